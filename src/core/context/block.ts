@@ -1,0 +1,58 @@
+import type { Content, ProviderTool } from "../provider.ts";
+
+/** In the order in which they appear in a request: invariant first, variable last. */
+export const BLOCK_KINDS = [
+  "tool",
+  /** The account's random tag, which keeps its cache entries apart from other accounts'. */
+  "tag",
+  "instructions",
+  "include",
+  /** A prompt's system text, or its lines before the first variable. */
+  "system",
+  "trust",
+  "schema",
+  "examples",
+  /** A prompt's system text from the line of its first variable on. */
+  "system_variable",
+  "history",
+  /** An image or a tool result in the newest turn. */
+  "attachment",
+  "document",
+  /** A template's lines before its first variable. */
+  "template_head",
+  /** The rest of the rendered template, or the question. */
+  "input",
+  /** An invalid answer, or the errors sent back about it. */
+  "repair",
+] as const;
+export type BlockKind = (typeof BLOCK_KINDS)[number];
+
+/** What is known of a block without its text. This is all that the planner and the ledger see. */
+export interface BlockFacts {
+  kind: BlockKind;
+  /** For people: `instructions`, `include:house-style`, `document:msa`. */
+  name: string;
+  /** Estimated, for this block alone. */
+  tokens: number;
+  /** 16 hex digits over this block's content alone. */
+  digest: string;
+  /** The variables that were rendered into it. */
+  variables?: string[];
+}
+
+export type Block = BlockFacts &
+  (
+    | { place: "tools"; content: ProviderTool }
+    | { place: "system"; content: Extract<Content, { type: "text" }> }
+    | { place: "user" | "assistant"; content: Content }
+  );
+
+/** A block seen as the end of a prefix that the provider could cache. */
+export interface Prefix extends BlockFacts {
+  /** Over the model, format, effort and every block through this one. */
+  hash: string;
+  /** Estimated tokens from the start of the request through this block. */
+  end: number;
+  /** False for thinking blocks, which cannot carry a marker. */
+  markable: boolean;
+}

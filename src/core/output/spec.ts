@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { JsonObject } from "../json.ts";
+
+export const Rule = z.strictObject({
+  /** A CEL expression that is true of a valid value. */
+  rule: z.string().min(1).max(2000),
+  message: z.string().min(1).max(1000),
+  path: z.string().max(500).optional(),
+});
+export type Rule = z.infer<typeof Rule>;
+
+export const CiteOptions = z.strictObject({
+  match: z.enum(["date", "number", "minorUnits", "days", "text", "quote"]).optional(),
+  minLength: z.int().min(0).max(1000).optional(),
+});
+export type CiteOptions = z.infer<typeof CiteOptions>;
+
+const citedPath = z.string().min(1).max(500);
+
+export const Cite = z.union([z.array(citedPath).max(200), z.record(citedPath, CiteOptions)]);
+export type Cite = z.infer<typeof Cite>;
+
+export const ObjectOutput = z.strictObject({
+  type: z.literal("object"),
+  schema: JsonObject,
+  rules: z.array(Rule).max(50).optional(),
+  cite: Cite.optional(),
+  maxAttempts: z.int().min(1).max(5).optional(),
+  groundingDrop: z.boolean().optional(),
+});
+export type ObjectOutput = z.infer<typeof ObjectOutput>;
+
+export const Output = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("text") }),
+  ObjectOutput,
+]);
+export type Output = z.infer<typeof Output>;

@@ -1,0 +1,94 @@
+import type { JsonObject } from "./json.ts";
+import type { Effort } from "./models/catalog.ts";
+import type { Usage } from "./models/cost.ts";
+
+// The part of the Messages API that Preamble uses, in the provider's own spelling.
+
+export type Ttl = "5m" | "1h";
+
+interface Markable {
+  cache_control?: { type: "ephemeral"; ttl?: Ttl };
+}
+
+export interface TextContent extends Markable {
+  type: "text";
+  text: string;
+}
+
+export interface ImageContent extends Markable {
+  type: "image";
+  source: {
+    type: "base64";
+    media_type: "image/jpeg" | "image/png" | "image/gif" | "image/webp";
+    data: string;
+  };
+}
+
+export interface ToolUseContent extends Markable {
+  type: "tool_use";
+  id: string;
+  name: string;
+  input: unknown;
+}
+
+export interface ToolResultContent extends Markable {
+  type: "tool_result";
+  tool_use_id: string;
+  content: string;
+  is_error?: boolean;
+}
+
+export type ThinkingContent =
+  { type: "thinking"; thinking: string; signature: string } | { type: "redacted_thinking"; data: string };
+
+export type Content = TextContent | ImageContent | ToolUseContent | ToolResultContent | ThinkingContent;
+
+export interface ProviderTool extends Markable {
+  name: string;
+  description?: string;
+  input_schema: JsonObject & { type: "object" };
+}
+
+export interface ProviderMessage {
+  role: "user" | "assistant";
+  content: Content[];
+}
+
+export interface ProviderRequest {
+  model: string;
+  max_tokens: number;
+  tools?: ProviderTool[];
+  system?: TextContent[];
+  messages: ProviderMessage[];
+  output_config?: { effort?: Effort; format?: { type: "json_schema"; schema: JsonObject } };
+}
+
+export interface Reply {
+  content: (TextContent | ToolUseContent | ThinkingContent)[];
+  /** The text blocks, joined. */
+  text: string;
+  stopReason: string;
+  /** The provider's explanation, after a refusal. */
+  refusal?: string;
+  usage: Usage;
+}
+
+export interface SendOptions {
+  signal?: AbortSignal;
+  /** Totals so far. Called when the reply begins and on each update, so a broken stream is still metered. */
+  onUsage?: (usage: Usage) => void;
+  /** New answer text. The provider's stream is not read further until a returned promise settles. */
+  onText?: (delta: string) => void | Promise<void>;
+}
+
+/**
+ * Fails only with a `PreambleError`. A prompt over the window is `budget_exceeded`, with the provider's
+ * own count in `details.providerTokens` when it gave one.
+ */
+export interface Provider {
+  readonly simulated: boolean;
+  /** Share of the list price that is charged: 0.5 through Message Batches. */
+  readonly priceFactor?: number;
+  send(request: ProviderRequest, options?: SendOptions): Promise<Reply>;
+  countTokens(request: ProviderRequest, signal?: AbortSignal): Promise<number>;
+}

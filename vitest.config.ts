@@ -1,0 +1,10 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // End-to-end files start workerd, which is slow on a busy machine. No test asserts on time.
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+  },
+});
