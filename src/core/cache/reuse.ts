@@ -1,0 +1,5 @@
+export interface Reuse {
+  summaries: string[];
+}
+
+export const NO_REUSE: Reuse = { summaries: [] };
