@@ -1,0 +1,39 @@
+import { z } from "zod";
+
+export const GroundingStatus = z.enum([
+  "grounded",
+  "empty",
+  "no_citation",
+  "citation_too_short",
+  "citation_not_found",
+  "value_mismatch",
+]);
+export type GroundingStatus = z.infer<typeof GroundingStatus>;
+
+export const FieldGrounding = z.object({
+  /** With array indexes filled in: `items[2].price`. */
+  path: z.string(),
+  status: GroundingStatus,
+  /** What the model wrote, before any drop. */
+  value: z.unknown(),
+  quote: z.string().nullable(),
+  documentId: z.string().nullable(),
+  /** UTF-16 offsets into the document: `text.slice(start, end)` is the quote as the document has it. */
+  start: z.number().nullable(),
+  end: z.number().nullable(),
+  sentence: z.string().nullable(),
+  /** Why a field failed, where the status alone does not say. */
+  hint: z.string().optional(),
+});
+export type FieldGrounding = z.infer<typeof FieldGrounding>;
+
+export const GroundingReport = z.object({
+  /** Grounded fields over cited fields that have a value; 1 when none has. */
+  ratio: z.number(),
+  /** The paths that were set to null. */
+  dropped: z.array(z.string()),
+  /** One readable line for each field. */
+  lines: z.array(z.string()),
+  fields: z.array(FieldGrounding),
+});
+export type GroundingReport = z.infer<typeof GroundingReport>;
