@@ -1,0 +1,64 @@
+import type { D1Database } from "@cloudflare/workers-types";
+import type { Row, RunColumns } from "./row.ts";
+
+/** UTF-16 units. Each is at most three bytes, and D1 takes a value of 2,000,000. */
+export const BATCH_LENGTH = 600_000;
+
+/** All but `text`, which lists leave out. */
+export const RUN_COLUMNS = [
+  "id",
+  "account_id",
+  "key_id",
+  "agent_id",
+  "agent_version",
+  "prompt_id",
+  "prompt_version",
+  "prompt_ref",
+  "label",
+  "session_id",
+  "user_id",
+  "model",
+  "status",
+  "cache_outcome",
+  "cache_cause",
+  "started_at",
+  "duration_ms",
+  "input_tokens",
+  "cache_read_tokens",
+  "cache_write_5m_tokens",
+  "cache_write_1h_tokens",
+  "output_tokens",
+  "cost_nano",
+  "saved_nano",
+  "lost_nano",
+  "attempts",
+  "trimmed_tokens",
+  "grounding_ratio",
+  "detail",
+] as const satisfies (keyof RunColumns)[];
+
+// Not OR IGNORE, which would also drop a row that breaks a constraint, and say nothing.
+const INSERT = `INSERT INTO runs (${RUN_COLUMNS.join(", ")}, text)
+  SELECT ${RUN_COLUMNS.map((column) => `value ->> '$.${column}'`).join(", ")}, value ->> '$.text'
+  FROM json_each(?) WHERE true
+  ON CONFLICT (id) DO NOTHING`;
+
+/** One query. Rows that are already there are left alone, so it is always safe to repeat. */
+export async function insertRows(db: D1Database, rows: Row[]): Promise<void> {
+  await db
+    .prepare(INSERT)
+    .bind(`[${rows.map((row) => row.json).join(",")}]`)
+    .run();
+}
+
+/** The longest run of leading items that one query can carry, and never none of them. */
+export function firstBatch<T>(items: Iterable<T>, lengthOf: (item: T) => number): T[] {
+  const batch: T[] = [];
+  let length = 0;
+  for (const item of items) {
+    length += lengthOf(item) + 1;
+    if (length > BATCH_LENGTH && batch.length > 0) break;
+    batch.push(item);
+  }
+  return batch;
+}

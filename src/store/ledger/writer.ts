@@ -1,0 +1,107 @@
+import { learnFromRuns } from "../reuse.ts";
+import type { LedgerEntry, LedgerStores } from "./entry.ts";
+import { firstBatch, insertRows } from "./insert.ts";
+import { park } from "./parking.ts";
+import { type Row, toRow } from "./row.ts";
+
+/** An isolate that has just written gathers rows for this long before it writes again. */
+const WINDOW_MS = 200;
+const STORE_TIMEOUT_MS = 4_000;
+/** Longer than a live writer can take over D1 and then KV, so only a dead one loses its rows. */
+const CLAIM_MS = 2 * STORE_TIMEOUT_MS + 1_000;
+const RETRY_MS = 2_000;
+/** `waitUntil` lasts 30 seconds. */
+const GIVE_UP_MS = 20_000;
+const SETTLE_POLL_MS = 5;
+const MAX_STRANDED_ROWS = 1_000;
+
+interface Waiting {
+  entry: LedgerEntry;
+  row: Row;
+  /** Until then another request is writing it, or both stores have just failed. */
+  heldUntil: number;
+  failed: boolean;
+}
+
+function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** Never rejects. A write that ends after its time is up does no harm, since writes can be repeated. */
+function succeeds(what: string, write: Promise<void>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const fail = (error: unknown): void => {
+      console.error(`The ledger could not ${what}.`, error);
+      resolve(false);
+    };
+    const timer = setTimeout(fail, STORE_TIMEOUT_MS, "The store did not answer in time.");
+    write.then(() => resolve(true), fail).finally(() => clearTimeout(timer));
+  });
+}
+
+/**
+ * The isolate's queue of runs. Requests share data here and never a promise, which would die with
+ * the request that made it: each sleeps on its own timer, and whichever wakes first writes for all.
+ */
+export class Ledger {
+  readonly #queue = new Set<Waiting>();
+  #nextWriteAt = 0;
+  #hasWriter = false;
+
+  /** Resolves once the row is written or parked, and never rejects. Pass it to `waitUntil`. */
+  async record(stores: LedgerStores, entry: LedgerEntry): Promise<void> {
+    const waiting = { entry, row: toRow(entry), heldUntil: 0, failed: false };
+    const arrivedAt = Date.now();
+    this.#queue.add(waiting);
+
+    if (arrivedAt < this.#nextWriteAt) {
+      // The first to wait will write. The others sleep past that, and mostly wake just once.
+      const untilWrite = Math.min(this.#nextWriteAt - arrivedAt, WINDOW_MS);
+      const pause = this.#hasWriter ? untilWrite + WINDOW_MS : untilWrite;
+      this.#hasWriter = true;
+      await sleep(pause);
+    }
+    while (this.#queue.has(waiting)) {
+      if (Date.now() - arrivedAt > GIVE_UP_MS) return this.#strand(waiting);
+      if (waiting.heldUntil > Date.now()) await sleep(WINDOW_MS);
+      else await this.#write(stores);
+    }
+  }
+
+  /** Writes what is queued now, so that a read which follows sees it. It does not wait out an outage. */
+  async settle(stores: LedgerStores): Promise<void> {
+    for (const waiting of [...this.#queue]) {
+      while (this.#queue.has(waiting) && !waiting.failed) {
+        if (waiting.heldUntil > Date.now()) await sleep(SETTLE_POLL_MS);
+        else await this.#write(stores);
+      }
+    }
+  }
+
+  async #write({ DB, KV }: LedgerStores): Promise<void> {
+    const now = Date.now();
+    this.#nextWriteAt = now + WINDOW_MS;
+    this.#hasWriter = false;
+    const free = [...this.#queue].filter((waiting) => waiting.heldUntil <= now);
+    const batch = firstBatch(free, (waiting) => waiting.row.json.length);
+    for (const waiting of batch) waiting.heldUntil = now + CLAIM_MS;
+
+    const rows = batch.map((waiting) => waiting.row);
+    const written = await succeeds("write to D1", insertRows(DB, rows));
+    const safe = written || (await succeeds("park runs in KV", park(KV, rows)));
+    for (const waiting of batch) {
+      if (safe) this.#queue.delete(waiting);
+      else Object.assign(waiting, { failed: true, heldUntil: Date.now() + RETRY_MS });
+    }
+    if (!written) return;
+    const entries = batch.map((waiting) => waiting.entry);
+    await succeeds("update the cache planner", learnFromRuns(DB, entries, now));
+  }
+
+  /** Both stores are down. The row goes to the log, and stays queued for a later request if there is room. */
+  #strand(waiting: Waiting): void {
+    const { json } = toRow({ ...waiting.entry, keepText: false, metadata: {} });
+    console.error("The ledger could neither write nor park this run.", json);
+    if (this.#queue.size > MAX_STRANDED_ROWS) this.#queue.delete(waiting);
+  }
+}
