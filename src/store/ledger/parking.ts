@@ -1,24 +1,25 @@
-import type { D1Database, KVNamespace } from "@cloudflare/workers-types";
+import type { KVNamespace } from "@cloudflare/workers-types";
 import { randomBase62 } from "../../core/ids.ts";
-import type { LedgerStores } from "./entry.ts";
-import { firstBatch, insertRows } from "./insert.ts";
 import type { Row } from "./row.ts";
 
-const PARKED = "ledger/parked/";
-/** Single rows that D1 turned down while it took others. They wait here, out of the way. */
-const REFUSED = "ledger/refused/";
+/** Batches that D1 did not take when they were made. */
+export const PARKED = "ledger/parked/";
+/** Single rows that D1 turned down while it was up. They wait here, out of the way of the rest. */
+export const REFUSED = "ledger/refused/";
 
 /** Each costs a read and a delete, of the 1,000 KV operations that one invocation may make. */
 const KEYS_A_SWEEP = 200;
-const REFUSED_A_SWEEP = 2;
+const LIST_PAGES = 10;
 
 interface Summary {
+  /** Of the rows' JSON. */
   length: number;
+  /** Of the oldest run. */
   startedAt: number;
 }
 
-interface Allowance {
-  queries: number;
+export interface ParkedBatch extends Summary {
+  key: string;
 }
 
 /** Under a key that is never written again, and that sorts by the time of its oldest run. */
@@ -31,76 +32,31 @@ export async function park(kv: KVNamespace, rows: Row[], prefix = PARKED): Promi
   await kv.put(key, JSON.stringify(rows), { metadata });
 }
 
-async function tryInsert(db: D1Database, rows: Row[], allowance: Allowance): Promise<boolean> {
-  allowance.queries--;
-  try {
-    await insertRows(db, rows);
-    return true;
-  } catch (error) {
-    console.error("The ledger could not replay parked runs.", error);
-    return false;
+/** The oldest batches under a prefix. */
+export async function listParked(kv: KVNamespace, prefix: string): Promise<ParkedBatch[]> {
+  const batches: ParkedBatch[] = [];
+  let cursor: string | undefined;
+  // Keys that were just deleted still take up room, so a page can be short or empty before the end.
+  for (let pages = 0; pages < LIST_PAGES && batches.length < KEYS_A_SWEEP; pages++) {
+    const page = await kv.list<Summary>({ prefix, cursor });
+    batches.push(...page.keys.flatMap(({ name, metadata }) => (metadata ? { key: name, ...metadata } : [])));
+    if (page.list_complete) break;
+    cursor = page.cursor;
   }
+  return batches.slice(0, KEYS_A_SWEEP);
 }
 
-/** Halves a refused batch until the rows at fault stand alone. What is not reached is parked again. */
-async function sift({ DB, KV }: LedgerStores, rows: Row[], allowance: Allowance): Promise<void> {
-  if (rows.length === 1) return park(KV, rows, REFUSED);
-  const middle = Math.ceil(rows.length / 2);
-  const refused: Row[][] = [];
-  for (const half of [rows.slice(0, middle), rows.slice(middle)]) {
-    if (allowance.queries <= 0) await park(KV, half);
-    else if (!(await tryInsert(DB, half, allowance))) refused.push(half);
-  }
-  for (const half of refused) await sift({ DB, KV }, half, allowance);
+export interface Unparked {
+  rows: Row[];
+  /** Call once the rows are safe elsewhere. */
+  forget(): Promise<unknown>;
 }
 
-async function readRows(kv: KVNamespace, names: string[]): Promise<Map<string, Row[]>> {
-  const values = await Promise.all(names.map((name) => kv.get<Row[]>(name, "json")));
-  // A key that is listed but not yet readable here is left for the next sweep.
-  return new Map(names.flatMap((name, index) => (values[index] ? [[name, values[index]]] : [])));
-}
-
-async function retryRefused({ DB, KV }: LedgerStores, allowance: Allowance): Promise<void> {
-  const { keys } = await KV.list({ prefix: REFUSED, limit: KEYS_A_SWEEP });
-  // From a random place, so that rows that never go in do not hide those that would.
-  const start = Math.floor(Math.random() * Math.max(1, keys.length - 1));
-  const names = keys.slice(start, start + REFUSED_A_SWEEP).map((key) => key.name);
-  for (const [name, rows] of await readRows(KV, names)) {
-    if (allowance.queries > 0 && (await tryInsert(DB, rows, allowance))) await KV.delete(name);
-  }
-}
-
-/**
- * Writes parked rows to D1, oldest first. Returns the start of the oldest run that was parked: a
- * run that may be replayed has to stay in D1, or the replay would count it a second time.
- */
-export async function replayParked(stores: LedgerStores, queries: number): Promise<number | undefined> {
-  const { DB, KV } = stores;
-  const allowance = { queries };
-  const { keys } = await KV.list<Summary>({ prefix: PARKED, limit: KEYS_A_SWEEP });
-  const oldest = keys[0]?.metadata?.startedAt;
-  const suspects: Map<string, Row[]>[] = [];
-
-  // Two queries are held back, so that a refused batch always gets smaller.
-  while (keys.length > 0 && allowance.queries > 3) {
-    const batch = keys.splice(0, firstBatch(keys, (key) => key.metadata?.length ?? 0).length);
-    const parked = await readRows(
-      KV,
-      batch.map((key) => key.name),
-    );
-    if (await tryInsert(DB, [...parked.values()].flat(), allowance)) await forget(KV, parked);
-    else if (await tryInsert(DB, [], allowance)) suspects.push(parked);
-    else return oldest; // D1 refuses even no rows: it is down.
-  }
-  for (const parked of suspects) {
-    if (allowance.queries <= 0) break;
-    await sift(stores, [...parked.values()].flat(), allowance);
-    await forget(KV, parked);
-  }
-  await retryRefused(stores, allowance);
-  return oldest;
-}
-
-async function forget(kv: KVNamespace, parked: Map<string, Row[]>): Promise<void> {
-  await Promise.all([...parked.keys()].map((name) => kv.delete(name)));
+/** A batch that is listed but cannot yet be read from this location is left for the next sweep. */
+export async function readParked(kv: KVNamespace, batches: ParkedBatch[]): Promise<Unparked> {
+  const values = await Promise.all(batches.map(({ key }) => kv.get<Row[]>(key, "json")));
+  return {
+    rows: values.flatMap((rows) => rows ?? []),
+    forget: () => Promise.all(batches.map(({ key }, index) => values[index] && kv.delete(key))),
+  };
 }

@@ -1,3 +1,4 @@
+import type { KeptText } from "../../contract/runs.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 /** Of the input, and of the answer. With 128 KiB of metadata a row stays well under D1's 2 MB. */
@@ -22,12 +23,6 @@ export type RunDetail = Pick<
   | "outputFields"
   | "metadata"
 >;
-
-export interface KeptText {
-  input: string;
-  output: string;
-  truncated: boolean;
-}
 
 function keptText({ input, output }: LedgerEntry["text"]): KeptText {
   return {

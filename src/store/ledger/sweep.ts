@@ -1,10 +1,15 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { pruneReuse } from "../reuse.ts";
+import { expireCallers } from "./callers.ts";
+import { DAY_MS } from "./days.ts";
 import type { LedgerStores } from "./entry.ts";
-import { replayParked } from "./parking.ts";
+import { listParked, PARKED } from "./parking.ts";
+import { replayParked } from "./replay.ts";
+import { checkAlarms } from "./watch.ts";
+import { deliverWebhooks } from "./webhooks.ts";
 
-const DAY_MS = 86_400_000;
-const REPLAY_QUERIES = 12;
+/** The other steps take six. */
+const REPLAY_QUERIES = 14;
 const EXPIRED_A_SWEEP = 20_000;
 
 export interface LedgerSettings {
@@ -12,25 +17,36 @@ export interface LedgerSettings {
   runRetentionDays: number;
 }
 
-/** Rows are in the order written, so the oldest are found with no index of their own. */
-async function expireRuns(db: D1Database, before: number): Promise<void> {
-  await db
-    .prepare(
-      `DELETE FROM runs
-       WHERE (SELECT started_at FROM runs ORDER BY seq LIMIT 1) < ?1
-         AND seq IN (SELECT seq FROM runs ORDER BY seq LIMIT ?2) AND started_at < ?1`,
-    )
-    .bind(before, EXPIRED_A_SWEEP)
-    .run();
+// Rows lie in the order written, so the oldest are found with no index of their own.
+const EXPIRE_RUNS = `DELETE FROM runs WHERE started_at < ?1 AND seq IN (
+  SELECT seq FROM runs ORDER BY seq
+  LIMIT iif((SELECT started_at FROM runs ORDER BY seq LIMIT 1) < ?1, ?2, 0))`;
+
+async function expire(db: D1Database, before: number, now: number): Promise<void> {
+  await db.batch([db.prepare(EXPIRE_RUNS).bind(before, EXPIRED_A_SWEEP), expireCallers(db, now)]);
 }
 
-/** The ledger's scheduled work, in at most 20 D1 queries. */
+async function tendRuns(stores: LedgerStores, settings: LedgerSettings, now: number): Promise<void> {
+  const parked = await listParked(stores.KV, PARKED);
+  // A run that may yet be replayed has to stay, or the replay would count it a second time.
+  const before = Math.min(now - settings.runRetentionDays * DAY_MS, parked[0]?.startedAt ?? now);
+  await expire(stores.DB, before, now);
+  await replayParked(stores, parked, REPLAY_QUERIES);
+}
+
+/** The ledger's scheduled work, in at most 20 D1 queries. A step that fails does not stop the next. */
 export async function sweepLedger(
   stores: LedgerStores,
   settings: LedgerSettings,
   now: number,
 ): Promise<void> {
-  const oldestParked = await replayParked(stores, REPLAY_QUERIES);
-  await expireRuns(stores.DB, Math.min(now - settings.runRetentionDays * DAY_MS, oldestParked ?? now));
-  await pruneReuse(stores.DB, now);
+  const steps = [
+    () => tendRuns(stores, settings, now),
+    () => checkAlarms(stores.DB, now),
+    () => deliverWebhooks(stores.DB, now),
+    () => pruneReuse(stores.DB, now),
+  ];
+  const errors: unknown[] = [];
+  for (const step of steps) await step().catch((error) => errors.push(error));
+  if (errors.length > 0) throw new AggregateError(errors, `The ledger's sweep failed: ${errors.join("; ")}`);
 }

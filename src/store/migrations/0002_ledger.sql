@@ -37,9 +37,9 @@ CREATE TABLE runs (
 ) STRICT;
 
 CREATE INDEX runs_by_time ON runs (account_id, started_at);
-CREATE INDEX runs_by_agent ON runs (agent_id, started_at);
-CREATE INDEX runs_by_prompt ON runs (prompt_id, started_at) WHERE prompt_id IS NOT NULL;
-CREATE INDEX runs_by_session ON runs (session_id, started_at) WHERE session_id IS NOT NULL;
+CREATE INDEX runs_by_agent ON runs (account_id, agent_id, started_at);
+CREATE INDEX runs_by_prompt ON runs (account_id, prompt_id, started_at) WHERE prompt_id IS NOT NULL;
+CREATE INDEX runs_by_session ON runs (account_id, session_id, started_at) WHERE session_id IS NOT NULL;
 CREATE INDEX runs_by_user ON runs (account_id, user_id, started_at) WHERE user_id != '';
 CREATE INDEX runs_by_status ON runs (account_id, status, started_at) WHERE status != 'succeeded';
 
@@ -91,7 +91,8 @@ CREATE UNIQUE INDEX usage_by_subject ON usage_daily (
 );
 CREATE INDEX usage_by_weight ON usage_daily (account_id, grain, day, agent_id, prompt_id, tokens)
   WHERE grain != 'account';
-CREATE INDEX usage_by_owner ON usage_daily (account_id, user_id, day) WHERE grain = 'session';
+CREATE INDEX usage_by_owner ON usage_daily (account_id, user_id, day, agent_id, prompt_id, tokens)
+  WHERE grain = 'session';
 
 CREATE TABLE key_spend (
   key_id TEXT NOT NULL,
@@ -114,7 +115,8 @@ CREATE TABLE prompt_callers (
   UNIQUE (prompt_id, label, variables, output_fields)
 ) STRICT;
 
-CREATE INDEX prompt_callers_by_time ON prompt_callers (prompt_id, label, last_at);
+CREATE INDEX prompt_callers_by_label ON prompt_callers (prompt_id, label, last_at);
+CREATE INDEX prompt_callers_by_time ON prompt_callers (last_at);
 
 CREATE TABLE alarm_watch (
   -- What has had traffic or has an open alarm. The sweep takes the longest unchecked first.
@@ -156,7 +158,6 @@ CREATE TABLE alarm_deliveries (
   -- Webhook events, written in the same transaction as the change that they report.
   alarm_id TEXT NOT NULL,
   event TEXT NOT NULL,
-  account_id TEXT NOT NULL,
   tries INTEGER NOT NULL DEFAULT 0,
   -- NULL once it is delivered or given up.
   due_at INTEGER,
@@ -166,6 +167,18 @@ CREATE TABLE alarm_deliveries (
 ) STRICT;
 
 CREATE INDEX alarm_deliveries_due ON alarm_deliveries (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TRIGGER alarms_raised AFTER INSERT ON alarms BEGIN
+  INSERT INTO alarm_deliveries (alarm_id, event, due_at)
+  SELECT new.id, 'alarm.raised', new.raised_at FROM accounts
+  WHERE id = new.account_id AND webhook_url IS NOT NULL;
+END;
+
+CREATE TRIGGER alarms_resolved AFTER UPDATE OF resolved_at ON alarms BEGIN
+  INSERT INTO alarm_deliveries (alarm_id, event, due_at)
+  SELECT new.id, 'alarm.resolved', new.resolved_at FROM accounts
+  WHERE id = new.account_id AND webhook_url IS NOT NULL;
+END;
 
 CREATE TRIGGER runs_roll_up AFTER INSERT ON runs BEGIN
   -- A replayed run is not inserted and so fires nothing: no total can count it twice.

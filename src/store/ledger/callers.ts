@@ -1,0 +1,43 @@
+import type { D1Database, D1PreparedStatement } from "@cloudflare/workers-types";
+import { DAY_MS } from "./days.ts";
+
+const RECENT_MS = 30 * DAY_MS;
+const MAX_CALLERS = 100;
+
+/** One way in which a prompt is called. */
+export interface Caller {
+  /** The names that were sent, sorted. */
+  variables: string[];
+  /** The paths of the output fields that came back. Empty for text. */
+  outputFields: string[];
+  /** When a call last did so, to the minute. */
+  lastAt: number;
+}
+
+/**
+ * The distinct successful calls of the last 30 days through a label, or through none when it is null.
+ * One query, for the 100 most recent. The caller has checked that the prompt is the account's.
+ */
+export async function recentCallers(
+  db: D1Database,
+  promptId: string,
+  label: string | null,
+  now: number,
+): Promise<Caller[]> {
+  const { results } = await db
+    .prepare(
+      `SELECT variables, output_fields, last_at FROM prompt_callers INDEXED BY prompt_callers_by_label
+       WHERE prompt_id = ? AND label = ? AND last_at >= ? ORDER BY last_at DESC LIMIT ?`,
+    )
+    .bind(promptId, label ?? "", now - RECENT_MS, MAX_CALLERS)
+    .all<{ variables: string; output_fields: string; last_at: number }>();
+  return results.map((row) => ({
+    variables: JSON.parse(row.variables),
+    outputFields: JSON.parse(row.output_fields),
+    lastAt: row.last_at,
+  }));
+}
+
+export function expireCallers(db: D1Database, now: number): D1PreparedStatement {
+  return db.prepare("DELETE FROM prompt_callers WHERE last_at < ?").bind(now - RECENT_MS);
+}

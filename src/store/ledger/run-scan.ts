@@ -1,0 +1,96 @@
+import type { D1Database } from "@cloudflare/workers-types";
+import type { RunFilters } from "../../contract/runs.ts";
+import { type Conditions, conditions } from "./conditions.ts";
+import { DAY_MS, dayOf } from "./days.ts";
+
+/** A place in the list, which runs from the greatest to the least. */
+export type Position = [startedAt: number, seq: number];
+
+const END_OF_TIME = Date.UTC(9999, 11, 31);
+
+/** The index that narrows most, with the clause that lets SQLite use it. */
+function chooseIndex(accountId: string, filters: RunFilters): [index: string, Record<string, string>] {
+  const { sessionId, userId, status, promptId, agentId } = filters;
+  const account = { "account_id = ?": accountId };
+  if (sessionId) return ["runs_by_session", { ...account, "session_id = ?": sessionId }];
+  if (userId) return ["runs_by_user", { ...account, "user_id != '' AND user_id = ?": userId }];
+  if (status && status !== "succeeded") {
+    return ["runs_by_status", { ...account, "status != 'succeeded' AND status = ?": status }];
+  }
+  if (promptId) return ["runs_by_prompt", { ...account, "prompt_id = ?": promptId }];
+  if (agentId) return ["runs_by_agent", { ...account, "agent_id = ?": agentId }];
+  return ["runs_by_time", account];
+}
+
+/** `scan` walks one index backwards from a position; `matches` is then asked of each run that it meets. */
+export function planScan(
+  accountId: string,
+  filters: RunFilters,
+  [startedAt, seq]: Position,
+): { scan: Conditions; matches: Conditions } {
+  const [index, indexed] = chooseIndex(accountId, filters);
+  const range = conditions({
+    ...indexed,
+    "started_at >= ?": filters.from === undefined ? undefined : Date.parse(filters.from),
+    "started_at <= ?": startedAt,
+  });
+  return {
+    scan: {
+      sql: `runs INDEXED BY ${index} WHERE ${range.sql} AND (started_at < ? OR seq < ?)
+        ORDER BY started_at DESC, seq DESC`,
+      values: [...range.values, startedAt, seq],
+    },
+    matches: conditions({
+      "agent_id = ?": filters.agentId,
+      "prompt_id = ?": filters.promptId,
+      "prompt_version = ?": filters.promptVersion,
+      "label = ?": filters.label,
+      "coalesce(session_id, '') = ?": filters.sessionId,
+      "user_id = ?": filters.userId,
+      "key_id = ?": filters.keyId,
+      "model = ?": filters.model,
+      "status = ?": filters.status,
+      "cache_outcome = ?": filters.cacheOutcome,
+      "cache_cause = ?": filters.cacheCause,
+    }),
+  };
+}
+
+function endOf(to: string | undefined): number {
+  if (to === undefined) return END_OF_TIME;
+  return Math.min(Date.parse(to) + (to.includes("T") ? 0 : DAY_MS - 1), END_OF_TIME);
+}
+
+/**
+ * Where a page starts, or undefined when nothing is left. The daily totals know when a version, a
+ * model or a cause last ran, so the scan skips straight there and needs no index for them.
+ */
+export async function latestStart(
+  db: D1Database,
+  accountId: string,
+  filters: RunFilters,
+  after?: Position,
+): Promise<Position | undefined> {
+  const start: Position = after ?? [endOf(filters.to), Number.MAX_SAFE_INTEGER];
+  if (!filters.promptVersion && !filters.model && !filters.cacheCause) return start;
+  const where = conditions({
+    "account_id = ?": accountId,
+    "day <= ?": dayOf(start[0]),
+    "day >= (SELECT date(min(started_at) / 1000, 'unixepoch') FROM runs WHERE account_id = ?)": accountId,
+    "first_at <= ?": start[0],
+    "agent_id = ?": filters.agentId,
+    "prompt_id = ?": filters.promptId,
+    "prompt_version = ?": filters.promptVersion,
+    "model = ?": filters.model,
+    "cache_cause = ?": filters.cacheCause,
+  });
+  const lastAt = await db
+    .prepare(
+      `SELECT max(last_at) AS lastAt FROM usage_daily INDEXED BY usage_by_subject
+       WHERE grain = 'account' AND subject = '' AND ${where.sql} GROUP BY day ORDER BY day DESC LIMIT 1`,
+    )
+    .bind(...where.values)
+    .first<number>("lastAt");
+  if (lastAt === null) return undefined;
+  return lastAt < start[0] ? [lastAt, Number.MAX_SAFE_INTEGER] : start;
+}

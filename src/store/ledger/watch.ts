@@ -1,0 +1,78 @@
+import type { D1Database } from "@cloudflare/workers-types";
+import { ALARM_WINDOW_DAYS, judgeAlarms, type OpenAlarm, type ReleaseDay } from "../../core/alarms.ts";
+import { newId } from "../../core/ids.ts";
+import { DAY_MS, dayOf } from "./days.ts";
+
+const WATCHED_A_SWEEP = 100;
+/** Busy prompts stay on the list, so that a run which lands during a check is seen by the next. */
+const QUIET_MS = 10 * 60_000;
+
+interface Watched {
+  accountId: string;
+  agentId: string;
+  promptId: string;
+  /** JSON lists of ReleaseDay and of OpenAlarm. */
+  days: string;
+  open: string;
+}
+
+const RELEASE = "'agentVersion', agent_version, 'promptVersion', prompt_version";
+const IS_WATCHED = "account_id = w.account_id AND agent_id = w.agent_id AND prompt_id = w.prompt_id";
+
+const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS promptId,
+    (SELECT json_group_array(json(totals)) FROM (
+      SELECT json_object(${RELEASE}, 'promptRef', max(prompt_ref), 'day', day,
+        'firstAt', min(first_at), 'lastAt', max(last_at),
+        'attemptedRuns', sum(attempted_runs), 'attempts', sum(attempts),
+        'inputTokens', sum(tokens - output_tokens), 'cacheReadTokens', sum(cache_read_tokens),
+        'groundedRuns', sum(grounded_runs), 'groundingSum', sum(grounding_sum)) AS totals
+      FROM usage_daily INDEXED BY usage_by_subject
+      WHERE ${IS_WATCHED} AND grain = 'account' AND subject = '' AND day IN (SELECT value FROM json_each(?1))
+      GROUP BY day, agent_version, prompt_version)) AS days,
+    (SELECT json_group_array(
+        json_object(${RELEASE}, 'promptRef', prompt_ref, 'id', id, 'kind', kind, 'baseline', baseline))
+      FROM alarms INDEXED BY alarms_open WHERE ${IS_WATCHED} AND resolved_at IS NULL) AS open
+  FROM alarm_watch AS w ORDER BY checked_at LIMIT ?2`;
+
+// The index of open alarms makes this safe when two sweeps overlap.
+const RAISE = `INSERT INTO alarms (id, account_id, agent_id, prompt_id, kind, agent_version, prompt_version,
+    prompt_ref, message, value, baseline, samples, raised_at)
+  SELECT value ->> 'id', value ->> 'accountId', value ->> 'agentId', value ->> 'promptId', value ->> 'kind',
+    value ->> 'agentVersion', value ->> 'promptVersion', value ->> 'promptRef', value ->> 'message',
+    value ->> 'value', value ->> 'baseline', value ->> 'samples', ?2
+  FROM json_each(?1) WHERE true ON CONFLICT DO NOTHING`;
+
+const RESOLVE = `UPDATE alarms SET resolved_at = ?2, resolution = change.value ->> 'resolution'
+  FROM json_each(?1) AS change WHERE alarms.id = change.value ->> 'id' AND resolved_at IS NULL`;
+
+const LISTED = `(account_id, agent_id, prompt_id) IN
+  (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?1))`;
+
+/** Raises and resolves alarms for the prompts that have waited longest, in two queries. */
+export async function checkAlarms(db: D1Database, now: number): Promise<void> {
+  const firstAt = now - (ALARM_WINDOW_DAYS - 1) * DAY_MS;
+  const window = Array.from({ length: ALARM_WINDOW_DAYS }, (_, index) => dayOf(firstAt + index * DAY_MS));
+  const { results } = await db.prepare(READ).bind(JSON.stringify(window), WATCHED_A_SWEEP).all<Watched>();
+  if (results.length === 0) return;
+
+  const checked = results.map(({ accountId, agentId, promptId, ...json }) => {
+    const days: ReleaseDay[] = JSON.parse(json.days);
+    const open: OpenAlarm[] = JSON.parse(json.open);
+    const { raise, resolve } = judgeAlarms(days, open, dayOf(firstAt));
+    return {
+      key: [accountId, agentId, promptId],
+      raise: raise.map((alarm) => ({ ...alarm, id: newId("alarm"), accountId, agentId, promptId })),
+      resolve,
+      isQuiet: open.length + raise.length === 0 && days.every((day) => now - day.lastAt > QUIET_MS),
+    };
+  });
+  const keysOf = (items: typeof checked): string => JSON.stringify(items.map((item) => item.key));
+  await db.batch([
+    db.prepare(RESOLVE).bind(JSON.stringify(checked.flatMap((item) => item.resolve)), now),
+    db.prepare(RAISE).bind(JSON.stringify(checked.flatMap((item) => item.raise)), now),
+    db
+      .prepare(`DELETE FROM alarm_watch WHERE ${LISTED}`)
+      .bind(keysOf(checked.filter((item) => item.isQuiet))),
+    db.prepare(`UPDATE alarm_watch SET checked_at = ?2 WHERE ${LISTED}`).bind(keysOf(checked), now),
+  ]);
+}
