@@ -89,6 +89,12 @@ export class PreambleError<Code extends string = ErrorCode> extends Error {
     this.details = evidence.details;
   }
 
+  /** Anything unexpected becomes `internal`, whose message gives nothing away. */
+  static from(cause: unknown): PreambleError {
+    if (cause instanceof PreambleError) return cause;
+    return new PreambleError("internal", "Something unexpected went wrong.", { cause });
+  }
+
   /** Whether the same request may succeed later. */
   get retryable(): boolean {
     return RETRYABLE.has(this.code);

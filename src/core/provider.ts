@@ -77,8 +77,9 @@ export interface SendOptions {
   signal?: AbortSignal;
   /** Totals so far. Called when the reply begins and on each update, so a broken stream is still metered. */
   onUsage?: (usage: Usage) => void;
-  /** New answer text. The provider's stream is not read further until a returned promise settles. */
-  onText?: (delta: string) => void | Promise<void>;
+  onText?: (delta: string) => void;
+  /** Names the request, for a provider that can collect an answer it was already paid for. */
+  key?: string;
 }
 
 /**

@@ -1,0 +1,94 @@
+import { z } from "zod";
+import { CacheOverride } from "./cache/planner.ts";
+import type { Block } from "./context/block.ts";
+import type { HistoryTurn } from "./context/history.ts";
+import { JsonObject } from "./json.ts";
+import type { Effort } from "./models/catalog.ts";
+import type { Refine } from "./output/compile.ts";
+import { Output } from "./output/spec.ts";
+import type { Tool } from "./prompts/definition.ts";
+import type { Included, Prompt } from "./prompts/prompt.ts";
+import type { Content, Reply } from "./provider.ts";
+import type { RunResult } from "./result.ts";
+
+export const MAX_DOCUMENTS = 1000;
+
+export const Document = z.strictObject({
+  /** Defaults to the document's position, from 1. */
+  id: z.string().min(1).max(200).optional(),
+  text: z.string(),
+  /** Lower wins room. It does not change the order. */
+  priority: z.number().optional(),
+  trimmable: z.boolean().optional(),
+  /** Drop the document rather than keep fewer tokens than this. */
+  minTokens: z.int().nonnegative().optional(),
+});
+export type Document = z.infer<typeof Document>;
+
+/** What a caller may set on any call, over HTTP or in the library. */
+export const CallOptions = z.strictObject({
+  variables: JsonObject.optional(),
+  question: z.string().optional(),
+  documents: z
+    .array(Document)
+    .max(
+      MAX_DOCUMENTS,
+      `A call takes at most ${MAX_DOCUMENTS} documents. Join small ones, or split the call.`,
+    )
+    .optional(),
+  output: Output.optional(),
+  maxTokens: z.int().positive().optional(),
+  budget: z
+    .strictObject({ window: z.int().positive().optional(), safetyMargin: z.int().nonnegative().optional() })
+    .optional(),
+  cache: CacheOverride.optional(),
+});
+export type CallOptions = z.infer<typeof CallOptions>;
+
+export interface AgentSettings {
+  instructions?: string;
+  model?: string;
+  effort?: Effort;
+  maxTokens?: number;
+  tools?: Tool[];
+}
+
+/** What agent and prompt together put ahead of the messages. Plain JSON: a session stores it. */
+export interface Setup {
+  model: string;
+  effort?: Effort;
+  tools: Tool[];
+  instructions: string;
+  included: Included[];
+  /** The prompt's rendered system text, cut at the line of its first variable. */
+  system: { head: string; rest: string; variables: string[] };
+  examples: string;
+}
+
+export interface FinishedTurn {
+  setup: Setup;
+  /** The new user message, as the model saw it. */
+  sent: Block[];
+  reply: Reply;
+  /** How many of the oldest turns the budget left out. */
+  turnsCut: number;
+  result: RunResult;
+}
+
+export interface Conversation {
+  /** From the session's first turn. It replaces what the agent and prompt would give. */
+  setup?: Setup;
+  history: HistoryTurn[];
+  /** Tool results and images, which open the new user message. */
+  attachments?: Content[];
+  /** Saves the turn. It is part of the run: if it fails, the run has failed. */
+  commit?: (turn: FinishedTurn) => Promise<void>;
+}
+
+export interface Call extends CallOptions {
+  agent?: AgentSettings;
+  prompt?: Prompt;
+  model?: string;
+  refine?: Refine;
+  conversation?: Conversation;
+}

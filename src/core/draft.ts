@@ -1,0 +1,112 @@
+import type { Call, Document, Setup } from "./call.ts";
+import { invalidField } from "./errors.ts";
+import { type Catalog, DEFAULT_MODEL, findModel, type Model } from "./models/catalog.ts";
+import type { CompiledOutput } from "./output/compile.ts";
+import { type Rendered, type RenderedText, render } from "./prompts/render.ts";
+import { LONE_SURROGATE } from "./text.ts";
+
+export const DEFAULT_MAX_TOKENS = 16_000;
+
+/** A call with every setting decided and every template rendered, before it is fitted. */
+export interface Draft {
+  setup: Setup;
+  model: Model;
+  maxTokens: number;
+  window: number;
+  output: CompiledOutput | undefined;
+  documents: (Document & { id: string })[];
+  input: RenderedText & { name: "template" | "question" };
+}
+
+const NOTHING: RenderedText = { head: "", rest: [], variables: [] };
+
+/** The request's setting beats the prompt's, which beats the agent's. */
+export async function draftCall(call: Call, catalog: Catalog | undefined): Promise<Draft> {
+  const definition = call.prompt?.definition;
+  if (!call.prompt && call.variables) throw invalidField("/variables", "Variables need a stored prompt.");
+  const rendered = call.prompt ? render(call.prompt, call.variables ?? {}) : { examples: "" };
+  const setup = call.conversation?.setup ?? setupOf(call, rendered);
+  const model = findModel(setup.model, catalog);
+  const output = call.output ?? definition?.output;
+
+  const draft: Draft = {
+    setup,
+    model,
+    maxTokens: outputReserve(call.maxTokens ?? definition?.maxTokens ?? call.agent?.maxTokens, model),
+    window: windowOf(call.budget?.window, model),
+    output:
+      output?.type === "object"
+        ? await (await import("./output/compile.ts")).compileOutput(output, call.refine)
+        : undefined,
+    documents: withIds(call.documents ?? []),
+    input: inputOf(rendered.template, call.question),
+  };
+  assertSendable(draft, call);
+  return draft;
+}
+
+function setupOf({ agent = {}, prompt, model }: Call, { system = NOTHING, examples }: Rendered): Setup {
+  const tools = [...(agent.tools ?? []), ...(prompt?.definition.tools ?? [])];
+  return {
+    model: model ?? prompt?.definition.model ?? agent.model ?? DEFAULT_MODEL,
+    effort: prompt?.definition.effort ?? agent.effort,
+    tools: [...new Map(tools.map((tool) => [tool.name, tool])).values()],
+    instructions: agent.instructions ?? "",
+    included: prompt?.included ?? [],
+    system: { head: system.head, rest: system.rest.join(""), variables: system.variables },
+    examples,
+  };
+}
+
+function outputReserve(maxTokens: number | undefined, model: Model): number {
+  if (maxTokens === undefined) return Math.min(DEFAULT_MAX_TOKENS, model.maxOutput);
+  if (maxTokens <= model.maxOutput) return maxTokens;
+  throw invalidField("/maxTokens", `${model.id} writes at most ${model.maxOutput} tokens, not ${maxTokens}.`);
+}
+
+function windowOf(window: number | undefined, model: Model): number {
+  if (window === undefined || window <= model.window) return window ?? model.window;
+  throw invalidField("/budget/window", `The window of ${model.id} is ${model.window} tokens, not ${window}.`);
+}
+
+function withIds(documents: Document[]): Draft["documents"] {
+  const seen = new Set<string>();
+  return documents.map((document, index) => {
+    const id = document.id ?? String(index + 1);
+    if (seen.has(id)) {
+      throw invalidField(`/documents/${index}/id`, `Two documents have the id "${id}". Give each its own.`);
+    }
+    seen.add(id);
+    return { ...document, id };
+  });
+}
+
+function inputOf(template: RenderedText | undefined, question: string | undefined): Draft["input"] {
+  if (!template) return { ...NOTHING, name: "question", rest: [question ?? ""] };
+  if (question === undefined) return { ...template, name: "template" };
+  throw invalidField("/question", "This prompt has a template, so it takes variables and no question.");
+}
+
+/** The provider refuses blank messages and halves of a character. Say so here, by field, before any spend. */
+function assertSendable({ setup, documents, input }: Draft, call: Call): void {
+  const inputPath = input.name === "template" ? "/variables" : "/question";
+  const inputTexts = input.rest.map((piece) => (typeof piece === "string" ? piece : piece.text));
+  const assertWellFormed = (path: string, text: string): void => {
+    if (!text.isWellFormed()) throw invalidField(path, LONE_SURROGATE);
+  };
+  assertWellFormed("/variables", setup.system.rest);
+  for (const text of inputTexts) assertWellFormed(inputPath, text);
+  for (const [index, { id, text }] of documents.entries()) {
+    assertWellFormed(`/documents/${index}/id`, id);
+    assertWellFormed(`/documents/${index}/text`, text);
+  }
+
+  const hasInput = [input.head, ...input.rest].some((piece) => typeof piece !== "string" || /\S/.test(piece));
+  if (hasInput || documents.length > 0 || call.conversation?.attachments?.length) return;
+  throw invalidField(
+    inputPath,
+    input.name === "template"
+      ? "The template rendered to blank text, which leaves nothing to answer."
+      : "There is nothing to answer. Send a question or documents.",
+  );
+}

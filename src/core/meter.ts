@@ -1,0 +1,126 @@
+import { type CacheReport, explainCache } from "./cache/outcome.ts";
+import { NO_REUSE } from "./cache/reuse.ts";
+import type { Call } from "./call.ts";
+import type { Draft } from "./draft.ts";
+import { PreambleError } from "./errors.ts";
+import { addUsage, costNano, NO_USAGE, uncachedCostNano } from "./models/cost.ts";
+import type { FollowUp } from "./output/repair.ts";
+import { type PrepareContext, type Prepared, prepare, type Refit } from "./prepare.ts";
+import type { Reply } from "./provider.ts";
+import type { RunStart } from "./result.ts";
+import type { Attempt, RunRecord } from "./run-record.ts";
+
+export interface MeterContext extends PrepareContext {
+  /** The provider has accepted the request and begun. Called once for each attempt. */
+  onStart?: (start: RunStart) => void;
+  /** New text of a text answer. An object is held back until it is verified. */
+  onText?: (delta: string) => void;
+}
+
+export type Spend = Pick<
+  RunRecord,
+  "attempts" | "usage" | "usageComplete" | "costNano" | "uncachedCostNano" | "firstTokenMs"
+>;
+
+/** Sends one run's requests and keeps count of what they cost, so that a failure knows it too. */
+export class Meter {
+  readonly #call: Call;
+  readonly #draft: Draft;
+  readonly #context: MeterContext;
+  readonly #now: () => number;
+  readonly #attempts: Attempt[] = [];
+  #refit: Refit | undefined;
+  #cache: CacheReport | undefined;
+  #usageComplete = true;
+  #firstTokenAt: number | undefined;
+  readonly startedAt: number;
+  /** The latest request, and the latest whole reply. */
+  prepared: Prepared | undefined;
+  reply: Reply | undefined;
+
+  constructor(call: Call, draft: Draft, context: MeterContext) {
+    this.#call = call;
+    this.#draft = draft;
+    this.#context = context;
+    this.#now = context.now ?? Date.now;
+    this.startedAt = this.#now();
+  }
+
+  async ask(followUp: FollowUp[] = []): Promise<Reply> {
+    const prepared = await prepare(this.#call, this.#draft, this.#context, followUp, this.#refit);
+    this.prepared = prepared;
+    this.#refit = prepared.refit;
+    try {
+      this.reply = await this.#send(prepared);
+      return this.reply;
+    } catch (error) {
+      const counted = error instanceof PreambleError ? error.details?.providerTokens : undefined;
+      if (typeof counted !== "number" || this.#refit) throw error;
+      this.#refit = { counted, estimated: prepared.report.used };
+      return this.ask(followUp);
+    }
+  }
+
+  async #send({ request, prefixes, markers, start }: Prepared): Promise<Reply> {
+    const { provider, signal, onStart, onText } = this.#context;
+    const attempt: Attempt = { at: this.#now(), prefixes, markers, usage: NO_USAGE };
+    const begin = (): void => {
+      if (this.#attempts.at(-1) === attempt) return;
+      this.#attempts.push(attempt);
+      this.#usageComplete = false;
+      onStart?.(start);
+    };
+    const reply = await provider.send(request, {
+      signal,
+      onUsage: (usage) => {
+        attempt.usage = usage;
+        begin();
+      },
+      onText: (delta) => {
+        this.#firstTokenAt ??= this.#now();
+        if (!this.#draft.output) onText?.(delta);
+      },
+    });
+    begin();
+    attempt.usage = reply.usage;
+    this.#usageComplete = true;
+    return reply;
+  }
+
+  spend(): Spend {
+    const { model } = this.#draft;
+    const factor = this.#context.provider.priceFactor ?? 1;
+    // Each attempt is priced alone: a price step applies to one request, not to their sum.
+    const sum = (price: typeof costNano): number | null =>
+      model.prices &&
+      this.#attempts.reduce((nano, { usage }) => nano + Math.round((price(usage, model) ?? 0) * factor), 0);
+    return {
+      attempts: this.#attempts,
+      usage: this.#attempts.reduce((total, { usage }) => addUsage(total, usage), NO_USAGE),
+      usageComplete: this.#usageComplete,
+      costNano: sum(costNano),
+      uncachedCostNano: sum(uncachedCostNano),
+      firstTokenMs: this.#firstTokenAt === undefined ? null : this.#firstTokenAt - this.startedAt,
+    };
+  }
+
+  /** The last exchange, for use once `ask` has returned. */
+  answered(): { prepared: Prepared; reply: Reply; cache: CacheReport } {
+    const { prepared, reply } = this;
+    const cache = this.cache();
+    if (!prepared || !reply || !cache) throw new Error("The provider has not answered yet.");
+    return { prepared, reply, cache };
+  }
+
+  /** What the cache did for the first attempt. Null before the provider has reported any usage. */
+  cache(): CacheReport | null {
+    const [first] = this.#attempts;
+    if (!first) return null;
+    this.#cache ??= explainCache(first, this.#context.reuse ?? NO_REUSE, this.#draft.model, {
+      promptRef: this.#call.prompt?.ref ?? null,
+      historyCut: Boolean(this.prepared?.turnsCut),
+      override: this.#call.cache,
+    });
+    return this.#cache;
+  }
+}

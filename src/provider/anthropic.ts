@@ -1,0 +1,78 @@
+import { BaseAnthropic } from "@anthropic-ai/sdk/client";
+import type {
+  MessageCountTokensParams,
+  MessageCreateParamsStreaming,
+  MessageTokensCount,
+} from "@anthropic-ai/sdk/resources/messages";
+import { PreambleError } from "../core/errors.ts";
+import type { Provider } from "../core/provider.ts";
+import { translateFault } from "./faults.ts";
+import { DEFAULT_RETRIES, type Retries, withRetries } from "./retry.ts";
+import { readReply } from "./stream.ts";
+
+export interface ProviderOptions extends Partial<Retries> {
+  apiKey: string;
+  baseUrl?: string;
+  fetch?: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+  simulated?: boolean;
+  /** How long the provider may stay silent. It pings at least every 30 seconds. */
+  idleTimeoutMs?: number;
+}
+
+export const DEFAULT_IDLE_TIMEOUT_MS = 90_000;
+
+/** The SDK's transport alone, which leaves its other resources out of the Worker's bundle. */
+export function sdkClient(options: ProviderOptions): BaseAnthropic {
+  return new BaseAnthropic({
+    apiKey: options.apiKey,
+    authToken: null,
+    baseURL: options.baseUrl,
+    fetch: options.fetch,
+    timeout: options.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
+    // The SDK obeys `retry-after` with no ceiling, so the retries are ours.
+    maxRetries: 0,
+    openTelemetry: false,
+    logLevel: "off",
+  });
+}
+
+export function anthropicProvider(options: ProviderOptions): Provider {
+  const { apiKey, simulated = false, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
+  const { maxRetries = DEFAULT_RETRIES.maxRetries, maxWaitMs = DEFAULT_RETRIES.maxWaitMs } = options;
+  const client = sdkClient(options);
+  return {
+    simulated,
+
+    // Always a stream: only a stream can be metered when it breaks, and told apart from a stall.
+    async send(request, listener = {}) {
+      const { signal } = listener;
+      const body: MessageCreateParamsStreaming = { ...request, stream: true };
+      const post = (): Promise<Response> =>
+        client.post("/v1/messages", { body, stream: true, signal }).asResponse();
+      try {
+        const response = await withRetries(post, { maxRetries, maxWaitMs }, signal);
+        return await readReply(response, idleTimeoutMs, listener);
+      } catch (error) {
+        throw translateFault(error, apiKey, signal);
+      }
+    },
+
+    async countTokens({ max_tokens: _, ...request }, signal) {
+      const body: MessageCountTokensParams = request;
+      try {
+        return (await client.post<MessageTokensCount>("/v1/messages/count_tokens", { body, signal }))
+          .input_tokens;
+      } catch (error) {
+        throw translateFault(error, apiKey, signal);
+      }
+    },
+  };
+}
+
+function refuse(): Promise<never> {
+  const message = "This deployment has no provider key. Set it with: wrangler secret put ANTHROPIC_API_KEY";
+  return Promise.reject(new PreambleError("provider_not_configured", message));
+}
+
+/** What a deployment has until its key is set. It never falls back to the simulator. */
+export const NO_PROVIDER: Provider = { simulated: false, send: refuse, countTokens: refuse };

@@ -1,0 +1,138 @@
+import type {
+  ContentBlock,
+  Message,
+  RawContentBlockDelta,
+  RawMessageStreamEvent,
+} from "@anthropic-ai/sdk/resources/messages";
+import type { ErrorResponse } from "@anthropic-ai/sdk/resources/shared";
+import { createParser } from "eventsource-parser";
+import { PreambleError } from "../core/errors.ts";
+import { NO_USAGE } from "../core/models/cost.ts";
+import type { Reply, SendOptions } from "../core/provider.ts";
+import { toReply, toUsage } from "./reply.ts";
+
+/** Builds a reply from the provider's events. */
+class Assembler {
+  readonly #listener: SendOptions;
+  readonly #content: ContentBlock[] = [];
+  readonly #toolInputs = new Map<ContentBlock, string>();
+  #stop: Pick<Message, "stop_reason" | "stop_details"> = { stop_reason: null, stop_details: null };
+  #usage = NO_USAGE;
+  #unsentText = "";
+  reply: Reply | undefined;
+
+  constructor(listener: SendOptions) {
+    this.#listener = listener;
+  }
+
+  take(event: RawMessageStreamEvent | ErrorResponse): void {
+    switch (event.type) {
+      case "content_block_delta":
+        this.#extend(this.#content[event.index], event.delta);
+        break;
+      case "content_block_start":
+        this.#content[event.index] = event.content_block;
+        if (event.content_block.type === "text") this.#unsentText += event.content_block.text;
+        break;
+      case "message_start":
+        this.#usage = toUsage(event.message.usage);
+        this.#listener.onUsage?.(this.#usage);
+        break;
+      case "message_delta":
+        this.#stop = event.delta;
+        this.#usage = toUsage(event.usage, this.#usage);
+        this.#listener.onUsage?.(this.#usage);
+        break;
+      case "message_stop":
+        this.reply = toReply({ ...this.#stop, content: this.#wholeBlocks() }, this.#usage);
+        break;
+      case "error":
+        throw event.error.type === "overloaded_error"
+          ? new PreambleError(
+              "provider_overloaded",
+              "The provider became overloaded mid-answer. Try again later.",
+            )
+          : streamFailed();
+    }
+  }
+
+  /** Deltas that arrived together leave together: one write costs far less than many. */
+  flushText(): void {
+    if (this.#unsentText) this.#listener.onText?.(this.#unsentText);
+    this.#unsentText = "";
+  }
+
+  #extend(block: ContentBlock | undefined, delta: RawContentBlockDelta): void {
+    if (delta.type === "text_delta" && block?.type === "text") {
+      block.text += delta.text;
+      this.#unsentText += delta.text;
+    } else if (delta.type === "thinking_delta" && block?.type === "thinking") {
+      block.thinking += delta.thinking;
+    } else if (delta.type === "signature_delta" && block?.type === "thinking") {
+      block.signature = delta.signature;
+    } else if (delta.type === "input_json_delta" && block) {
+      this.#toolInputs.set(block, (this.#toolInputs.get(block) ?? "") + delta.partial_json);
+    }
+  }
+
+  /** An answer that stopped for any other reason than to call tools may have cut a call in half. */
+  #wholeBlocks(): ContentBlock[] {
+    return this.#content.flatMap((block): ContentBlock[] => {
+      if (block.type !== "tool_use") return [block];
+      const input = this.#toolInputs.get(block);
+      if (this.#stop.stop_reason !== "tool_use") return [];
+      return [input ? { ...block, input: JSON.parse(input) } : block];
+    });
+  }
+}
+
+function streamFailed(cause?: unknown): PreambleError {
+  return new PreambleError("provider_stream_failed", "The provider's answer broke off. Try again.", {
+    cause,
+  });
+}
+
+/**
+ * Reads the event stream itself. The SDK's reader takes several promises for each event, and ends
+ * without an error when the body stops before `message_stop`.
+ */
+export async function readReply(response: Response, idleMs: number, listener: SendOptions): Promise<Reply> {
+  const reader = response.body?.getReader();
+  if (!reader) throw streamFailed();
+  const assembler = new Assembler(listener);
+  const parser = createParser({ onEvent: ({ data }) => assembler.take(JSON.parse(data)) });
+  const decoder = new TextDecoder();
+  const hangUp = (): void => void reader.cancel().catch(() => {});
+
+  let heardAt = Date.now();
+  let stalled = false;
+  const watch = (): void => {
+    const left = heardAt + idleMs - Date.now();
+    stalled = left <= 0;
+    if (stalled) hangUp();
+    else timer = setTimeout(watch, left);
+  };
+  let timer = setTimeout(watch, idleMs);
+
+  try {
+    // Reading to the end, past `message_stop`, lets the connection be used again.
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      heardAt = Date.now();
+      parser.feed(decoder.decode(chunk.value, { stream: true }));
+      assembler.flushText();
+      if (!assembler.reply) listener.signal?.throwIfAborted();
+    }
+  } catch (error) {
+    hangUp();
+    if (!assembler.reply && !stalled) throw error instanceof PreambleError ? error : streamFailed(error);
+  } finally {
+    clearTimeout(timer);
+  }
+  if (assembler.reply) return assembler.reply;
+  throw stalled
+    ? new PreambleError(
+        "provider_timeout",
+        `The provider sent nothing for ${idleMs / 1000} seconds. Try again.`,
+      )
+    : streamFailed();
+}
