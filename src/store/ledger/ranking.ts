@@ -3,7 +3,7 @@ import { conditions } from "./conditions.ts";
 import { type UsageFilter, usageRows } from "./usage-filter.ts";
 
 /** Rows of daily totals that one ranking may add up. */
-export const RANKED_ROWS = 20_000;
+export const RANKED_ROWS = 10_000;
 
 export interface Ranking {
   subjects: string[];

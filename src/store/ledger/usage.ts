@@ -1,35 +1,22 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import { type UsageBucket, type UsageGroup, UsageReport, type UsageTotals } from "../../contract/usage.ts";
+import type { UsageBucket, UsageGroup, UsageReport, UsageTotals } from "../../contract/usage.ts";
+import { CacheCause } from "../../core/cache/outcome.ts";
 import type { Conditions } from "./conditions.ts";
 import { heaviest } from "./ranking.ts";
+import { SUMMED, type Sums, totalsOf } from "./totals.ts";
 import { type UsageFilter, usageRows } from "./usage-filter.ts";
 
-/** Null when every run is unpriced, and so unknown; zero when there are no runs. */
-const usd = (column: string): string =>
-  `iif(sum(unpriced) = sum(runs), NULL, coalesce(sum(${column}), 0) / 1e9)`;
-
-const MEASURES: Record<keyof UsageTotals, string> = {
-  requestCount: "total(runs)",
-  failedCount: "total(failed)",
-  cancelledCount: "total(cancelled)",
-  durationMs: "total(duration_ms)",
-  inputTokens: "total(tokens - output_tokens)",
-  cacheReadTokens: "total(cache_read_tokens)",
-  cacheWrite5mTokens: "total(cache_write_5m_tokens)",
-  cacheWrite1hTokens: "total(cache_write_1h_tokens)",
-  outputTokens: "total(output_tokens)",
-  costUsd: usd("cost_nano"),
-  unpricedCount: "total(unpriced)",
-  savedUsd: usd("saved_nano"),
-  lostUsd: usd("lost_nano"),
-  // SQLite makes a division by zero NULL.
-  hitRate: "total(cache_read_tokens) / total(tokens - output_tokens)",
-  meanAttempts: "total(attempts) / total(attempted_runs)",
-  trimmedCount: "total(trimmed_runs)",
-  trimmedTokens: "total(trimmed_tokens)",
-  groundedCount: "total(grounded_runs)",
-  groundingRatio: "total(grounding_sum) / total(grounded_runs)",
-};
+/** What one bucket's runs with one cause of a miss add up to. */
+interface Part extends Sums {
+  bucket: string;
+  cache_cause: string;
+  cache_release: string;
+  /** These four are of the part's newest run. */
+  prompt_id: string;
+  prompt_version: number;
+  prompt_ref: string | null;
+  last_at: number;
+}
 
 type Keys = Omit<UsageBucket, keyof UsageTotals>;
 
@@ -46,42 +33,72 @@ const NO_KEYS: Keys = {
   promptRef: null,
 };
 
-// Beside max(), SQLite takes a bare column from the same row: here, the newest reference.
-const PROMPT = "nullif(prompt_id, '') AS promptId, prompt_ref AS promptRef, max(last_at)";
+function promptOf({ prompt_id, prompt_ref }: Part): Partial<Keys> {
+  return {
+    promptId: prompt_id || null,
+    promptName: prompt_ref?.slice(0, prompt_ref.lastIndexOf("@")) ?? null,
+  };
+}
 
-const GROUPS: Record<UsageGroup, { keys: string; by: string; order?: string }> = {
-  day: { keys: "day", by: "day", order: "day" },
-  agent: { keys: "agent_id AS agentId", by: "agent_id" },
-  model: { keys: "model, 'anthropic' AS provider", by: "model" },
-  session: { keys: "nullif(session_id, '') AS sessionId", by: "session_id" },
-  user: { keys: "user_id AS userId", by: "user_id" },
-  prompt: { keys: PROMPT, by: "prompt_id" },
+const GROUPS: Record<UsageGroup, { bucket: string; keys: (part: Part) => Partial<Keys> }> = {
+  day: { bucket: "day", keys: (part) => ({ day: part.bucket }) },
+  agent: { bucket: "agent_id", keys: (part) => ({ agentId: part.bucket }) },
+  model: { bucket: "model", keys: (part) => ({ model: part.bucket, provider: "anthropic" }) },
+  session: { bucket: "session_id", keys: (part) => ({ sessionId: part.bucket || null }) },
+  user: { bucket: "user_id", keys: (part) => ({ userId: part.bucket }) },
+  prompt: { bucket: "prompt_id", keys: promptOf },
   promptVersion: {
-    keys: `${PROMPT}, nullif(prompt_version, 0) AS promptVersion`,
-    by: "prompt_id, prompt_version",
-    order: "prompt_id, prompt_version DESC",
+    bucket: "printf('%s %010d', prompt_id, prompt_version)",
+    keys: (part) => ({
+      ...promptOf(part),
+      promptVersion: part.prompt_version || null,
+      promptRef: part.prompt_ref,
+    }),
   },
 };
 
-const TOTALS = Object.entries(MEASURES)
-  .map(([name, sql]) => `${sql} AS ${name}`)
-  .join(", ");
-
-type BucketRow = UsageTotals & Partial<Keys>;
-
-function toBucket(row: BucketRow): UsageBucket {
-  const promptName = row.promptRef?.slice(0, row.promptRef.lastIndexOf("@")) ?? null;
-  return { ...NO_KEYS, ...row, promptName, promptRef: row.promptVersion ? (row.promptRef ?? null) : null };
+async function readParts(db: D1Database, bucket: string, rows: Conditions): Promise<Part[]> {
+  // Beside max(), SQLite takes the bare columns from the row that holds the maximum.
+  const { results } = await db
+    .prepare(
+      `SELECT ${bucket} AS bucket, cache_cause, cache_release, ${SUMMED.map((sum) => `sum(${sum}) AS ${sum}`)},
+         prompt_id, prompt_version, prompt_ref, max(last_at) AS last_at
+       FROM ${rows.sql} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+    )
+    .bind(...rows.values)
+    .all<Part>();
+  return results;
 }
 
-/** The rows of the heaviest users or sessions, and of the runs that have none. */
-function rankedRows(grain: "user" | "session", filter: UsageFilter, subjects: string[]): Conditions {
-  const unnamed = usageRows({ ...filter, [`${grain}Id`]: "" });
-  const named = usageRows(filter, { grain, subjects });
-  return {
-    sql: `(SELECT * FROM ${unnamed.sql} UNION ALL SELECT * FROM ${named.sql})`,
-    values: [...unnamed.values, ...named.values],
-  };
+/** Days and versions in their own order; anything else by tokens. */
+function bucketsOf(parts: Part[], groupBy: UsageGroup): UsageBucket[] {
+  const buckets = [...Map.groupBy(parts, (part) => part.bucket).values()].map((group) => {
+    const newest = group.reduce((a, b) => (b.last_at > a.last_at ? b : a));
+    return { ...NO_KEYS, ...GROUPS[groupBy].keys(newest), ...totalsOf(group) };
+  });
+  if (groupBy === "day" || groupBy === "promptVersion") return buckets;
+  return buckets.sort((a, b) => b.inputTokens + b.outputTokens - a.inputTokens - a.outputTokens);
+}
+
+type Loss = Pick<UsageTotals, "requestCount" | "lostUsd">;
+
+function lossesBy(parts: Part[], column: "cache_cause" | "cache_release"): [name: string, Loss][] {
+  const named = parts.filter((part) => part[column] !== "");
+  return [...Map.groupBy(named, (part) => part[column])]
+    .map(([name, group]): [string, Loss] => {
+      const { requestCount, lostUsd } = totalsOf(group);
+      return [name, { requestCount, lostUsd }];
+    })
+    .sort(([, a], [, b]) => (b.lostUsd ?? 0) - (a.lostUsd ?? 0));
+}
+
+function summaryOf({ from, to }: UsageFilter, parts: Part[]): Omit<UsageReport, "buckets" | "rankingExact"> {
+  const byCause = lossesBy(parts, "cache_cause").map(([name, loss]) => ({
+    cause: CacheCause.parse(name),
+    ...loss,
+  }));
+  const byRelease = lossesBy(parts, "cache_release").map(([release, loss]) => ({ release, ...loss }));
+  return { from, to, totals: totalsOf(parts), losses: { byCause, byRelease } };
 }
 
 /** Reads daily totals only, so its cost does not grow with the number of runs. */
@@ -91,35 +108,19 @@ export async function readUsage(
   groupBy: UsageGroup,
   limit: number,
 ): Promise<UsageReport> {
-  const rows = usageRows(filter);
-  let grouped = rows;
-  let rankingExact = true;
-  const isRanked = groupBy === "user" || groupBy === "session";
-  if (isRanked && !filter.sessionId && filter[`${groupBy}Id`] === undefined) {
-    const ranking = await heaviest(db, groupBy, filter, limit);
-    grouped = rankedRows(groupBy, filter, ranking.subjects);
-    rankingExact = ranking.exact;
+  const { bucket } = GROUPS[groupBy];
+  const parts = await readParts(db, bucket, usageRows(filter));
+  const summary = summaryOf(filter, parts);
+  const isMasked = (part: Part): boolean => part.bucket === "*";
+  const hidesSubjects =
+    (groupBy === "session" || (groupBy === "user" && !filter.userId)) && !filter.sessionId;
+  if (!hidesSubjects || !parts.some(isMasked)) {
+    return { ...summary, buckets: bucketsOf(parts, groupBy), rankingExact: true };
   }
 
-  const { keys, by, order = `sum(tokens) DESC, ${by}` } = GROUPS[groupBy];
-  const losses = (column: string, name: string): string =>
-    `SELECT ${column} AS "${name}", sum(runs) AS requestCount, ${MEASURES.lostUsd} AS lostUsd
-     FROM ${rows.sql} AND ${column} != '' GROUP BY 1 ORDER BY lostUsd DESC, 1`;
-  // One transaction, so that the parts agree while runs keep arriving.
-  const [buckets, totals, byCause, byRelease] = await db.batch<BucketRow>([
-    db
-      .prepare(`SELECT ${keys}, ${TOTALS} FROM ${grouped.sql} GROUP BY ${by} ORDER BY ${order} LIMIT ?`)
-      .bind(...grouped.values, isRanked ? limit : -1),
-    db.prepare(`SELECT ${TOTALS} FROM ${rows.sql}`).bind(...rows.values),
-    db.prepare(losses("cache_cause", "cause")).bind(...rows.values),
-    db.prepare(losses("cache_release", "release")).bind(...rows.values),
-  ]);
-  return UsageReport.parse({
-    from: filter.from,
-    to: filter.to,
-    buckets: buckets?.results.map(toBucket),
-    totals: totals?.results[0],
-    losses: { byCause: byCause?.results, byRelease: byRelease?.results },
-    rankingExact,
-  });
+  // This grain lumps all users or sessions together as "*". The heaviest come from a finer one.
+  const { subjects, exact } = await heaviest(db, groupBy, filter, limit);
+  const named = await readParts(db, bucket, usageRows(filter, { grain: groupBy, subjects }));
+  const buckets = bucketsOf([...parts.filter((part) => !isMasked(part)), ...named], groupBy);
+  return { ...summary, buckets: buckets.slice(0, limit), rankingExact: exact };
 }
