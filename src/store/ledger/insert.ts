@@ -37,11 +37,12 @@ export const RUN_COLUMNS = [
   "detail",
 ] as const satisfies (keyof RunColumns)[];
 
-// Not OR IGNORE, which would also drop a row that breaks a constraint, and say nothing.
-const INSERT = `INSERT INTO runs (${RUN_COLUMNS.join(", ")}, text)
-  SELECT ${RUN_COLUMNS.map((column) => `value ->> '$.${column}'`).join(", ")}, value ->> '$.text'
-  FROM json_each(?) WHERE true
-  ON CONFLICT (id) DO NOTHING`;
+// Each row is parsed once, into JSONB: picking 30 columns out of its text takes over twice the time.
+// ON CONFLICT and not OR IGNORE, which would also drop a row that breaks a constraint, and say nothing.
+const INSERT = `WITH batch AS MATERIALIZED (SELECT jsonb(value) AS run FROM json_each(?))
+  INSERT INTO runs (${RUN_COLUMNS.join(", ")}, text)
+  SELECT ${RUN_COLUMNS.map((column) => `run ->> '$.${column}'`).join(", ")}, run ->> '$.text'
+  FROM batch WHERE true ON CONFLICT (id) DO NOTHING`;
 
 /** One query. Rows that are already there are left alone, so it is always safe to repeat. */
 export async function insertRows(db: D1Database, rows: Row[]): Promise<void> {
