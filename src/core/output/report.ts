@@ -2,7 +2,7 @@ import { z } from "zod";
 
 /** One thing wrong with an answer, in words that a model or a person can act on. */
 export const Problem = z.object({
-  /** As in `parties[0].name`; `""` is the whole answer. */
+  /** As in `parties[0].name`; `$` is the whole answer. */
   path: z.string(),
   message: z.string(),
   /** The offending value as JSON text, cut if long. Absent when the field is missing. */

@@ -1,19 +1,85 @@
 import { z } from "zod";
+import { invalidField } from "../errors.ts";
+import { jsonPointer } from "../json.ts";
 import type { Refine } from "./compile.ts";
+import { fieldsAt } from "./grounding/path.ts";
+import { MAX_PROBLEMS, problemAt } from "./problem.ts";
 import type { ObjectOutput } from "./spec.ts";
 
 export type OutputOptions = Omit<ObjectOutput, "type" | "schema">;
 
-/** A Zod schema as an output: JSON Schema for its input side, and its refinements as an extra check. */
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+/** Lookaround, backreferences, long repeats and named Unicode properties, which re2js may lack. */
+const BEYOND_RE2 = /\(\?<?[=!]|\\[1-9k]|\d{4}\}|\\[pP]\{\w{3}/;
+
+const converted = new WeakMap<z.core.$ZodType, { json: JsonSchema; changesValues: boolean }>();
+
+export function isZodSchema(schema: unknown): schema is z.core.$ZodType {
+  return schema instanceof z.core.$ZodType;
+}
+
+/** A Zod schema as an output: JSON Schema for what it takes in, and Zod itself as the further check. */
 export function zodOutput(
   schema: z.core.$ZodType,
   options: OutputOptions = {},
 ): { output: ObjectOutput; refine: Refine } {
   return {
-    output: { type: "object", schema: z.toJSONSchema(schema, { io: "input" }), ...options },
+    output: { type: "object", schema: convert(schema).json, ...options },
     async refine(value) {
       const { error } = await z.safeParseAsync(schema, value);
-      return error?.issues.map((issue) => ({ path: issue.path.join("."), message: issue.message })) ?? [];
+      return (error?.issues ?? []).slice(0, MAX_PROBLEMS).map(({ path, message }) => {
+        const steps = path.map((key) => (typeof key === "number" ? key : String(key)));
+        return problemAt(steps, message, fieldsAt(value, steps)[0]?.value);
+      });
     },
   };
+}
+
+/** Whether parsing can give something other than what went in: a transform, a default, a coercion. */
+export function changesValues(schema: z.core.$ZodType): boolean {
+  return convert(schema).changesValues;
+}
+
+function convert(schema: z.core.$ZodType): { json: JsonSchema; changesValues: boolean } {
+  const known = converted.get(schema);
+  if (known) return known;
+  let changesValues = false;
+  const { $schema, ...json } = z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable({ zodSchema: { _zod }, path }) {
+      if (_zod.def.type === "date" && _zod.def.coerce) {
+        return { anyOf: ["date", "date-time"].map((format) => ({ type: "string", format })) };
+      }
+      const instead =
+        _zod.def.type === "date" ? "z.iso.date() or z.coerce.date()" : "a JSON type with .transform()";
+      throw invalidField(
+        `/output/schema${jsonPointer(path)}`,
+        `A model writes JSON, which has no ${_zod.def.type}. Use ${instead}.`,
+      );
+    },
+    override({ zodSchema: { _zod }, jsonSchema }) {
+      const { def } = _zod;
+      changesValues ||= ["pipe", "default", "prefault", "catch"].includes(def.type) || "coerce" in def;
+      if (def.type === "string") leavePatternsToZod(jsonSchema, def.checks ?? []);
+    },
+  });
+  const result = { json, changesValues };
+  converted.set(schema, result);
+  return result;
+}
+
+/** JSON Schema has no flags, and re2js lacks some syntax. Zod checks such a pattern, and the model is told of it. */
+function leavePatternsToZod(json: JsonSchema, checks: z.core.$ZodCheck<never>[]): void {
+  const flags = checks.flatMap(({ _zod: { def } }) =>
+    "pattern" in def && def.pattern instanceof RegExp ? def.pattern.flags : [],
+  );
+  const ignoresRules = /[imsv]/.test(flags.join(""));
+  for (const holder of [json, ...(json.allOf ?? [])]) {
+    const { pattern } = holder;
+    if (pattern === undefined || !(ignoresRules || BEYOND_RE2.test(pattern))) continue;
+    delete holder.pattern;
+    if (!json.format)
+      json.description = `${json.description ?? ""} Matches /${pattern}/${flags[0] ?? ""}.`.trim();
+  }
 }

@@ -1,0 +1,70 @@
+import { invalidField } from "../errors.ts";
+import { jsonPointer } from "../json.ts";
+import { EACH, formatPath, parsePath, type Step } from "./grounding/path.ts";
+import { follow, optionsOf } from "./schema/fields.ts";
+import type { Node, Schema } from "./schema/node.ts";
+import { allowsNull } from "./schema/shape.ts";
+import type { Cite } from "./spec.ts";
+
+export interface Cited {
+  path: string;
+  /** Whether the path names several places, so that a citation must say which. */
+  repeats: boolean;
+  minLength: number;
+}
+
+const MAX_CITED = 200;
+const DEFAULT_MIN_LENGTH = 12;
+
+/** The cited fields, sorted. Refuses a path that the schema lacks, or whose field could not be dropped. */
+export function checkCite(cite: Cite, root: Schema): Cited[] {
+  const entries = Array.isArray(cite)
+    ? cite.map((text, index) => ({ text, key: index, minLength: undefined }))
+    : Object.entries(cite).map(([text, { minLength }]) => ({ text, key: text, minLength }));
+  if (entries.length > MAX_CITED)
+    throw invalidField("/output/cite", `At most ${MAX_CITED} fields can be cited.`);
+
+  const cited = new Map<string, Cited>();
+  for (const { text, key, minLength = DEFAULT_MIN_LENGTH } of entries) {
+    const pointer = jsonPointer(["output", "cite", key]);
+    const steps = parsePath(text);
+    const schemas = follow(root, steps);
+    if (typeof schemas === "string") throw invalidField(pointer, schemas);
+    if (!schemas.every(allowsNull)) {
+      throw invalidField(
+        pointer,
+        `"${text}" must allow null, because a value that no quote supports is set to null. Add "null" to its type.`,
+      );
+    }
+    const path = formatPath(steps);
+    cited.set(path, { path, repeats: repeats(root, steps), minLength });
+  }
+  return [...cited.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+function repeats(root: Schema, steps: Step[]): boolean {
+  return steps.some((step, index) => {
+    const parents = follow(root, steps.slice(0, index));
+    const inArray = Array.isArray(parents) && optionsOf(parents).some(({ type }) => type === "array");
+    return step === EACH || (inArray && typeof step === "string");
+  });
+}
+
+/** The short `field` comes last: some models end an array early when its items end in long text. */
+export function citationsSchema(cited: Cited[]): Node {
+  const field: Node = cited.some((one) => one.repeats)
+    ? {
+        type: "string",
+        description: "The field's path, with the position in each array, as in items[0].price.",
+      }
+    : { type: "string", enum: cited.map(({ path }) => path) };
+  return {
+    type: "array",
+    items: {
+      type: "object",
+      properties: { quote: { type: "string", description: "Copied exactly from a document." }, field },
+      required: ["quote", "field"],
+      additionalProperties: false,
+    },
+  };
+}

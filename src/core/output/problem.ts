@@ -1,0 +1,25 @@
+import { formatPath, type Step } from "./grounding/path.ts";
+import type { Problem } from "./report.ts";
+
+/** More than this in one repair request costs tokens and teaches the model nothing new. */
+export const MAX_PROBLEMS = 20;
+
+export function excerpt(text: string, length: number): string {
+  return text.length <= length ? text.toWellFormed() : `${text.slice(0, length - 1).toWellFormed()}…`;
+}
+
+/** A problem of bounded size, whatever the model wrote. Leave `value` out for a missing field. */
+export function problemAt(path: readonly Step[], message: string, value?: unknown): Problem {
+  const problem = { path: excerpt(formatPath(path), 200), message: excerpt(message, 1200) };
+  return value === undefined ? problem : { ...problem, value: excerpt(JSON.stringify(value), 200) };
+}
+
+export function describeProblem({ path, message, value }: Problem): string {
+  return `${path}: ${message}${value === undefined ? "" : ` (got ${value})`}`;
+}
+
+/** `"a", "b" or "c"`, cut after `most` items. */
+export function alternatives(items: readonly string[], most = 30): string {
+  if (items.length > most) return `${items.slice(0, most).join(", ")} or one of ${items.length - most} more`;
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} or ${items.at(-1)}`;
+}

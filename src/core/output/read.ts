@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { MAX_JSON_DEPTH } from "../json.ts";
+import type { CompiledOutput } from "./compile.ts";
+import { unpack } from "./envelope.ts";
+import type { Step } from "./grounding/path.ts";
+import { MAX_PROBLEMS, problemAt } from "./problem.ts";
+import type { Problem } from "./report.ts";
+import { follow, optionsOf } from "./schema/fields.ts";
+import type { Schema } from "./schema/node.ts";
+import { restore } from "./schema/restore.ts";
+
+const Citations = z.array(z.object({ quote: z.string(), field: z.string() }));
+
+export interface Accepted {
+  value: unknown;
+  citations: z.infer<typeof Citations>;
+}
+
+/** The caller's value in a model's text, or everything that is wrong with it. */
+export async function readAnswer(
+  output: CompiledOutput,
+  text: string,
+): Promise<Accepted | { errors: Problem[] }> {
+  const parsed = parseJson(text);
+  if (!("json" in parsed)) return { errors: [parsed] };
+  const unpacked = unpack(parsed.json, output.envelope);
+  const unfit = unfitPart(unpacked.value, [], output.schema);
+  if (unfit) return { errors: [unfit] };
+
+  const { value, errors } = bestReading(output, unpacked.value);
+  if (errors.length === 0) errors.push(...(await output.checkRules(value)));
+  const citations = Citations.safeParse(unpacked.citations ?? []).data;
+  if (!citations)
+    errors.push(problemAt(["citations"], 'Must be a list of {"quote", "field"}, both strings.'));
+  if (!citations || errors.length > 0) return { errors: errors.slice(0, MAX_PROBLEMS) };
+  return { value, citations: output.envelope.wrapped ? citations.map(withoutWrapper(value)) : citations };
+}
+
+/** A code fence around the whole answer is forgiven. JSON inside prose is not: the prose may take it back. */
+function parseJson(text: string): { json: unknown } | Problem {
+  const trimmed = text.trim();
+  if (trimmed === "") return problemAt([], "The answer is empty. It must be one JSON value.");
+  const body =
+    trimmed.startsWith("```") && trimmed.endsWith("```")
+      ? trimmed.slice(0, -3).replace(/^```(json)?/i, "")
+      : trimmed;
+  try {
+    return { json: JSON.parse(body) };
+  } catch {
+    return problemAt(
+      [],
+      "The answer is not valid JSON. It must be one JSON value, with no other text.",
+      trimmed,
+    );
+  }
+}
+
+/** What JSON can spell and we could not return unchanged. */
+function unfitPart(value: unknown, path: Step[], root: Schema): Problem | undefined {
+  if (typeof value === "string" && !value.isWellFormed())
+    return problemAt(path, "Holds half of a character.");
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    const schemas = follow(root, path);
+    const isFloat = Array.isArray(schemas) && optionsOf(schemas).some(({ type }) => type === "number");
+    if (!isFloat || !Number.isFinite(value)) return problemAt(path, "Is too large a number to keep exactly.");
+  }
+  if (typeof value !== "object" || value === null) return undefined;
+  if (path.length >= MAX_JSON_DEPTH)
+    return problemAt([], `Is nested more than ${MAX_JSON_DEPTH} levels deep.`);
+  for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    const unfit = unfitPart(step, path, root) ?? unfitPart(child, [...path, step], root);
+    if (unfit) return unfit;
+  }
+  return undefined;
+}
+
+/** Whether a null means "absent" can depend on a condition elsewhere, so the other readings get a try. */
+function bestReading(
+  { schema, validate }: CompiledOutput,
+  written: unknown,
+): { value: unknown; errors: Problem[] } {
+  const value = restore(written, schema, "forbidden");
+  const errors = validate(value);
+  if (errors.length === 0) return { value, errors };
+  const tried = JSON.stringify(value);
+  for (const other of [restore(written, schema, "all"), written]) {
+    if (JSON.stringify(other) !== tried && validate(other).length === 0) return { value: other, errors: [] };
+  }
+  return { value, errors };
+}
+
+/** A model that sees its answer under `value` may start a path there. */
+function withoutWrapper(
+  value: unknown,
+): (citation: Accepted["citations"][number]) => Accepted["citations"][number] {
+  const isOwnField = Object.hasOwn(Object(value), "value");
+  return ({ quote, field }) => ({
+    quote,
+    field: isOwnField ? field : field.replace(/^value(?=[.[]|$)/, "$"),
+  });
+}

@@ -1,0 +1,93 @@
+import { ParseError } from "@marcbachmann/cel-js";
+import { invalidField } from "../../errors.ts";
+import { isObject } from "../../json.ts";
+import { fieldsAt, parsePath } from "../grounding/path.ts";
+import { problemAt } from "../problem.ts";
+import type { Problem } from "../report.ts";
+import { follow } from "../schema/fields.ts";
+import { own, type Schema } from "../schema/node.ts";
+import type { Pattern } from "../schema/pattern.ts";
+import type { Rule } from "../spec.ts";
+import { Work } from "../work.ts";
+import { current, environment, toCel, UNKNOWN } from "./environment.ts";
+import { RuleError, type Scope, translate } from "./translate.ts";
+
+/** For all the rules together, on one value. */
+const MAX_STEPS = 300_000;
+
+interface Program {
+  rule: Rule;
+  evaluate(context: { self: unknown }): unknown;
+  found: Scope["found"];
+}
+
+/** Type-checks each rule against the schema. The result lists the rules that a valid value breaks. */
+export async function compileRules(rules: Rule[], root: Schema): Promise<(value: unknown) => Problem[]> {
+  const programs = rules.map((rule, index) => compileRule(rule, root, `/output/rules/${index}`));
+  const patterns = new Map<string, Pattern>();
+  if (programs.some(({ found }) => found.patterns.size > 0)) {
+    const compilePattern = (await import("../schema/pattern.ts")).patternCompiler();
+    for (const [index, { found }] of programs.entries()) {
+      for (const source of found.patterns)
+        patterns.set(source, compilePattern(source, `/output/rules/${index}/rule`));
+    }
+  }
+  return (value) => {
+    Object.assign(current, { work: new Work(MAX_STEPS), patterns });
+    const self = toCel(value);
+    return programs.flatMap((program) => {
+      const message = failureOf(program, self);
+      return message === undefined ? [] : problemWith(program, message, value);
+    });
+  };
+}
+
+function compileRule(rule: Rule, root: Schema, pointer: string): Program {
+  const place = rule.path === undefined ? [] : follow(root, parsePath(rule.path));
+  if (typeof place === "string") throw invalidField(`${pointer}/path`, place);
+  const found = { fields: new Set<string>(), patterns: new Set<string>() };
+  try {
+    const { typed, guarded } = translate(environment.parse(rule.rule).ast, {
+      root,
+      variables: new Map(),
+      found,
+    });
+    const { type, error } = environment.check(typed);
+    if (error) throw new RuleError(`The types do not fit (${error.summary}).${hintFor(error.summary)}`);
+    if (type !== "bool" && type !== "dyn")
+      throw new RuleError(`A rule must be true or false, and this is of type ${type}.`);
+    return { rule, found, evaluate: environment.parse(`known(${guarded})`) };
+  } catch (error) {
+    if (error instanceof RuleError) throw invalidField(`${pointer}/rule`, error.message);
+    if (!(error instanceof ParseError)) throw error;
+    const where = error.range ? ` at character ${error.range.start + 1}` : "";
+    throw invalidField(`${pointer}/rule`, `The rule is not valid CEL${where}: ${error.summary}.`);
+  }
+}
+
+function hintFor(summary: string): string {
+  return summary.includes("string - string") ? " For dates, use daysBetween(from, to)." : "";
+}
+
+function failureOf({ rule, evaluate }: Program, self: unknown): string | undefined {
+  let reason = "";
+  try {
+    if (evaluate({ self }) === true) return undefined;
+  } catch (error) {
+    if (error === UNKNOWN && !current.work.exhausted) return undefined;
+    reason = error instanceof Error ? (error.message.split("\n")[0] ?? "") : String(error);
+  }
+  if (current.work.exhausted) reason = "it takes too much work on an answer of this size";
+  return reason ? `${rule.message} (This could not be checked: ${reason}.)` : rule.message;
+}
+
+/** Shows every field that the rule read, since the fault may lie in any of them. */
+function problemWith({ rule, found }: Program, message: string, value: unknown): Problem {
+  const names = [...found.fields];
+  const path = rule.path === undefined ? names.slice(0, 1) : parsePath(rule.path);
+  if (names.length < 2 || !isObject(value)) {
+    const values = fieldsAt(value, path).map((field) => field.value ?? null);
+    return problemAt(path, message, values.length === 1 ? values[0] : values);
+  }
+  return problemAt(path, message, Object.fromEntries(names.map((name) => [name, own(value, name) ?? null])));
+}

@@ -1,0 +1,152 @@
+import { Environment } from "@marcbachmann/cel-js";
+import { isObject } from "../../json.ts";
+import type { Pattern } from "../schema/pattern.ts";
+import { Work } from "../work.ts";
+
+/** Thrown where a null leaves a result open. CEL's `||`, `&&` and `all` already treat an error as "unknown". */
+export const UNKNOWN = new Error("A value that the rule needs is null.");
+
+/** What the functions below need to know of the evaluation under way, which is always synchronous. */
+export const current = { work: new Work(0), patterns: new Map<string, Pattern>() };
+
+const DAY_MS = 86_400_000;
+const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+
+/** Stand-ins with which a rule is type-checked, so that one environment serves every schema. */
+export const STAND_INS = {
+  string: "a_string",
+  int: "an_int",
+  double: "a_double",
+  bool: "a_bool",
+  map: "a_map",
+  dyn: "anything",
+};
+
+export const environment = new Environment({
+  homogeneousAggregateLiterals: false,
+  limits: { maxDepth: 1000 },
+})
+  .registerVariable("self", "dyn")
+  .registerOperator("int == double", (a: bigint, b: number) => Number(a) === b)
+  .registerOperator("double % double", (a: number, b: number) => a % b)
+  .registerFunction("sum(list): double", sum)
+  .registerFunction("daysBetween(string, string): int", daysBetween)
+  .registerFunction("instant(dyn): google.protobuf.Timestamp", instant)
+  .registerFunction("search(string, string): bool", search)
+  .registerFunction("field(dyn, dyn): dyn", field)
+  .registerFunction("whole(dyn): dyn", (value) => (Number.isInteger(value) ? BigInt(value) : value))
+  .registerFunction("known(dyn): dyn", known)
+  .registerFunction("ordered(dyn): dyn", ordered)
+  .registerFunction("rounded(dyn): dyn", (value) => (typeof value === "number" ? rounded(value) : value))
+  .registerFunction("weighed(dyn): dyn", weighed)
+  .registerFunction("orBlank(dyn): dyn", (value) =>
+    typeof value === "string" ? known(value) : (value ?? ""),
+  )
+  .registerFunction("each(dyn, int): dyn", each)
+  .registerFunction("holds(ast): bool", holds);
+
+for (const [type, name] of Object.entries(STAND_INS)) environment.registerVariable(name, type);
+
+// JSON has one kind of number, so an author expects `price * quantity` to work whichever of them is whole.
+const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  "%": (a, b) => a % b,
+};
+for (const [operator, apply] of Object.entries(ARITHMETIC)) {
+  for (const signature of [`int ${operator} double: double`, `double ${operator} int: double`]) {
+    environment.registerOperator(signature, (a, b) => apply(Number(a), Number(b)));
+  }
+}
+
+/** Objects become Maps, because the library tells a value's type by its `constructor`, which is a legal key. */
+export function toCel(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(toCel);
+  return isObject(value) ? new Map(Object.entries(value).map(([key, child]) => [key, toCel(child)])) : value;
+}
+
+/** Null for anything absent, at any depth. */
+function field(parent: unknown, key: unknown): unknown {
+  if (parent instanceof Map) return parent.get(key) ?? null;
+  const isOwn = typeof parent === "object" && parent !== null && Object.hasOwn(parent, String(key));
+  return isOwn ? Reflect.get(parent, String(key)) : null;
+}
+
+function known(value: unknown): unknown {
+  if (value === null) throw UNKNOWN;
+  if (typeof value === "string" || Array.isArray(value)) current.work.spend(value.length / 20);
+  return value;
+}
+
+/** Dates sort rightly as text. Times do once they share an offset. */
+function ordered(value: unknown): unknown {
+  return typeof value === "string" && DATE_TIME.test(value) ? instant(value).toISOString() : known(value);
+}
+
+/** Charges for a comparison that may reach every part of the value. */
+function weighed(value: unknown): unknown {
+  current.work.spend(typeof value === "string" ? 0.1 + value.length / 1000 : 0.1);
+  if (typeof value !== "object" || value === null) return value;
+  for (const child of value instanceof Map ? value.values() : Object.values(value)) weighed(child);
+  return value;
+}
+
+/** Charges for a loop before it starts. */
+function each(range: unknown, bodySize: bigint): unknown {
+  const items = range ?? [];
+  const length = items instanceof Map ? items.size : Object.keys(items).length;
+  current.work.spend(length * Number(bodySize));
+  return items;
+}
+
+/** Drops binary noise, so that `0.1 + 0.2 == 0.3` and `100.1 - 100 == 0.1`. */
+function rounded(value: number): number {
+  return Number(Number(Math.abs(value) < 0.001 ? value : value.toFixed(9)).toPrecision(15));
+}
+
+function sum(items: unknown[]): number {
+  current.work.spend(items.length);
+  return items.reduce((total: number, item) => rounded(total + Number(known(item))), 0);
+}
+
+function instant(value: unknown): Date {
+  const isIso = typeof value === "string" && (DATE_TIME.test(value) || /^\d{4}-\d\d-\d\d$/.test(value));
+  const date = new Date(isIso ? value : Number.NaN);
+  if (Number.isNaN(date.getTime())) throw new TypeError("it needs a date written YYYY-MM-DD");
+  return date;
+}
+
+function daysBetween(from: string, to: string): bigint {
+  return BigInt(Math.trunc((instant(to).getTime() - instant(from).getTime()) / DAY_MS));
+}
+
+function search(text: string, source: string): boolean {
+  return current.patterns.get(source)?.(text, current.work) ?? false;
+}
+
+interface Evaluator {
+  check(node: unknown, context: unknown): unknown;
+  getType(name: string): unknown;
+  run(node: unknown, context: unknown): unknown;
+}
+
+/** A macro: an item for which a condition is unknown is not selected, as in SQL's WHERE. */
+function holds({ args: [condition] }: { args: unknown[] }): object {
+  return {
+    async: false,
+    typeCheck(checker: Evaluator, _: unknown, context: unknown): unknown {
+      checker.check(condition, context);
+      return checker.getType("bool");
+    },
+    evaluate(evaluator: Evaluator, _: unknown, context: unknown): unknown {
+      try {
+        return evaluator.run(condition, context);
+      } catch (error) {
+        if (error === UNKNOWN) return false;
+        throw error;
+      }
+    },
+  };
+}

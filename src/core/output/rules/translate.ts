@@ -1,0 +1,207 @@
+import type { ASTNode } from "@marcbachmann/cel-js";
+import { EACH, type Step } from "../grounding/path.ts";
+import { alternatives } from "../problem.ts";
+import { noSuchField, optionsOf, stepInto } from "../schema/fields.ts";
+import type { Schema } from "../schema/node.ts";
+import { STAND_INS } from "./environment.ts";
+
+/** An author's expression, rewritten twice as CEL. */
+export interface Translation {
+  /** For the type checker: each field is replaced by a stand-in of its type. */
+  typed: string;
+  /** For evaluation: each operand is wrapped in a function that handles null and counts work. */
+  guarded: string;
+  /** Where the expression names a place in the value, the schemas of that place. */
+  schemas?: Schema[];
+}
+
+export interface Scope {
+  root: Schema;
+  /** Loop variables. */
+  variables: ReadonlyMap<string, Translation>;
+  /** Collects the top-level fields that the rule reads, and its patterns. */
+  found: { fields: Set<string>; patterns: Set<string> };
+}
+
+export class RuleError extends Error {}
+
+const LOOPS = ["all", "exists", "exists_one", "filter", "map"];
+/** On these a null counts as empty text, so that `size(note) > 0` asks for a note. */
+const BLANK_IF_NULL = ["size", "trim", "lowerAscii", "upperAscii", "split"];
+const FUNCTIONS = [
+  ...BLANK_IF_NULL,
+  ...["contains", "startsWith", "endsWith", "indexOf", "substring", "int", "double", "string", "dyn"],
+  ...["sum", "daysBetween", "timestamp", "duration", "getFullYear", "getMonth", "getDate", "getDayOfWeek"],
+];
+
+export function translate(node: ASTNode, scope: Scope): Translation {
+  const inner = (child: ASTNode): Translation => translate(child, scope);
+  switch (node.op) {
+    case "value": {
+      const literal = node.input.slice(node.start, node.end);
+      return { typed: node.args === null ? STAND_INS.dyn : literal, guarded: literal };
+    }
+    case "id":
+      return scope.variables.get(node.args) ?? topLevel(node.args, scope);
+    case ".":
+      return member(inner(node.args[0]), node.args[1], scope);
+    case "[]":
+      return indexed(inner(node.args[0]), node.args[1], scope);
+    case "list":
+      return compose(node.args.map(inner), "", (items) => `[${items.join(", ")}]`);
+    case "map": {
+      const entry = (pair: ASTNode[]): Translation =>
+        compose(pair.map(inner), "", (parts) => parts.join(": "));
+      return compose(node.args.map(entry), "", (entries) => `{${entries.join(", ")}}`);
+    }
+    case "call":
+      return call(node.args[0], node.args[1], scope, false);
+    case "rcall":
+      return call(node.args[0], [node.args[1], ...node.args[2]], scope, true);
+    case "!_":
+    case "-_":
+      return compose([inner(node.args)], "known", ([operand]) => `(${node.op[0]}${operand})`);
+    case "?:": {
+      const parts = [guard("known", inner(node.args[0])), inner(node.args[1]), inner(node.args[2])];
+      return compose(parts, "", ([condition, yes, no]) => `(${condition} ? ${yes} : ${no})`);
+    }
+    case ".?":
+    case "[?]":
+      throw new RuleError("Use a plain dot: a field that is absent is null.");
+    default:
+      return binary(node.op, node.args, scope);
+  }
+}
+
+function guard(name: string, { typed, guarded }: Translation): Translation {
+  return { typed, guarded: name ? `${name}(${guarded})` : guarded };
+}
+
+function compose(parts: Translation[], guardName: string, write: (sources: string[]) => string): Translation {
+  return {
+    typed: write(parts.map((part) => part.typed)),
+    guarded: write(parts.map((part) => guard(guardName, part).guarded)),
+  };
+}
+
+function binary(operator: string, [leftNode, rightNode]: [ASTNode, ASTNode], scope: Scope): Translation {
+  const [left, right] = [translate(leftNode, scope), translate(rightNode, scope)];
+  const write = (operands: string[]): string => `(${operands.join(` ${operator} `)})`;
+  if (operator === "||" || operator === "&&") return compose([left, right], "known", write);
+  if (/^[<>]/.test(operator)) return compose([left, right], "ordered", write);
+  if (/^[-+*/%]/.test(operator)) return guard("rounded", compose([left, right], "known", write));
+
+  for (const literal of rightNode.op === "list" ? rightNode.args : [rightNode]) assertMember(literal, left);
+  assertMember(leftNode, right);
+  if (operator !== "in") return compose([left, right], "weighed", write);
+  // The library's own `in` fails on null. The outer list evaluates the left side once.
+  const among = `each(${right.guarded}, 1).exists(item, weighed(item) == weighed(sought))`;
+  return { typed: write([left.typed, right.typed]), guarded: `[${left.guarded}].exists(sought, ${among})` };
+}
+
+/** A misspelt enum member would make a rule pass, or fail, for ever. */
+function assertMember(literal: ASTNode, { schemas = [] }: Translation): void {
+  const options = optionsOf(schemas).filter(({ type }) => type !== "null");
+  if (literal.op !== "value" || typeof literal.args !== "string" || options.length === 0) return;
+  if (options.some((option) => !option.enum || option.enum.includes(literal.args))) return;
+  const members = options.flatMap((option) => option.enum).map((value) => JSON.stringify(value));
+  throw new RuleError(`The field can never be "${literal.args}". It is ${alternatives(members)}.`);
+}
+
+function topLevel(name: string, scope: Scope): Translation {
+  const self = place("self", [scope.root]);
+  const isOwnField = optionsOf([scope.root]).some(({ properties = {} }) => Object.hasOwn(properties, name));
+  return name === "self" && !isOwnField ? self : member(self, name, scope);
+}
+
+function member(parent: Translation, name: string, scope: Scope): Translation {
+  const key = JSON.stringify(name);
+  const guarded = `field(${parent.guarded}, ${key})`;
+  if (!parent.schemas) return { typed: `${parent.typed}[${key}]`, guarded };
+  const schemas = stepInto(parent.schemas, name);
+  if (schemas.length === 0) throw new RuleError(noSuchField(parent.schemas, name));
+  if (parent.guarded === "self") scope.found.fields.add(name);
+  return place(guarded, schemas);
+}
+
+function indexed(parent: Translation, keyNode: ASTNode, scope: Scope): Translation {
+  const literal = keyNode.op === "value" ? keyNode.args : undefined;
+  if (typeof literal === "string") return member(parent, literal, scope);
+  const key = translate(keyNode, scope);
+  const guarded = `field(${parent.guarded}, ${key.guarded})`;
+  const step: Step = typeof literal === "bigint" ? Number(literal) : EACH;
+  const schemas = parent.schemas ? stepInto(parent.schemas, step) : [];
+  const access = `${parent.typed}[${key.typed}]`;
+  if (schemas.length === 0) return { typed: access, guarded };
+  const item = place(guarded, schemas);
+  // This has the item's type, and still puts the key before the checker.
+  return { ...item, typed: `[${item.typed}][size([${access}])]` };
+}
+
+function place(guarded: string, schemas: Schema[]): Translation {
+  const typed = standIn(schemas, true);
+  return { typed, guarded: typed === STAND_INS.int ? `whole(${guarded})` : guarded, schemas };
+}
+
+function standIn(schemas: Schema[], withItems: boolean): string {
+  const types = new Set(optionsOf(schemas).map(({ type }) => type));
+  types.delete("null");
+  if (types.has("number")) types.delete("integer");
+  const [type] = types;
+  if (types.size !== 1 || type === undefined || type === "null") return STAND_INS.dyn;
+  if (type === "array") return `[${withItems ? standIn(stepInto(schemas, EACH), false) : STAND_INS.dyn}]`;
+  const { string, int: integer, double: number, bool: boolean, map: object } = STAND_INS;
+  return { string, integer, number, boolean, object }[type];
+}
+
+function call(name: string, nodes: ASTNode[], scope: Scope, isMethod: boolean): Translation {
+  if (isMethod && LOOPS.includes(name)) return loop(name, nodes, scope);
+  const operands = nodes.map((node) => translate(node, scope));
+  const last = nodes.at(-1);
+  const endsInText = last?.op === "value" && typeof last.args === "string";
+
+  if (name === "has") return compose(operands, "dyn", ([operand]) => `(dyn(${operand}) != null)`);
+  if ((name === "matches" || name === "duration") && !endsInText) {
+    throw new RuleError(`${name}() takes its argument as text in quotes.`);
+  }
+  if (name === "matches") {
+    scope.found.patterns.add(String(last?.args));
+    return compose(operands, "known", (sources) => `search(${sources.join(", ")})`);
+  }
+  // A time zone argument would build a formatter for each call, at a cost that is not counted.
+  if (!FUNCTIONS.includes(name) || (name.startsWith("get") && nodes.length > 1)) {
+    throw new RuleError(
+      `A rule cannot call ${name}() here. It has ${[...FUNCTIONS, "has", "matches", ...LOOPS].join(", ")}.`,
+    );
+  }
+  return compose(operands, BLANK_IF_NULL.includes(name) ? "orBlank" : "known", (sources) =>
+    isMethod
+      ? `${sources[0]}.${name}(${sources.slice(1).join(", ")})`
+      : `${name === "timestamp" ? "instant" : name}(${sources.join(", ")})`,
+  );
+}
+
+function loop(name: string, [rangeNode, variable, ...body]: ASTNode[], scope: Scope): Translation {
+  if (!rangeNode || variable?.op !== "id") throw new RuleError(`Write it as items.${name}(item, ...).`);
+  const range = translate(rangeNode, scope);
+  // The prefix keeps an author's variable from hiding one of ours.
+  const bound = `v_${variable.args}`;
+  const lists =
+    range.schemas && optionsOf(range.schemas).some(({ type }) => type === "array") ? range.schemas : [];
+  const item = lists.length > 0 ? place(bound, stepInto(lists, EACH)) : { typed: bound, guarded: bound };
+  const inside = { ...scope, variables: new Map(scope.variables).set(variable.args, item) };
+
+  const parts = body.map((node, index) => {
+    const part = translate(node, inside);
+    if (name === "map" && index === body.length - 1) return part;
+    return guard(name === "all" ? "" : "holds", guard("known", part));
+  });
+  const cost = Math.ceil(parts.reduce((length, part) => length + part.guarded.length, 0) / 40);
+  const ranged = { typed: range.typed, guarded: `each(${range.guarded}, ${cost})` };
+  const whole = compose(
+    [ranged, ...parts],
+    "",
+    ([over, ...rest]) => `${over}.${name}(${bound}, ${rest.join(", ")})`,
+  );
+  return name === "filter" && lists.length > 0 ? { ...whole, schemas: lists } : whole;
+}

@@ -1,0 +1,65 @@
+import { isObject, type JsonObject } from "../../json.ts";
+import { own, type Schema } from "./node.ts";
+import { allowsNull, type Option, shapeOf } from "./shape.ts";
+
+/**
+ * Undoes what the provider does to a value: it writes null for an optional field that it would have left
+ * out, and older models change the case of an enum member. With `nulls: "all"`, an optional field loses its
+ * null even where the field allows one.
+ */
+export function restore(value: unknown, schema: Schema, nulls: "forbidden" | "all"): unknown {
+  if (typeof value === "string") return inEnumCase(value, shapeOf(schema).options);
+  if (Array.isArray(value)) {
+    const arrays = shapeOf(schema).options.filter(({ type }) => type === "array");
+    const { prefixItems = [], items = true } = arrays[0] ?? {};
+    const item = arrays.length > 1 ? { anyOf: arrays.map((option) => option.items ?? true) } : items;
+    return value.map((entry, index) => restore(entry, prefixItems[index] ?? item, nulls));
+  }
+  if (!isObject(value)) return value;
+
+  const option = likeliest(value, shapeOf(schema).options);
+  if (!option) return value;
+  const entries = Object.entries(value).flatMap(([name, entry]) => {
+    const declared = own(option.properties, name);
+    const standsForAbsent =
+      entry === null &&
+      declared !== undefined &&
+      (nulls === "all" || !allowsNull(declared)) &&
+      !option.required?.includes(name);
+    return standsForAbsent
+      ? []
+      : [[name, restore(entry, declared ?? option.additionalProperties ?? true, nulls)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The one member that differs only in case. Anything that is allowed as written, or ambiguous, stays. */
+function inEnumCase(text: string, options: Option[]): unknown {
+  const strings = options.filter(({ type }) => type === "string" || type === undefined);
+  if (strings.some((option) => !option.enum || option.enum.includes(text))) return text;
+  const lower = text.toLowerCase();
+  const members = strings.flatMap((option) => option.enum);
+  const matches = new Set(members.filter((member) => String(member).toLowerCase() === lower));
+  return matches.size === 1 ? [...matches][0] : text;
+}
+
+/** Of a union's objects, the one that the value's keys and tags contradict least. */
+function likeliest(value: JsonObject, options: Option[]): Option | undefined {
+  const objects = options.filter(({ type }) => type === "object");
+  if (objects.length < 2) return objects[0];
+  const misses = objects.map((option) => countMisses(value, option));
+  return objects[misses.indexOf(Math.min(...misses))];
+}
+
+function countMisses(value: JsonObject, { properties, required = [] }: Option): number {
+  const missing = required.filter((name) => !Object.hasOwn(value, name));
+  const wrong = Object.entries(value).filter(([name, entry]) => {
+    const declared = own(properties, name);
+    if (declared === undefined) return true;
+    if (entry === null) return required.includes(name) && !allowsNull(declared);
+    const { options } = shapeOf(declared);
+    const tag = typeof entry === "string" ? inEnumCase(entry, options) : entry;
+    return !options.some((option) => option.type !== "null" && (!option.enum || option.enum.includes(tag)));
+  });
+  return missing.length + wrong.length;
+}

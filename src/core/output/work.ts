@@ -1,0 +1,32 @@
+/**
+ * Counts steps, because a deployed Worker's clock stands still between I/O and a time limit would never trip.
+ * A step is about a microsecond.
+ */
+export class Work {
+  #left: number;
+
+  constructor(steps: number) {
+    this.#left = steps;
+  }
+
+  get exhausted(): boolean {
+    return this.#left < 0;
+  }
+
+  spend(steps: number): void {
+    this.#left -= steps;
+    if (this.exhausted) throw OUT_OF_WORK;
+  }
+}
+
+const OUT_OF_WORK = new RangeError("The work limit was reached.");
+
+/** The task's result, or undefined if it ran out of steps or of stack. */
+export function withinWork<T>(steps: number, task: (work: Work) => T): T | undefined {
+  try {
+    return task(new Work(steps));
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
