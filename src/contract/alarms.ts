@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { AlarmKind, Resolution } from "../core/alarms.ts";
+import { pageOf, pageQuery, Timestamp } from "./common.ts";
+import { LEDGER_FILTERS } from "./runs.ts";
 
 const AlarmStatus = z.enum(["open", "resolved"]);
 
@@ -16,8 +18,8 @@ export const Alarm = z.object({
   value: z.number().describe("The figure when the alarm was raised."),
   baseline: z.number().describe("The limit that it passed, or the figure that it fell from."),
   samples: z.int().describe("The number of runs behind `value`."),
-  raisedAt: z.iso.datetime(),
-  resolvedAt: z.iso.datetime().nullable(),
+  raisedAt: Timestamp,
+  resolvedAt: Timestamp.nullable(),
   resolution: Resolution.nullable(),
 });
 export type Alarm = z.infer<typeof Alarm>;
@@ -25,7 +27,7 @@ export type Alarm = z.infer<typeof Alarm>;
 /** The body of a webhook. */
 export const AlarmEvent = z.object({
   type: z.enum(["alarm.raised", "alarm.resolved"]),
-  timestamp: z.iso.datetime(),
+  timestamp: Timestamp,
   data: Alarm,
 });
 export type AlarmEvent = z.infer<typeof AlarmEvent>;
@@ -41,13 +43,16 @@ export const ListedAlarm = Alarm.extend({
       }),
     )
     .describe("To the account's webhook. Empty when it has none."),
-});
+}).meta({ id: "Alarm" });
 export type ListedAlarm = z.infer<typeof ListedAlarm>;
 
-export const AlarmFilters = z.object({
+export const AlarmPage = pageOf(ListedAlarm);
+
+export const AlarmQuery = z.strictObject({
   status: AlarmStatus.optional(),
   kind: AlarmKind.optional(),
-  agentId: z.string().min(1).optional(),
-  promptId: z.string().min(1).optional().describe("An id or a name."),
+  agentId: LEDGER_FILTERS.agentId,
+  promptId: LEDGER_FILTERS.promptId,
+  ...pageQuery(100),
 });
-export type AlarmFilters = z.infer<typeof AlarmFilters>;
+export type AlarmQuery = z.infer<typeof AlarmQuery>;

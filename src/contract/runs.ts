@@ -2,41 +2,44 @@ import { z } from "zod";
 import { CacheCause, CacheReport } from "../core/cache/outcome.ts";
 import { JsonObject } from "../core/json.ts";
 import { Usage } from "../core/models/cost.ts";
+import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";
 
 export const RunStatus = z.enum(["succeeded", "failed", "cancelled"]);
 
-export const Run = z.object({
-  id: z.string().describe("The `id` of the call's result."),
-  status: RunStatus,
-  errorCode: z.string().nullable(),
-  stopReason: z.string().nullable(),
-  agentId: z.string(),
-  agentVersion: z.int(),
-  promptId: z.string().nullable(),
-  promptVersion: z.int().nullable(),
-  promptRef: z.string().nullable(),
-  label: z.string().nullable().describe("The label that chose the version."),
-  sessionId: z.string().nullable(),
-  userId: z.string(),
-  keyId: z.string(),
-  metadata: JsonObject,
-  model: z.string(),
-  simulated: z.boolean(),
-  prefixSignature: z.string().nullable(),
-  usage: Usage.describe("Summed over the attempts."),
-  usageComplete: z.boolean().describe("False when the stream ended before the provider's final count."),
-  costUsd: z.number().nullable().describe("Null when the model has no prices."),
-  savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
-  cache: CacheReport.nullable(),
-  attempts: z.int(),
-  trimmedTokens: z.int(),
-  groundingRatio: z.number().nullable(),
-  variables: z.array(z.string()).describe("Names only."),
-  outputFields: z.array(z.string()),
-  startedAt: z.iso.datetime(),
-  firstTokenMs: z.number().nullable(),
-  durationMs: z.int(),
-});
+export const Run = z
+  .object({
+    id: z.string().describe("The `id` of the call's result."),
+    status: RunStatus,
+    errorCode: z.string().nullable(),
+    stopReason: z.string().nullable(),
+    agentId: z.string(),
+    agentVersion: z.int(),
+    promptId: z.string().nullable(),
+    promptVersion: z.int().nullable(),
+    promptRef: z.string().nullable(),
+    label: z.string().nullable().describe("The label that chose the version."),
+    sessionId: z.string().nullable(),
+    userId: z.string(),
+    keyId: z.string(),
+    metadata: JsonObject,
+    model: z.string(),
+    simulated: z.boolean(),
+    prefixSignature: z.string().nullable(),
+    usage: Usage.describe("Summed over the attempts."),
+    usageComplete: z.boolean().describe("False when the stream ended before the provider's final count."),
+    costUsd: z.number().nullable().describe("Null when the model has no prices."),
+    savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
+    cache: CacheReport.nullable(),
+    attempts: z.int(),
+    trimmedTokens: z.int(),
+    groundingRatio: z.number().nullable(),
+    variables: z.array(z.string()).describe("Names only."),
+    outputFields: z.array(z.string()),
+    startedAt: Timestamp,
+    firstTokenMs: z.number().nullable(),
+    durationMs: z.int(),
+  })
+  .meta({ id: "Run" });
 export type Run = z.infer<typeof Run>;
 
 export const KeptText = z.object({ input: z.string(), output: z.string(), truncated: z.boolean() });
@@ -52,19 +55,49 @@ const Time = z.union(
   "Expected a date such as 2027-01-31, or a time such as 2027-01-31T09:00:00Z.",
 );
 
-export const RunFilters = z.object({
-  agentId: z.string().min(1).optional(),
-  promptId: z.string().min(1).optional().describe("An id or a name."),
-  promptVersion: z.coerce.number<number>().int().min(1).optional(),
-  label: z.string().min(1).optional(),
-  sessionId: z.string().optional().describe("Empty selects calls outside any session."),
-  userId: z.string().optional().describe("Empty selects calls that name no user."),
-  keyId: z.string().min(1).optional(),
-  model: z.string().min(1).optional(),
-  status: RunStatus.optional(),
-  cacheOutcome: CacheReport.shape.outcome.optional(),
-  cacheCause: CacheCause.optional(),
-  from: Time.optional().describe("Inclusive. A date means the start of that day in UTC."),
-  to: Time.optional().describe("Inclusive. A date means the end of that day in UTC."),
-});
-export type RunFilters = z.infer<typeof RunFilters>;
+export const RunPage = pageOf(Run);
+
+/** What both runs and usage can be narrowed by. */
+export const LEDGER_FILTERS = {
+  agentId: AgentId.optional(),
+  promptId: Name.optional().describe("An id or a name."),
+  promptVersion: VersionParam.optional().describe("Needs `promptId`."),
+  sessionId: z
+    .union([z.literal(""), id("ss")], 'Expected "ss_" and 16 letters or digits, or nothing.')
+    .optional()
+    .describe("Empty selects calls outside any session."),
+  userId: UserId.optional().describe("Empty selects calls that name no user."),
+};
+
+export const VERSION_OF_A_PROMPT: [
+  (query: { promptId?: string; promptVersion?: number }) => boolean,
+  { path: string[]; error: string },
+] = [
+  (query) => query.promptVersion === undefined || query.promptId !== undefined,
+  { path: ["promptVersion"], error: "Say whose version it is, with promptId." },
+];
+
+export const RunQuery = z
+  .strictObject({
+    ...LEDGER_FILTERS,
+    label: Name.optional(),
+    keyId: z.string().min(1).max(100).optional(),
+    model: z.string().min(1).max(200).optional(),
+    status: RunStatus.optional(),
+    cacheOutcome: CacheReport.shape.outcome.optional(),
+    cacheCause: CacheCause.optional(),
+    from: Time.optional().describe("Inclusive. A date means the start of that day in UTC."),
+    to: Time.optional().describe("Inclusive. A date means the end of that day in UTC."),
+    ...pageQuery(100),
+  })
+  .refine(...VERSION_OF_A_PROMPT)
+  .refine(({ from, to }) => !from || !to || !(Date.parse(from) > lastMoment(to)), {
+    path: ["to"],
+    error: "This is before from. Swap the two.",
+  });
+export type RunQuery = z.infer<typeof RunQuery>;
+export type RunFilters = Omit<RunQuery, "cursor" | "limit">;
+
+export function lastMoment(dateOrTime: string): number {
+  return Date.parse(dateOrTime.includes("T") ? dateOrTime : `${dateOrTime}T23:59:59.999Z`);
+}

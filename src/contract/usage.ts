@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { CacheCause } from "../core/cache/outcome.ts";
-import { idPattern } from "../core/ids.ts";
+import { pageQuery } from "./common.ts";
+import { LEDGER_FILTERS, VERSION_OF_A_PROMPT } from "./runs.ts";
 
 const MAX_DAYS_APART = 31;
 
@@ -13,27 +14,14 @@ export const UsageQuery = z
   .strictObject({
     from: Day.optional().describe("The first day, in UTC. The default is the last 30 days."),
     to: Day.optional().describe(`The last day, at most ${MAX_DAYS_APART} days after \`from\`.`),
-    agentId: z.string().min(1).optional(),
-    promptId: z.string().min(1).optional().describe("An id or a name."),
-    promptVersion: z.coerce.number<number>().int().min(1).optional().describe("Needs `promptId`."),
-    sessionId: z
-      .union([z.literal(""), z.string().regex(idPattern("ss"))], "Expected a session id, or nothing.")
-      .optional()
-      .describe("Empty selects calls outside any session."),
-    userId: z.string().optional().describe("Empty selects calls that name no user."),
+    ...LEDGER_FILTERS,
     groupBy: UsageGroup.default("day"),
-    limit: z.coerce
-      .number<number>()
-      .int()
-      .min(1)
-      .max(200)
-      .default(50)
-      .describe("How many sessions or users, by tokens."),
+    limit: pageQuery(200).limit.describe("How many sessions or users, by tokens."),
   })
-  .superRefine(({ from, to, promptId, promptVersion }, context) => {
+  .refine(...VERSION_OF_A_PROMPT)
+  .superRefine(({ from, to }, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
-    if (promptVersion && !promptId) refuse("promptVersion", "Say whose version it is, with promptId.");
     if (!from !== !to) refuse(from ? "to" : "from", "Give both from and to, or neither.");
     if (!from || !to) return;
     const apart = (Date.parse(to) - Date.parse(from)) / 86_400_000;
@@ -44,27 +32,29 @@ export const UsageQuery = z
   });
 export type UsageQuery = z.infer<typeof UsageQuery>;
 
-export const UsageTotals = z.object({
-  requestCount: z.int(),
-  failedCount: z.int(),
-  cancelledCount: z.int(),
-  durationMs: z.int(),
-  inputTokens: z.int().describe("All input, with what was read from the cache or written to it."),
-  cacheReadTokens: z.int(),
-  cacheWrite5mTokens: z.int(),
-  cacheWrite1hTokens: z.int(),
-  outputTokens: z.int(),
-  costUsd: z.number().nullable().describe("Of the priced runs. Null when there are only unpriced ones."),
-  unpricedCount: z.int().describe("Runs on a model with no prices, which no amount of money includes."),
-  savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
-  lostUsd: z.number().nullable().describe("What cache misses cost beyond a read."),
-  hitRate: z.number().nullable().describe("The share of input tokens that was read from the cache."),
-  meanAttempts: z.number().nullable().describe("Over the runs that reached the provider."),
-  trimmedCount: z.int(),
-  trimmedTokens: z.int(),
-  groundedCount: z.int().describe("Runs whose citations were checked."),
-  groundingRatio: z.number().nullable().describe("The mean over those runs."),
-});
+export const UsageTotals = z
+  .object({
+    requestCount: z.int(),
+    failedCount: z.int(),
+    cancelledCount: z.int(),
+    durationMs: z.int(),
+    inputTokens: z.int().describe("All input, with what was read from the cache or written to it."),
+    cacheReadTokens: z.int(),
+    cacheWrite5mTokens: z.int(),
+    cacheWrite1hTokens: z.int(),
+    outputTokens: z.int(),
+    costUsd: z.number().nullable().describe("Of the priced runs. Null when there are only unpriced ones."),
+    unpricedCount: z.int().describe("Runs on a model with no prices, which no amount of money includes."),
+    savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
+    lostUsd: z.number().nullable().describe("What cache misses cost beyond a read."),
+    hitRate: z.number().nullable().describe("The share of input tokens that was read from the cache."),
+    meanAttempts: z.number().nullable().describe("Over the runs that the provider began to answer."),
+    trimmedCount: z.int(),
+    trimmedTokens: z.int(),
+    groundedCount: z.int().describe("Runs whose citations were checked."),
+    groundingRatio: z.number().nullable().describe("The mean over those runs."),
+  })
+  .meta({ id: "UsageTotals" });
 export type UsageTotals = z.infer<typeof UsageTotals>;
 
 export const UsageBucket = UsageTotals.extend({
@@ -83,19 +73,21 @@ export type UsageBucket = z.infer<typeof UsageBucket>;
 
 const Loss = z.object({ requestCount: z.int(), lostUsd: z.number().nullable() });
 
-export const UsageReport = z.object({
-  from: z.string(),
-  to: z.string(),
-  buckets: z.array(UsageBucket),
-  totals: UsageTotals,
-  losses: z
-    .object({
-      byCause: z.array(Loss.extend({ cause: CacheCause })),
-      byRelease: z.array(Loss.extend({ release: z.string() })),
-    })
-    .describe("Money lost to cache misses, the largest first."),
-  rankingExact: z
-    .boolean()
-    .describe("False when there were too many users or sessions to rank all. The figures are still exact."),
-});
+export const UsageReport = z
+  .object({
+    from: z.string(),
+    to: z.string(),
+    buckets: z.array(UsageBucket),
+    totals: UsageTotals,
+    losses: z
+      .object({
+        byCause: z.array(Loss.extend({ cause: CacheCause })),
+        byRelease: z.array(Loss.extend({ release: z.string() })),
+      })
+      .describe("Money lost to cache misses, the largest first."),
+    rankingExact: z
+      .boolean()
+      .describe("False when there were too many users or sessions to rank all. The figures are still exact."),
+  })
+  .meta({ id: "UsageReport" });
 export type UsageReport = z.infer<typeof UsageReport>;

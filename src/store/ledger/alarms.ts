@@ -1,10 +1,10 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import type { Alarm, AlarmFilters, ListedAlarm } from "../../contract/alarms.ts";
+import type { Alarm, AlarmQuery, ListedAlarm } from "../../contract/alarms.ts";
+import type { Page } from "../../contract/common.ts";
 import type { AlarmKind, Resolution } from "../../core/alarms.ts";
-import { conditions } from "./conditions.ts";
+import { readPage, toTimestamp } from "../page.ts";
 
 export interface AlarmRow {
-  seq: number;
   id: string;
   agent_id: string;
   prompt_id: string;
@@ -35,8 +35,8 @@ export function toAlarm(row: AlarmRow): Alarm {
     value: row.value,
     baseline: row.baseline,
     samples: row.samples,
-    raisedAt: new Date(row.raised_at).toISOString(),
-    resolvedAt: row.resolved_at === null ? null : new Date(row.resolved_at).toISOString(),
+    raisedAt: toTimestamp(row.raised_at),
+    resolvedAt: row.resolved_at === null ? null : toTimestamp(row.resolved_at),
     resolution: row.resolution,
   };
 }
@@ -45,30 +45,19 @@ const DELIVERIES = `SELECT json_group_array(json_object('event', event, 'tries',
     'status', iif(delivered_at IS NOT NULL, 'delivered', iif(due_at IS NULL, 'failed', 'pending'))))
   FROM alarm_deliveries WHERE alarm_id = alarms.id`;
 
-/** Newest first. */
-export async function listAlarms(
-  db: D1Database,
-  accountId: string,
-  filters: AlarmFilters,
-  limit: number,
-  after?: number,
-): Promise<{ data: ListedAlarm[]; next?: number }> {
-  const where = conditions({
+export function listAlarms(db: D1Database, accountId: string, query: AlarmQuery): Promise<Page<ListedAlarm>> {
+  const where = {
     "account_id = ?": accountId,
-    "seq < ?": after,
-    "iif(resolved_at IS NULL, 'open', 'resolved') = ?": filters.status,
-    "kind = ?": filters.kind,
-    "agent_id = ?": filters.agentId,
-    "prompt_id = ?": filters.promptId,
-  });
-  const { results } = await db
-    .prepare(
-      `SELECT *, (${DELIVERIES}) AS deliveries FROM alarms WHERE ${where.sql} ORDER BY seq DESC LIMIT ?`,
-    )
-    .bind(...where.values, limit + 1)
-    .all<AlarmRow & { deliveries: string }>();
-  return {
-    data: results.slice(0, limit).map((row) => ({ ...toAlarm(row), deliveries: JSON.parse(row.deliveries) })),
-    next: results.length > limit ? results[limit - 1]?.seq : undefined,
+    "iif(resolved_at IS NULL, 'open', 'resolved') = ?": query.status,
+    "kind = ?": query.kind,
+    "agent_id = ?": query.agentId,
+    "prompt_id = ?": query.promptId,
   };
+  const columns = `*, (${DELIVERIES}) AS deliveries`;
+  return readPage(
+    db,
+    { name: "alarms", columns, from: "alarms", where, position: "seq" },
+    query,
+    (row: AlarmRow & { deliveries: string }) => ({ ...toAlarm(row), deliveries: JSON.parse(row.deliveries) }),
+  );
 }

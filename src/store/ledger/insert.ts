@@ -2,7 +2,7 @@ import type { D1Database } from "@cloudflare/workers-types";
 import type { Row, RunColumns } from "./row.ts";
 
 /** UTF-16 units. Each is at most three bytes, and D1 takes a value of 2,000,000. */
-export const BATCH_LENGTH = 600_000;
+const BATCH_LENGTH = 600_000;
 
 /** All but `text`, which lists leave out. */
 export const RUN_COLUMNS = [
@@ -52,13 +52,13 @@ export async function insertRows(db: D1Database, rows: Row[]): Promise<void> {
     .run();
 }
 
-/** The longest run of leading items that one query can carry, and never none of them. */
-export function firstBatch<T>(items: Iterable<T>, lengthOf: (item: T) => number): T[] {
+/** The longest run of leading items that fits the limit, and never none of them. */
+export function firstBatch<T>(items: Iterable<T>, lengthOf: (item: T) => number, limit = BATCH_LENGTH): T[] {
   const batch: T[] = [];
   let length = 0;
   for (const item of items) {
     length += lengthOf(item) + 1;
-    if (length > BATCH_LENGTH && batch.length > 0) break;
+    if (length > limit && batch.length > 0) break;
     batch.push(item);
   }
   return batch;

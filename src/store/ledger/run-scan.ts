@@ -1,12 +1,14 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import type { RunFilters } from "../../contract/runs.ts";
+import { z } from "zod";
+import { lastMoment, type RunFilters } from "../../contract/runs.ts";
 import { type Conditions, conditions } from "./conditions.ts";
-import { DAY_MS, dayOf } from "./days.ts";
-
-/** A place in the list, which runs from the greatest to the least. */
-export type Position = [startedAt: number, seq: number];
+import { dayOf } from "./days.ts";
 
 const END_OF_TIME = Date.UTC(9999, 11, 31);
+
+/** A place in the list, as a start time and a `seq`. The list runs from the greatest to the least. */
+export const Position = z.tuple([z.int().min(0).max(END_OF_TIME), z.int()]);
+export type Position = z.infer<typeof Position>;
 
 /** The index that narrows most, with the clause that lets SQLite use it. */
 function chooseIndex(accountId: string, filters: RunFilters): [index: string, Record<string, string>] {
@@ -56,11 +58,6 @@ export function planScan(
   };
 }
 
-function endOf(to: string | undefined): number {
-  if (to === undefined) return END_OF_TIME;
-  return Math.min(Date.parse(to) + (to.includes("T") ? 0 : DAY_MS - 1), END_OF_TIME);
-}
-
 /**
  * Where a page starts, or undefined when nothing is left. The daily totals know when a version, a
  * model or a cause last ran, so the scan skips straight there and needs no index for them.
@@ -71,7 +68,8 @@ export async function latestStart(
   filters: RunFilters,
   after?: Position,
 ): Promise<Position | undefined> {
-  const start: Position = after ?? [endOf(filters.to), Number.MAX_SAFE_INTEGER];
+  const end = filters.to ? Math.min(lastMoment(filters.to), END_OF_TIME) : END_OF_TIME;
+  const start: Position = after ?? [end, Number.MAX_SAFE_INTEGER];
   if (!filters.promptVersion && !filters.model && !filters.cacheCause) return start;
   const where = conditions({
     "account_id = ?": accountId,

@@ -1,15 +1,27 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import type { Run, RunFilters, RunWithText } from "../../contract/runs.ts";
+import type { Page } from "../../contract/common.ts";
+import type { Run, RunQuery, RunWithText } from "../../contract/runs.ts";
+import { canonicalJson } from "../../core/json.ts";
 import { toUsd } from "../../core/models/cost.ts";
+import { decodeCursor, encodeCursor, toTimestamp } from "../page.ts";
 import { conditions } from "./conditions.ts";
-import { RUN_COLUMNS } from "./insert.ts";
+import { firstBatch, RUN_COLUMNS } from "./insert.ts";
 import type { RunColumns, RunDetail } from "./row.ts";
-import { latestStart, type Position, planScan } from "./run-scan.ts";
+import { latestStart, Position, planScan } from "./run-scan.ts";
 
 /** Runs that one page may look through for those that pass its filters. */
 export const SCANNED_RUNS = 5_000;
 
-type RunRow = Omit<RunColumns, "text"> & { seq: number };
+/** Metadata can be large, so a page also ends here. */
+const PAGE_BYTES = 3_000_000;
+
+type RunRow = Omit<RunColumns, "text">;
+
+interface Found {
+  seq: number;
+  started_at: number;
+  bytes: number;
+}
 
 function toRun(row: RunRow): Run {
   const detail: RunDetail = JSON.parse(row.detail);
@@ -38,7 +50,7 @@ function toRun(row: RunRow): Run {
     attempts: row.attempts,
     trimmedTokens: row.trimmed_tokens,
     groundingRatio: row.grounding_ratio,
-    startedAt: new Date(row.started_at).toISOString(),
+    startedAt: toTimestamp(row.started_at),
     durationMs: row.duration_ms,
     ...detail,
   };
@@ -55,37 +67,49 @@ export async function findRun(
   const row = await db
     .prepare(`SELECT * FROM runs WHERE ${where.sql}`)
     .bind(...where.values)
-    .first<RunRow & RunColumns>();
+    .first<RunColumns>();
   return row ? { ...toRun(row), text: row.text && JSON.parse(row.text) } : undefined;
+}
+
+async function readRuns(db: D1Database, found: Found[]): Promise<Run[]> {
+  const { results } = await db
+    .prepare(
+      `SELECT ${RUN_COLUMNS.map((column) => `runs.${column}`).join(", ")}
+       FROM json_each(?) AS found CROSS JOIN runs ON seq = found.value ORDER BY found.key`,
+    )
+    .bind(JSON.stringify(found.map((run) => run.seq)))
+    .all<RunRow>();
+  return results.map(toRun);
 }
 
 /** Newest first. A page can be short, or empty, and still have a next one. */
 export async function listRuns(
   db: D1Database,
   accountId: string,
-  filters: RunFilters,
-  limit: number,
-  after?: Position,
-): Promise<{ data: Run[]; next?: Position }> {
-  const before = await latestStart(db, accountId, filters, after);
-  if (!before) return { data: [] };
-  const { scan, matches } = planScan(accountId, filters, before);
-  const { results } = await db
+  { cursor, limit, ...filters }: RunQuery,
+): Promise<Page<Run>> {
+  const list = ["runs", accountId, canonicalJson(filters)];
+  const after = cursor === undefined ? undefined : decodeCursor(list, cursor, Position);
+  const start = await latestStart(db, accountId, filters, after);
+  if (!start) return { data: [], nextCursor: null };
+
+  const { scan, matches } = planScan(accountId, filters, start);
+  const { results: found } = await db
     .prepare(
-      `SELECT seq, ${RUN_COLUMNS.join(", ")} FROM runs WHERE seq IN (
-         SELECT seq FROM (SELECT * FROM ${scan.sql} LIMIT ${SCANNED_RUNS}) WHERE ${matches.sql}
-         ORDER BY started_at DESC, seq DESC LIMIT ?)
-       ORDER BY started_at DESC, seq DESC`,
+      `SELECT seq, started_at, octet_length(detail) AS bytes
+       FROM (SELECT * FROM ${scan.sql} LIMIT ${SCANNED_RUNS}) WHERE ${matches.sql}
+       ORDER BY started_at DESC, seq DESC LIMIT ?`,
     )
     .bind(...scan.values, ...matches.values, limit + 1)
-    .all<RunRow>();
+    .all<Found>();
+  const page = firstBatch(found.slice(0, limit), (run) => run.bytes, PAGE_BYTES);
+  const endOfScan = db
+    .prepare(`SELECT seq, started_at FROM ${scan.sql} LIMIT 1 OFFSET ${SCANNED_RUNS - 1}`)
+    .bind(...scan.values);
 
-  const last =
-    results.length > limit
-      ? results[limit - 1]
-      : await db
-          .prepare(`SELECT started_at, seq FROM ${scan.sql} LIMIT 1 OFFSET ${SCANNED_RUNS - 1}`)
-          .bind(...scan.values)
-          .first<Pick<RunRow, "started_at" | "seq">>();
-  return { data: results.slice(0, limit).map(toRun), next: last ? [last.started_at, last.seq] : undefined };
+  const [data, last] = await Promise.all([
+    readRuns(db, page),
+    found.length > page.length ? page.at(-1) : endOfScan.first<Omit<Found, "bytes">>(),
+  ]);
+  return { data, nextCursor: last ? encodeCursor(list, [last.started_at, last.seq]) : null };
 }
