@@ -54,8 +54,19 @@ export async function compilePrompt(source: PromptSource, limits?: PromptLimits)
     checkLength("examples", examples.length, limits.systemLength, "Use fewer or shorter examples.");
   }
 
-  const compile = compileSimple;
+  const compile =
+    definition.syntax === "jinja" ? (await import("./jinja/compile.ts")).compileJinja : compileSimple;
   const texts = sourcesOf(definition).map((text) => ({ source: text, compiled: compile(text) }));
+  for (const { source, compiled } of limits ? texts : []) {
+    // A Jinja loop can make far more text than its source holds.
+    const length = compiled.head.length + compiled.fixedRest.length;
+    checkLength(
+      source.field,
+      length,
+      Math.max(limits?.systemLength ?? 0, source.text.length),
+      "Make it render to less.",
+    );
+  }
   const variables = checkVariables(texts, definition, limits?.variables);
   const hash = await hashDefinition(definition, includedText);
   const fingerprint = hash.slice(0, FINGERPRINT_LENGTH);

@@ -25,7 +25,7 @@ export function compileSimple(source: Source): CompiledText {
   const { text } = source;
   const placeholders = findPlaceholders(source);
   const first = placeholders[0];
-  if (!first) return { variables: [], head: text, renderRest: () => [] };
+  if (!first) return { variables: [], head: text, fixedRest: "", renderRest: () => [] };
 
   const variables = new Map<string, Variable>();
   const slots = placeholders.map(({ name, start, end }, index): Slot => {
@@ -35,7 +35,13 @@ export function compileSimple(source: Source): CompiledText {
   });
   const head = headOf(text.slice(0, first.start));
   const lead = text.slice(head.length, first.start);
-  return { variables: [...variables.values()], head, renderRest: (values) => fill(lead, slots, values) };
+  const fixedRest = lead + slots.map((slot) => slot.after).join("");
+  return {
+    variables: [...variables.values()],
+    head,
+    fixedRest,
+    renderRest: (values) => fill(lead, slots, values),
+  };
 }
 
 function findPlaceholders(source: Source): { name: string; start: number; end: number }[] {

@@ -26,6 +26,8 @@ export interface CompiledText {
   variables: Variable[];
   /** The fixed lines before the line of the first variable, or the whole text if it has none. */
   head: string;
+  /** The literal text that follows the head, for counting what a variable keeps out of the cache. */
+  fixedRest: string;
   /** All that follows the head. The values have been checked against `variables`. */
   renderRest(values: JsonObject): Piece[];
 }

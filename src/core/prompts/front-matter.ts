@@ -1,0 +1,113 @@
+import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { z } from "zod";
+import { isObject, JsonObject, jsonPointer } from "../json.ts";
+import { ObjectOutput } from "../output/spec.ts";
+import { PromptDefinition } from "./definition.ts";
+
+const FileOutput = ObjectOutput.extend({
+  schema: z.union([z.string().min(1), JsonObject], {
+    error: "Expected a JSON Schema, or the path of a file that holds one.",
+  }),
+});
+
+/** A definition in which `output.schema` may be the path of a schema file. */
+export const FileDefinition = PromptDefinition.extend({
+  output: z.discriminatedUnion("type", [z.strictObject({ type: z.literal("text") }), FileOutput]).optional(),
+});
+export type FileDefinition = z.infer<typeof FileDefinition>;
+
+const Fields = FileDefinition.extend({ name: z.string().min(1).optional() });
+
+export interface FrontMatter {
+  fields: z.infer<typeof Fields>;
+  /** The line of the YAML that holds the field at this JSON Pointer, or its nearest parent. */
+  lineOf(pointer: string): number | undefined;
+}
+
+/** `refuse` takes a line of the YAML. */
+export function parseFrontMatter(
+  yaml: string,
+  refuse: (line: number, problem: string) => never,
+): FrontMatter {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(yaml, {
+    lineCounter,
+    prettyErrors: false,
+    stringKeys: true,
+    resolveKnownTags: false,
+  });
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) {
+    const cure =
+      "Indent with spaces, write each key once, and quote text that holds a colon or starts with a symbol.";
+    refuse(lineAt(fault.pos[0]), `The front matter is not valid YAML: ${fault.message}. ${cure}`);
+  }
+
+  function lineOf(pointer: string): number | undefined {
+    const path = pointer
+      .split("/")
+      .slice(1)
+      .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    for (let key = path.pop(); key !== undefined; key = path.pop()) {
+      const parent = document.getIn(path, true);
+      const node = isMap(parent)
+        ? parent.items.find((pair) => isScalar(pair.key) && pair.key.value === key)?.key
+        : document.getIn([...path, key], true);
+      if (isNode(node) && node.range) return lineAt(node.range[0]);
+    }
+    return undefined;
+  }
+
+  let data: unknown;
+  try {
+    data = document.toJS() ?? {};
+  } catch (error) {
+    refuse(1, `The front matter has a bad alias (${String(error)}). Quote text that starts with *.`);
+  }
+  if (!isObject(data)) {
+    return refuse(
+      1,
+      "The front matter is not a list of key: value lines. If the text itself starts with ---, put two more --- lines above it.",
+    );
+  }
+  const parsed = Fields.safeParse(withoutShorthand(data));
+  if (parsed.success) return { fields: parsed.data, lineOf };
+  const [pointer, problem] = explain(parsed.error.issues[0]);
+  return refuse(lineOf(pointer) ?? 1, problem);
+}
+
+/** Allows a key with no value, one name where a list is due, and an output that does not state its type. */
+function withoutShorthand(data: JsonObject): JsonObject {
+  const fields = withoutBlanks(data, Fields.shape);
+  for (const key of ["untrusted", "constant", "includes"]) {
+    if (typeof fields[key] === "string") fields[key] = [fields[key]];
+  }
+  if (isObject(fields.output))
+    fields.output = { type: "object", ...withoutBlanks(fields.output, FileOutput.shape) };
+  return fields;
+}
+
+function withoutBlanks(data: JsonObject, known: object): JsonObject {
+  return Object.fromEntries(
+    Object.entries(data).filter(([key, value]) => value !== null || !Object.hasOwn(known, key)),
+  );
+}
+
+function explain(issue: z.core.$ZodIssue | undefined): [pointer: string, problem: string] {
+  const path = issue?.path ?? [];
+  if (issue?.code !== "unrecognized_keys") return [jsonPointer(path), `${path.join(".")}: ${issue?.message}`];
+  const [key = ""] = issue.keys;
+  const named = issue.keys.map((name) => `"${[...path, name].join(".")}"`).join(", ");
+  return [jsonPointer([...path, key]), `Unknown key ${named}. ${cureForKey(key, path.join("."))}`];
+}
+
+function cureForKey(key: string, parent: string): string {
+  if (parent !== "" && parent !== "output") return "Correct or remove it.";
+  const known = Object.keys(parent === "" ? Fields.shape : FileOutput.shape);
+  const bare = (name: string): string => name.toLowerCase().replace(/[\W_]|s$/g, "");
+  const meant = known.find((name) => bare(name) === bare(key));
+  if (meant) return `Write "${meant}".`;
+  if (key !== "type" && Object.hasOwn(FileOutput.shape, key)) return 'Indent it under "output:".';
+  return `The keys are ${known.join(", ")}. Start a line with # to keep it as a comment.`;
+}

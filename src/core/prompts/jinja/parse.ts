@@ -1,0 +1,61 @@
+import { parse, tokenize } from "@huggingface/jinja";
+import { asVariableName, faultAt, type Source } from "../text.ts";
+import { notJinja, show, type Tag } from "./scan.ts";
+
+// The library's syntax tree, which it types as classes that TypeScript cannot narrow.
+
+export type Identifier = { type: "Identifier"; value: string };
+export type Call = { type: "CallExpression"; callee: Node; args: Node[] };
+export type Binary = { type: "BinaryExpression"; operator: { value: string }; left: Node; right: Node };
+export type Member = { type: "MemberExpression"; object: Node; property: Node; computed: boolean };
+
+export type Node =
+  | Identifier
+  | Call
+  | Binary
+  | Member
+  | { type: "StringLiteral" | "IntegerLiteral" | "FloatLiteral"; value: string | number }
+  | { type: "ArrayLiteral" | "TupleLiteral"; value: Node[] }
+  | { type: "ObjectLiteral"; value: Map<Node, Node> }
+  | { type: "SliceExpression"; start?: Node; stop?: Node; step?: Node }
+  | { type: "UnaryExpression"; operator: { value: string }; argument: Node }
+  | { type: "FilterExpression"; operand: Node; filter: Node }
+  | { type: "TestExpression"; operand: Node; negate: boolean; test: Identifier }
+  | { type: "Ternary"; condition: Node; trueExpr: Node; falseExpr: Node }
+  | { type: "SelectExpression"; lhs: Node; test: Node }
+  | { type: "KeywordArgumentExpression"; key: Identifier; value: Node }
+  | { type: "For"; loopvar: Node; iterable: Node }
+  | { type: "Set"; assignee: Node; value: Node | null };
+
+/** Bounds the depth of the tree, and so of every walk over it. */
+const MAX_TOKENS = 2000;
+
+/** Parses `jinja`, which is the tag or a part of it made to stand alone, and blames the tag for any fault. */
+export function parseTag(source: Source, tag: Tag, jinja: string): Node {
+  // Jinja would read this as a subtraction, and ask for two variables that nobody meant.
+  const hyphenated = /\b[A-Za-z_]\w*(?:-[A-Za-z_]\w*)+/.exec(tag.code.replace(/"[^"]*"|'[^']*'/g, '""'))?.[0];
+  if (hyphenated) {
+    const cure = `Write ${asVariableName(hyphenated)}, or put spaces around a minus sign.`;
+    throw faultAt(source, tag.offset, `${show(tag)} has a hyphen in a name. ${cure}`);
+  }
+  const tokens = attempt(() => tokenize(jinja, {})) ?? [];
+  if (tokens.length > MAX_TOKENS) {
+    throw faultAt(
+      source,
+      tag.offset,
+      `${show(tag)} has over ${MAX_TOKENS} parts. Pass its data as a variable.`,
+    );
+  }
+  const [node, ...others] = attempt(() => parse(tokens).body) ?? [];
+  if (!node || others.length > 0) throw faultAt(source, tag.offset, notJinja(tag));
+  return node as Node;
+}
+
+/** The library's messages name its own token types, so the caller writes a better one. */
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
