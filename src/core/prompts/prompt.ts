@@ -6,7 +6,7 @@ import { FINGERPRINT_LENGTH, hashDefinition } from "./fingerprint.ts";
 import { formatReference } from "./reference.ts";
 import { compileSimple } from "./simple.ts";
 import { type CompiledText, faultAt, type Source } from "./text.ts";
-import { checkDefinition, checkEncodable, checkLength, checkLengths } from "./validate.ts";
+import { checkDefinition, checkEncodable, checkExpansion, checkLength, checkLengths } from "./validate.ts";
 
 /** The system text of another prompt, and the `name@vN+fingerprint` that it came from. */
 export interface Included {
@@ -57,16 +57,7 @@ export async function compilePrompt(source: PromptSource, limits?: PromptLimits)
   const compile =
     definition.syntax === "jinja" ? (await import("./jinja/compile.ts")).compileJinja : compileSimple;
   const texts = sourcesOf(definition).map((text) => ({ source: text, compiled: compile(text) }));
-  for (const { source, compiled } of limits ? texts : []) {
-    // A Jinja loop can make far more text than its source holds.
-    const length = compiled.head.length + compiled.fixedRest.length;
-    checkLength(
-      source.field,
-      length,
-      Math.max(limits?.systemLength ?? 0, source.text.length),
-      "Make it render to less.",
-    );
-  }
+  if (limits) for (const text of texts) checkExpansion(text.source, text.compiled, limits);
   const variables = checkVariables(texts, definition, limits?.variables);
   const hash = await hashDefinition(definition, includedText);
   const fingerprint = hash.slice(0, FINGERPRINT_LENGTH);

@@ -1,24 +1,26 @@
 import { invalidField } from "../errors.ts";
 import { jsonPointer, MAX_JSON_DEPTH } from "../json.ts";
+import { LONE_SURROGATE } from "../text.ts";
 import type { PromptDefinition, PromptLimits } from "./definition.ts";
+import type { CompiledText, Source } from "./text.ts";
 
 /** Refuses what would not survive UTF-8 or JSON, and so could give two values one hash. */
 export function checkEncodable(value: unknown, path: PropertyKey[]): void {
   if (typeof value === "string" && !value.isWellFormed()) {
     const at = value.search(/\p{Surrogate}/u) + 1;
-    throw invalidField(
-      jsonPointer(path).toWellFormed(),
-      `Character ${at} is half of a surrogate pair, as when text is cut inside an emoji. Remove it.`,
-    );
+    throw invalidField(jsonPointer(path).toWellFormed(), `At character ${at}: ${LONE_SURROGATE}`);
   }
   if (typeof value === "number" && !Number.isFinite(value)) {
     throw invalidField(jsonPointer(path), `JSON has no ${value}. Use a finite number.`);
+  }
+  if (typeof value === "function" || typeof value === "bigint" || typeof value === "symbol") {
+    throw invalidField(jsonPointer(path), `JSON has no ${typeof value}. Give a string or a number.`);
   }
   if (typeof value !== "object" || value === null) return;
   if (path.length > MAX_JSON_DEPTH + 3) {
     throw invalidField(jsonPointer(path.slice(0, 3)), `Nested more than ${MAX_JSON_DEPTH} levels deep.`);
   }
-  for (const [key, child] of Object.entries(value)) {
+  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
     path.push(key);
     checkEncodable(key, path);
     checkEncodable(child, path);
@@ -55,4 +57,14 @@ export function checkLengths(name: string, definition: PromptDefinition, limits:
     "Move fixed instructions to system, where they are also cached, and send long input as a document.",
   );
   checkLength("system", system.length, limits.systemLength, "Shorten it, or send part of it as a document.");
+}
+
+/** A Jinja loop can make far more fixed text than its source holds, and that text stays in memory. */
+export function checkExpansion(
+  { field }: Source,
+  { head, fixedRest }: CompiledText,
+  limits: PromptLimits,
+): void {
+  const limit = Math.max(limits.systemLength, limits.templateLength);
+  checkLength(field, head.length + fixedRest.length, limit, "Make it render to less.");
 }

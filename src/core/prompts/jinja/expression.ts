@@ -1,4 +1,5 @@
-import { DEFAULT, FILTERS, type Filter, METHODS, testNamed } from "./filters.ts";
+import { DEFAULT, FILTERS, type Filter, METHODS } from "./filters.ts";
+import { testNamed } from "./list-filters.ts";
 import type { Names, Use } from "./names.ts";
 import { COMPARISONS, OPERATORS, slice, TESTS } from "./operators.ts";
 import type { Binary, Call, Member, Node } from "./parse.ts";

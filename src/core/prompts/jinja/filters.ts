@@ -1,8 +1,8 @@
-import { excerpt } from "../text.ts";
-import { COMPARISONS, slice, TESTS } from "./operators.ts";
+import { pluck, selecting, sort, unique } from "./list-filters.ts";
+import { round, toNumber } from "./number-filters.ts";
 import type { Run } from "./run.ts";
+import { capitalize, indent, join, split, textOf, truncate } from "./text-filters.ts";
 import {
-  asCharacters,
   asEntries,
   asInteger,
   asList,
@@ -10,8 +10,6 @@ import {
   asObject,
   asSequence,
   asString,
-  compare,
-  describe,
   isTruthy,
   itemOf,
   print,
@@ -28,143 +26,8 @@ function filter(parameters: string, apply: Filter["apply"]): Filter {
   return { parameters: parameters.split(" ").filter(Boolean), apply };
 }
 
-function textOf(run: Run, value: unknown): string {
-  return asString(run, print(run, value));
-}
-
 function onText(change: (text: string) => string): Filter {
   return filter("", (run, value) => change(textOf(run, value)));
-}
-
-function capitalize(text: string): string {
-  const [first = ""] = text;
-  return first.toUpperCase() + text.slice(first.length).toLowerCase();
-}
-
-/** Pays for the parts before making them. */
-function split(run: Run, text: string, separator: string): string[] {
-  if (separator === "") run.fail("The text to look for is empty. Give at least one character.");
-  for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + separator.length))
-    run.spend(1);
-  return text.split(separator);
-}
-
-function join(run: Run, parts: string[], separator: string): string {
-  run.spendOnText(parts.length * separator.length);
-  return parts.join(separator);
-}
-
-function attributeOf(run: Run, item: unknown, path: unknown): unknown {
-  const keys = textOf(run, path).split(".");
-  run.spend(keys.length);
-  return keys.reduce((value, key) => itemOf(run, value, /^\d+$/.test(key) ? Number(key) : key), item);
-}
-
-/** The items, or one attribute of each. A gap is an error, where Jinja would pass it on. */
-function pluck(run: Run, list: unknown, path: unknown, fallback?: unknown): unknown[] {
-  if (path === undefined) return asList(run, list);
-  return asList(run, list).map((item, index) => {
-    const found = attributeOf(run, item, path);
-    if (found !== undefined) return found;
-    if (fallback !== undefined) return fallback;
-    return run.fail(`Item ${index + 1} has no "${excerpt(String(path))}". Give it to every item.`);
-  });
-}
-
-function folded(run: Run, value: unknown, caseSensitive?: unknown): unknown {
-  return typeof value === "string" && !caseSensitive ? asString(run, value).toLowerCase() : value;
-}
-
-function sort(
-  run: Run,
-  value: unknown,
-  reverse?: unknown,
-  caseSensitive?: unknown,
-  path?: unknown,
-): unknown[] {
-  const keys = pluck(run, value, path).map((key) => folded(run, key, caseSensitive));
-  return asList(run, value)
-    .map((item, index) => ({ item, key: keys[index] }))
-    .sort((a, b) => compare(run, a.key, b.key) * (reverse ? -1 : 1))
-    .map(({ item }) => item);
-}
-
-function unique(run: Run, value: unknown): unknown[] {
-  const seen = new Set<string>();
-  return asList(run, value).filter((item) => {
-    const key = toJson(run, folded(run, item));
-    return !seen.has(key) && seen.add(key);
-  });
-}
-
-const COMPARISON_NAMES = new Map(
-  Object.entries({ eq: "==", equalto: "==", ne: "!=", lt: "<", le: "<=", gt: ">", ge: ">=" }),
-);
-
-/** A test as `selectattr` names it: one that may follow `is`, or a comparison. */
-export function testNamed(name: string): ReturnType<typeof TESTS.get> {
-  return TESTS.get(name) ?? COMPARISONS.get(COMPARISON_NAMES.get(name) ?? name);
-}
-
-function selecting(keep: boolean): Filter {
-  return filter("attribute test? value?", (run, list, path, name, other) => {
-    const test = name === undefined ? isTruthy : testNamed(asString(run, name));
-    if (!test) return run.fail(`There is no test "${excerpt(String(name))}". Try "eq" or "defined".`);
-    const lenient = name === "defined" || name === "undefined";
-    const found = lenient
-      ? asList(run, list).map((item) => attributeOf(run, item, path))
-      : pluck(run, list, path);
-    return asList(run, list).filter((_, index) => test(run, found[index], other) === keep);
-  });
-}
-
-/** Jinja would give 0 for text that is no number. That would be a silent wrong value in a prompt. */
-function toNumber(run: Run, value: unknown, fallback: unknown): number {
-  const text = typeof value === "string" ? asString(run, value).trim() : undefined;
-  const readable = text === undefined ? typeof value !== "object" : /^[-+]?[\d.]+(e[-+]?\d+)?$/i.test(text);
-  if (readable && Number.isFinite(Number(value))) return Number(value);
-  if (fallback !== undefined) return asNumber(run, fallback);
-  const shown = text === undefined ? describe(value) : `"${excerpt(text)}"`;
-  return run.fail(`Cannot read ${shown} as a number. Send a number, or give a default, as in | int(0).`);
-}
-
-/** To the nearest; an exact tie goes to the even digit, as in Jinja. */
-function round(run: Run, value: unknown, precision: unknown = 0, method: unknown = "common"): number {
-  const [number, digits] = [asNumber(run, value), asInteger(run, precision)];
-  if (digits < 0 || digits > 15) run.fail("The precision must be from 0 to 15.");
-  if (method === "ceil" || method === "floor") return Math[method](number * 10 ** digits) / 10 ** digits;
-  if (method !== "common") run.fail('The method must be "common", "ceil" or "floor".');
-  const isTie = Math.abs(number * 2 ** (digits + 1)) % 2 === 1;
-  return isTie
-    ? (2 * Math.round((number * 10 ** digits) / 2)) / 10 ** digits
-    : Number(number.toFixed(digits));
-}
-
-function truncate(
-  run: Run,
-  value: unknown,
-  length: unknown = 255,
-  killwords?: unknown,
-  end: unknown = "...",
-  leeway: unknown = 5,
-): string {
-  const text = asString(run, value);
-  const room = asInteger(run, length) - asCharacters(run, end).length;
-  if (room < 0) run.fail("The length is less than that of the ending. Raise it.");
-  if (asCharacters(run, text).length <= asInteger(run, length) + asInteger(run, leeway)) return text;
-  const kept = asString(run, slice(run, text, 0, room));
-  const space = killwords ? -1 : kept.lastIndexOf(" ");
-  return (space < 0 ? kept : kept.slice(0, space)) + asString(run, end);
-}
-
-function indent(run: Run, value: unknown, width: unknown = 4, first?: unknown, blank?: unknown): string {
-  const lines = split(run, asString(run, value), "\n");
-  const size = typeof width === "string" ? width.length : Math.max(asInteger(run, width), 0);
-  run.spendOnText(size * lines.length);
-  const margin = typeof width === "string" ? width : " ".repeat(size);
-  const isIndented = (line: string, index: number): unknown =>
-    index === 0 ? first : blank || !/^\r?$/.test(line);
-  return lines.map((line, index) => (isIndented(line, index) ? margin + line : line)).join("\n");
 }
 
 const length = filter("", (run, value) => asSequence(run, value).length);
@@ -207,12 +70,12 @@ export const FILTERS: ReadonlyMap<string, Filter> = new Map(
     map: filter("attribute default?", pluck),
     max: filter("", (run, value) => sort(run, value, true).at(0)),
     min: filter("", (run, value) => sort(run, value).at(0)),
-    rejectattr: selecting(false),
+    rejectattr: filter("attribute test? value?", selecting(false)),
     replace,
     reverse: filter("", (run, value) => asList(run, value).toReversed()),
     round: filter("precision? method?", round),
     safe: filter("", (_, value) => value),
-    selectattr: selecting(true),
+    selectattr: filter("attribute test? value?", selecting(true)),
     sort: filter("reverse? case_sensitive? attribute?", sort),
     string: filter("", print),
     sum: filter("attribute?", (run, value, path) =>

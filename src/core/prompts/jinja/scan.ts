@@ -1,4 +1,4 @@
-import { asVariableName, excerpt, faultAt, type Source } from "../text.ts";
+import { excerpt, faultAt, type Source } from "../text.ts";
 
 /** `{{ code }}` or `{% code %}`. */
 export interface Tag {
@@ -79,12 +79,4 @@ function findClose(text: string, offset: number, closer: string): number {
 /** The tag as its author would know it, for a message. */
 export function show({ kind, code }: Tag): string {
   return kind === "print" ? `{{ ${excerpt(code)} }}` : `{% ${excerpt(code)} %}`;
-}
-
-export function notJinja(tag: Tag): string {
-  const meantAsName = tag.kind === "print" && /^[\p{L}\p{N}\s$@_-]*$/u.test(tag.code);
-  const cure = meantAsName
-    ? `For a variable, write {{ ${asVariableName(tag.code)} }}.`
-    : "Correct it, as in {{ user.name | upper }} or {% if count > 1 %}.";
-  return `${show(tag)} is not valid Jinja. ${cure} ${KEEP_AS_TEXT}`;
 }

@@ -1,0 +1,58 @@
+import { slice } from "./operators.ts";
+import type { Run } from "./run.ts";
+import { asCharacters, asInteger, asString, print } from "./values.ts";
+
+export function textOf(run: Run, value: unknown): string {
+  return asString(run, print(run, value));
+}
+
+export function capitalize(text: string): string {
+  const [first = ""] = text;
+  return first.toUpperCase() + text.slice(first.length).toLowerCase();
+}
+
+/** Pays for the parts before making them. */
+export function split(run: Run, text: string, separator: string): string[] {
+  if (separator === "") run.fail("The text to look for is empty. Give at least one character.");
+  for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + separator.length))
+    run.spend(1);
+  return text.split(separator);
+}
+
+export function join(run: Run, parts: string[], separator: string): string {
+  run.spendOnText(parts.length * separator.length);
+  return parts.join(separator);
+}
+
+export function truncate(
+  run: Run,
+  value: unknown,
+  length: unknown = 255,
+  killwords?: unknown,
+  end: unknown = "...",
+  leeway: unknown = 5,
+): string {
+  const text = asString(run, value);
+  const room = asInteger(run, length) - asCharacters(run, end).length;
+  if (room < 0) run.fail("The length is less than that of the ending. Raise it.");
+  if (asCharacters(run, text).length <= asInteger(run, length) + asInteger(run, leeway)) return text;
+  const kept = asString(run, slice(run, text, 0, room));
+  const space = killwords ? -1 : kept.lastIndexOf(" ");
+  return (space < 0 ? kept : kept.slice(0, space)) + asString(run, end);
+}
+
+export function indent(
+  run: Run,
+  value: unknown,
+  width: unknown = 4,
+  first?: unknown,
+  blank?: unknown,
+): string {
+  const lines = split(run, asString(run, value), "\n");
+  const size = typeof width === "string" ? width.length : Math.max(asInteger(run, width), 0);
+  run.spendOnText(size * lines.length);
+  const margin = typeof width === "string" ? width : " ".repeat(size);
+  const isIndented = (line: string, index: number): unknown =>
+    index === 0 ? first : blank || !/^\r?$/.test(line);
+  return lines.map((line, index) => (isIndented(line, index) ? margin + line : line)).join("\n");
+}
