@@ -1,5 +1,6 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/json.ts";
 import { listOf } from "../request/schema-rules.ts";
+import { type Evidence, type Path, withCitations } from "./citations.ts";
 import { readField, type Scalar } from "./contract/fields.ts";
 import type { Found } from "./contract/search.ts";
 import { numberAt, sampleScalar } from "./sample.ts";
@@ -8,6 +9,8 @@ import { type Shape, shapeOf } from "./shape.ts";
 // Below this depth nothing optional is tried, which is what ends a recursive schema.
 const READING_DEPTH = 4;
 const MAX_DEPTH = 64;
+// Names that mean something only after their parent's, as in `notice.days`.
+const VAGUE_NAME = /^(value|level|date|name|type|days|months|years|minor|cents|reason)$/;
 
 export interface Sources {
   documents: string[];
@@ -15,12 +18,9 @@ export interface Sources {
   complaints: string[];
 }
 
-type Path = (string | number)[];
-
 interface Filled {
   value: unknown;
-  /** One for each value that was read and not made up. */
-  evidence: { path: Path; quote: string }[];
+  evidence: Evidence[];
 }
 
 interface Place {
@@ -33,6 +33,8 @@ interface Place {
 
 /** A value for the schema: read from the documents where it can be, else null, else made up. */
 export function fillSchema(root: JsonObject, { documents, complaints }: Sources): unknown {
+  const blamed = complaints.map(blamedNames);
+
   function fill(node: unknown, place: Place, optional = false): Filled {
     const shape = shapeOf(node, root);
     const canBeEmpty = optional || (shape.nullable && place.path.length > 0);
@@ -47,16 +49,13 @@ export function fillSchema(root: JsonObject, { documents, complaints }: Sources)
     const properties = new Map<string, unknown>(Object.entries(schema.properties ?? {}));
     const required = new Set(listOf(schema.required).map(String));
     for (const name of required) if (!properties.has(name)) properties.set(name, schema.additionalProperties);
-    const citations = place.path.length === 0 ? citationSlot(properties, root) : undefined;
 
     const entries = [...properties].map(([name, node]): [string, Filled] => {
-      if (name === citations?.name) return [name, { value: [], evidence: [] }];
       const given = /name/i.test(name) ? place.given : undefined;
       return [name, fill(node, { ...place, path: [...place.path, name], given }, !required.has(name))];
     });
     const evidence = entries.flatMap(([, filled]) => filled.evidence);
     const value = Object.fromEntries(entries.map(([name, filled]) => [name, filled.value]));
-    if (citations) value[citations.name] = cite(evidence, citations.fields);
     return { value, evidence };
   }
 
@@ -89,22 +88,32 @@ export function fillSchema(root: JsonObject, { documents, complaints }: Sources)
 
   function read({ schema, type }: Shape, { path }: Place): Found<Scalar>[] {
     if (timesBlamed(path) > 0) return [];
-    const names = path.filter((step) => typeof step === "string").map(inWords);
+    const [own = "", parent = ""] = path
+      .filter((step) => typeof step === "string")
+      .map(inWords)
+      .reverse();
     const field = {
-      names: [names.slice(-1).join(" "), names.slice(-2).join(" ")],
+      name: VAGUE_NAME.test(own) ? `${parent} ${own}`.trim() : own,
       description: String(schema.description ?? ""),
       wantsNumber: type === "integer" || type === "number",
     };
     return readField(field, documents);
   }
 
-  const blamed = complaints.map((complaint) => new Set(complaint.split(/[^\p{L}\p{N}_-]+/u)));
   function timesBlamed(path: Path): number {
     const name = path.findLast((step) => typeof step === "string") ?? "";
     return blamed.filter((words) => words.has(name)).length;
   }
 
-  return fill(root, { path: [], variant: 0 }).value;
+  const { value, evidence } = fill(root, { path: [], variant: 0 });
+  return withCitations(value, evidence, root);
+}
+
+/** From each line `- path: problem`, the last name of the path. Where it has none, every word of the problem. */
+function blamedNames(complaint: string): Set<string> {
+  const words = (text: string): string[] => text.match(/[\p{L}_][\p{L}\p{N}_-]*/gu) ?? [];
+  const lines = [...complaint.matchAll(/^- (.*?): (.*)/gm)];
+  return new Set(lines.flatMap(([, path = "", problem = ""]) => words(path).at(-1) ?? words(problem)));
 }
 
 function inWords(name: string): string {
@@ -125,31 +134,4 @@ function fit(value: Scalar, { schema, type, choices }: Shape): unknown {
   if (!/^\d{4}-\d\d-\d\d$/.test(value)) return undefined;
   if (schema.format === "date-time") return `${value}T00:00:00Z`;
   return schema.format === "date" ? value : undefined;
-}
-
-/** The top-level list of `{quote, field}`, and the fields that it may name if it limits them. */
-function citationSlot(
-  properties: Map<string, unknown>,
-  root: JsonObject,
-): { name: string; fields?: unknown[] } | undefined {
-  for (const [name, node] of properties) {
-    const item =
-      name.includes("citations") && shapeOf(shapeOf(node, root).schema.items, root).schema.properties;
-    if (isObject(item) && String(Object.keys(item).sort()) === "field,quote") {
-      return { name, fields: shapeOf(item.field, root).choices };
-    }
-  }
-  return undefined;
-}
-
-function cite(evidence: Filled["evidence"], fields: unknown[] | undefined): JsonObject[] {
-  return evidence.flatMap(({ path, quote }) => {
-    const exact = path
-      .map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`))
-      .join("")
-      .slice(1);
-    const spellings = [exact, exact.replace(/\[\d+\]/g, "[]"), exact.replace(/\[\d+\]$/, "")];
-    const field = spellings.find((spelling) => fields?.includes(spelling) ?? true);
-    return field && quote ? [{ quote, field }] : [];
-  });
 }

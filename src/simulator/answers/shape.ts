@@ -13,7 +13,8 @@ export interface Shape {
 }
 
 export function shapeOf(node: unknown, root: JsonObject): Shape {
-  const { schema, nullable } = flatten(node, root, MAX_HOPS);
+  const { schema: stated, nullable } = flatten(node, root, MAX_HOPS);
+  const schema = { ...notedKeywords(stated.description), ...stated };
   const literals = "const" in schema ? [schema.const] : schema.enum && listOf(schema.enum);
   const types = listOf(schema.type);
   const implied = ("properties" in schema && "object") || ("items" in schema && "array") || "string";
@@ -21,6 +22,17 @@ export function shapeOf(node: unknown, root: JsonObject): Shape {
   if (!Array.isArray(literals)) return { schema, type, nullable: nullable || types.includes("null") };
   const choices = literals.filter((value) => value !== null);
   return { schema, type, nullable: nullable || choices.length < literals.length, choices };
+}
+
+/** A strict schema cannot hold bounds, so they come as a description's last line: `(minimum: 1; maximum: 5)`. */
+function notedKeywords(description: unknown): JsonObject {
+  const notes = String(description).match(/(?:^|\n)\((\w+: .*)\)$/)?.[1] ?? "";
+  const keywords = notes.split(/; (?=\w+: )/).flatMap((note) => {
+    const [, keyword = "", value = ""] = note.match(/^(\w+): (.*)/) ?? [];
+    if (keyword === "pattern") return [[keyword, value]];
+    return /^(min|max|exclusiveM|multipleOf)/.test(keyword) ? [[keyword, Number(value)]] : [];
+  });
+  return Object.fromEntries(keywords);
 }
 
 function flatten(node: unknown, root: JsonObject, hops: number): { schema: JsonObject; nullable: boolean } {

@@ -32,12 +32,12 @@ export function parties(text: string): Found<string>[] {
   // A full stop belongs to the name only after an abbreviation.
   return names
     .slice(0, 2)
-    .map((quote) => ({ value: oneLine(quote).replace(/(?<=\w{5}|LLC|GmbH|AG|plc)\.$/, ""), quote }));
+    .map((quote) => ({ value: oneLine(quote).replace(/(?<!\b(?:inc|ltd|corp|co)|\.\w)\.$/i, ""), quote }));
 }
 
 const LAWS = [
   phrase("\\b(?:govern(?:ed|ing)|construed|interpreted|subject to)\\b…\\blaws? of (?<rest>[^.;(]{2,90})"),
-  phrase("\\blaws of (?<rest>[^.;(]{2,90}?)(?: shall| will)? (?:govern|appl)\\w+"),
+  phrase("\\blaws of (?<rest>[^.;(]{2,90}?)(?: shall| will)? (?:govern|appl)\\w*"),
   phrase("\\bgoverned by (?<rest>\\w{2,20}(?: \\w{2,20})?) law"),
   phrase("\\bgoverning law: (?<rest>[^.;(\\n]{2,90})"),
 ];

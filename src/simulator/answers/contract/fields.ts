@@ -14,8 +14,8 @@ import type { Found } from "./search.ts";
 export type Scalar = string | number | boolean;
 
 export interface Field {
-  /** The field's own name, then its parent's with it, in lower-case words. */
-  names: string[];
+  /** In lower-case words. */
+  name: string;
   description: string;
   wantsNumber: boolean;
 }
@@ -30,18 +30,18 @@ function part<Value>(
 }
 
 function period(find: (text: string) => Found<Period> | undefined): Reader {
-  return (text, { names, wantsNumber }) =>
+  return (text, { name, wantsNumber }) =>
     part(find(text), (value) => {
       if (!wantsNumber) return `${value.count} ${value.unit}${value.count === 1 ? "" : "s"}`;
-      const unit = (["month", "year"] as const).find((name) => names[0]?.includes(name)) ?? "day";
+      const unit = (["month", "year"] as const).find((word) => name.includes(word)) ?? "day";
       return Math.round(inDays(value) / inDays({ count: 1, unit }));
     });
 }
 
-const amount: Reader = (text, { names, description, wantsNumber }) =>
+const amount: Reader = (text, { name, description, wantsNumber }) =>
   part(mainAmount(text), (money) => {
     if (!wantsNumber) return `${money.currency} ${money.amount}`;
-    return /\b(minor|cents|smallest)\b/i.test(`${names} ${description}`) ? inMinorUnits(money) : money.amount;
+    return /\b(minor|cents|smallest)\b/i.test(`${name} ${description}`) ? inMinorUnits(money) : money.amount;
   });
 
 /** The first row whose words fit a field reads it, so the narrower rows come first. */
@@ -73,9 +73,7 @@ const READERS: [RegExp, Reader][] = [
 export function readField(field: Field, documents: string[]): Found<Scalar>[] {
   // Past its first clause, a description tends to speak of other fields.
   const lead = field.description.toLowerCase().split(/[.,;:(]/, 1)[0] ?? "";
-  const reader = [...field.names, lead].flatMap((words) =>
-    READERS.filter(([fits]) => fits.test(words)),
-  )[0]?.[1];
+  const reader = [field.name, lead].flatMap((words) => READERS.filter(([fits]) => fits.test(words)))[0]?.[1];
   for (const text of documents) {
     const found = [reader?.(text, field) ?? []].flat();
     if (found.length > 0) return found;

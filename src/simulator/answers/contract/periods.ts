@@ -50,7 +50,7 @@ const RENEWAL_TERM = [
 ];
 const TERM = [
   phrase(`\\b(?:initial term|term of this \\w+)…${PERIOD}`),
-  phrase(`\\b(?:continue|remain|runs?|lasts?|term)\\b…\\b(?:for|of|is) ${PERIOD}`),
+  phrase(`\\b(?:continues?|remains?|runs?|lasts?|term)\\b…\\b(?:for|of|is) ${PERIOD}`),
 ];
 
 export function renewalNotice(text: string): Found<Period> | undefined {
