@@ -104,7 +104,12 @@ test("cites from inside a `value` wrapper, with positions in lists", async () =>
 test("heeds bounds that a strict schema gives in its descriptions", async () => {
   const stars = { type: "integer", description: "A rating.\n(minimum: 1; maximum: 5)" };
   const code = { type: "string", description: "(pattern: ^[A-Z]{2}$)" };
-  expect(await extract({ stars, code }, user("Rate it."))).toEqual({ stars: 1, code: "AA" });
+  const flags = { type: "array", items: { type: "boolean" }, minItems: 1, description: "(minItems: 2)" };
+  expect(await extract({ stars, code, flags }, user("Rate it."))).toEqual({
+    stars: 1,
+    code: "AA",
+    flags: [false, true],
+  });
 });
 
 test("follows a schema that is given in the system text, recursive or not", async () => {

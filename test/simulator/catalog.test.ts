@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { CATALOG } from "../../src/core/models/catalog.ts";
 import { costNano } from "../../src/core/models/cost.ts";
 import { findModel, MODEL_IDS } from "../../src/simulator/models.ts";
 import { block, rig } from "./rig.ts";
+
+// The SDK warns on every call to a deprecated model.
+vi.spyOn(console, "warn").mockImplementation(() => {});
 
 const counts = (usage) => ({
   inputTokens: usage.input_tokens,

@@ -14,7 +14,7 @@ export interface Shape {
 
 export function shapeOf(node: unknown, root: JsonObject): Shape {
   const { schema: stated, nullable } = flatten(node, root, MAX_HOPS);
-  const schema = { ...notedKeywords(stated.description), ...stated };
+  const schema = { ...stated, ...notedKeywords(stated.description) };
   const literals = "const" in schema ? [schema.const] : schema.enum && listOf(schema.enum);
   const types = listOf(schema.type);
   const implied = ("properties" in schema && "object") || ("items" in schema && "array") || "string";
