@@ -1,0 +1,22 @@
+import { writeFileSync } from "node:fs";
+import { fitTables } from "./fit-tokens/fit.ts";
+import { readSamples } from "./fit-tokens/samples.ts";
+import { accuracyTable, crossValidate } from "./fit-tokens/validate.ts";
+
+const samples = readSamples();
+const tables = fitTables(samples);
+const base64 = (table: Int8Array): string => Buffer.from(table.buffer).toString("base64");
+
+writeFileSync(
+  new URL("../src/core/context/tokens-table.ts", import.meta.url),
+  `// Written by \`npm run fit:tokens\`. Signed bytes in base64, laid out as tokens-scan.ts describes.
+export const TABLES: { old: string; new: string } = {
+  old: "${base64(tables.old)}",
+  new: "${base64(tables.new)}",
+};
+`,
+);
+
+const sources = new Set(samples.map((sample) => sample.source)).size;
+console.log(`Wrote the table from ${samples.length} texts in ${sources} sources. Cross-validating…\n`);
+console.log(accuracyTable(crossValidate(samples)));
