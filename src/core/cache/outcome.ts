@@ -1,7 +1,10 @@
 import { z } from "zod";
 import type { Model } from "../models/catalog.ts";
+import { pricesAt, totalInput, toUsd, type Usage } from "../models/cost.ts";
 import type { Attempt } from "../run-record.ts";
-import { type CacheOverride, Marker } from "./planner.ts";
+import { findMiss, type RunFacts } from "./miss.ts";
+import { Marker } from "./planner.ts";
+import { cachedTokens } from "./read.ts";
 import type { Reuse } from "./reuse.ts";
 
 export const CacheCause = z.enum([
@@ -22,7 +25,7 @@ export const CacheReport = z.object({
   /** Null on a hit. */
   cause: CacheCause.nullable(),
   reason: z.string(),
-  /** The name of the first block that was not read. */
+  /** The block that changed, or else the last one that a hit would have read. */
   block: z.string().optional(),
   /** With `prefix_changed`: the variables in that block, when they changed it. */
   variables: z.array(z.string()).optional(),
@@ -35,15 +38,38 @@ export const CacheReport = z.object({
 });
 export type CacheReport = z.infer<typeof CacheReport>;
 
-export interface RunFacts {
-  promptRef: string | null;
-  historyCut: boolean;
-  override?: CacheOverride;
+/** Says what the cache did for one request, why it did no more, and what that cost. */
+export function explainCache(attempt: Attempt, reuse: Reuse, model: Model, run: RunFacts): CacheReport {
+  const { markers, prefixes, usage } = attempt;
+  const read = usage.cacheReadTokens;
+  const miss = findMiss(attempt, reuse, model, run);
+  if (!miss) {
+    const written = cachedTokens(usage) - read;
+    const reason = `Read ${read} tokens from the cache${written > 0 ? ` and wrote ${written} more` : ""}.`;
+    return {
+      markers,
+      outcome: "hit",
+      cause: null,
+      reason,
+      lostTokens: 0,
+      lostUsd: priceBeyondRead(0, usage, model),
+    };
+  }
+
+  const { expected, ...why } = miss;
+  const share = (expected?.end ?? 0) / (prefixes.at(-1)?.end || 1);
+  const lostTokens = Math.max(0, Math.round(share * totalInput(usage)) - read);
+  const lostUsd = priceBeyondRead(lostTokens, usage, model);
+  return { markers, outcome: read > 0 ? "partial" : "miss", ...why, lostTokens, lostUsd };
 }
 
-export function explainCache(attempt: Attempt, _reuse: Reuse, model: Model, _run: RunFacts): CacheReport {
-  const common = { markers: attempt.markers, lostTokens: 0, lostUsd: model.prices && 0 };
-  return attempt.usage.cacheReadTokens > 0
-    ? { ...common, outcome: "hit", cause: null, reason: "Read from the cache." }
-    : { ...common, outcome: "miss", cause: "first_use", reason: "First use of this prefix." };
+/** The tokens that follow a read are billed in this order: written for an hour, for five minutes, plain. */
+function priceBeyondRead(tokens: number, usage: Usage, model: Model): number | null {
+  const prices = pricesAt(model, totalInput(usage));
+  if (!prices) return null;
+  const hour = Math.min(tokens, usage.cacheWrite1hTokens);
+  const minutes = Math.min(tokens - hour, usage.cacheWrite5mTokens);
+  const paid =
+    hour * prices.cacheWrite1h + minutes * prices.cacheWrite5m + (tokens - hour - minutes) * prices.input;
+  return toUsd(Math.round((paid - tokens * prices.cacheRead) * 1000));
 }

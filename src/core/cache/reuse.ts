@@ -1,5 +1,106 @@
-export interface Reuse {
-  summaries: string[];
+import type { Prefix } from "../context/block.ts";
+import type { Ttl } from "../provider.ts";
+import { type Point, TURN_SERIES } from "./points.ts";
+
+export const LIFETIME_MS: Record<Ttl, number> = { "5m": 300_000, "1h": 3_600_000 };
+
+/** How long a prefix had been away: under five minutes, under an hour, or longer (or never seen). */
+export type Pace = "soon" | "late" | "new";
+
+/** Recent prefixes that came back in time, and those that did not. Old evidence fades, so neither is whole. */
+export type Tally = [returned: number, missed: number];
+
+export interface Series {
+  /** Did a prefix come back within five minutes? If it did not, did it within the hour? */
+  tallies: Record<Ttl, Record<Pace, Tally>>;
+  /** When one of its prefixes was last picked to be followed. */
+  pickedAt: number;
 }
 
-export const NO_REUSE: Reuse = { summaries: [] };
+/** The last time that a prefix was sent. */
+export interface Sighting {
+  series: string;
+  at: number;
+  pace: Pace;
+  /** The lifetime of the cache entry that it left, if it left one. */
+  ttl: Ttl | null;
+  /** Whether its return, or its absence, goes into the tallies. Busy traffic is sampled. */
+  followed: boolean;
+}
+
+/** How the latest call opened, to tell which block a later one changed. */
+export interface Opening {
+  promptRef: string | null;
+  hash: string;
+  digests: string[];
+}
+
+/** What traffic has shown about one prompt, or one agent. It holds hashes, times and counts only. */
+export interface Summary {
+  at: number;
+  series: Map<string, Series>;
+  /** By `shortHash` of the prefix, oldest first. */
+  sightings: Map<string, Sighting>;
+  opening: Opening | null;
+}
+
+export interface Reuse {
+  /** The prompt's summary. For a call with no prompt it is the agent's. */
+  own: Summary;
+  /** The agent's summary, which sees the prefixes that its prompts share. */
+  shared: Summary;
+}
+
+export function emptySummary(): Summary {
+  return { at: 0, series: new Map(), sightings: new Map(), opening: null };
+}
+
+export const NO_REUSE: Reuse = { own: emptySummary(), shared: emptySummary() };
+
+/** A collision among a summary's hundred or so hashes could only misplace a marker. */
+export function shortHash(hash: string): string {
+  return hash.slice(0, 8);
+}
+
+export function summaryFor(point: Point, reuse: Reuse): Summary {
+  return point.shared ? reuse.shared : reuse.own;
+}
+
+export function sightingOf({ hash }: Prefix, { own, shared }: Reuse): Sighting | undefined {
+  const key = shortHash(hash);
+  return own.sightings.get(key) ?? shared.sightings.get(key);
+}
+
+export interface Sighted {
+  block: number;
+  prefix: Prefix;
+  sighting: Sighting;
+}
+
+/** Where this point was last seen. A chat's newest turn was last seen as the turn before it. */
+export function lastSeen(point: Point, prefixes: Prefix[], reuse: Reuse): Sighted | undefined {
+  const { sightings } = summaryFor(point, reuse);
+  for (let block = point.block; block >= 0; block--) {
+    const prefix = prefixes[block];
+    const sighting = prefix && sightings.get(shortHash(prefix.hash));
+    if (sighting && (block === point.block || sighting.series === TURN_SERIES))
+      return { block, prefix, sighting };
+    if (point.role !== "turn") break;
+  }
+  return undefined;
+}
+
+export function paceOf(point: Point, prefixes: Prefix[], seen: Sighting | undefined, now: number): Pace {
+  const away = seen ? now - seen.at : Number.POSITIVE_INFINITY;
+  if (away < LIFETIME_MS["5m"]) return "soon";
+  if (away < LIFETIME_MS["1h"]) return "late";
+  // A history shows that the chat has come back before, even if the summary had no room for it.
+  const continued = point.role === "turn" && prefixes.some(({ kind }) => kind === "history");
+  if (!continued) return "new";
+  return seen ? "late" : "soon";
+}
+
+/** The lifetime of the entry that the sighting left, while that entry should still be there. */
+export function liveTtl(sighting: Sighting | undefined, now: number): Ttl | null {
+  return sighting?.ttl && now - sighting.at < LIFETIME_MS[sighting.ttl] ? sighting.ttl : null;
+}

@@ -4,7 +4,9 @@ CREATE TABLE reuse (
   agent_id TEXT NOT NULL,
   -- '' is the agent's own row.
   prompt_id TEXT NOT NULL,
-  summary TEXT NOT NULL,
+  -- Raised by every write, so that of two isolates updating at once, one finds that it lost.
+  version INTEGER NOT NULL,
   updated_at INTEGER NOT NULL,
-  PRIMARY KEY (account_id, agent_id, prompt_id)
-) WITHOUT ROWID;
+  summary TEXT NOT NULL,
+  UNIQUE (account_id, agent_id, prompt_id)
+);

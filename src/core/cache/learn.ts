@@ -1,0 +1,110 @@
+import type { Prefix } from "../context/block.ts";
+import type { Ttl } from "../provider.ts";
+import type { Attempt, RunRecord } from "../run-record.ts";
+import { nearsMinimum, openingOf, type Point, pointsOf } from "./points.ts";
+import { cachedTokens, readOf } from "./read.ts";
+import {
+  LIFETIME_MS,
+  lastSeen,
+  liveTtl,
+  type Opening,
+  paceOf,
+  type Reuse,
+  type Sighted,
+  type Summary,
+  shortHash,
+  summaryFor,
+} from "./reuse.ts";
+import { makeRoom, picksToFollow, touchSeries } from "./sample.ts";
+import { advance, countReturn, countWait, isSure } from "./tally.ts";
+
+export type Lesson = Pick<RunRecord, "attempts" | "promptRef" | "firstTokenMs">;
+
+/** The lowest cache minimum of any model. Learning from there up serves them all. */
+const LOWEST_MINIMUM = 512;
+/** The first token can come long after a response begins, when the model thinks first. */
+const RESPONSE_BEGINS_MS = 2000;
+
+/** False for a run that never reached the provider, or is too short for any cache. */
+export function teaches({ attempts }: Lesson): boolean {
+  return attempts.some(({ prefixes }) => nearsMinimum(prefixes.at(-1), LOWEST_MINIMUM));
+}
+
+/** Updates the summaries in place. Returns those that learned something new, and not just more of the same. */
+export function learn(reuse: Reuse, run: Lesson, chat: boolean): Summary[] {
+  const [first] = run.attempts;
+  if (!first) return [];
+  const news = run.attempts.flatMap((attempt) => {
+    const readableAfterMs = attempt === first ? Math.min(run.firstTokenMs ?? 0, RESPONSE_BEGINS_MS) : 0;
+    return learnAttempt(reuse, attempt, chat, readableAfterMs);
+  });
+
+  const opening = describeOpening(openingOf(first.prefixes), run.promptRef);
+  if (opening?.promptRef !== reuse.own.opening?.promptRef) news.push(reuse.own);
+  reuse.own.opening = opening;
+  advance(reuse.own, first.at);
+  return news;
+}
+
+function learnAttempt(reuse: Reuse, attempt: Attempt, chat: boolean, readableAfterMs: number): Summary[] {
+  const { at, prefixes } = attempt;
+  const read = readOf(attempt);
+  const news: Summary[] = [];
+
+  // A call counts for the longest prefix that it repeats, so that no saving is expected twice.
+  let longest = true;
+  for (const point of pointsOf(prefixes, chat, LOWEST_MINIMUM).reverse()) {
+    // That a hit renews the shorter entries inside it is unconfirmed, so to them this call did not happen.
+    if (point.prefix.end < read.tokens - read.error) break;
+    const summary = summaryFor(point, reuse);
+    const seen = lastSeen(point, prefixes, reuse);
+    const awayMs = seen ? at - seen.sighting.at : Number.POSITIVE_INFINITY;
+    if (seen?.block === point.block && Math.abs(awayMs) < readableAfterMs) {
+      // An entry cannot be read until its response begins, so calls sent together are one sighting.
+      seen.sighting.ttl ??= entryLeft(point, attempt, null);
+    } else if (sight(summary, point, seen, attempt, longest)) {
+      news.push(summary);
+    }
+    if (awayMs < LIFETIME_MS["1h"]) longest = false;
+  }
+  return news;
+}
+
+/** Replaces the point's last sighting with this one. Returns whether that is news. */
+function sight(
+  summary: Summary,
+  point: Point,
+  seen: Sighted | undefined,
+  attempt: Attempt,
+  counts: boolean,
+): boolean {
+  const { at, prefixes } = attempt;
+  advance(summary, at);
+  const series = touchSeries(summary, point.series);
+  const before = seen?.sighting;
+  const ttl = entryLeft(point, attempt, seen?.block === point.block ? liveTtl(before, at) : null);
+  const pace = paceOf(point, prefixes, before, at);
+  const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && isSure(series);
+  if (before?.followed && counts) countReturn(summary, before, pace);
+  const followed = before?.followed || picksToFollow(summary, series, at);
+  summary.sightings.delete(shortHash((seen ?? point).prefix.hash));
+  // Runs are recorded as they end, which is not the order in which they began.
+  const sighting = { series: point.series, at: Math.max(at, before?.at ?? 0), pace, ttl, followed };
+  summary.sightings.set(shortHash(point.prefix.hash), sighting);
+  countWait(summary, sighting, sighting.at, summary.at);
+  makeRoom(summary);
+  return followed && !routine;
+}
+
+/** A read renews an entry for the lifetime that it had. That a new marker extends it is unconfirmed. */
+function entryLeft({ block }: Point, { markers, usage }: Attempt, live: Ttl | null): Ttl | null {
+  const marked = markers.find((marker) => marker.block === block)?.ttl;
+  if (!marked || cachedTokens(usage) === 0) return null;
+  return usage.cacheReadTokens > 0 ? (live ?? marked) : marked;
+}
+
+function describeOpening(blocks: Prefix[], promptRef: string | null): Opening | null {
+  const last = blocks.at(-1);
+  if (!last) return null;
+  return { promptRef, hash: shortHash(last.hash), digests: blocks.map(({ digest }) => shortHash(digest)) };
+}

@@ -1,0 +1,77 @@
+import { BLOCK_KINDS, type BlockKind, type Prefix } from "../context/block.ts";
+
+/** The end of a block where a marker could pay. Reuse is learned for each point, marked or not. */
+export interface Point {
+  block: number;
+  prefix: Prefix;
+  /** Points of one series share their statistics, as the first documents of all calls to a prompt do. */
+  series: string;
+  /** `stable` ends what all calls to the prompt, or to the agent, have in common. `turn` is a chat's newest. */
+  role: "stable" | "turn" | "other";
+  /** Other prompts of the agent can begin with the same prefix. */
+  shared: boolean;
+}
+
+export const TURN_SERIES = "turn";
+
+/** Token counts are estimates, and a marker under the minimum costs nothing, so a near miss is marked too. */
+const NEAR_MINIMUM = 0.8;
+/** Calls share documents from the front, so the first few are watched, and the last two. */
+const LEADING_DOCUMENTS = 4;
+
+const AHEAD_OF_MESSAGES = new Set(BLOCK_KINDS.slice(0, BLOCK_KINDS.indexOf("history")));
+const SHARED = new Set<BlockKind>(["tool", "tag", "instructions", "include"]);
+
+export function nearsMinimum(prefix: Prefix | undefined, cacheMinimum: number): boolean {
+  return prefix !== undefined && prefix.end >= cacheMinimum * NEAR_MINIMUM;
+}
+
+function opens(kind: BlockKind): boolean {
+  return AHEAD_OF_MESSAGES.has(kind) || kind === "template_head";
+}
+
+function lengthOfRun(prefixes: Prefix[], belongs: (kind: BlockKind) => boolean): number {
+  const end = prefixes.findIndex(({ kind }) => !belongs(kind));
+  return end < 0 ? prefixes.length : end;
+}
+
+/** The blocks that every call is meant to open with: tools, system text, and a template head right after them. */
+export function openingOf(prefixes: Prefix[]): Prefix[] {
+  return prefixes.slice(0, lengthOfRun(prefixes, opens));
+}
+
+export function pointsOf(prefixes: Prefix[], chat: boolean, cacheMinimum: number): Point[] {
+  const turn = chat ? prefixes.findLastIndex(({ kind, markable }) => markable && kind !== "repair") : -1;
+  const firstDocument = prefixes.findIndex(({ kind }) => kind === "document");
+  const lastDocument = prefixes.findLastIndex(({ kind }) => kind === "document");
+  const lastShared = lengthOfRun(prefixes, (kind) => SHARED.has(kind)) - 1;
+  const lastStable = lengthOfRun(prefixes, (kind) => kind !== "system_variable" && opens(kind)) - 1;
+  const points: Point[] = [];
+  let inHistory = false;
+
+  function seriesOf({ kind, name, tokens }: Prefix, block: number): string | undefined {
+    const endsRun = prefixes[block + 1]?.kind !== kind;
+    if (block === turn) return TURN_SERIES;
+    if (kind === "repair") return endsRun ? kind : undefined;
+    // What follows a history can come back only as part of the next turn.
+    if (inHistory) return undefined;
+    if (kind === "document") {
+      if (block - firstDocument < LEADING_DOCUMENTS) return `document ${block - firstDocument + 1}`;
+      return lastDocument - block < 2 ? `document -${lastDocument - block + 1}` : undefined;
+    }
+    if (kind === "include") return name;
+    if (kind === "input" && tokens < cacheMinimum && points.length > 0) return undefined;
+    if (!endsRun) return undefined;
+    return kind === "template_head" && block > lastStable ? "later template_head" : kind;
+  }
+
+  for (const [block, prefix] of prefixes.entries()) {
+    const { kind } = prefix;
+    inHistory ||= kind === "history";
+    const series = nearsMinimum(prefix, cacheMinimum) && seriesOf(prefix, block);
+    if (!series) continue;
+    const role = block === turn ? "turn" : block === lastStable || block === lastShared ? "stable" : "other";
+    points.push({ block, prefix, series, role, shared: SHARED.has(kind) });
+  }
+  return points;
+}

@@ -1,0 +1,55 @@
+import type { Ttl } from "../provider.ts";
+import { LIFETIME_MS, type Pace, type Series, type Sighting, type Summary, type Tally } from "./reuse.ts";
+
+/** About how many observations a tally remembers: fewer adapt sooner, more are steadier. */
+const MEMORY = 16;
+const SURE = 0.9;
+/** Waits are counted in steps, so that a busy prompt does not walk its sightings on every call. */
+const STEP_MS = 1000;
+
+/** Its prefixes nearly always come back at once, so one more that does teaches nothing. */
+export function isSure({ tallies }: Series): boolean {
+  const [returned, missed] = tallies["5m"].soon;
+  return returned > SURE * (returned + missed + 1);
+}
+
+/**
+ * How much of a miss a prefix is after this long away. A return shows at once and a miss only when the
+ * time is up, so counting whole misses alone would make every new kind of traffic look reusable.
+ */
+function shareMissed(ttl: Ttl, awayMs: number): number {
+  const from = ttl === "5m" ? 0 : LIFETIME_MS["5m"];
+  return Math.min(1, Math.max(0, awayMs - from) / (LIFETIME_MS[ttl] - from));
+}
+
+function add(tally: Tally, returned: number, missed: number): void {
+  tally[0] += returned;
+  tally[1] = Math.max(0, tally[1] + missed);
+  const fade = Math.min(1, MEMORY / (tally[0] + tally[1]));
+  tally[0] *= fade;
+  tally[1] *= fade;
+}
+
+/** Counts against a followed prefix the time that it stayed away between two moments. */
+export function countWait(summary: Summary, sighting: Sighting, from: number, to: number): void {
+  const tallies = sighting.followed && summary.series.get(sighting.series)?.tallies;
+  if (!tallies) return;
+  for (const ttl of ["5m", "1h"] as const) {
+    const share = shareMissed(ttl, to - sighting.at) - shareMissed(ttl, from - sighting.at);
+    add(tallies[ttl][sighting.pace], 0, share);
+  }
+  sighting.followed = to - sighting.at < LIFETIME_MS["1h"];
+}
+
+export function advance(summary: Summary, now: number): void {
+  if (now < summary.at + STEP_MS) return;
+  for (const sighting of summary.sightings.values()) countWait(summary, sighting, summary.at, now);
+  summary.at = now;
+}
+
+/** Counts a return, and takes back the share of a miss that its wait had been counted as. */
+export function countReturn(summary: Summary, sighting: Sighting, pace: Pace): void {
+  const ttl = pace === "soon" ? "5m" : "1h";
+  const tally = summary.series.get(sighting.series)?.tallies[ttl][sighting.pace];
+  if (tally) add(tally, 1, -shareMissed(ttl, summary.at - sighting.at));
+}

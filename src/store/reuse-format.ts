@@ -1,0 +1,63 @@
+import { emptySummary, type Opening, type Pace, type Series, type Summary } from "../core/cache/reuse.ts";
+import type { Ttl } from "../core/provider.ts";
+
+type StoredSighting = [
+  hash: string,
+  series: number,
+  ageMs: number,
+  pace: Pace,
+  ttl: Ttl | 0,
+  followed: 0 | 1,
+];
+
+interface Stored {
+  at: number;
+  series: [name: string, Series][];
+  sightings: StoredSighting[];
+  opening: Opening | null;
+}
+
+export function formatSummary({ at, series, sightings, opening }: Summary): string {
+  const names = [...series.keys()];
+  const stored: Stored = {
+    at,
+    series: [...series].map(([name, { tallies, pickedAt }]) => [
+      name,
+      { tallies: rounded(tallies), pickedAt },
+    ]),
+    sightings: [...sightings].map(([hash, seen]) => [
+      hash,
+      names.indexOf(seen.series),
+      at - seen.at,
+      seen.pace,
+      seen.ttl ?? 0,
+      seen.followed ? 1 : 0,
+    ]),
+    opening,
+  };
+  return JSON.stringify(stored);
+}
+
+function rounded(tallies: Series["tallies"]): Series["tallies"] {
+  return JSON.parse(
+    JSON.stringify(tallies, (_, value) => (typeof value === "number" ? +value.toFixed(4) : value)),
+  );
+}
+
+export function parseSummary(text: string | undefined): Summary {
+  if (text === undefined) return emptySummary();
+  const { at, series, sightings, opening }: Stored = JSON.parse(text);
+  const summary: Summary = { at, series: new Map(series), sightings: new Map(), opening };
+  for (const [hash, index, age, pace, ttl, followed] of sightings) {
+    const name = series[index]?.[0];
+    if (name)
+      summary.sightings.set(hash, {
+        series: name,
+        at: at - age,
+        pace,
+        ttl: ttl || null,
+        followed: followed === 1,
+      });
+  }
+  return summary;
+}
