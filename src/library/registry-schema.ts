@@ -9,6 +9,8 @@ export interface LoadedSchema {
   schema: JsonObject;
   /** Only for a Zod schema. */
   refine?: Refine;
+  /** The module's text, only for a Zod schema. */
+  source?: string;
 }
 
 const MODULE = /^(.+\.[cm]?[jt]s)(?:#([\w$]+))?$/i;
@@ -22,6 +24,7 @@ export async function loadSchemaFile(path: string, read = readText): Promise<Loa
   if (!file) return { schema: parseSchema(path, await read(path)) };
   if (read !== readText) throw fault(path, "A module can be loaded only from a folder. Give a JSON Schema.");
 
+  const source = await read(file);
   const exported = await importModule(file);
   const schemas = new Map(
     Object.entries(exported).filter(
@@ -37,7 +40,7 @@ export async function loadSchemaFile(path: string, read = readText): Promise<Loa
     throw fault(path, `It exports ${names.join(", ")}. Choose one, as in ${file}#${names.at(-1)}.`);
   }
   const { output, refine } = zodOutput(schema);
-  return { schema: output.schema, refine };
+  return { schema: output.schema, refine, source };
 }
 
 function parseSchema(path: string, text: string): JsonObject {
@@ -53,7 +56,6 @@ function parseSchema(path: string, text: string): JsonObject {
 }
 
 async function importModule(file: string): Promise<JsonObject> {
-  await readText(file);
   const { createJiti }: typeof import("jiti") = process
     .getBuiltinModule("node:module")
     .createRequire(import.meta.url)("jiti");

@@ -1,4 +1,3 @@
-import { untrustedDocument } from "../core/context/trust.ts";
 import { invalidField, PreambleError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { PromptDefinition } from "../core/prompts/definition.ts";
@@ -6,30 +5,20 @@ import { fileFault, type PromptFile, parsePromptFile } from "../core/prompts/fil
 import { isStemOf, parseFileName } from "../core/prompts/file-name.ts";
 import { compilePrompt, includedBy, type Prompt } from "../core/prompts/prompt.ts";
 import { parseReference, type Reference } from "../core/prompts/reference.ts";
-import { type RenderedText, render } from "../core/prompts/render.ts";
 import { type Folder, folderInMemory, folderOnDisk } from "./registry-folder.ts";
-import { loadSchemaFile } from "./registry-schema.ts";
+import { type LoadedSchema, loadSchemaFile } from "./registry-schema.ts";
+import { type RenderedPrompt, renderToText } from "./registry-text.ts";
 
-export { loadSchemaFile };
+export { loadSchemaFile, type RenderedPrompt, renderToText };
 
 export interface FilePrompt extends Prompt {
   file: {
     path: string;
     /** The file's line for a warning's `path` and `line`. */
     lineOf: PromptFile["lineOf"];
+    /** The text of a Zod schema's module. Its refinements can change while the fingerprint stays. */
+    schemaSource?: string;
   };
-}
-
-export interface RenderedPrompt {
-  /** `name@vN+fingerprint` */
-  ref: string;
-  /** Included text, then the prompt's own. Like the next two, "" when there is none. */
-  system: string;
-  examples: string;
-  /** With untrusted values wrapped. */
-  template: string;
-  /** Those three, with a blank line between. */
-  text: string;
 }
 
 interface Entry {
@@ -71,11 +60,7 @@ export class PromptRegistry {
   }
 
   async render(reference: string, variables: JsonObject = {}): Promise<RenderedPrompt> {
-    const prompt = await this.get(reference);
-    const { examples, ...rendered } = render(prompt, variables);
-    const system = paragraphs([...prompt.included.map((entry) => entry.system), wrapped(rendered.system)]);
-    const template = wrapped(rendered.template);
-    return { ref: prompt.ref, system, examples, template, text: paragraphs([system, examples, template]) };
+    return renderToText(await this.get(reference), variables);
   }
 
   async #index(): Promise<{ entries: Entry[]; misnamed: string[] }> {
@@ -144,29 +129,24 @@ export class PromptRegistry {
     for (const [index, reference] of (file.definition.includes ?? []).entries()) {
       included.push(await this.#get(reference, trail).catch(blame(path, file, `/includes/${index}`)));
     }
-    const compiled = await this.#compile(file, included).catch(blame(path, file, "/output/schema"));
-    const prompt = { ...compiled, file: { path, lineOf: file.lineOf } };
+    const prompt = await this.#compile(path, file, included).catch(blame(path, file, "/output/schema"));
     this.#loaded.set(fileName, prompt);
     return prompt;
   }
 
-  async #compile({ name, version, definition: written }: PromptFile, included: Prompt[]): Promise<Prompt> {
-    const { output, ...fields } = written;
-    const definition: PromptDefinition = { ...fields, includes: included.map((prompt) => prompt.ref) };
-    let refine: Prompt["refine"];
+  async #compile(path: string, file: PromptFile, includes: Prompt[]): Promise<FilePrompt> {
+    const { name, version, lineOf } = file;
+    const { output, ...fields } = file.definition;
+    const definition: PromptDefinition = { ...fields, includes: includes.map((prompt) => prompt.ref) };
+    let loaded: LoadedSchema | undefined;
     if (output?.type === "object") {
+      const { schema } = output;
       const { pathOf, read } = this.#folder;
-      const loaded =
-        typeof output.schema === "string"
-          ? await loadSchemaFile(pathOf(output.schema), read)
-          : { schema: output.schema };
+      loaded = typeof schema === "string" ? await loadSchemaFile(pathOf(schema), read) : { schema };
       definition.output = { ...output, schema: loaded.schema };
-      refine = loaded.refine;
     }
-    return {
-      ...(await compilePrompt({ name, version, definition, included: included.flatMap(includedBy) })),
-      refine,
-    };
+    const prompt = await compilePrompt({ name, version, definition, included: includes.flatMap(includedBy) });
+    return { ...prompt, refine: loaded?.refine, file: { path, lineOf, schemaSource: loaded?.source } };
   }
 }
 
@@ -184,17 +164,4 @@ function blame(path: string, file: PromptFile, otherwise: string): (error: unkno
 
 function twins(path: string, other: string): PreambleError {
   return fileFault(path, 1, `${other} is the same version of the same prompt. Remove or renumber one.`);
-}
-
-function wrapped(text: RenderedText | undefined): string {
-  const pieces = text ? [text.head, ...text.rest] : [];
-  return pieces
-    .map((piece) =>
-      typeof piece === "string" ? piece : untrustedDocument(piece.text, { id: piece.untrusted }),
-    )
-    .join("");
-}
-
-function paragraphs(texts: string[]): string {
-  return texts.filter(Boolean).join("\n\n");
 }

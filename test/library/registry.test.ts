@@ -136,6 +136,7 @@ describe("a schema file", () => {
     });
     const prompt = await new PromptRegistry(folder).get("a@v1");
     expect(prompt.definition.output.schema.required).toEqual(["days"]);
+    expect(prompt.file.schemaSource).toBe(module("days"));
     expect(await prompt.refine({ days: 13 })).toMatchObject([
       { message: expect.stringContaining("Unlucky.") },
     ]);

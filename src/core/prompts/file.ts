@@ -1,8 +1,7 @@
-import { stringify } from "yaml";
 import { PreambleError } from "../errors.ts";
 import { isPlainName, isStemOf, parseFileName } from "./file-name.ts";
 import { withLineFeeds } from "./fingerprint.ts";
-import { type FileDefinition, parseFrontMatter } from "./front-matter.ts";
+import { type FileDefinition, formatFrontMatter, parseFrontMatter } from "./front-matter.ts";
 import type { Prompt } from "./prompt.ts";
 
 export { promptFileName } from "./file-name.ts";
@@ -98,19 +97,11 @@ export function formatPromptFile({ name, definition }: Pick<Prompt, "name" | "de
     template: templateBody ? undefined : template,
   };
   const hasFields = Object.values(fields).some((value) => value !== undefined);
-  const yaml = hasFields ? stringify(fields, YAML_STYLE) : "";
+  const yaml = hasFields ? formatFrontMatter(fields) : "";
   const frontMatter = hasFields || systemBody?.startsWith("---") ? `---\n${yaml}---\n` : "";
   const body = [systemBody, templateBody && `<!-- user -->\n${templateBody}`].filter(Boolean);
   return frontMatter + body.map((text) => `${text}\n`).join("\n");
 }
-
-// Text is never folded or put in a block, where white space and line ends would be open to change.
-const YAML_STYLE = {
-  lineWidth: 0,
-  blockQuote: false,
-  doubleQuotedAsJSON: true,
-  aliasDuplicateObjects: false,
-};
 
 /** Other text goes in the front matter, escaped. */
 function survivesInBody(text = ""): boolean {

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../json.ts";
 import { ObjectOutput } from "../output/spec.ts";
@@ -17,6 +17,8 @@ export const FileDefinition = PromptDefinition.extend({
 export type FileDefinition = z.infer<typeof FileDefinition>;
 
 const Fields = FileDefinition.extend({ name: z.string().min(1).optional() });
+
+const CURLY_QUOTE_FIRST = /^[“”„‘’]/;
 
 export interface FrontMatter {
   fields: z.infer<typeof Fields>;
@@ -43,6 +45,14 @@ export function parseFrontMatter(
       "Indent with spaces, write each key once, and quote text that holds a colon or starts with a symbol.";
     refuse(lineAt(fault.pos[0]), `The front matter is not valid YAML: ${fault.message}. ${cure}`);
   }
+  visit(document, {
+    Scalar(role, { type, value, range }) {
+      if (role === "key" || type !== "PLAIN" || !CURLY_QUOTE_FIRST.test(String(value))) return;
+      const cure =
+        "Replace them with straight quotes or, if they are part of the text, put straight ones around it.";
+      refuse(lineAt(range?.[0] ?? 0), `YAML takes curly quotes as part of the value. ${cure}`);
+    },
+  });
 
   function lineOf(pointer: string): number | undefined {
     const path = pointer
@@ -103,6 +113,7 @@ function explain(issue: z.core.$ZodIssue | undefined): [pointer: string, problem
 }
 
 function cureForKey(key: string, parent: string): string {
+  if (key.includes("\u00a0")) return "It holds a no-break space. Indent with ordinary spaces.";
   if (parent !== "" && parent !== "output") return "Correct or remove it.";
   const known = Object.keys(parent === "" ? Fields.shape : FileOutput.shape);
   const bare = (name: string): string => name.toLowerCase().replace(/[\W_]|s$/g, "");
@@ -110,4 +121,15 @@ function cureForKey(key: string, parent: string): string {
   if (meant) return `Write "${meant}".`;
   if (key !== "type" && Object.hasOwn(FileOutput.shape, key)) return 'Indent it under "output:".';
   return `The keys are ${known.join(", ")}. Start a line with # to keep it as a comment.`;
+}
+
+export function formatFrontMatter(fields: JsonObject): string {
+  const document = new Document(fields, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      if (CURLY_QUOTE_FIRST.test(String(node.value))) node.type = "QUOTE_DOUBLE";
+    },
+  });
+  // Text is never folded or put in a block, where an editor or git could change its white space.
+  return document.toString({ lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true });
 }

@@ -45,6 +45,8 @@ test.each([
   ["---\noutput:\n\tschema: {}\n---\nT", /:3: .*Indent with spaces/],
   ["---\nmodel: *x\n---\nT", /alias/],
   ["---\nA heading\n---\nT", /:2: .*key: value/],
+  ["---\nmodel: “x”\n---\nT", /:2: .*curly quotes/],
+  ["---\noutput:\n\u00a0\u00a0schema: {}\n---\nT", /:3: .*no-break space/],
   ["---\nname: b\n---\nT", /:2: The name "b"/],
   ["---\nsystem: S\n---\nT", /:2: "system" is given here and again/],
   ["S\n<!-- user -->\nT\n<!-- user -->\nU", /:4: .*second/],
@@ -90,6 +92,7 @@ describe("any prompt", () => {
     "...",
     "null",
     "1e3",
+    "“",
     "x".repeat(50),
   );
   const name = awkward(
