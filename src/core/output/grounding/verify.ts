@@ -1,7 +1,12 @@
-import type { JsonObject } from "../../json.ts";
-import type { Cite } from "../spec.ts";
-import { fieldsAt, formatPath, parsePath } from "./path.ts";
+import { isObject, type JsonObject } from "../../json.ts";
+import type { Cite, CiteOptions } from "../spec.ts";
+import { indexCitations } from "./citations.ts";
+import { judge, type Verdict, verdict } from "./judge.ts";
+import { isListed } from "./listed.ts";
+import { type Field, fieldsAt, formatPath, parsePath, type Step } from "./path.ts";
 import type { FieldGrounding, GroundingReport } from "./report.ts";
+import { type SourceDocument, Sources } from "./sources.ts";
+import { defaultMatch } from "./support.ts";
 
 export interface Citation {
   field: string;
@@ -11,51 +16,114 @@ export interface Citation {
 export interface CitedAnswer<Value> {
   value: Value;
   citations: readonly Citation[];
-  documents: readonly { id: string; text: string }[];
+  /** As the model saw them, so without any part that was trimmed. */
+  documents: readonly SourceDocument[];
   cite: Cite;
+  /** `false` reports a failed field and leaves its value. */
   drop?: boolean;
+  /** Tells an enum's label, which needs only a true quote, from free text, which must be in the quote. */
   schema?: JsonObject;
 }
 
-export function verifyCitations<Value>(answer: CitedAnswer<Value>): {
+export interface Verified<Value> {
   value: Value;
   report: GroundingReport;
-} {
-  const { citations, documents, cite, drop = true } = answer;
-  const value = structuredClone(answer.value);
+}
+
+interface CitedField extends Field {
+  options: CiteOptions;
+  /** Its place among the filled fields that the same cited path names. */
+  position: number;
+}
+
+/** Checks that each cited field has a quote that is in a document and states its value. Nulls those that do not. */
+export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Value> {
+  const { value, drop = true } = answer;
+  const judgeField = fieldJudge(answer);
   const fields: FieldGrounding[] = [];
-  const dropped: string[] = [];
-  for (const cited of Array.isArray(cite) ? cite : Object.keys(cite)) {
-    for (const field of fieldsAt(answer.value, parsePath(cited))) {
-      const path = formatPath(field.path);
-      const quote =
-        citations.find((citation) => formatPath(parsePath(citation.field)) === path)?.quote ?? null;
-      const document = quote ? documents.find(({ text }) => text.includes(quote)) : undefined;
-      const start = document && quote ? document.text.indexOf(quote) : null;
-      const end = start !== null && quote ? start + quote.length : null;
-      const status =
-        field.value == null ? "empty" : !quote ? "no_citation" : document ? "grounded" : "citation_not_found";
-      fields.push({
-        path,
-        status,
-        value: field.value ?? null,
-        quote,
-        documentId: document?.id ?? null,
-        start,
-        end,
-        sentence: quote,
-      });
-      if (!drop || status === "empty" || status === "grounded") continue;
-      dropped.push(path);
-      Reflect.set(Object(fieldsAt(value, field.path.slice(0, -1))[0]?.value), field.path.at(-1) ?? "", null);
+  const failed: Step[][] = [];
+  for (const [path, field] of citedFields(answer)) {
+    const result = isEmpty(field.value) ? verdict("empty") : judgeField(field);
+    fields.push({ path, value: field.value ?? null, ...result });
+    if (result.status !== "grounded" && result.status !== "empty") failed.push(field.path);
+  }
+
+  const filled = fields.filter(({ status }) => status !== "empty").length;
+  const dropped = drop ? failed : [];
+  return {
+    value: withNulls(value, dropped),
+    report: {
+      ratio: filled === 0 ? 1 : (filled - failed.length) / filled,
+      dropped: dropped.map(formatPath),
+      lines: fields.map(lineFor),
+      fields,
+    },
+  };
+}
+
+function citedFields({ value, cite }: CitedAnswer<unknown>): Map<string, CitedField> {
+  const cited: [string, CiteOptions][] = Array.isArray(cite)
+    ? cite.map((path) => [path, {}])
+    : Object.entries(cite);
+  const fields = new Map<string, CitedField>();
+  for (const [path, options] of cited) {
+    let position = 0;
+    for (const field of fieldsAt(value, pathIn(value, path))) {
+      fields.set(formatPath(field.path), { ...field, options, position });
+      if (!isEmpty(field.value)) position++;
     }
   }
-  const filled = fields.filter(({ status }) => status !== "empty");
-  const ratio = filled.length
-    ? filled.filter(({ status }) => status === "grounded").length / filled.length
-    : 1;
-  return {
-    value,
-    report: { ratio, dropped, lines: fields.map(({ path, status }) => `${path}: ${status}`), fields },
+  return fields;
+}
+
+function fieldJudge(answer: CitedAnswer<unknown>): (field: CitedField) => Verdict {
+  const { schema } = answer;
+  const sources = new Sources(answer.documents);
+  const citations = indexCitations(
+    answer.citations.map(({ field, quote }) => ({ path: pathIn(answer.value, field), quote })),
+  );
+
+  return function judgeField(field): Verdict {
+    const { path, value, options, position } = field;
+    if (Array.isArray(value) && options.match !== "quote" && !value.some(isObject)) {
+      // A list cited as a whole is as good as its worst item.
+      const items = fieldsAt(value, parsePath("[]"), path).filter((item) => !isEmpty(item.value));
+      const verdicts = items.map((item) => judgeField({ ...item, options, position: 0 }));
+      return verdicts.find(({ status }) => status !== "grounded") ?? verdicts[0] ?? verdict("empty");
+    }
+    const match = options.match ?? (schema && isListed(schema, path, value) ? "quote" : defaultMatch(value));
+    // With no value to check, one quote must not vouch for every item: they are paired in order.
+    const shared = citations.shared(path);
+    const unindexed = match === "quote" ? shared.slice(position, position + 1) : shared;
+    const quotes = [...new Set([...citations.own(path), ...unindexed])];
+    return judge({ value, match, minLength: options.minLength, quotes }, sources);
   };
+}
+
+/** A property whose name only looks like a path, such as "Invoice No.", is that property. */
+function pathIn(value: unknown, text: string): Step[] {
+  return isObject(value) && Object.hasOwn(value, text) ? [text] : parsePath(text);
+}
+
+function isEmpty(value: unknown): boolean {
+  if (typeof value === "string") return value.trim() === "";
+  return value === null || value === undefined || (Array.isArray(value) && value.length === 0);
+}
+
+function withNulls<Value>(value: Value, paths: Step[][]): Value {
+  if (paths.length === 0) return value;
+  const root = { value: structuredClone(value) };
+  for (const path of paths) {
+    const steps = ["value", ...path];
+    const parent = fieldsAt(root, steps.slice(0, -1))[0]?.value;
+    if (typeof parent === "object" && parent !== null) Reflect.set(parent, String(steps.at(-1)), null);
+  }
+  return root.value;
+}
+
+function lineFor({ path, status, quote, hint }: FieldGrounding): string {
+  if (quote === null) return `${path}: ${status}`;
+  const words = quote.trim().replace(/\s+/g, " ");
+  const shown = words.length > 120 ? `${words.slice(0, 119).toWellFormed()}…` : words;
+  return `${path}: ${status} -> ${JSON.stringify(shown)}${hint ? ` ${hint}` : ""}`;
 }

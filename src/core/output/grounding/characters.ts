@@ -1,0 +1,48 @@
+export type Kind = "plain" | "space" | "dash" | "invisible" | "digit" | "raised" | "mark";
+
+export interface Character {
+  kind: Kind;
+  /** What the character is compared as. */
+  folded: string;
+}
+
+/** No character folds to more units than this, so a folded text has a known bound. */
+export const MAX_EXPANSION = 5;
+
+const QUOTE_MARK = /["'`´ʼ′«»‹›‘-‟「-』〝-〟＂＇｢｣]/;
+const DECIMAL_DIGIT = /\p{Nd}/u;
+
+const known = new Map<number, Character>();
+
+export function character(codePoint: number): Character {
+  let found = known.get(codePoint);
+  if (!found) {
+    found = classify(String.fromCodePoint(codePoint));
+    if (known.size < 0x10000) known.set(codePoint, found);
+  }
+  return found;
+}
+
+function classify(char: string): Character {
+  if (/[\s\p{Cc}\u200b]/u.test(char)) return { kind: "space", folded: "" };
+  if (/[\p{Pd}−]/u.test(char)) return { kind: "dash", folded: "" };
+  if (/\p{Default_Ignorable_Code_Point}|\u0640/u.test(char)) return { kind: "invisible", folded: "" };
+  if (QUOTE_MARK.test(char)) return { kind: "plain", folded: "'" };
+  if (DECIMAL_DIGIT.test(char)) return { kind: "digit", folded: asciiDigit(char) };
+  if (char === "⁻") return { kind: "plain", folded: char };
+
+  // Through upper case, so that ß meets SS and ς meets σ.
+  const cased = char.normalize("NFKD").toLowerCase().toUpperCase().toLowerCase();
+  const folded = cased.replace(/\s/g, "").replace("⁄", "/").replace("i\u0307", "i");
+  if (folded === "" || folded.length > MAX_EXPANSION) return { kind: "plain", folded: char };
+  if (/^\d/.test(folded)) return { kind: "raised", folded };
+  return { kind: /^\p{M}/u.test(folded) ? "mark" : "plain", folded };
+}
+
+/** Unicode lays every script's digits out in runs of ten, from zero. */
+export function asciiDigit(digit: string): string {
+  const codePoint = digit.codePointAt(0) ?? 0;
+  let zero = codePoint;
+  while (DECIMAL_DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
+  return String((codePoint - zero) % 10);
+}

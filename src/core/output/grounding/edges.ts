@@ -1,0 +1,48 @@
+/** Scripts that run words together, or join particles to them, so that a quote may stop at any letter. */
+const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tibt}`;
+const WORD = String.raw`[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]`;
+const HYPHEN = String.raw`[\-‐‑\u00ad]`;
+const IN_NUMBER = "[.,'’\\/:–٫٬．]";
+const GROUP_SPACE = String.raw`[ \u00a0\u2009\u202f]`;
+const GROUP_START = String.raw`(?<![\d.,\/\-])\d{1,3}`;
+
+/** What stands before and after a place where no quote may start or end. */
+const JOINTS = [
+  [String.raw`${WORD}\p{Cf}?`, String.raw`\p{Cf}?${WORD}`],
+  ["", String.raw`[\p{M}\u1160-\u11ff]`],
+  // non|-exclusive and non-|exclusive, also across a line break.
+  [WORD, String.raw`${HYPHEN}(?:${WORD}|\s{1,80}\p{Ll})`],
+  [`${WORD}${HYPHEN}`, WORD],
+  [String.raw`\p{L}${HYPHEN}\s{1,80}`, String.raw`\p{Ll}`],
+  ["[nN]", String.raw`['’][tT]\b`],
+  // 125|,000 and 125,|000, then the same with a space for the comma.
+  [String.raw`\p{Nd}`, String.raw`${IN_NUMBER}\p{Nd}`],
+  [String.raw`\p{Nd}${IN_NUMBER}`, String.raw`\p{Nd}`],
+  [GROUP_START, String.raw`${GROUP_SPACE}\d{3}(?!\d)`],
+  [`${GROUP_START}${GROUP_SPACE}`, String.raw`\d{3}(?!\d)`],
+  // -|5 and .|5
+  [String.raw`(?<![\p{L}\p{N}\p{Pd}.\)%])[\-–−.]`, String.raw`\p{Sc}?\p{Nd}`],
+];
+const JOINT = new RegExp(JOINTS.map(([before, after]) => `(?<=${before})(?=${after})`).join("|"), "vy");
+
+const AFTER_NEGATION = /(?<=(?:\b(?:(?<!\bor\s)not|cannot|never|non-?)|n['’]t)\s{1,80}|[不非未无無没])/iy;
+// Only before a word in lower case: "No 5" and "No Acme employee" negate no value.
+const AFTER_NO = /(?<=\b[Nn]o\s{1,80})[a-z]/y;
+const BEFORE_NEGATION =
+  /(?<=\b(?:shall|will|may|must|can|[cw]ould|should|is|are|was|were|do|does|did|has|have))\s{1,80}(?:not|never)\b/iy;
+
+/** Whether `text.slice(start, end)` keeps its words and numbers whole, and a negation that touches it. */
+export function hasCleanEdges(text: string, start: number, end: number): boolean {
+  return !(
+    matchesAt(JOINT, text, start) ||
+    matchesAt(JOINT, text, end) ||
+    matchesAt(AFTER_NEGATION, text, start) ||
+    matchesAt(AFTER_NO, text, start) ||
+    matchesAt(BEFORE_NEGATION, text, end)
+  );
+}
+
+function matchesAt(sticky: RegExp, text: string, at: number): boolean {
+  sticky.lastIndex = at;
+  return sticky.test(text);
+}
