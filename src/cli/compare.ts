@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import type { StreamedReport } from "../eval/report.ts";
+import { type MeasureOptions, withMeasure } from "./eval-options.ts";
+import type { Plan } from "./measure.ts";
+import { examples, share, withCall } from "./options.ts";
+
+export function addCompare(program: Command): void {
+  const command = program
+    .command("compare")
+    .description("Pair two runs case by case: what was fixed, what broke, and the cost.")
+    .argument("<baseline>", "a report (.json), or a prompt to run now")
+    .argument("<candidate>", "the same");
+  withMeasure(withCall(command))
+    .optionsGroup("Gates (exit status 1):")
+    .option("--max-drop <share>", "how far a field may fall below the baseline (default: no gate)", share)
+    .addHelpText(
+      "after",
+      examples(
+        "compare extract_contract@v1 extract_contract@v2",
+        "compare main.json branch.json --max-drop 0",
+      ),
+    )
+    .action(compare);
+}
+
+async function compare(first: string, second: string, options: MeasureOptions): Promise<void> {
+  const { assertComparable, assertFinished, compareRuns } = await import("../eval/compare.ts");
+  const { baselineGate } = await import("../eval/gates.ts");
+  const { readReport } = await import("../eval/report-file.ts");
+  const { deliver, measure, plan } = await import("./measure.ts");
+
+  // Both are checked before either is run.
+  const open = async (name: string): Promise<StreamedReport | Plan> =>
+    /\.json$/i.test(name) ? readReport(name) : plan(name, options);
+  const [a, b] = [await open(first), await open(second)];
+  if ("kind" in a && "target" in b) await assertComparable(a, b.target.simulated, b.goldenSet.cases());
+  if ("kind" in b && "target" in a) await assertComparable(b, a.target.simulated, a.goldenSet.cases());
+
+  const withReport = (side: typeof a, use: (report: StreamedReport) => Promise<void>): Promise<void> =>
+    "kind" in side ? use(side) : measure(side, options, use);
+  await withReport(a, async (baseline) => {
+    assertFinished(baseline);
+    await withReport(b, async (candidate) => {
+      const comparison = await compareRuns(baseline, candidate);
+      if (options.maxDrop !== undefined) comparison.gates.push(baselineGate(comparison, options.maxDrop));
+      await deliver(comparison, options);
+    });
+  });
+}

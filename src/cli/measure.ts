@@ -1,0 +1,132 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { evaluate } from "../eval/evaluate.ts";
+import { toJson } from "../eval/format/json.ts";
+import { outline } from "../eval/format/outline.ts";
+import { toTerminal } from "../eval/format/terminal.ts";
+import { type GoldenSet, openGoldenSet } from "../eval/golden/golden-set.ts";
+import { type Comparison, SIMULATED_NOTICE, type StreamedReport } from "../eval/report.ts";
+import { prepareReportFile, writeReport } from "../eval/report-file.ts";
+import type { PromptCall, Target } from "../eval/target.ts";
+import { badInput, fileError } from "../eval/text-file.ts";
+import { buildCall } from "./call.ts";
+import type { MeasureOptions } from "./eval-options.ts";
+import { EXIT, note, print, printAll } from "./output.ts";
+import { showProgress } from "./progress.ts";
+import { openTarget } from "./target.ts";
+
+/** A run that has been checked, and has cost nothing yet. */
+export interface Plan {
+  target: Target;
+  call: PromptCall;
+  goldenSet: GoldenSet;
+}
+
+const STATE = ".preamble";
+/** npm and the launcher each pass a signal on, so one Ctrl-C arrives several times. */
+const ECHO_MS = 1000;
+
+export async function plan(reference: string, options: MeasureOptions): Promise<Plan> {
+  const target = await openTarget(options);
+  const call = await buildCall(target, reference, options);
+  const goldenSet = await openGoldenSet(
+    options.dataset ?? defaultDataset(call.prompt.name),
+    call,
+    options.limit,
+  );
+  for (const path of options.out ?? []) await prepareReportFile(path);
+  return { target, call, goldenSet };
+}
+
+/** Runs the plan. Its answers are kept for a resume until `use` has returned. */
+export async function measure(
+  { target, call, goldenSet }: Plan,
+  options: MeasureOptions,
+  use: (report: StreamedReport) => Promise<void>,
+): Promise<void> {
+  const { schema, repeat = 1, concurrency, maxCost, batch, fresh } = options;
+  const stateFolder = await makeStateFolder();
+  const label = `${call.prompt.ref}${target.simulated ? " (simulated)" : ""}`;
+  const progress = await showProgress(label, goldenSet.size * repeat);
+  const interrupts = catchInterrupts();
+  const { report, close } = await evaluate({
+    ...{ target, call, goldenSet, stateFolder, schema, repeat, concurrency, batch, fresh },
+    maxCostUsd: maxCost,
+    signal: interrupts.signal,
+    onAnswer: progress.advance,
+  }).finally(() => {
+    progress.stop();
+    interrupts.release();
+  });
+
+  let delivered = false;
+  try {
+    if (report.summary.lost.error === report.summary.total && report.incomplete)
+      throw badInput(report.incomplete);
+    // The terminal shows a part of what was paid for, so the whole is always kept somewhere.
+    const path = join(STATE, "reports", `${call.prompt.ref.replace(/[^\w@+.-]/g, "_")}.json`);
+    await use(report);
+    await writeReport(path, report);
+    if (!options.json) note(`The whole report is in ${path}.${report.simulated ? " It is simulated." : ""}`);
+    delivered = true;
+  } finally {
+    close(delivered);
+    if (report.incomplete)
+      note("Run the same command again to go on. What was answered is not paid for twice.");
+  }
+}
+
+/** Writes the files, prints the report, and sets the exit status. */
+export async function deliver(report: StreamedReport | Comparison, options: MeasureOptions): Promise<void> {
+  for (const path of options.out ?? []) {
+    await prepareReportFile(path);
+    await writeReport(path, report);
+  }
+  if (options.json) await printAll(toJson(report));
+  else print(toTerminal(await outline(report)));
+  if (options.json && report.simulated) note(SIMULATED_NOTICE);
+  if (report.kind === "eval" && report.incomplete) process.exitCode = EXIT.couldNotRun;
+  else if (report.gates.some(({ passed }) => !passed)) process.exitCode ??= EXIT.gateFailed;
+}
+
+function defaultDataset(name: string): string {
+  const [path, other] = ["json", "jsonl", "csv"]
+    .map((type) => join("golden", `${name}.${type}`))
+    .filter(existsSync);
+  if (path && !other) return path;
+  const problem = path
+    ? `Both ${path} and ${other} exist`
+    : `There is no golden/${name}.json, .jsonl or .csv`;
+  throw badInput(`${problem}. Name the golden set with --dataset.`);
+}
+
+/** It ignores itself, as it holds what the model wrote about the documents. */
+async function makeStateFolder(): Promise<string> {
+  try {
+    for (const part of ["runs", "reports"]) await mkdir(join(STATE, part), { recursive: true });
+    await writeFile(join(STATE, ".gitignore"), "*\n");
+    return join(STATE, "runs");
+  } catch (error) {
+    throw fileError("write", STATE, error);
+  }
+}
+
+function catchInterrupts(): { signal: AbortSignal; release(): void } {
+  const controller = new AbortController();
+  let firstAt: number | undefined;
+  const interrupt = (): void => {
+    if (firstAt === undefined)
+      note("Waiting for the calls that are under way. Interrupt again to leave now.");
+    firstAt ??= Date.now();
+    if (Date.now() - firstAt > ECHO_MS) process.exit(EXIT.couldNotRun);
+    controller.abort();
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  return {
+    signal: controller.signal,
+    release() {
+      if (firstAt === undefined) process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    },
+  };
+}

@@ -1,0 +1,155 @@
+import { join, resolve } from "node:path";
+import { DEFAULT_MODEL } from "../core/models/catalog.ts";
+import { type Answered, answerCases } from "./answers.ts";
+import { hashJson } from "./golden/case.ts";
+import type { GoldenSet } from "./golden/golden-set.ts";
+import { type Grounded, ground } from "./grounding.ts";
+import { Journal } from "./journal.ts";
+import { failedLayer, type Outcome } from "./outcome.ts";
+import type { CaseResult, StreamedReport } from "./report.ts";
+import { scoreAssertions, scoreLabels } from "./score.ts";
+import { Spool } from "./spool.ts";
+import { Tally } from "./tally.ts";
+import { objectOutputOf, type PromptCall, type Target } from "./target.ts";
+import { Throttle } from "./throttle.ts";
+
+export interface EvalOptions {
+  target: Target;
+  /** What all cases share: the prompt, and any settings. */
+  call: PromptCall;
+  goldenSet: GoldenSet;
+  /** Holds the journals of unfinished runs. */
+  stateFolder: string;
+  /** For the report: the `--schema` that replaced the prompt's own. */
+  schema?: string;
+  repeat?: number;
+  concurrency?: number;
+  maxCostUsd?: number;
+  batch?: boolean;
+  /** Discard what an interrupted run saved. */
+  fresh?: boolean;
+  /** No more calls start. Those under way are already paid for, so they finish. */
+  signal?: AbortSignal;
+  onAnswer?(): void;
+}
+
+export interface Evaluation {
+  report: StreamedReport;
+  /** Ends the use of `report.cases`. Until the report is `delivered`, its answers are kept for a resume. */
+  close(delivered: boolean): void;
+}
+
+const DEFAULT_CONCURRENCY = 4;
+const DEFAULT_BATCH_SIZE = 10_000;
+
+export async function evaluate(options: EvalOptions): Promise<Evaluation> {
+  const { target, call, goldenSet, repeat = 1, batch = false, maxCostUsd, signal, onAnswer } = options;
+  const journal = new Journal(join(options.stateFolder, `${runKey(options)}.jsonl`), options.fresh);
+  // A batch takes up to an hour, and the provider does not order its items, so warming it up gains nothing.
+  const throttle = new Throttle({ warmUp: !batch, maxCostUsd });
+  const interrupt = (): void => throttle.stop("The run was interrupted.");
+  signal?.addEventListener("abort", interrupt);
+  if (signal?.aborted) interrupt();
+
+  const spool = new Spool();
+  try {
+    const answers = answerCases(goldenSet.cases(), {
+      call,
+      run: batch ? target.batch(journal, signal) : (one) => target.run(one),
+      journal,
+      throttle,
+      repeats: repeat,
+      concurrency: options.concurrency ?? (batch ? DEFAULT_BATCH_SIZE : DEFAULT_CONCURRENCY),
+      onAnswer,
+    });
+    const report = await toReport(answers, spool, throttle, options);
+    const close = (delivered: boolean): void => {
+      spool.remove();
+      // A trial with --limit must not throw away what a longer run has saved.
+      journal.close(delivered && !report.incomplete && !(goldenSet.limited && journal.waiting > 0));
+    };
+    return { report, close };
+  } catch (error) {
+    spool.remove();
+    journal.close(false);
+    throw error;
+  }
+}
+
+/** Changes with everything, other than the case, that can change an answer. */
+function runKey({ target, call, goldenSet }: EvalOptions): string {
+  const { prompt, ...settings } = call;
+  const model = call.model ?? prompt.definition.model ?? DEFAULT_MODEL;
+  return hashJson([target.identity, prompt.hash, model, settings, resolve(goldenSet.path)]).slice(0, 16);
+}
+
+async function toReport(
+  answers: AsyncIterable<Answered>,
+  spool: Spool,
+  throttle: Throttle,
+  { target, call, goldenSet, schema, repeat = 1, batch = false }: EvalOptions,
+): Promise<StreamedReport> {
+  const output = objectOutputOf(call);
+  const groundingDrop = output?.groundingDrop ?? true;
+  const tally = new Tally();
+  const uncited = new Set<string>();
+  const outages = { count: 0, first: "" };
+  let first: Outcome | undefined;
+  for await (const answered of answers) {
+    const { goldenCase, outcome, resumed } = answered;
+    const grounded = ground(outcome, output ? goldenCase.critical : [], groundingDrop);
+    const result = toResult(answered, grounded, output !== undefined);
+    tally.add(result, outcome, grounded, resumed);
+    spool.add(result);
+    for (const path of grounded.uncited) uncited.add(path);
+    if (outcome.model) first ??= outcome;
+    if (failedLayer(outcome) === "error" && outages.count++ === 0) {
+      outages.first = `${outcome.error?.code}: ${outcome.error?.message}`;
+    }
+  }
+
+  const totals = tally.totals();
+  const answered = totals.summary.runs - outages.count;
+  const total = goldenSet.size * repeat;
+  return {
+    kind: "eval",
+    simulated: target.simulated,
+    createdAt: new Date().toISOString(),
+    promptRef: call.prompt.ref,
+    schema: schema ?? null,
+    model: first?.model ?? null,
+    prefixSignature: first?.prefixSignature ?? null,
+    groundingDrop,
+    batch,
+    repeat,
+    dataset: { path: goldenSet.path, hash: goldenSet.hash, cases: goldenSet.size },
+    incomplete:
+      answered < total
+        ? `${answered} of ${total} calls were answered. ${throttle.stopped ?? outages.first}`
+        : null,
+    ...totals,
+    notes: uncited.size > 0 ? [uncitedNote([...uncited], groundingDrop)] : [],
+    gates: [],
+    cases: spool,
+  };
+}
+
+function toResult(
+  { goldenCase, repeat, outcome }: Answered,
+  grounded: Grounded,
+  isObject: boolean,
+): CaseResult {
+  const { id, inputHash, tags } = goldenCase;
+  const { answer, error, attempts, costUsd, latencyMs } = outcome;
+  const fields = isObject ? scoreLabels(goldenCase, outcome, grounded) : scoreAssertions(goldenCase, outcome);
+  const text = !isObject && typeof answer === "string" ? answer : undefined;
+  return { id, repeat, inputHash, tags, fields, text, error, attempts, costUsd, latencyMs };
+}
+
+function uncitedNote(paths: string[], dropped: boolean): string {
+  const cause = `The golden set needs a quote for ${paths.join(", ")}, and the prompt asks for none (see its "cite").`;
+  const effect = dropped
+    ? "Grounding dropped those values. --no-grounding-drop scores them as the model wrote them."
+    : "Those values are scored as the model wrote them, unverified.";
+  return `${cause} ${effect}`;
+}

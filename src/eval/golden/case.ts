@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { type Call, Document, MAX_DOCUMENTS } from "../../core/call.ts";
+import { canonicalJson, JsonObject } from "../../core/json.ts";
+import { Assertions } from "../assertions.ts";
+import { badInput, readText } from "../text-file.ts";
+import type { Sorted } from "./columns.ts";
+import type { Label } from "./labels.ts";
+
+export interface CaseInput {
+  variables: JsonObject;
+  question?: string;
+  documents: Document[];
+}
+
+export interface GoldenCase {
+  id: string;
+  input: CaseInput;
+  inputHash: string;
+  tags: string[];
+  labels: Label[];
+  assertions: Assertions;
+  /** Fields that count only when a quote proves them, whether or not the prompt asks for one. */
+  critical: string[];
+}
+
+const DocumentSource = z.union(
+  [
+    z.string().transform((text) => ({ text })),
+    Document,
+    Document.omit({ text: true }).extend({ path: z.string() }),
+  ],
+  { error: "Expected text, {text} or {path}, with any of id, priority, trimmable and minTokens" },
+);
+
+const Fields = z.object({
+  id: z.union([z.string().trim().min(1), z.number().transform(String)]).optional(),
+  document: DocumentSource.optional(),
+  documentPath: z.string().optional(),
+  documents: z.array(DocumentSource).max(MAX_DOCUMENTS).default([]),
+  question: z.string().optional(),
+  tags: z.array(z.string()).default([]),
+  critical: z.array(z.string()).default([]),
+  variables: JsonObject,
+  assert: Assertions,
+});
+
+/** The call that runs a case. What the case gives beats what all cases share. */
+export function callFor(shared: Call, { variables, question, documents }: CaseInput): Call {
+  return {
+    ...shared,
+    variables: { ...shared.variables, ...variables },
+    question: question ?? shared.question,
+    documents,
+  };
+}
+
+export function hashJson(value: unknown): string {
+  return createHash("sha256").update(canonicalJson(value)).digest("hex");
+}
+
+/** Paths are relative to `folder`, which holds the golden set. */
+export async function toCase(sorted: Sorted, defaultId: string, folder: string): Promise<GoldenCase> {
+  const { data, error } = Fields.safeParse({
+    ...Object.fromEntries(sorted.single),
+    variables: Object.fromEntries(sorted.variables),
+    assert: Object.fromEntries(sorted.assert),
+  });
+  if (error)
+    throw badInput(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));
+
+  const sources = [data.document ?? [], data.documentPath ? { path: data.documentPath } : [], data.documents];
+  const documents = await Promise.all(sources.flat().map((source) => loadDocument(source, folder)));
+  const input = { variables: data.variables, question: data.question, documents };
+  return {
+    id: data.id ?? defaultId,
+    input,
+    inputHash: hashJson(input).slice(0, 16),
+    tags: [...new Set(data.tags)],
+    labels: sorted.labels,
+    assertions: data.assert,
+    critical: data.critical,
+  };
+}
+
+async function loadDocument(source: z.infer<typeof DocumentSource>, folder: string): Promise<Document> {
+  if (!("path" in source)) return source;
+  const { path, ...options } = source;
+  return { ...options, text: await readText(resolve(folder, path.replaceAll("\\", "/"))) };
+}

@@ -1,0 +1,114 @@
+import { createHash } from "node:crypto";
+import { dirname } from "node:path";
+import { draftCall } from "../../core/draft.ts";
+import { formatPath, parsePath } from "../../core/output/grounding/path.ts";
+import { objectOutputOf, type PromptCall } from "../target.ts";
+import { badInput, messageOf } from "../text-file.ts";
+import { callFor, type GoldenCase, hashJson, toCase } from "./case.ts";
+import { columnSorter } from "./columns.ts";
+import { type Row, readRows } from "./rows.ts";
+import { Shape } from "./shape.ts";
+
+export interface GoldenSet {
+  path: string;
+  /** Of the cases as they were understood, so that a file's format and line ends do not change it. */
+  hash: string;
+  size: number;
+  /** Every field and assertion that some case scores. */
+  fields: ReadonlySet<string>;
+  /** Whether `limit` left cases out. */
+  limited: boolean;
+  /** Reads the file again, so that the cases are never all in memory. */
+  cases(): AsyncGenerator<GoldenCase>;
+}
+
+const MAX_FAULTS_SHOWN = 10;
+
+/** Checks every row, also those past `limit`, so that no fault is found after money is spent. */
+export async function openGoldenSet(
+  path: string,
+  call: PromptCall,
+  limit = Number.POSITIVE_INFINITY,
+): Promise<GoldenSet> {
+  const schema = objectOutputOf(call)?.schema;
+  const shape = schema && new Shape(schema);
+  const sort = columnSorter(call.prompt, shape);
+  const read = (row: Row, position: number): Promise<GoldenCase> =>
+    toCase(sort(row), `case-${position}`, dirname(path));
+
+  const hash = createHash("sha256");
+  const rowOfId = new Map<string, number>();
+  const rowsOfFault = new Map<string, number[]>();
+  const fields = new Set<string>();
+  let count = 0;
+  for await (const row of readRows(path)) {
+    count++;
+    try {
+      const goldenCase = await read(row, count);
+      const { id, inputHash, labels, assertions, critical } = goldenCase;
+      if (rowOfId.has(id))
+        throw badInput(`the id "${id}" is also that of row ${rowOfId.get(id)}. Change one.`);
+      rowOfId.set(id, row.number);
+      await checkCase(goldenCase, call, shape);
+      if (count > limit) continue;
+      const expected = Object.fromEntries(labels.map((label) => [formatPath(label.path), label.value]));
+      for (const field of Object.keys({ ...expected, ...assertions })) fields.add(field);
+      hash.update(hashJson({ id, inputHash, expected, assertions, critical }));
+    } catch (error) {
+      const rows = rowsOfFault.get(messageOf(error)) ?? [];
+      rows.push(row.number);
+      rowsOfFault.set(messageOf(error), rows);
+    }
+  }
+  if (rowsOfFault.size > 0) throw badInput(describeFaults(path, rowsOfFault));
+  if (count === 0) throw badInput(`${path} has no cases.`);
+  if (fields.size === 0)
+    throw badInput(`${path} has nothing to score. Give its cases "${schema ? "expected" : "assert"}".`);
+
+  const size = Math.min(count, limit);
+  return {
+    path,
+    hash: hash.digest("hex").slice(0, 16),
+    size,
+    fields,
+    limited: size < count,
+    async *cases() {
+      let position = 0;
+      for await (const row of readRows(path)) {
+        yield await read(row, ++position);
+        if (position === size) return;
+      }
+      throw badInput(`${path} lost rows during the run. Run it again.`);
+    },
+  };
+}
+
+async function checkCase(goldenCase: GoldenCase, call: PromptCall, shape: Shape | undefined): Promise<void> {
+  const { input, assertions, critical } = goldenCase;
+  await draftCall(callFor({ ...call, output: { type: "text" } }, input), undefined);
+  if (shape && Object.keys(assertions).length > 0) {
+    throw badInput(
+      `"${call.prompt.name}" answers with an object. Label its fields under "expected", not "assert".`,
+    );
+  }
+  // A misspelt name would otherwise turn the check off for that field.
+  const isKnown = (name: unknown): boolean =>
+    shape?.keys.includes(String(name)) || goldenCase.labels.some(({ path }) => path[0] === name);
+  const stray = critical.find((path) => !isKnown(parsePath(path)[0]));
+  if (stray && goldenCase.labels.length > 0 && !shape?.types.has("array")) {
+    throw badInput(
+      `the critical field "${stray}" is neither in the schema nor labelled. Correct or remove it.`,
+    );
+  }
+}
+
+function describeFaults(path: string, rowsOfFault: Map<string, number[]>): string {
+  const lines = [...rowsOfFault].slice(0, MAX_FAULTS_SHOWN).map(([fault, [first, ...others]]) => {
+    const more = others.length > 3 ? ` and ${others.length - 3} more` : "";
+    const also = others.length > 0 ? ` (also in row ${others.slice(0, 3).join(", ")}${more})` : "";
+    return `${path}, row ${first}${also}: ${fault}`;
+  });
+  if (rowsOfFault.size > lines.length)
+    lines.push(`There are ${rowsOfFault.size - lines.length} more faults.`);
+  return [...lines, "Nothing was sent to the model."].join("\n");
+}

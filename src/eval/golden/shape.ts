@@ -1,0 +1,83 @@
+import { isObject, type JsonObject } from "../../core/json.ts";
+import { fieldsAt, parsePath, type Step } from "../../core/output/grounding/path.ts";
+
+/** What a JSON Schema allows at one place, as far as typing a label needs to know. */
+export class Shape {
+  /** JSON Schema type names. Empty when any value will do. */
+  readonly types: ReadonlySet<unknown>;
+  /** Null, or left out, which scores as null. */
+  readonly nullable: boolean;
+  /** The only strings and numbers allowed, if the schema lists them. */
+  readonly choices: unknown[] | undefined;
+  readonly isDate: boolean;
+  readonly #root: JsonObject;
+  readonly #branches: JsonObject[];
+  readonly #children = new Map<Step, Shape | undefined>();
+
+  constructor(root: JsonObject, schemas: unknown[] = [root], optional = false) {
+    this.#root = root;
+    this.#branches = branchesOf(schemas, root);
+    this.types = new Set(this.#branches.flatMap(typesOf));
+    this.nullable = optional || this.types.size === 0 || this.types.has("null");
+    const valued = this.#branches.filter((branch) => typesOf(branch).some((type) => type !== "null"));
+    const listed = valued.map(choicesOf);
+    this.choices = listed.length > 0 && listed.every(Boolean) ? listed.flat() : undefined;
+    this.isDate = valued.length > 0 && valued.every((branch) => branch.format === "date");
+  }
+
+  /** The names of the properties that the schema lists. */
+  get keys(): string[] {
+    return this.#branches.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : []));
+  }
+
+  /** Undefined when the schema has no such field. */
+  child(step: Step): Shape | undefined {
+    if (!this.#children.has(step)) this.#children.set(step, this.#findChild(step));
+    return this.#children.get(step);
+  }
+
+  #findChild(step: Step): Shape | undefined {
+    const schemas = this.#branches.flatMap((branch) => childSchemas(branch, step));
+    const open = this.types.size === 0 || (this.types.has("object") && this.keys.length === 0);
+    if (schemas.length === 0 && !open) return undefined;
+    const objects = this.#branches.filter((branch) => branch.properties);
+    const required = objects.length > 0 && objects.every((branch) => [branch.required].flat().includes(step));
+    return new Shape(this.#root, schemas, this.nullable || !required);
+  }
+}
+
+/** The schemas themselves, and all that they reach through `$ref` and the combinators. */
+function branchesOf(schemas: unknown[], root: JsonObject): JsonObject[] {
+  const found = new Set(schemas.filter(isObject));
+  for (const { $ref, anyOf, oneOf, allOf } of found) {
+    const path = typeof $ref === "string" ? ($ref === "#" ? [] : parsePath(decodeURI($ref))) : undefined;
+    const target = path && fieldsAt(root, path)[0]?.value;
+    for (const next of [target, anyOf, oneOf, allOf].flat()) if (isObject(next)) found.add(next);
+  }
+  return [...found];
+}
+
+function childSchemas(branch: JsonObject, step: Step): unknown[] {
+  if (typeof step !== "string") {
+    return typesOf(branch).includes("array") ? [branch.prefixItems, branch.items].flat() : [];
+  }
+  const { properties, patternProperties, additionalProperties } = branch;
+  if (isObject(properties) && Object.hasOwn(properties, step)) return [properties[step]];
+  return [additionalProperties, ...Object.values(Object(patternProperties))].filter(isObject);
+}
+
+function choicesOf(branch: JsonObject): unknown[] | undefined {
+  return Array.isArray(branch.enum) ? branch.enum : "const" in branch ? [branch.const] : undefined;
+}
+
+function typesOf(branch: JsonObject): unknown[] {
+  const implied =
+    choicesOf(branch)?.map(typeOf) ?? (branch.properties ? "object" : branch.items ? "array" : []);
+  return [branch.type ?? implied, branch.nullable === true ? "null" : []].flat();
+}
+
+export function typeOf(value: unknown): string {
+  if (value === null) return "null";
+  if (Array.isArray(value)) return "array";
+  return Number.isInteger(value) ? "integer" : typeof value;
+}

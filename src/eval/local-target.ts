@@ -1,0 +1,32 @@
+import type { Catalog } from "../core/models/catalog.ts";
+import type { Provider } from "../core/provider.ts";
+import { preview, run } from "../core/run.ts";
+import type { PromptRegistry } from "../library/registry.ts";
+import { anthropicProvider, type ProviderOptions } from "../provider/anthropic.ts";
+import { batchProvider } from "../provider/batch.ts";
+import type { Target } from "./target.ts";
+
+/** Prompt files, run through the pipeline in this process. */
+export function localTarget(registry: PromptRegistry, options: ProviderOptions, catalog?: Catalog): Target {
+  const provider = anthropicProvider(options);
+  return {
+    identity: { baseUrl: options.baseUrl, simulated: provider.simulated },
+    simulated: provider.simulated,
+    prompt: (reference) => registry.get(reference),
+    preview: (call) => preview(call, { provider, catalog }),
+    run: (call, { onText } = {}) => run(call, { provider, catalog, onText }),
+    batch(log, signal) {
+      const batches = batchProvider({ ...options, submitted: log.submitted, onSubmit: log.onSubmit });
+      return (call, key) => run(call, { provider: keyed(batches, key), catalog, signal });
+    },
+  };
+}
+
+/** Numbers a call's requests, so that a resumed repair finds each of its attempts. */
+function keyed(provider: Provider, key: string): Provider {
+  let attempt = 0;
+  return {
+    ...provider,
+    send: (request, options) => provider.send(request, { ...options, key: `${key}-${++attempt}` }),
+  };
+}

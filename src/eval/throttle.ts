@@ -1,0 +1,93 @@
+import { failedLayer, type Outcome } from "./outcome.ts";
+
+/** Failures that the next case would meet too. */
+const FATAL = new Set([
+  "provider_auth_failed",
+  "provider_billing",
+  "provider_not_configured",
+  "model_not_found",
+  "unauthorized",
+  "insufficient_scope",
+  "spend_limit_reached",
+  "agent_disabled",
+]);
+const MAX_FAILURES_IN_A_ROW = 5;
+
+export interface ThrottleOptions {
+  /** Hold the others back until one call has written the cache. */
+  warmUp: boolean;
+  maxCostUsd?: number;
+}
+
+/** Decides when the next call may start, and when no more should. `size` is a case's input in characters. */
+export class Throttle {
+  /** Why no more calls start. */
+  stopped: string | undefined;
+  readonly #maxCostUsd: number;
+  readonly #paid = { calls: 0, size: 0, usd: 0 };
+  readonly #running = { calls: 0, size: 0 };
+  #oneAtATime: boolean;
+  #failuresInARow = 0;
+  #wake = (): void => {};
+
+  constructor({ warmUp, maxCostUsd }: ThrottleOptions) {
+    this.#maxCostUsd = maxCostUsd ?? Number.POSITIVE_INFINITY;
+    this.#oneAtATime = warmUp || maxCostUsd !== undefined;
+  }
+
+  /** For one caller at a time. */
+  async admit(size: number): Promise<boolean> {
+    while (!this.stopped && this.#running.calls > 0 && (this.#oneAtATime || !this.#affords(size))) {
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
+    }
+    if (!this.#affords(size)) {
+      this.stop(
+        `The next case would pass --max-cost ${this.#maxCostUsd}, with $${this.#paid.usd.toFixed(4)} spent.`,
+      );
+    }
+    if (this.stopped) return false;
+    this.#running.calls++;
+    this.#running.size += size;
+    return true;
+  }
+
+  /** An admitted call has ended. */
+  settle(size: number, outcome: Outcome): void {
+    this.#running.calls--;
+    this.#running.size -= size;
+    const failure = failedLayer(outcome) === "error" ? outcome.error : undefined;
+    this.#failuresInARow = failure ? this.#failuresInARow + 1 : 0;
+    if (failure && (FATAL.has(failure.code) || this.#failuresInARow >= MAX_FAILURES_IN_A_ROW)) {
+      this.stop(`${failure.code}: ${failure.message}`);
+    }
+    if (outcome.attempts > 0) this.#oneAtATime = false;
+    this.count(size, outcome);
+    this.#wake();
+  }
+
+  /** Adds to what has been spent, in this run or in the one that it resumes. */
+  count(size: number, { attempts, costUsd }: Outcome): void {
+    if (costUsd === null && Number.isFinite(this.#maxCostUsd)) {
+      this.stop("The model has no price in the catalog, so --max-cost cannot be kept.");
+    }
+    if (attempts === 0) return;
+    this.#paid.calls++;
+    this.#paid.size += size;
+    this.#paid.usd += costUsd ?? 0;
+  }
+
+  stop(reason: string): void {
+    this.stopped ??= reason;
+    this.#wake();
+  }
+
+  /** A call costs a fixed part and a part that grows with its input, so the larger forecast covers both. */
+  #affords(size: number): boolean {
+    const paid = this.#paid;
+    if (paid.calls === 0) return true;
+    const scale = Math.max((this.#running.calls + 1) / paid.calls, (this.#running.size + size) / paid.size);
+    return paid.usd * (1 + scale) <= this.#maxCostUsd;
+  }
+}

@@ -1,0 +1,174 @@
+import { APIError } from "@anthropic-ai/sdk/core/error";
+import { Batches, type MessageBatchResult } from "@anthropic-ai/sdk/resources/messages/batches";
+import { PreambleError } from "../core/errors.ts";
+import { randomBase62 } from "../core/ids.ts";
+import type { Provider, ProviderRequest, Reply } from "../core/provider.ts";
+import { anthropicProvider, type ProviderOptions, sdkClient } from "./anthropic.ts";
+import { translateFault } from "./faults.ts";
+import { toReply, toUsage } from "./reply.ts";
+import { DEFAULT_RETRIES, pause, withRetries } from "./retry.ts";
+
+export interface BatchOptions extends ProviderOptions {
+  /** By a request's `key`, the batch that an earlier process put it in. It is collected, not sent again. */
+  submitted?: ReadonlyMap<string, string>;
+  /** Called as soon as a batch exists, so that its id can be saved. */
+  onSubmit?(batchId: string, keys: string[]): void;
+  /** A batch is sent once no request has arrived for this long. */
+  gatherMs?: number;
+  /** The longest wait between two looks at a batch. */
+  pollMs?: number;
+}
+
+interface Item {
+  key: string;
+  request: ProviderRequest;
+  signal: AbortSignal | undefined;
+  resolve(reply: Reply): void;
+  reject(error: PreambleError): void;
+}
+
+// Well inside the provider's 100,000 requests and 256 MB, at three bytes a character.
+const MAX_ITEMS = 50_000;
+const MAX_CHARACTERS = 64_000_000;
+const UPLOAD_TIMEOUT_MS = 600_000;
+/** Asking after a batch is free, so it is retried for minutes. */
+const POLL_RETRIES = { maxRetries: 8, maxWaitMs: 60_000 };
+
+const STATUS_OF_TYPE: Record<string, number> = {
+  invalid_request_error: 400,
+  authentication_error: 401,
+  billing_error: 402,
+  permission_error: 403,
+  not_found_error: 404,
+  rate_limit_error: 429,
+  timeout_error: 504,
+  overloaded_error: 529,
+};
+
+/**
+ * Gathers concurrent `send` calls into Message Batches, at half the price. An abort only ends the wait: the
+ * batch goes on, and `submitted` collects it later.
+ */
+export function batchProvider(options: BatchOptions): Provider {
+  const { apiKey, submitted, gatherMs = 250, pollMs = 30_000 } = options;
+  const { simulated, countTokens } = anthropicProvider(options);
+  const batches = new Batches(sdkClient(options));
+  const gathered: Item[] = [];
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  function flush(): void {
+    const groups = new Map<string | undefined, Item[]>();
+    for (const item of stillWanted(gathered.splice(0))) {
+      const batchId = submitted?.get(item.key);
+      if (!groups.get(batchId)?.push(item)) groups.set(batchId, [item]);
+    }
+    for (const [batchId, items] of groups) void (batchId ? resume(batchId, items) : submit(items));
+  }
+
+  async function submit(all: Item[]): Promise<void> {
+    await Promise.all(Array.from(withinLimits(all), (items) => submitOne(items).catch(failing(items))));
+  }
+
+  // With no signal: once the request has left, its answer is the only record of the batch.
+  async function submitOne(items: Item[]): Promise<void> {
+    const requests = items.map(({ key, request }) => ({ custom_id: key, params: request }));
+    const create = (): Promise<{ id: string }> =>
+      batches.create({ requests }, { timeout: UPLOAD_TIMEOUT_MS });
+    const { id } = await withRetries(create, {
+      ...DEFAULT_RETRIES,
+      maxRetries: options.maxRetries ?? DEFAULT_RETRIES.maxRetries,
+    });
+    options.onSubmit?.(
+      id,
+      items.map(({ key }) => key),
+    );
+    for (const [item, result] of await collect(id, items)) item.reject(faultOf(id, result, apiKey));
+  }
+
+  /** What failed was not billed, and a batch that is gone has nothing to collect, so both are sent again. */
+  async function resume(batchId: string, items: Item[]): Promise<void> {
+    try {
+      await submit([...(await collect(batchId, items)).keys()]);
+    } catch (error) {
+      if (error instanceof APIError && error.status === 404) await submit(items);
+      else failing(items)(error);
+    }
+  }
+
+  /** Resolves the items that succeeded, and returns the others with their results. */
+  async function collect(batchId: string, items: Item[]): Promise<Map<Item, MessageBatchResult | undefined>> {
+    let waiting = stillWanted(items);
+    for (let wait = gatherMs; waiting.length > 0; wait *= 2) {
+      const signal = waiting[0]?.signal;
+      const batch = await withRetries(() => batches.retrieve(batchId), POLL_RETRIES, signal);
+      if (batch.processing_status === "ended") break;
+      await pause(Math.min(wait, pollMs), signal);
+      waiting = stillWanted(waiting);
+    }
+    const failed = new Map<Item, MessageBatchResult | undefined>(waiting.map((item) => [item, undefined]));
+    if (waiting.length === 0) return failed;
+    const byKey = new Map(waiting.map((item) => [item.key, item]));
+    for await (const { custom_id, result } of await withRetries(
+      () => batches.results(batchId),
+      POLL_RETRIES,
+    )) {
+      const item = byKey.get(custom_id);
+      if (item && result.type === "succeeded") {
+        item.resolve(toReply(result.message, toUsage(result.message.usage)));
+        failed.delete(item);
+      } else if (item) failed.set(item, result);
+    }
+    return failed;
+  }
+
+  function failing(items: Item[]): (error: unknown) => void {
+    return (error) => {
+      for (const { reject, signal } of items) reject(translateFault(error, apiKey, signal));
+    };
+  }
+
+  function stillWanted(items: Item[]): Item[] {
+    failing(items.filter(({ signal }) => signal?.aborted))(undefined);
+    return items.filter(({ signal }) => !signal?.aborted);
+  }
+
+  return {
+    simulated,
+    countTokens,
+    priceFactor: 0.5,
+    async send(request, { key = randomBase62(), signal, onUsage, onText } = {}) {
+      const reply = await new Promise<Reply>((resolve, reject) => {
+        gathered.push({ key, request, signal, resolve, reject });
+        clearTimeout(timer);
+        timer = setTimeout(flush, gatherMs);
+      });
+      onUsage?.(reply.usage);
+      onText?.(reply.text);
+      return reply;
+    },
+  };
+}
+
+function* withinLimits(items: Item[]): Generator<Item[]> {
+  let part: Item[] = [];
+  let characters = 0;
+  for (const item of items) {
+    const { length } = JSON.stringify(item.request);
+    if (part.length === MAX_ITEMS || (part.length > 0 && characters + length > MAX_CHARACTERS)) {
+      yield part;
+      [part, characters] = [[], 0];
+    }
+    part.push(item);
+    characters += length;
+  }
+  if (part.length > 0) yield part;
+}
+
+function faultOf(batchId: string, result: MessageBatchResult | undefined, apiKey: string): PreambleError {
+  if (result?.type === "errored") {
+    const status = STATUS_OF_TYPE[result.error.error.type] ?? 500;
+    return translateFault(APIError.generate(status, result.error, undefined, new Headers()), apiKey);
+  }
+  const message = `The request is ${result?.type ?? "missing"} in batch ${batchId}, and was not billed. Send it again.`;
+  return new PreambleError(result?.type === "expired" ? "provider_timeout" : "provider_error", message);
+}
