@@ -56,6 +56,7 @@ const Time = z.union(
 );
 
 export const RunPage = pageOf(Run);
+export const RunParams = z.object({ runId: id("turn") });
 
 /** What both runs and usage can be narrowed by. */
 export const LEDGER_FILTERS = {

@@ -1,0 +1,13 @@
+import type { ListQuery } from "../contract/common.ts";
+import type { Run, RunQuery, RunWithText } from "../contract/runs.ts";
+import { type Http, type Paged, path, type RequestOptions } from "./http.ts";
+
+export function runs(http: Http) {
+  return {
+    /** Newest first. A page can be short or empty before the end; `for await` reads through those. */
+    list: (query?: ListQuery<typeof RunQuery>, options?: RequestOptions): Paged<Run> =>
+      http.list("/v1/runs", query, options),
+    get: (id: string, options?: RequestOptions): Promise<RunWithText> =>
+      http.json("GET", path`/v1/runs/${id}`, options),
+  };
+}

@@ -1,0 +1,34 @@
+import { idPattern } from "../../core/ids.ts";
+import { userFor, visible } from "../access.ts";
+import { getAgent } from "../agents.ts";
+import type { Tenant } from "../write.ts";
+
+interface Scope {
+  agentId?: string;
+  promptId?: string;
+  userId?: string;
+}
+
+const PROMPT_ID = idPattern("prompt");
+
+async function promptIdOf(tenant: Tenant, idOrName: string): Promise<string> {
+  if (PROMPT_ID.test(idOrName)) return idOrName;
+  const row = await tenant.db
+    .prepare("SELECT id, user_id FROM prompts WHERE account_id = ? AND name = ?")
+    .bind(tenant.accountId, idOrName)
+    .first<{ id: string; user_id: string }>();
+  return visible(row, tenant, `Prompt "${idOrName}"`).id;
+}
+
+/**
+ * A query with its names turned into ids, and confined to the caller's user. An id is not looked up,
+ * because runs outlive their agent and prompt.
+ */
+export async function scoped<Query extends Scope>(tenant: Tenant, query: Query): Promise<Query> {
+  return {
+    ...query,
+    userId: userFor(tenant, query.userId),
+    agentId: query.agentId === "default" ? (await getAgent(tenant, "default")).id : query.agentId,
+    promptId: query.promptId && (await promptIdOf(tenant, query.promptId)),
+  };
+}
