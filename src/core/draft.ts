@@ -28,6 +28,7 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
   const setup = call.conversation?.setup ?? setupOf(call, rendered);
   const model = findModel(setup.model, catalog);
   const output = call.output ?? definition?.output;
+  const refine = call.refine ?? (call.output ? undefined : call.prompt?.refine);
 
   const draft: Draft = {
     setup,
@@ -36,7 +37,7 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
     window: windowOf(call.budget?.window, model),
     output:
       output?.type === "object"
-        ? await (await import("./output/compile.ts")).compileOutput(output, call.refine)
+        ? await (await import("./output/compile.ts")).compileOutput(output, refine)
         : undefined,
     documents: withIds(call.documents ?? []),
     input: inputOf(rendered.template, call.question),

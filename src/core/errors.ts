@@ -18,7 +18,8 @@ export const ERRORS = {
   message_not_found: [404, "The message to regenerate is not an answer in this session."],
   prompt_name_conflict: [409, "Another prompt of the account has this name."],
   prompt_fingerprint_mismatch: [409, "The version exists, with other text than the fingerprint names."],
-  prompt_version_conflict: [409, "Another edit was saved first, or the version number is taken."],
+  prompt_version_conflict: [409, "The version number holds other text, or did under a deleted prompt."],
+  edit_conflict: [409, "Another change to the record was saved first."],
   label_conflict: [409, "The label was moved by someone else, or has nowhere to roll back to."],
   label_move_unsafe: [409, "The target version would break recent callers. `details` has the difference."],
   import_conflict: [409, "The import holds a record that differs from one in the account."],
@@ -44,11 +45,20 @@ export const ERRORS = {
   provider_stream_failed: [502, "The provider's stream broke after it began."],
   provider_overloaded: [503, "The provider stayed overloaded through every retry."],
   provider_not_configured: [503, "The deployment has no `ANTHROPIC_API_KEY`."],
-  service_unavailable: [503, "Storage did not answer. Nothing ran, so a retry is safe."],
+  service_unavailable: [503, "Storage did not answer."],
   provider_timeout: [504, "The provider sent nothing for longer than the idle timeout."],
 } as const satisfies Record<string, readonly [status: number, meaning: string]>;
 
 export type ErrorCode = keyof typeof ERRORS;
+
+/** Failures that the client raises itself. */
+export const CLIENT_ERRORS = {
+  network_error: "The deployment could not be reached.",
+  invalid_response: "What answered was not Preamble, or its answer could not be read.",
+  stream_error: "The answer's stream ended before its result.",
+} as const;
+
+export type ClientErrorCode = keyof typeof CLIENT_ERRORS;
 
 export interface Evidence {
   /** JSON Pointer to the field at fault. */
@@ -56,6 +66,8 @@ export interface Evidence {
   details?: Record<string, unknown>;
   /** Only where it differs from the code's usual status. */
   status?: number;
+  /** Set by the client. It finds the request in the Worker's logs. */
+  requestId?: string;
   /** For logs. It never reaches a caller. */
   cause?: unknown;
 }
@@ -70,23 +82,27 @@ const RETRYABLE = new Set<string>([
   "provider_overloaded",
   "provider_timeout",
   "service_unavailable",
-] satisfies ErrorCode[]);
+  "network_error",
+  "stream_error",
+] satisfies (ErrorCode | ClientErrorCode)[]);
 
 /** The one error class. Its message says what was wrong, where, and what to do. */
-export class PreambleError<Code extends string = ErrorCode> extends Error {
+export class PreambleError extends Error {
   override readonly name = "PreambleError";
-  readonly code: Code;
+  readonly code: ErrorCode | ClientErrorCode;
   readonly status: number;
   readonly param: string | undefined;
   readonly details: Record<string, unknown> | undefined;
+  readonly requestId: string | undefined;
 
-  constructor(code: NoInfer<Code>, message: string, evidence: Evidence = {}) {
+  constructor(code: ErrorCode | ClientErrorCode, message: string, evidence: Evidence = {}) {
     super(message, { cause: evidence.cause });
     const known: Record<string, readonly [number, string]> = ERRORS;
     this.code = code;
     this.status = evidence.status ?? known[code]?.[0] ?? 0;
     this.param = evidence.param;
     this.details = evidence.details;
+    this.requestId = evidence.requestId;
   }
 
   /** Anything unexpected becomes `internal`, whose message gives nothing away. */

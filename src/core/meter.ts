@@ -11,9 +11,8 @@ import type { RunStart } from "./result.ts";
 import type { Attempt, RunRecord } from "./run-record.ts";
 
 export interface MeterContext extends PrepareContext {
-  /** The provider has accepted the request and begun. Called once for each attempt. */
+  /** The provider has begun a text answer. An object is held back, with no events, until it is verified. */
   onStart?: (start: RunStart) => void;
-  /** New text of a text answer. An object is held back until it is verified. */
   onText?: (delta: string) => void;
 }
 
@@ -68,7 +67,7 @@ export class Meter {
       if (this.#attempts.at(-1) === attempt) return;
       this.#attempts.push(attempt);
       this.#usageComplete = false;
-      onStart?.(start);
+      if (!this.#draft.output) onStart?.(start);
     };
     const reply = await provider.send(request, {
       signal,

@@ -3,7 +3,7 @@ import type { Marker } from "./cache/planner.ts";
 import type { Call } from "./call.ts";
 import type { Block, Prefix } from "./context/block.ts";
 import type { Draft } from "./draft.ts";
-import type { ErrorCode, PreambleError } from "./errors.ts";
+import type { PreambleError } from "./errors.ts";
 import type { Meter, MeterContext } from "./meter.ts";
 import type { Usage } from "./models/cost.ts";
 import type { RunResult } from "./result.ts";
@@ -21,7 +21,7 @@ export interface Attempt {
 export interface RunRecord {
   id: string;
   status: "succeeded" | "failed" | "cancelled";
-  errorCode: ErrorCode | null;
+  errorCode: PreambleError["code"] | null;
   stopReason: string | null;
   model: string;
   simulated: boolean;

@@ -1,0 +1,79 @@
+import type { Agent, AgentConfig, AgentUpdate } from "../contract/agents.ts";
+import { HOSTED_FIELDS, refuseHostedFeatures, unsupported } from "../contract/hosted.ts";
+import type { AgentSettings } from "../core/call.ts";
+import { invalidField, PreambleError } from "../core/errors.ts";
+import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
+import type { Tool } from "../core/prompts/definition.ts";
+import { checkEncodable } from "../core/prompts/validate.ts";
+import type { AgentRow } from "../store/agents.ts";
+import { etagOf } from "../store/edits.ts";
+import { toTimestamp } from "../store/page.ts";
+import type { Settings } from "./settings.ts";
+
+export function toAgentConfig(settings: AgentSettings): AgentConfig {
+  const { instructions = "", model = DEFAULT_MODEL, effort = null, maxTokens = null, tools = [] } = settings;
+  return { instructions, model, effort, maxTokens, tools, ...HOSTED_FIELDS };
+}
+
+export function toAgent(row: AgentRow): Agent {
+  return {
+    id: row.id,
+    tenantId: row.account_id,
+    name: row.name,
+    isDefault: Boolean(row.is_default),
+    status: row.status,
+    version: row.version,
+    ...toAgentConfig(JSON.parse(row.settings)),
+    userId: row.user_id,
+    metadata: JSON.parse(row.metadata),
+    etag: etagOf(row),
+    createdAt: toTimestamp(row.created_at),
+    updatedAt: toTimestamp(row.updated_at),
+  };
+}
+
+export const NEW_AGENT: AgentSettings = { instructions: "", model: DEFAULT_MODEL };
+
+/** The settings after a create or an update: an omitted field stays, and null resets it. */
+export function applyToAgent(
+  before: AgentSettings,
+  body: AgentUpdate,
+  { catalog, limits }: Settings,
+): AgentSettings {
+  refuseHostedFeatures(body);
+  const {
+    instructions = before.instructions ?? "",
+    effort = before.effort,
+    maxTokens = before.maxTokens,
+  } = body;
+  const model = body.model === null ? DEFAULT_MODEL : (body.model ?? before.model);
+  const tools = body.tools ? toolDefinitions(body.tools) : before.tools;
+
+  if (instructions.length > limits.systemLength) {
+    throw invalidField("/instructions", `Instructions are limited to ${limits.systemLength} characters.`);
+  }
+  if (body.model && !catalog.has(body.model)) {
+    const message = `The catalog has no model "${body.model}". See GET /v1/models, or add it in PREAMBLE_MODELS.`;
+    throw new PreambleError("model_not_found", message, { param: "/model" });
+  }
+  const { id, maxOutput } = findModel(model ?? DEFAULT_MODEL, catalog);
+  if (maxTokens && maxTokens > maxOutput)
+    throw invalidField("/maxTokens", `${id} writes at most ${maxOutput} tokens.`);
+  return { instructions, model, effort: effort ?? undefined, maxTokens: maxTokens ?? undefined, tools };
+}
+
+function toolDefinitions(tools: (Tool | string)[]): Tool[] | undefined {
+  const definitions = tools.map((tool, index) => {
+    if (typeof tool === "string") {
+      throw unsupported(
+        "tools",
+        `It runs no hosted tool such as "${tool.slice(0, 64)}". Give {name, inputSchema} and run it yourself.`,
+      );
+    }
+    if (tools.findIndex((other) => typeof other !== "string" && other.name === tool.name) === index)
+      return tool;
+    throw invalidField(`/tools/${index}/name`, `Two tools are named "${tool.name}".`);
+  });
+  checkEncodable(definitions, ["tools"]);
+  return definitions.length > 0 ? definitions : undefined;
+}

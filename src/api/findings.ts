@@ -1,0 +1,22 @@
+import type { Finding } from "../core/cache/check-finding.ts";
+import type { AgentSettings } from "../core/call.ts";
+import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
+import type { Prompt } from "../core/prompts/prompt.ts";
+import { getAgent } from "../store/agents.ts";
+import type { ApiContext } from "./route.ts";
+
+/** The cache check, for the prompt as its linked agent, or else the default one, would run it. */
+export async function findingsFor(
+  c: ApiContext,
+  prompt: Prompt,
+  agentId: string | null | undefined,
+): Promise<Finding[]> {
+  const { tenant, deployment } = c.var;
+  const agent: AgentSettings = JSON.parse((await getAgent(tenant, agentId ?? "default")).settings);
+  const { checkPrompt } = await import("../core/cache/check.ts");
+  return checkPrompt(prompt, {
+    model: findModel(prompt.definition.model ?? agent.model ?? DEFAULT_MODEL, deployment.settings.catalog),
+    agentInstructions: agent.instructions,
+    today: new Date().toISOString().slice(0, 10),
+  });
+}

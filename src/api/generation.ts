@@ -1,0 +1,68 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { AgentParams } from "../contract/agents.ts";
+import { GenerationBody } from "../contract/generation.ts";
+import { HEADERS } from "../contract/headers.ts";
+import { newId } from "../core/ids.ts";
+import { Preview, RunResult } from "../core/result.ts";
+import { preview, run } from "../core/run.ts";
+import { needsWithBody } from "./auth.ts";
+import { resolveCall } from "./call.ts";
+import { acceptedType, describeInHeaders, reply } from "./reply.ts";
+import { json, jsonBody, router } from "./route.ts";
+import { plainText, uiMessages } from "./stream-formats.ts";
+
+export const generation = router();
+const shared = { tags: ["Generation"], request: { params: AgentParams, body: jsonBody(GenerationBody) } };
+
+generation.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/agents/{agentId}/generation",
+    summary: "Run a prompt",
+    ...shared,
+    ...needsWithBody("run"),
+    responses: {
+      200: {
+        description: "By `Accept`: streamed text, the AI SDK's UI message stream, or the result alone.",
+        content: {
+          "text/plain": { schema: z.string() },
+          "text/event-stream": { schema: z.string() },
+          "application/json": { schema: RunResult },
+        },
+      },
+    },
+  }),
+  async (c) => {
+    const { prompt: literal, question = literal, ...body } = c.req.valid("json");
+    const { call, context } = await resolveCall(c, "run", c.req.valid("param"), { ...body, question });
+    const id = newId("turn");
+    const type = acceptedType(c, ["text/plain", "text/event-stream", "application/json"]);
+    const format =
+      type === "text/plain"
+        ? plainText()
+        : type === "text/event-stream"
+          ? uiMessages(newId("msg"))
+          : undefined;
+    c.header(HEADERS.runId, id);
+    return reply(c, format, 200, (listener) => run(call, { ...context, ...listener, id }));
+  },
+);
+
+generation.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/agents/{agentId}/preview",
+    summary: "Show the request that a run would send",
+    ...shared,
+    ...needsWithBody("read"),
+    responses: { 200: json(Preview, "The exact request, with its blocks, budget and cache plan.") },
+  }),
+  async (c) => {
+    const { prompt: literal, question = literal, ...body } = c.req.valid("json");
+    const { call, context } = await resolveCall(c, "read", c.req.valid("param"), { ...body, question });
+    const previewed = await preview(call, context);
+    describeInHeaders(c, previewed);
+    return c.json({ ...previewed, request: { ...previewed.request } }, 200);
+  },
+);

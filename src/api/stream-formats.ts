@@ -1,0 +1,69 @@
+import type { ErrorBody } from "../contract/common.ts";
+import { assertComplete } from "../core/incomplete.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { RunResult } from "../core/result.ts";
+
+/** How a streamed answer is spelt. One is made for each reply. */
+export interface StreamFormat {
+  headers: Record<string, string>;
+  /** Sent as soon as the model begins. A format without it holds its headers until there is text. */
+  opening?: string;
+  delta(text: string): string;
+  /** May throw, which fails the reply. */
+  closing(result: RunResult): string;
+  /** A format that cannot say that it failed is aborted, so that it never ends like a success. */
+  failure?(error: ErrorBody["error"]): string;
+}
+
+export function plainText(): StreamFormat {
+  return {
+    headers: { "Content-Type": "text/plain; charset=utf-8" },
+    delta: (text) => text,
+    closing: (result) => {
+      assertComplete(result);
+      return "";
+    },
+  };
+}
+
+const FINISH_REASONS: Record<string, string> = {
+  end_turn: "stop",
+  stop_sequence: "stop",
+  tool_use: "tool-calls",
+  max_tokens: "length",
+  model_context_window_exceeded: "length",
+  refusal: "content-filter",
+};
+
+const DONE = "data: [DONE]\n\n";
+
+function events(...chunks: object[]): string {
+  return chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("");
+}
+
+/** The AI SDK's UI message stream. The result rides on `finish`, as `messageMetadata.result`. */
+export function uiMessages(messageId: string, metadata?: (result: RunResult) => JsonObject): StreamFormat {
+  const id = "text";
+  let hasText = false;
+  return {
+    headers: { "Content-Type": "text/event-stream", "x-vercel-ai-ui-message-stream": "v1" },
+    opening: events({ type: "start", messageId }),
+    delta(delta) {
+      const opening = hasText ? "" : events({ type: "text-start", id });
+      hasText = true;
+      return opening + events({ type: "text-delta", id, delta });
+    },
+    closing(result) {
+      const calls = (result.toolCalls ?? []).map(({ id: toolCallId, name: toolName, input }) => {
+        return { type: "tool-input-available", toolCallId, toolName, input };
+      });
+      const finishReason = FINISH_REASONS[result.stopReason] ?? "other";
+      const finish = { type: "finish", finishReason, messageMetadata: { ...metadata?.(result), result } };
+      return events(...(hasText ? [{ type: "text-end", id }] : []), ...calls, finish) + DONE;
+    },
+    failure({ code, message, details }) {
+      const coded = { type: "data-ba-error", transient: true, data: { code, message, details } };
+      return events(coded, { type: "error", errorText: message }) + DONE;
+    },
+  };
+}

@@ -1,0 +1,25 @@
+import type { Agent, AgentCreate, AgentsQuery, AgentUpdate } from "../contract/agents.ts";
+import type { ListQuery } from "../contract/common.ts";
+import { type EditOptions, type Http, type Paged, path, type RequestOptions } from "./http.ts";
+
+export function agents(http: Http) {
+  return {
+    create: (body: AgentCreate, options?: RequestOptions): Promise<Agent> =>
+      http.json("POST", "/v1/agents", { ...options, body }),
+    get: (id: string, options?: RequestOptions): Promise<Agent> =>
+      http.json("GET", path`/v1/agents/${id}`, options),
+    getVersion: (id: string, version: number, options?: RequestOptions): Promise<Agent> =>
+      http.json("GET", path`/v1/agents/${id}/versions/${version}`, options),
+    list: (query?: ListQuery<typeof AgentsQuery>, options?: RequestOptions): Paged<Agent> =>
+      http.list("/v1/agents", query, options),
+    update: (id: string, body: AgentUpdate, options?: EditOptions): Promise<Agent> =>
+      http.json("PUT", path`/v1/agents/${id}`, { ...options, body }),
+    disable: (id: string, options?: RequestOptions): Promise<Agent> =>
+      http.json("POST", path`/v1/agents/${id}/disable`, options),
+    enable: (id: string, options?: RequestOptions): Promise<Agent> =>
+      http.json("POST", path`/v1/agents/${id}/enable`, options),
+    /** Its prompts and sessions go with it. */
+    delete: (id: string, options?: RequestOptions): Promise<void> =>
+      http.delete(path`/v1/agents/${id}`, options),
+  };
+}

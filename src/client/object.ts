@@ -1,0 +1,34 @@
+import type { z } from "zod";
+import { PreambleError } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { ObjectOutput } from "../core/output/spec.ts";
+import type { RunResult } from "../core/result.ts";
+
+export type ObjectSchema = z.core.$ZodType | JsonObject;
+
+export type ObjectResult<Schema> = Omit<RunResult, "object"> &
+  Required<Pick<RunResult, "attempts" | "firstTry" | "history">> & {
+    object: Schema extends z.core.$ZodType ? z.output<Schema> : unknown;
+  };
+
+function isZod(schema: ObjectSchema): schema is z.core.$ZodType {
+  return "_zod" in schema;
+}
+
+export async function toOutput(
+  schema: ObjectSchema,
+  options: Omit<ObjectOutput, "type" | "schema">,
+): Promise<ObjectOutput> {
+  if (isZod(schema)) return (await import("../core/output/zod.ts")).zodOutput(schema, options).output;
+  return { type: "object", schema, ...options };
+}
+
+/** Refinements and transforms are code, which cannot travel. They run here, after the service's repairs. */
+export async function parseObject(schema: ObjectSchema | undefined, result: RunResult): Promise<unknown> {
+  if (!schema || !isZod(schema)) return result.object;
+  const checked = await schema["~standard"].validate(result.object);
+  if (!checked.issues) return checked.value;
+  const faults = checked.issues.map(({ path = [], message }) => `${path.join(".") || "value"}: ${message}`);
+  const message = `The answer failed a Zod refinement (${faults.join("; ")}). Write the check in rules, and the service repairs against it.`;
+  throw new PreambleError("output_invalid", message, { details: { ...result } });
+}

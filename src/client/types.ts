@@ -1,0 +1,13 @@
+export type { Account, OwnAccount } from "../contract/accounts.ts";
+export type { Agent, AgentCreate, AgentUpdate } from "../contract/agents.ts";
+export type { Page } from "../contract/common.ts";
+export type { Key, NewKey, Scope } from "../contract/keys.ts";
+export type { Prompt, PromptCreate, PromptUpdate, PromptVersion, SavedPrompt } from "../contract/prompts.ts";
+export type { Document } from "../core/call.ts";
+export type { ClientErrorCode, ErrorCode } from "../core/errors.ts";
+export type { Usage } from "../core/models/cost.ts";
+export type { Preview, RunResult } from "../core/result.ts";
+export type { Warning } from "../core/warning.ts";
+export type { Answer } from "./answer.ts";
+export type { Paged } from "./http.ts";
+export type { ObjectResult } from "./object.ts";

@@ -1,0 +1,12 @@
+/** The headers that the Worker and the client share. */
+export const HEADERS = {
+  requestId: "X-Request-Id",
+  userId: "X-BA-User-Id",
+  runId: "X-BA-Turn-Id",
+  /** The account's revision. A client that echoes it sees its own writes in every isolate. */
+  revision: "Preamble-Revision",
+  promptRef: "Preamble-Prompt-Ref",
+  prefixSignature: "Preamble-Prefix-Signature",
+  simulated: "Preamble-Simulated",
+  trimmed: "Preamble-Trimmed",
+} as const;

@@ -1,0 +1,32 @@
+import { PreambleError } from "../core/errors.ts";
+import type { Guard } from "./write.ts";
+
+interface Edited {
+  account_id: string;
+  id: string;
+  edits: number;
+}
+
+export function etagOf({ edits }: Edited): string {
+  return `"${edits}"`;
+}
+
+/**
+ * Holds while the record is as it was read, so that two editors cannot overwrite each other.
+ * `ifMatch` carries that back to when the caller read it.
+ */
+export function unchanged(table: "agents" | "prompts", row: Edited, ifMatch: string | undefined): Guard {
+  const message = "The record was changed by someone else. Read it again, and repeat the change.";
+  const otherwise = new PreambleError(
+    ifMatch === undefined ? "edit_conflict" : "precondition_failed",
+    message,
+  );
+  // Cloudflare weakens an ETag when it compresses the response, so W/"3" counts as "3".
+  const tags = ifMatch?.split(",").map((tag) => tag.trim().replace(/^W\/|"/g, ""));
+  if (tags && !tags.includes("*") && !tags.includes(String(row.edits))) throw otherwise;
+  return {
+    holds: `EXISTS (SELECT 1 FROM ${table} WHERE account_id = ? AND id = ? AND edits = ?)`,
+    values: [row.account_id, row.id, row.edits],
+    otherwise,
+  };
+}

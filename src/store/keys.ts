@@ -1,0 +1,116 @@
+import type { z } from "zod";
+import type { Page } from "../contract/common.ts";
+import type { Key, KeyCreate, KeysQuery, KeyUpdate, NewKey } from "../contract/keys.ts";
+import { sha256 } from "../core/hash.ts";
+import { newId, randomBase62 } from "../core/ids.ts";
+import { toUsd } from "../core/models/cost.ts";
+import { notFound } from "./access.ts";
+import { readPage, toTimestamp } from "./page.ts";
+import { type Tenant, write } from "./write.ts";
+
+export interface KeyRow {
+  id: string;
+  account_id: string;
+  hint: string;
+  name: string;
+  scopes: string;
+  monthly_limit_nano: number | null;
+  requests_per_minute: number | null;
+  spent_nano: number;
+  created_at: number;
+  revoked_at: number | null;
+}
+
+export const KEY_COLUMNS = `k.id, k.account_id, k.hint, k.name, k.scopes, k.monthly_limit_nano, k.requests_per_minute,
+  k.created_at, k.revoked_at,
+  coalesce((SELECT cost_nano FROM key_spend WHERE key_id = k.id AND month = strftime('%Y-%m', unixepoch(), 'unixepoch')), 0) AS spent_nano`;
+
+export function toKey(row: KeyRow): Key {
+  return {
+    id: row.id,
+    accountId: row.account_id,
+    name: row.name,
+    scopes: JSON.parse(row.scopes),
+    monthlyLimitUsd: toUsd(row.monthly_limit_nano),
+    requestsPerMinute: row.requests_per_minute,
+    hint: row.hint,
+    spentThisMonthUsd: toUsd(row.spent_nano),
+    createdAt: toTimestamp(row.created_at),
+    revokedAt: row.revoked_at === null ? null : toTimestamp(row.revoked_at),
+  };
+}
+
+function toNano(usd: number | null): number | null {
+  return usd === null ? null : Math.round(usd * 1e9);
+}
+
+export async function getKey(db: D1Database, id: string): Promise<Key> {
+  const row = await db.prepare(`SELECT ${KEY_COLUMNS} FROM keys k WHERE id = ?`).bind(id).first<KeyRow>();
+  if (!row) throw notFound(`Key ${id}`);
+  return toKey(row);
+}
+
+export function listKeys(db: D1Database, query: z.output<typeof KeysQuery>): Promise<Page<Key>> {
+  const where = { "account_id = ?": query.accountId };
+  return readPage(
+    db,
+    { name: "keys", columns: KEY_COLUMNS, from: "keys k", where, position: "k.rowid" },
+    query,
+    toKey,
+  );
+}
+
+export async function createKey(admin: Tenant, input: z.output<typeof KeyCreate>): Promise<NewKey> {
+  const { accountId = admin.accountId, name, scopes, monthlyLimitUsd, requestsPerMinute } = input;
+  const id = newId("key");
+  const key = `pre_${randomBase62(40)}`;
+  await write({ ...admin, accountId }, { action: "key.create", subjectId: id, details: { name, scopes } }, [
+    {
+      holds: "EXISTS (SELECT 1 FROM accounts WHERE id = ?)",
+      values: [accountId],
+      otherwise: notFound(`Account ${accountId}`),
+    },
+    admin.db
+      .prepare(
+        `INSERT INTO keys (id, account_id, hash, hint, name, scopes, monthly_limit_nano, requests_per_minute, created_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      )
+      .bind(
+        id,
+        accountId,
+        await sha256(key),
+        key.slice(-4),
+        name,
+        JSON.stringify(scopes),
+        toNano(monthlyLimitUsd),
+        requestsPerMinute,
+        Date.now(),
+      ),
+  ]);
+  return { ...(await getKey(admin.db, id)), key };
+}
+
+export async function updateKey(admin: Tenant, id: string, update: KeyUpdate): Promise<Key> {
+  const { accountId } = await getKey(admin.db, id);
+  const columns = Object.entries({
+    name: update.name,
+    scopes: update.scopes && JSON.stringify(update.scopes),
+    monthly_limit_nano: update.monthlyLimitUsd && toNano(update.monthlyLimitUsd),
+    requests_per_minute: update.requestsPerMinute,
+  }).filter(([, value]) => value !== undefined);
+  await write({ ...admin, accountId }, { action: "key.update", subjectId: id, details: update }, [
+    admin.db
+      .prepare(`UPDATE keys SET ${columns.map(([column]) => `${column} = ?`).join(", ")} WHERE id = ?`)
+      .bind(...columns.map(([, value]) => value), id),
+  ]);
+  return getKey(admin.db, id);
+}
+
+/** The row stays, so that the ledger and the audit log can still name the key. */
+export async function revokeKey(admin: Tenant, id: string): Promise<void> {
+  const { accountId, name, revokedAt } = await getKey(admin.db, id);
+  if (revokedAt) return;
+  await write({ ...admin, accountId }, { action: "key.revoke", subjectId: id, details: { name } }, [
+    admin.db.prepare("UPDATE keys SET revoked_at = ? WHERE id = ?").bind(Date.now(), id),
+  ]);
+}

@@ -1,0 +1,140 @@
+import type { z } from "zod";
+import type { Page } from "../../contract/common.ts";
+import type { Prompt, PromptsQuery, PromptVersion } from "../../contract/prompts.ts";
+import type { PromptDefinition } from "../../core/prompts/definition.ts";
+import { FINGERPRINT_LENGTH } from "../../core/prompts/fingerprint.ts";
+import type { PromptSource } from "../../core/prompts/prompt.ts";
+import { formatReference } from "../../core/prompts/reference.ts";
+import { userFor, visible } from "../access.ts";
+import { getAgent } from "../agents.ts";
+import { etagOf } from "../edits.ts";
+import { readPage, toTimestamp } from "../page.ts";
+import type { Tenant } from "../write.ts";
+
+/** One version, with as much of its prompt as running it takes. */
+export interface VersionRow {
+  id: string;
+  name: string;
+  user_id: string;
+  version: number;
+  hash: string;
+  variables: string;
+  definition: string;
+  included: string;
+  version_created_at: number;
+}
+
+export interface PromptRow extends VersionRow {
+  account_id: string;
+  agent_id: string | null;
+  metadata: string;
+  name_floor: number;
+  edits: number;
+  labels: string;
+  created_at: number;
+  updated_at: number;
+}
+
+export const VERSION_COLUMNS = `p.id, p.name, p.user_id, v.version, v.hash, v.variables, v.definition, v.included,
+  v.created_at AS version_created_at`;
+const PROMPT_COLUMNS = `${VERSION_COLUMNS}, p.account_id, p.agent_id, p.metadata, p.name_floor, p.edits, p.created_at, p.updated_at,
+  (SELECT json_group_array(json_object('name', l.name, 'version', l.version)) FROM labels l
+   WHERE l.account_id = p.account_id AND l.prompt_id = p.id) AS labels`;
+const VERSIONS = "prompts p JOIN prompt_versions v ON v.account_id = p.account_id AND v.prompt_id = p.id";
+const LARGE = ["v.definition", "v.included"];
+
+export function sourceOf({ name, version, definition, included }: VersionRow): Required<PromptSource> {
+  return { name, version, definition: JSON.parse(definition), included: JSON.parse(included) };
+}
+
+export function toVersion(row: VersionRow): PromptVersion {
+  const { name, version, hash } = row;
+  const fingerprint = hash.slice(0, FINGERPRINT_LENGTH);
+  const definition: PromptDefinition = JSON.parse(row.definition);
+  return {
+    promptId: row.id,
+    name,
+    version,
+    fingerprint,
+    ref: formatReference({ name, version, fingerprint }),
+    variables: JSON.parse(row.variables),
+    hash,
+    definition,
+    createdAt: toTimestamp(row.version_created_at),
+  };
+}
+
+export function toPrompt(row: PromptRow): Prompt {
+  const { definition, version, fingerprint, ref, variables } = toVersion(row);
+  return {
+    id: row.id,
+    tenantId: row.account_id,
+    agentId: row.agent_id,
+    name: row.name,
+    ...definition,
+    template: definition.template ?? null,
+    syntax: definition.syntax ?? "simple",
+    variables,
+    version,
+    fingerprint,
+    ref,
+    labels: JSON.parse(row.labels),
+    userId: row.user_id,
+    metadata: JSON.parse(row.metadata),
+    etag: etagOf(row),
+    createdAt: toTimestamp(row.created_at),
+    updatedAt: toTimestamp(row.updated_at),
+  };
+}
+
+/** The prompt with the given version, by default its newest. */
+export function selectPrompt({ db, accountId }: Tenant, id: string, version?: number): D1PreparedStatement {
+  return db
+    .prepare(
+      `SELECT ${PROMPT_COLUMNS} FROM ${VERSIONS} WHERE p.account_id = ? AND p.id = ? AND v.version = coalesce(?, p.version)`,
+    )
+    .bind(accountId, id, version ?? null);
+}
+
+export async function getPrompt(tenant: Tenant, id: string, version?: number): Promise<PromptRow> {
+  const row = await selectPrompt(tenant, id, version).first<PromptRow>();
+  return visible(row, tenant, version === undefined ? `Prompt ${id}` : `Version ${version} of prompt ${id}`);
+}
+
+export async function listPrompts(
+  tenant: Tenant,
+  query: z.output<typeof PromptsQuery>,
+): Promise<Page<Prompt>> {
+  const where = {
+    "p.account_id = ?": tenant.accountId,
+    "p.user_id = ?": userFor(tenant, query.userId),
+    "p.agent_id = ?": query.agentId === "default" ? (await getAgent(tenant, "default")).id : query.agentId,
+    "p.name = ?": query.name,
+  };
+  const from = `${VERSIONS} AND v.version = p.version`;
+  const large = [...LARGE, "p.metadata"];
+  return readPage(
+    tenant.db,
+    { name: "prompts", columns: PROMPT_COLUMNS, from, where, position: "p.rowid", large },
+    query,
+    toPrompt,
+  );
+}
+
+export async function listVersions(
+  tenant: Tenant,
+  id: string,
+  query: { cursor?: string; limit: number },
+): Promise<Page<PromptVersion>> {
+  await getPrompt(tenant, id);
+  const where = { "p.account_id = ?": tenant.accountId, "p.id = ?": id };
+  const listing = {
+    name: "versions",
+    columns: VERSION_COLUMNS,
+    from: VERSIONS,
+    where,
+    position: "v.version",
+    large: LARGE,
+  };
+  return readPage(tenant.db, listing, query, toVersion);
+}

@@ -1,0 +1,64 @@
+import { PreambleError } from "../../core/errors.ts";
+import { formatReference, parseReference } from "../../core/prompts/reference.ts";
+import { visible } from "../access.ts";
+import type { Tenant } from "../write.ts";
+import { VERSION_COLUMNS, type VersionRow } from "./read.ts";
+
+/** A version that a reference names. A label with a canary gives two, the main one first. */
+export interface ResolvedRow extends VersionRow {
+  /** The whole reference was the prompt's id or name, even if it holds an `@`. */
+  exact: number;
+  label: string | null;
+  canary_percent: number | null;
+  ignore_variables: string | null;
+}
+
+/** The values of ?2 to ?5 in the statements below. ?1 is the caller's own, for finding the account. */
+export function referenceValues(ref: string | undefined): unknown[] {
+  const { name, version, label } = parseReference(ref ?? "");
+  return [ref ?? null, name || null, version ?? null, label ?? null];
+}
+
+/** An id beats a name, and the whole text beats the part before its last `@`. */
+export function targetSql(account: string): string {
+  return `SELECT id, name, user_id, account_id, version, name_floor, ?2 IN (id, name) AS exact FROM prompts
+    WHERE account_id = ${account} AND (id IN (?2, ?3) OR name IN (?2, ?3))
+    ORDER BY exact DESC, id IN (?2, ?3) DESC LIMIT 1`;
+}
+
+/** A bare id or name means the `production` label where one is set, else the newest version. */
+export function resolveSql(account: string): string {
+  return `SELECT ${VERSION_COLUMNS}, p.exact, l.name AS label, l.canary_percent, l.ignore_variables
+    FROM (${targetSql(account)}) p
+    LEFT JOIN labels l ON l.account_id = p.account_id AND l.prompt_id = p.id AND l.name = iif(p.exact, 'production', ?5)
+    JOIN prompt_versions v ON v.account_id = p.account_id AND v.prompt_id = p.id
+      AND v.version IN (coalesce(l.version, iif(p.exact, p.version, ?4)), l.canary_version)
+    WHERE (p.exact OR ?4 IS NULL OR p.id = ?3 OR ?4 > p.name_floor)
+    ORDER BY v.version IS l.canary_version`;
+}
+
+/** The main version among a reference's rows, once the viewer and any fingerprint are checked. */
+export function checkResolved<Row extends ResolvedRow>(
+  ref: string,
+  [first]: Row[],
+  viewer: Pick<Tenant, "userId">,
+): Row {
+  const row = visible(first, viewer, `Prompt "${ref}"`);
+  const { fingerprint } = parseReference(ref);
+  if (row.exact || !fingerprint || row.hash.startsWith(fingerprint)) return row;
+  const actual = formatReference({
+    ...row,
+    label: undefined,
+    fingerprint: row.hash.slice(0, fingerprint.length),
+  });
+  const message = `"${ref}" names other text than is stored, which is "${actual}".`;
+  throw new PreambleError("prompt_fingerprint_mismatch", message, { details: { expected: ref, actual } });
+}
+
+export async function resolvePrompt(tenant: Tenant, ref: string): Promise<ResolvedRow> {
+  const { results } = await tenant.db
+    .prepare(resolveSql("?1"))
+    .bind(tenant.accountId, ...referenceValues(ref))
+    .all<ResolvedRow>();
+  return checkResolved(ref, results, tenant);
+}

@@ -1,0 +1,195 @@
+import type { PromptCreate, PromptUpdate, VersionCreate } from "../../contract/prompts.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { newId } from "../../core/ids.ts";
+import { PromptDefinition, type PromptLimits } from "../../core/prompts/definition.ts";
+import type { Prompt } from "../../core/prompts/prompt.ts";
+import { assertMayChange, notFound, userFor } from "../access.ts";
+import { getAgent } from "../agents.ts";
+import { unchanged } from "../edits.ts";
+import { type Change, type Guard, type Step, type Tenant, write } from "../write.ts";
+import { composePrompt } from "./compose.ts";
+import { assertAboveFloor, claimName } from "./names.ts";
+import { getPrompt, type PromptRow, selectPrompt, sourceOf, toVersion } from "./read.ts";
+
+export type AccountLimits = PromptLimits & { prompts: number };
+
+export interface Saved {
+  row: PromptRow;
+  prompt: Prompt;
+  /** False when the same text was stored already. */
+  isNew: boolean;
+}
+
+export async function createPrompt(
+  tenant: Tenant,
+  input: PromptCreate,
+  limits: AccountLimits,
+): Promise<Saved> {
+  const { name, agentId, userId, metadata = {}, version: asked, ...definition } = input;
+  const id = newId("prompt");
+  const owner = userFor(tenant, userId) ?? "";
+  const { floor, guards } = await claimName(tenant, id, name);
+  const version = asked ?? floor + 1;
+  const prompt = await composePrompt(tenant, { name, version, definition }, limits);
+  assertAboveFloor(name, version, floor);
+  const link = await linkTo(tenant, agentId);
+
+  return save(tenant, "prompt.create", id, prompt, [
+    ...guards,
+    ...link.guards,
+    {
+      holds: "(SELECT count(*) FROM prompts WHERE account_id = ?) < ?",
+      values: [tenant.accountId, limits.prompts],
+      otherwise: new PreambleError(
+        "prompt_limit_reached",
+        `The account has its ${limits.prompts} prompts. Delete one, or raise PREAMBLE_MAX_PROMPTS.`,
+      ),
+    },
+    tenant.db
+      .prepare(
+        `INSERT INTO prompts (account_id, id, name, agent_id, user_id, metadata, version, name_floor, created_at, updated_at)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9)`,
+      )
+      .bind(
+        tenant.accountId,
+        id,
+        name,
+        link.agentId,
+        owner,
+        JSON.stringify(metadata),
+        version,
+        floor,
+        Date.now(),
+      ),
+    insertVersion(tenant, id, prompt),
+  ]);
+}
+
+/** An edit to the definition makes the next version. An edit that changes nothing makes none. */
+export async function updatePrompt(
+  tenant: Tenant,
+  row: PromptRow,
+  update: PromptUpdate,
+  { limits, ifMatch }: { limits: PromptLimits; ifMatch?: string },
+): Promise<Saved> {
+  assertMayChange(row, tenant);
+  const current = unchanged("prompts", row, ifMatch);
+  const { name = row.name, agentId, metadata, ...edits } = update;
+  const fields = Object.entries({ ...sourceOf(row).definition, ...edits }).filter(
+    ([, value]) => value !== null,
+  );
+  const definition = PromptDefinition.parse(Object.fromEntries(fields));
+  const { floor, guards } =
+    name === row.name ? { floor: row.name_floor, guards: [] } : await claimName(tenant, row.id, name);
+  const next = Math.max(row.version, floor) + 1;
+  const prompt = await composePrompt(tenant, { name, version: next, definition, before: row }, limits);
+  // Under a name that has had this number, the same text needs a new one.
+  const isNew = prompt.hash !== row.hash || row.version <= floor;
+  const link = agentId === undefined ? { agentId: row.agent_id, guards: [] } : await linkTo(tenant, agentId);
+
+  const version = isNew ? next : row.version;
+  const saved = await save(tenant, "prompt.update", row.id, { ...prompt, version }, [
+    current,
+    ...guards,
+    ...link.guards,
+    ...(isNew ? [insertVersion(tenant, row.id, prompt)] : []),
+    tenant.db
+      .prepare(
+        `UPDATE prompts SET name = ?, name_floor = ?, agent_id = ?, metadata = ?, version = ?, edits = edits + 1, updated_at = ?
+         WHERE account_id = ? AND id = ?`,
+      )
+      .bind(
+        name,
+        floor,
+        link.agentId,
+        metadata ? JSON.stringify(metadata) : row.metadata,
+        version,
+        Date.now(),
+        tenant.accountId,
+        row.id,
+      ),
+  ]);
+  return { ...saved, isNew };
+}
+
+/** Stores a whole definition under the given number, or the next. Repeating it changes nothing. */
+export async function addVersion(
+  tenant: Tenant,
+  row: PromptRow,
+  { version: asked, ...definition }: VersionCreate,
+  { limits, ifMatch }: { limits: PromptLimits; ifMatch?: string },
+): Promise<Saved> {
+  assertMayChange(row, tenant);
+  const current = unchanged("prompts", row, ifMatch);
+  const version = asked ?? row.version + 1;
+  const stored = asked === undefined ? row : await selectPrompt(tenant, row.id, asked).first<PromptRow>();
+  const prompt = await composePrompt(
+    tenant,
+    { name: row.name, version, definition, before: stored ?? row },
+    limits,
+  );
+  if (stored?.hash === prompt.hash) return { row: stored, prompt, isNew: false };
+  if (stored?.version === version) {
+    const { ref, fingerprint } = toVersion(stored);
+    const message = `"${ref}" is stored, and this text has the fingerprint ${prompt.fingerprint}. A version never changes: save it as v${row.version + 1}.`;
+    const details = { stored: fingerprint, given: prompt.fingerprint };
+    throw new PreambleError("prompt_version_conflict", message, { param: "/version", details });
+  }
+  assertAboveFloor(row.name, version, row.name_floor);
+
+  return save(tenant, "prompt.update", row.id, prompt, [
+    current,
+    insertVersion(tenant, row.id, prompt),
+    tenant.db
+      .prepare(
+        "UPDATE prompts SET version = max(version, ?), edits = edits + 1, updated_at = ? WHERE account_id = ? AND id = ?",
+      )
+      .bind(version, Date.now(), tenant.accountId, row.id),
+  ]);
+}
+
+export async function deletePrompt(tenant: Tenant, id: string): Promise<void> {
+  const row = await getPrompt(tenant, id);
+  assertMayChange(row, tenant);
+  await write(tenant, { action: "prompt.delete", subjectId: id, details: { name: row.name } }, [
+    tenant.db.prepare("DELETE FROM prompts WHERE account_id = ? AND id = ?").bind(tenant.accountId, id),
+  ]);
+}
+
+async function save(
+  tenant: Tenant,
+  action: string,
+  id: string,
+  prompt: Prompt,
+  steps: Step[],
+): Promise<Saved> {
+  const { name, version, fingerprint } = prompt;
+  const change: Change = { action, subjectId: id, details: { name, version, fingerprint } };
+  const results = await write<PromptRow>(tenant, change, [...steps, selectPrompt(tenant, id, version)]);
+  const row = results[steps.length]?.results[0];
+  if (!row) throw notFound(`Prompt ${id}`);
+  return { row, prompt, isNew: true };
+}
+
+export function insertVersion({ db, accountId }: Tenant, id: string, prompt: Prompt): D1PreparedStatement {
+  const json = [prompt.variables, prompt.definition, prompt.included].map((value) => JSON.stringify(value));
+  return db
+    .prepare(
+      `INSERT INTO prompt_versions (account_id, prompt_id, version, hash, variables, definition, included, created_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+    )
+    .bind(accountId, id, prompt.version, prompt.hash, ...json, Date.now());
+}
+
+async function linkTo(
+  tenant: Tenant,
+  named: string | null | undefined,
+): Promise<{ agentId: string | null; guards: Guard[] }> {
+  if (!named) return { agentId: null, guards: [] };
+  const { id } = await getAgent(tenant, named);
+  const holds = "EXISTS (SELECT 1 FROM agents WHERE account_id = ? AND id = ?)";
+  return {
+    agentId: id,
+    guards: [{ holds, values: [tenant.accountId, id], otherwise: notFound(`Agent ${id}`) }],
+  };
+}

@@ -1,0 +1,39 @@
+import { createApp } from "../../src/api/app.ts";
+import { Isolate } from "../../src/api/isolate.ts";
+import { Simulator } from "../../src/simulator/index.ts";
+import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
+
+/**
+ * One more isolate of the app, in this process, on the given stores. For what a single workerd cannot
+ * show: several isolates on one database, counted or failing storage, and a faked clock.
+ */
+export function startIsolate({ DB, KV }, { vars = {}, simulator = new Simulator() } = {}) {
+  const isolate = new Isolate(simulator.fetch);
+  const app = createApp(isolate);
+  const env = {
+    DB,
+    KV,
+    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
+    ANTHROPIC_API_KEY: PROVIDER_KEY,
+    PREAMBLE_SIMULATED: "true",
+    PREAMBLE_PROVIDER_MAX_WAIT_MS: "0",
+    ...vars,
+  };
+  const pending = new Set();
+  const context = {
+    waitUntil(promise) {
+      pending.add(promise);
+      promise.finally(() => pending.delete(promise));
+    },
+  };
+  return {
+    ...callers("http://preamble.test", async (url, init) => app.fetch(new Request(url, init), env, context)),
+    env,
+    simulator,
+    ledger: isolate.ledger,
+    /** Waits for all that requests left to `waitUntil`. */
+    async idle() {
+      while (pending.size > 0) await Promise.all(pending);
+    },
+  };
+}
