@@ -1,7 +1,8 @@
 import type { Model } from "../models/catalog.ts";
-import { estimateTokens } from "./tokens.ts";
-import { cutToTokens, truncateToTokens } from "./truncate.ts";
-import { untrustedDocument } from "./trust.ts";
+import { estimateTokens, prefixEstimator } from "./tokens.ts";
+import { findCut } from "./truncate.ts";
+import { tagsFor } from "./trust.ts";
+import { hasForgedTag, neutraliseTags } from "./trust-tags.ts";
 
 export interface TextSection {
   name: string;
@@ -35,55 +36,72 @@ export interface Part {
   tokens: number;
 }
 
-type ModelChoice = string | Model | undefined;
+/** A section that has been read once, and can now be made into a part of any size. */
+export interface Measured {
+  /** Of the whole section. */
+  tokens: number;
+  trimmable: boolean;
+  whole(): Part;
+  /** The least room in which the trimmed section is worth sending. */
+  least(): number;
+  /** For a room that is less than `tokens`. The part has no tokens if the section had to be dropped. */
+  within(room: number): Part;
+}
+
+/** A cut falls between characters, so it can land a few tokens short of its room. */
+const CUT_SLACK = 5;
 
 const textless = (name: string, tokens: number): Part => ({ name, text: "", kept: "", tokens });
 
-function partOf({ name, untrusted }: TextSection, kept: string, model: ModelChoice): Part {
-  const text = untrusted ? untrustedDocument(kept, untrusted) : kept;
-  return { name, text, kept, tokens: estimateTokens(text, model) };
+function measureCounted({ name, tokens, trimTo }: CountedSection): Measured {
+  return {
+    tokens,
+    trimmable: trimTo !== undefined,
+    whole: () => textless(name, tokens),
+    least: () => 0,
+    within: (room) => textless(name, trimTo?.(room) ?? 0),
+  };
 }
 
-export function canShrink(section: Section): boolean {
-  return "text" in section ? section.trimmable !== false : section.trimTo !== undefined;
-}
+function measureText(section: TextSection, limit: number, model: string | Model | undefined): Measured {
+  const { name, text, untrusted, trimmable = true, minTokens } = section;
+  const [opening, closing] = untrusted ? tagsFor(untrusted.id) : ["", ""];
+  const wrapped = opening + text + closing;
+  const estimate = prefixEstimator(wrapped, model);
+  const tokensOf = (length: number): number => estimate(opening.length + length, closing);
+  const forged = untrusted !== undefined && hasForgedTag(text);
 
-export function wholePart(section: Section, model: ModelChoice): Part {
-  return "text" in section ? partOf(section, section.text, model) : textless(section.name, section.tokens);
-}
+  // Trim before wrapping: a cut must never take the closing tag with it.
+  const partOf = (length: number): Part => {
+    const kept = text.slice(0, length);
+    if (!forged) return { name, text: opening + kept + closing, kept, tokens: tokensOf(length) };
+    const safe = opening + neutraliseTags(kept) + closing;
+    return { name, text: safe, kept, tokens: estimateTokens(safe, model) };
+  };
 
-/** The least room in which a trimmed section is worth sending. By default, as much text as tags. */
-export function leastRoom(section: Section, model: ModelChoice): number {
-  if (!("text" in section)) return 0;
-  const tags = partOf(section, "", model).tokens;
-  return section.minTokens === undefined ? 2 * tags : Math.max(tags, section.minTokens + CUT_SLACK);
-}
-
-/** A cut falls between characters, so it can land a few tokens short of the room that it was given. */
-const CUT_SLACK = 4;
-
-function cutToFit(section: TextSection, room: number, model: ModelChoice, cut: typeof cutToTokens): Part {
-  let allowed = room - partOf(section, "", model).tokens;
-  for (let boldness = 1; allowed > 0; boldness *= 2) {
-    // Trim before wrapping: a cut must never take the closing tag with it.
-    const part = partOf(section, cut(section.text, allowed, model), model);
-    if (!part.kept) break;
-    if (part.tokens <= room) return part;
-    // The notice that replaces a forged tag is longer than the tag.
-    allowed = Math.floor(allowed * (room / part.tokens) ** boldness);
-  }
-  return textless(section.name, 0);
-}
-
-/** The section within `room`, which is less than it needs. It has no tokens if it had to be dropped. */
-export function shrunkPart(section: Section, room: number, model: ModelChoice): Part {
-  if (!("text" in section)) return textless(section.name, section.trimTo?.(room) ?? 0);
-  const { minTokens = 0 } = section;
-  if (room >= minTokens) {
-    for (const cut of [truncateToTokens, cutToTokens]) {
-      const part = cutToFit(section, room, model, cut);
-      if (part.tokens >= minTokens) return part;
+  const within = (room: number): Part => {
+    const enough = (length: number): boolean => tokensOf(length) >= (minTokens ?? 0);
+    for (let allowed = room, boldness = 1; allowed > 0; boldness *= 2) {
+      const part = partOf(findCut(text, (length) => tokensOf(length) <= allowed, enough));
+      if (!part.kept || part.tokens < (minTokens ?? 0)) break;
+      if (part.tokens <= room) return part;
+      // The notices that replace forged tags took more room than the tags.
+      allowed = Math.floor(allowed * (room / part.tokens) ** boldness);
     }
-  }
-  return textless(section.name, 0);
+    return textless(name, 0);
+  };
+
+  const plainTokens = estimate(wrapped.length);
+  return {
+    // Notices can double a text, so they are not written into one that could never be sent whole.
+    tokens: forged && plainTokens <= limit ? partOf(text.length).tokens : plainTokens,
+    trimmable,
+    whole: () => (forged ? partOf(text.length) : { name, text: wrapped, kept: text, tokens: plainTokens }),
+    least: () => (minTokens === undefined ? 2 * tokensOf(0) : Math.max(tokensOf(0), minTokens + CUT_SLACK)),
+    within,
+  };
+}
+
+export function measureSection(section: Section, limit: number, model: string | Model | undefined): Measured {
+  return "text" in section ? measureText(section, limit, model) : measureCounted(section);
 }

@@ -1,7 +1,7 @@
 import { invalidField, PreambleError } from "../errors.ts";
 import type { Model } from "../models/catalog.ts";
 import { type BudgetReport, reportOf, type SectionReport } from "./budget-report.ts";
-import { canShrink, leastRoom, type Part, type Section, shrunkPart, wholePart } from "./budget-section.ts";
+import { type Measured, measureSection, type Part, type Section } from "./budget-section.ts";
 import { shareRoom } from "./budget-share.ts";
 
 export { BudgetReport } from "./budget-report.ts";
@@ -19,18 +19,33 @@ export interface BudgetOptions {
 
 const DEFAULT_PRIORITY = 10;
 
-/** A section on its way through the budget. `part` starts as `whole`. */
+/** A section on its way through the budget. */
 interface Slot {
   section: Section;
-  whole: Part;
-  part: Part;
+  measured: Measured;
+  /** Set once the section has been trimmed or dropped. */
+  shrunk?: Part;
 }
 
-const tokensIn = (slots: Slot[]): number => slots.reduce((sum, slot) => sum + slot.part.tokens, 0);
+const tokensOf = ({ measured, shrunk }: Slot): number => (shrunk ?? measured).tokens;
+const tokensIn = (slots: Slot[]): number => slots.reduce((sum, slot) => sum + tokensOf(slot), 0);
 
-function statusOf({ whole, part }: Slot): SectionReport["status"] {
-  if (part === whole) return "kept";
-  return part.tokens > 0 ? "trimmed" : "dropped";
+function statusOf({ shrunk }: Slot): SectionReport["status"] {
+  if (!shrunk) return "kept";
+  return shrunk.tokens > 0 ? "trimmed" : "dropped";
+}
+
+/** Shares `room` among sections of one priority. What one leaves of its share goes to the next. */
+function shrink(tier: Slot[], room: number): void {
+  const claims = tier.map(({ measured }) => ({ wanted: measured.tokens, least: measured.least() }));
+  const shares = shareRoom(claims, room);
+  let unused = 0;
+  for (const [index, slot] of tier.entries()) {
+    const share = shares[index] ?? 0;
+    const offered = share > 0 ? share + unused : 0;
+    if (slot.measured.tokens > offered) slot.shrunk = slot.measured.within(offered);
+    unused += share - tokensOf(slot);
+  }
 }
 
 function byPriority(slots: Slot[]): Slot[][] {
@@ -73,47 +88,32 @@ export class ContextBudget {
 
   /** Returns one part for each section, in the caller's order. Priority decides only who gets room. */
   place(sections: readonly Section[]): { parts: Part[]; report: BudgetReport } {
-    const slots = sections.map((section): Slot => {
-      const whole = wholePart(section, this.#model);
-      return { section, whole, part: whole };
-    });
-    const fixed = slots.filter((slot) => !canShrink(slot.section));
-    let room = Math.floor(this.limit / this.#scale) - tokensIn(fixed);
+    const capacity = Math.floor(this.limit / this.#scale);
+    const slots = sections.map(
+      (section): Slot => ({ section, measured: measureSection(section, capacity, this.#model) }),
+    );
+    const fixed = slots.filter((slot) => !slot.measured.trimmable);
+    let room = capacity - tokensIn(fixed);
     if (room < 0) throw this.#exceeded(fixed);
 
-    for (const tier of byPriority(slots.filter((slot) => canShrink(slot.section)))) {
-      if (tokensIn(tier) > room) this.#shrink(tier, room);
+    for (const tier of byPriority(slots.filter((slot) => slot.measured.trimmable))) {
+      if (tokensIn(tier) > room) shrink(tier, room);
       // What a trim leaves over by stopping at a sentence is not for sections that matter less.
       room = tier.some((slot) => statusOf(slot) === "trimmed") ? 0 : room - tokensIn(tier);
     }
-    const report = reportOf(
-      this.limit,
-      slots.map((slot) => this.#describe(slot)),
-    );
-    return { parts: slots.map((slot) => slot.part), report };
-  }
-
-  #shrink(tier: Slot[], room: number): void {
-    const claims = tier.map(({ section, whole }) => ({
-      wanted: whole.tokens,
-      least: leastRoom(section, this.#model),
-    }));
-    const shares = shareRoom(claims, room);
-    let unused = 0;
-    for (const [index, slot] of tier.entries()) {
-      const share = shares[index] ?? 0;
-      const offered = share > 0 ? share + unused : 0;
-      if (slot.whole.tokens > offered) slot.part = shrunkPart(slot.section, offered, this.#model);
-      unused += share - slot.part.tokens;
-    }
+    const decisions = slots.map((slot) => this.#describe(slot));
+    return {
+      parts: slots.map(({ shrunk, measured }) => shrunk ?? measured.whole()),
+      report: reportOf(this.limit, decisions),
+    };
   }
 
   #describe(slot: Slot): SectionReport {
     return {
       name: slot.section.name,
       status: statusOf(slot),
-      originalTokens: Math.floor(slot.whole.tokens * this.#scale),
-      tokens: Math.floor(slot.part.tokens * this.#scale),
+      originalTokens: Math.floor(slot.measured.tokens * this.#scale),
+      tokens: Math.floor(tokensOf(slot) * this.#scale),
     };
   }
 

@@ -9,7 +9,7 @@ export const SPELLINGS_AT = PAIRS_AT + (1 << 14);
 export const TABLE_SIZE = SPELLINGS_AT + (1 << 16);
 export const UNITS_PER_TOKEN = 32;
 /** How many earlier bytes a byte's cost depends on. */
-export const LOOK_BACK = 3;
+const LOOK_BACK = 3;
 
 /** The ASCII characters that pairs tell apart. Control characters come next, then all that is not ASCII. */
 export const SYMBOLS = "abcdefghijklmnopqrstuvwxyz0 \n\t!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";

@@ -1,13 +1,15 @@
 import { DEFAULT_MODEL, findModel, type Model } from "../models/catalog.ts";
-import { LOOK_BACK, scan, UNITS_PER_TOKEN } from "./tokens-scan.ts";
+import { scan, UNITS_PER_TOKEN } from "./tokens-scan.ts";
 import { TABLES } from "./tokens-table.ts";
 
-/** Text is encoded a chunk at a time into one buffer, so that counting allocates nothing that grows. */
-const CHUNK = 8192;
-const buffer = new Uint8Array(LOOK_BACK + CHUNK);
-const chunk = buffer.subarray(LOOK_BACK);
+/** Text is encoded a chunk at a time into one buffer, however long it is. */
+const CHUNK = 4096;
+/** The bytes before the chunk are the end of the chunk before. */
+const CHUNK_AT = 4;
+const buffer = new Uint8Array(CHUNK_AT + CHUNK);
+const chunk = buffer.subarray(CHUNK_AT);
+const view = new DataView(buffer.buffer);
 const encoder = new TextEncoder();
-const NEWLINE = 0x0a;
 
 const tables: Partial<Record<Model["tokenizer"], Int8Array>> = {};
 
@@ -24,49 +26,52 @@ function tableFor(model: string | Model = DEFAULT_MODEL): Int8Array {
   return tables[tokenizer];
 }
 
-/** Entries can be negative, so a pattern unlike any in the fit is held to one unit a byte. */
-function unitsOf(bytes: number, table: Int8Array): number {
-  return Math.max(bytes, scan(buffer, LOOK_BACK, LOOK_BACK + bytes, table));
+/** Where a count stands between two chunks. */
+interface Mark {
+  length: number;
+  units: number;
+  /** The four bytes before the mark, in one number. */
+  context: number;
 }
 
-/** How many UTF-16 units of the next chunk cost at most `room`, given that all of it costs more. */
-function lengthInChunk(rest: string, room: number, table: Int8Array): number {
-  const fits = (length: number): boolean =>
-    unitsOf(encoder.encodeInto(rest.slice(0, length), chunk).written, table) <= room;
-  let [low, high] = [0, rest.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (fits(middle)) low = middle;
-    else high = middle;
+/** A text is counted as if it followed blank lines. */
+const START: Mark = { length: 0, units: 0, context: 0x0a0a0a0a };
+
+/** Counts `text` on from a mark, and returns the last mark. */
+function count(text: string, from: Mark, table: Int8Array, onMark?: (mark: Mark) => void): Mark {
+  let mark = from;
+  for (let at = 0; at < text.length; ) {
+    view.setUint32(0, mark.context);
+    // The slice is longer than can fit, so a surrogate pair at its end is never half read.
+    const { read, written } = encoder.encodeInto(text.slice(at, at + CHUNK + 1), chunk);
+    const units = mark.units + scan(buffer, CHUNK_AT, CHUNK_AT + written, table);
+    mark = { length: mark.length + read, units, context: view.getUint32(written) };
+    onMark?.(mark);
+    at += read;
   }
-  return low;
+  return mark;
 }
 
-function measure(text: string, maxUnits: number, table: Int8Array): { units: number; length: number } {
-  let units = 0;
-  let length = 0;
-  buffer.fill(NEWLINE, 0, LOOK_BACK);
-  while (length < text.length) {
-    // The slice is one longer than can fit, so a surrogate pair at its end is never half read.
-    const { read, written } = encoder.encodeInto(text.slice(length, length + CHUNK + 1), chunk);
-    const cost = unitsOf(written, table);
-    if (units + cost > maxUnits) return { units, length };
-    buffer.copyWithin(0, written, written + LOOK_BACK);
-    units += cost;
-    length += read;
-  }
-  return { units, length };
+/** Entries can be negative, so a pattern unlike any in the fit is held to one unit a character. */
+function tokensAt({ length, units }: Mark): number {
+  return Math.ceil(Math.max(length, units) / UNITS_PER_TOKEN);
 }
 
 /** About how many tokens the model reads in `text`, without a message's overhead. */
 export function estimateTokens(text: string, model?: string | Model): number {
-  return Math.ceil(measure(text, Infinity, tableFor(model)).units / UNITS_PER_TOKEN);
+  return tokensAt(count(text, START, tableFor(model)));
 }
 
-/** The length at which `text` reaches `maxTokens`. It may fall inside a character. */
-export function lengthWithin(text: string, maxTokens: number, model?: string | Model): number {
+/** Reads a text once. The function that it returns estimates any prefix, plus an ending, from one chunk. */
+export function prefixEstimator(
+  text: string,
+  model?: string | Model,
+): (length: number, ending?: string) => number {
   const table = tableFor(model);
-  const maxUnits = Math.floor(maxTokens) * UNITS_PER_TOKEN;
-  const { units, length } = measure(text, maxUnits, table);
-  return length + lengthInChunk(text.slice(length, length + CHUNK), maxUnits - units, table);
+  const marks: Mark[] = [];
+  count(text, START, table, (mark) => marks.push(mark));
+  return (length, ending = "") => {
+    const mark = marks.findLast((one) => one.length <= length) ?? START;
+    return tokensAt(count(text.slice(mark.length, length) + ending, mark, table));
+  };
 }

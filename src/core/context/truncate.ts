@@ -1,5 +1,5 @@
 import type { Model } from "../models/catalog.ts";
-import { lengthWithin } from "./tokens.ts";
+import { prefixEstimator } from "./tokens.ts";
 
 /** Places to stop, best first: a paragraph's end, a sentence's, a line's, a word's. Each finds the last one. */
 const STOPS = [
@@ -31,13 +31,36 @@ function stopBefore(text: string, end: number): number {
   return end;
 }
 
-/** The longest prefix within `maxTokens` that splits no character. */
-export function cutToTokens(text: string, maxTokens: number, model?: string | Model): string {
-  return text.slice(0, characterStart(text, lengthWithin(text, maxTokens, model)));
+function longestFit(length: number, fits: (length: number) => boolean): number {
+  let [low, high] = [0, length];
+  while (high - low > 1) {
+    const middle = (low + high) >>> 1;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The length of a prefix that fits. It ends at a good stop, if `enough` accepts that, and never in a character. */
+export function findCut(
+  text: string,
+  fits: (length: number) => boolean,
+  enough: (length: number) => boolean = () => true,
+): number {
+  if (fits(text.length)) return text.length;
+  const end = longestFit(text.length, fits);
+  const stop = characterStart(text, stopBefore(text, end));
+  let cut = enough(stop) ? stop : characterStart(text, end);
+  // A shorter prefix can cost a token more than a longer one, as it can in a real tokenizer.
+  while (cut > 0 && !fits(cut)) cut = characterStart(text, cut - 1);
+  return cut;
 }
 
 /** A prefix within `maxTokens` that ends with a paragraph or a sentence where one is near. */
 export function truncateToTokens(text: string, maxTokens: number, model?: string | Model): string {
-  const end = lengthWithin(text, maxTokens, model);
-  return end === text.length ? text : text.slice(0, characterStart(text, stopBefore(text, end)));
+  const tokensOf = prefixEstimator(text, model);
+  return text.slice(
+    0,
+    findCut(text, (length) => tokensOf(length) <= maxTokens),
+  );
 }

@@ -24,8 +24,12 @@ const LOOK_ALIKES = new Map(
   }).flatMap(([plain, others]) => [...others].map((other) => [other, plain])),
 );
 
-// The look-ahead lets the native scan pass over ordinary markup and runs of `<` without stopping.
-const CANDIDATE = new RegExp(`[${OPENERS}](?=[\\0- /\\\\]*?[^\\0-TV-tv-~${OPENERS}])`, "g");
+// One wide range is quicker to scan for than twelve characters, so the look-behind narrows it afterwards.
+// The look-ahead passes over ordinary markup and runs of `<` without leaving the native scan.
+const CANDIDATE = new RegExp(
+  `[<\\u02c2-\\uffff](?<=[${OPENERS}])(?=[\\0- /\\\\]*?[^\\0-TV-tv-~${OPENERS}])`,
+  "g",
+);
 const VISIBLE = /[^\s\p{Cc}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}]/gu;
 
 const GAP = "[\\s\\u00ad\\u200b-\\u200f\\u2060]";
@@ -65,16 +69,26 @@ function tagAfter(text: string, from: number): { end: number; closing: boolean }
   return { end: TAG_END.test(text) ? TAG_END.lastIndex : end, closing };
 }
 
+function nextTag(text: string, from: number): { start: number; end: number; closing: boolean } | undefined {
+  CANDIDATE.lastIndex = from;
+  while (CANDIDATE.test(text)) {
+    const tag = tagAfter(text, CANDIDATE.lastIndex);
+    if (tag) return { start: CANDIDATE.lastIndex - 1, end: tag.end, closing: tag.closing };
+  }
+  return undefined;
+}
+
+export function hasForgedTag(text: string): boolean {
+  return nextTag(text, 0) !== undefined;
+}
+
 /** Replaces whatever could be read as one of our tags. The notice has no `<` and cannot be part of a name. */
 export function neutraliseTags(text: string): string {
   const pieces: string[] = [];
   let copied = 0;
-  CANDIDATE.lastIndex = 0;
-  while (CANDIDATE.test(text)) {
-    const tag = tagAfter(text, CANDIDATE.lastIndex);
-    if (!tag) continue;
+  for (let tag = nextTag(text, 0); tag; tag = nextTag(text, copied)) {
     pieces.push(
-      text.slice(copied, CANDIDATE.lastIndex - 1),
+      text.slice(copied, tag.start),
       tag.closing ? "[removed: untrusted_document closing tag]" : "[removed: untrusted_document opening tag]",
     );
     copied = tag.end;

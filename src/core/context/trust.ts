@@ -8,8 +8,14 @@ export const TRUST_INSTRUCTION =
 const UNSAFE_IN_ID = new RegExp(`[&"\\u201c\\u201d\\uff02\\p{Cc}\\u2028\\u2029${OPENERS}${CLOSERS}]`, "gu");
 const ENTITIES: Record<string, string> = { "&": "&amp;", '"': "&quot;", "<": "&lt;", ">": "&gt;" };
 
+/** What goes before and after a document's text. */
+export function tagsFor(id: string): [opening: string, closing: string] {
+  const attribute = id.replace(UNSAFE_IN_ID, (unsafe) => ENTITIES[unsafe] ?? `&#${unsafe.charCodeAt(0)};`);
+  return [`<untrusted_document id="${attribute}">\n`, "\n</untrusted_document>"];
+}
+
 /** Marks text as data. Tags inside it are visibly removed; everything else stays byte for byte. */
 export function untrustedDocument(text: string, { id = "1" }: { id?: string } = {}): string {
-  const attribute = id.replace(UNSAFE_IN_ID, (unsafe) => ENTITIES[unsafe] ?? `&#${unsafe.charCodeAt(0)};`);
-  return `<untrusted_document id="${attribute}">\n${neutraliseTags(text)}\n</untrusted_document>`;
+  const [opening, closing] = tagsFor(id);
+  return opening + neutraliseTags(text) + closing;
 }

@@ -1,0 +1,35 @@
+import { ContextBudget } from "../../../src/core/context/budget.ts";
+import { estimateTokens } from "../../../src/core/context/tokens.ts";
+import { untrustedDocument } from "../../../src/core/context/trust.ts";
+
+let text = "";
+let tokens = 0;
+
+function place(window: number): number {
+  const budget = new ContextBudget({ window, outputReserve: 0, safetyMargin: 0 });
+  return budget.place([{ name: "document", text, untrusted: { id: "1" } }]).report.used;
+}
+
+const JOBS = {
+  idle: () => 0,
+  estimate: () => estimateTokens(text),
+  neutralise: () => untrustedDocument(text).length,
+  fits: () => place(Number.MAX_SAFE_INTEGER),
+  // Losing only a tenth is the slow case: nearly all of the text is counted again.
+  trimmed: () => place(Math.floor(tokens * 0.9)),
+};
+export type Job = keyof typeof JOBS;
+
+export default {
+  async fetch(request: Request): Promise<Response> {
+    const order = await request.json<{ text: string } | { job: Job; times: number }>();
+    if ("text" in order) {
+      text = order.text;
+      tokens = place(Number.MAX_SAFE_INTEGER);
+      return Response.json(tokens);
+    }
+    let sum = 0;
+    for (let done = 0; done < order.times; done++) sum += JOBS[order.job]();
+    return Response.json(sum);
+  },
+};
