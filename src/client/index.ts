@@ -5,6 +5,7 @@ import type { OutputOptions } from "../core/output/zod.ts";
 import type { Preview, RunResult } from "../core/result.ts";
 import { accounts } from "./accounts.ts";
 import { agents } from "./agents.ts";
+import { alarms } from "./alarms.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { audit } from "./audit.ts";
 import { chat } from "./chat.ts";
@@ -13,8 +14,10 @@ import { keys } from "./keys.ts";
 import { labels } from "./labels.ts";
 import { type ObjectResult, type ObjectSchema, parseObject, toOutput } from "./object.ts";
 import { prompts } from "./prompts.ts";
+import { runs } from "./runs.ts";
 import { sessions } from "./sessions.ts";
 import { transfer } from "./transfer.ts";
+import { usage } from "./usage.ts";
 
 export type * from "./types.ts";
 export { PreambleError };
@@ -44,6 +47,9 @@ export class Preamble {
   readonly audit: ReturnType<typeof audit>;
   readonly transfer: ReturnType<typeof transfer>;
   readonly chat: ReturnType<typeof chat>;
+  readonly runs: ReturnType<typeof runs>;
+  readonly usage: ReturnType<typeof usage>;
+  readonly alarms: ReturnType<typeof alarms>;
   readonly accounts: ReturnType<typeof accounts>;
   readonly keys: ReturnType<typeof keys>;
 
@@ -57,6 +63,9 @@ export class Preamble {
     this.audit = audit(this.#http);
     this.transfer = transfer(this.#http);
     this.chat = chat(this.#http);
+    this.runs = runs(this.#http);
+    this.usage = usage(this.#http);
+    this.alarms = alarms(this.#http);
     this.accounts = accounts(this.#http);
     this.keys = keys(this.#http);
   }

@@ -1,8 +1,11 @@
 export type { Account, OwnAccount } from "../contract/accounts.ts";
 export type { Agent, AgentCreate, AgentUpdate } from "../contract/agents.ts";
+export type { Alarm, AlarmEvent, ListedAlarm } from "../contract/alarms.ts";
 export type { Page } from "../contract/common.ts";
 export type { Key, NewKey, Scope } from "../contract/keys.ts";
 export type { Prompt, PromptCreate, PromptUpdate, PromptVersion, SavedPrompt } from "../contract/prompts.ts";
+export type { Run, RunWithText } from "../contract/runs.ts";
+export type { UsageBucket, UsageGroup, UsageReport, UsageTotals } from "../contract/usage.ts";
 export type { Document } from "../core/call.ts";
 export type { ClientErrorCode, ErrorCode } from "../core/errors.ts";
 export type { Usage } from "../core/models/cost.ts";

@@ -14,3 +14,7 @@ export function newId(prefix: IdPrefix): string {
 export function idPattern(prefix: IdPrefix): RegExp {
   return new RegExp(`^${prefix}_[0-9A-Za-z]{16}$`);
 }
+
+export function newSecretKey(): string {
+  return `pre_${randomBase62(40)}`;
+}

@@ -1,11 +1,12 @@
 import { type CacheReport, explainCache } from "./cache/outcome.ts";
 import { NO_REUSE } from "./cache/reuse.ts";
 import type { Call } from "./call.ts";
+import type { Refit } from "./context/warnings.ts";
 import type { Draft } from "./draft.ts";
 import { PreambleError } from "./errors.ts";
 import { addUsage, costNano, NO_USAGE, uncachedCostNano } from "./models/cost.ts";
 import type { FollowUp } from "./output/repair.ts";
-import { type PrepareContext, type Prepared, prepare, type Refit } from "./prepare.ts";
+import { type PrepareContext, type Prepared, prepare } from "./prepare.ts";
 import type { Reply } from "./provider.ts";
 import type { RunStart } from "./result.ts";
 import type { Attempt, RunRecord } from "./run-record.ts";

@@ -2,18 +2,18 @@ import { type Marker, planMarkers } from "./cache/planner.ts";
 import { NO_REUSE, type Reuse } from "./cache/reuse.ts";
 import type { Call } from "./call.ts";
 import type { Block, BlockKind, Prefix } from "./context/block.ts";
-import { type BudgetReport, ContextBudget } from "./context/budget.ts";
+import { ContextBudget } from "./context/budget.ts";
 import { type Fitted, fit } from "./context/fit.ts";
 import { effortOf, layOutPrefix, toRequest } from "./context/layout.ts";
 import { measureContent, measureFixed } from "./context/measure.ts";
 import { prefixesOf, settingsKey, signatureOf } from "./context/signature.ts";
+import { type Refit, warningsAbout } from "./context/warnings.ts";
 import type { Draft } from "./draft.ts";
 import { PreambleError } from "./errors.ts";
 import type { Catalog, Model } from "./models/catalog.ts";
 import type { FollowUp } from "./output/repair.ts";
 import type { Content, Provider, ProviderRequest } from "./provider.ts";
 import type { RunStart } from "./result.ts";
-import type { Warning } from "./warning.ts";
 
 /** What the pipeline is given besides the call: everything that is not pure. */
 export interface PrepareContext {
@@ -28,12 +28,6 @@ export interface PrepareContext {
   plan?: typeof planMarkers;
 }
 
-/** How far the provider's count was from our estimate. */
-export interface Refit {
-  counted: number;
-  estimated: number;
-}
-
 export interface Prepared extends Fitted {
   request: ProviderRequest;
   prefixes: Prefix[];
@@ -44,10 +38,11 @@ export interface Prepared extends Fitted {
 
 /** Above this share of the limit an estimate is too close to call, so the provider counts. */
 const NEAR_LIMIT = 0.9;
+const FAR_UNDER = 0.85;
 /** One ratio does not fit every section exactly, and there is only one refit. */
 const REFIT_HEADROOM = 1.01;
 
-/** Builds one request, and refits it once if the provider counts more tokens than the budget has. */
+/** Builds one request. Near the limit the provider counts it, and a count far from ours fits it again. */
 export async function prepare(
   call: Call,
   draft: Draft,
@@ -56,19 +51,30 @@ export async function prepare(
   refit?: Refit,
 ): Promise<Prepared> {
   const prepared = await build(call, draft, context, followUp, refit);
-  const { used, limit } = prepared.report;
-  if (refit || used < limit * NEAR_LIMIT) return prepared;
+  const { used, limit, sections } = prepared.report;
+  const counted = refit || used < limit * NEAR_LIMIT ? undefined : await count(prepared, context);
+  if (counted === undefined) return prepared;
 
-  let counted: number;
+  const fitAgain = (): Promise<Prepared> =>
+    build(call, draft, context, followUp, { counted, estimated: used });
+  if (counted > limit) return fitAgain();
+  if (counted > used * FAR_UNDER || sections.every(({ status }) => status === "kept")) return prepared;
+  // The estimate errs high on rare scripts, and has cut text that fits. What was cut may be denser, so count again.
+  const roomier = await fitAgain();
+  const recounted = await count(roomier, context);
+  return recounted !== undefined && recounted <= limit ? roomier : prepared;
+}
+
+/** A failure to count does not stop the run, which still has its safety margin. */
+async function count({ request, start }: Prepared, context: PrepareContext): Promise<number | undefined> {
   try {
-    counted = await context.provider.countTokens(prepared.request, context.signal);
+    return await context.provider.countTokens(request, context.signal);
   } catch (error) {
     if (!(error instanceof PreambleError) || error.code === "request_aborted") throw error;
     const message = `The request is near its limit and rests on an estimate: counting failed with ${error.code}.`;
-    prepared.start.warnings.push({ code: "count_unavailable", message });
-    return prepared;
+    start.warnings.push({ code: "count_unavailable", message });
+    return undefined;
   }
-  return counted <= limit ? prepared : build(call, draft, context, followUp, { counted, estimated: used });
 }
 
 async function build(
@@ -142,24 +148,4 @@ async function messageBlock(
   model: Model,
 ): Promise<Block> {
   return { kind, name: kind, place, content, ...(await measureContent(content, model)) };
-}
-
-function warningsAbout(report: BudgetReport, model: Model, refit: Refit | undefined): Warning[] {
-  const warnings = report.lines
-    .filter((_, index) => report.sections[index]?.status !== "kept")
-    .map((message) => ({ code: "trimmed", message }));
-  if (refit) {
-    const message = `The provider counted ${refit.counted} tokens where we estimated ${refit.estimated}, so the request was fitted again.`;
-    warnings.push({ code: "refitted", message });
-  }
-  const { priceStep: step, prices } = model;
-  if (step && prices && report.used > step.above) {
-    const message = `At about ${report.used} tokens this request is above ${model.id}'s price step of ${step.above}, so all of it costs ${+(step.prices.input / prices.input).toFixed(2)} times as much.`;
-    warnings.push({ code: "price_step", message });
-  }
-  if (!prices) {
-    const message = `The catalog lacks ${model.id}, so its limits are assumed and its cost is unknown.`;
-    warnings.push({ code: "model_unknown", message });
-  }
-  return warnings;
 }

@@ -1,7 +1,13 @@
 export { checkPrompt } from "../core/cache/check.ts";
 export type { Finding } from "../core/cache/check-finding.ts";
 export type { Call, Document } from "../core/call.ts";
-export { type BudgetReport, ContextBudget, type Section } from "../core/context/budget.ts";
+export {
+  type BudgetOptions,
+  type BudgetReport,
+  ContextBudget,
+  type Part,
+  type Section,
+} from "../core/context/budget.ts";
 export { prefixSignature } from "../core/context/signature.ts";
 export { estimateTokens } from "../core/context/tokens.ts";
 export { truncateToTokens } from "../core/context/truncate.ts";
@@ -16,5 +22,6 @@ export type { Provider, ProviderRequest, Reply } from "../core/provider.ts";
 export type { Preview, RunResult } from "../core/result.ts";
 export { preview, type RunContext, run } from "../core/run.ts";
 export { anthropicProvider, type ProviderOptions } from "../provider/anthropic.ts";
+export { batchProvider } from "../provider/batch.ts";
 export { type FilePrompt, loadSchemaFile, PromptRegistry, type RenderedPrompt } from "./registry.ts";
 export { generateStructured, type StructuredCall, type StructuredResult } from "./structured.ts";

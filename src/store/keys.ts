@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Page } from "../contract/common.ts";
 import type { Key, KeyCreate, KeysQuery, KeyUpdate, NewKey } from "../contract/keys.ts";
 import { sha256 } from "../core/hash.ts";
-import { newId, randomBase62 } from "../core/ids.ts";
+import { newId, newSecretKey } from "../core/ids.ts";
 import { toUsd } from "../core/models/cost.ts";
 import { notFound } from "./access.ts";
 import { readPage, toTimestamp } from "./page.ts";
@@ -63,7 +63,7 @@ export function listKeys(db: D1Database, query: z.output<typeof KeysQuery>): Pro
 export async function createKey(admin: Tenant, input: z.output<typeof KeyCreate>): Promise<NewKey> {
   const { accountId = admin.accountId, name, scopes, monthlyLimitUsd, requestsPerMinute } = input;
   const id = newId("key");
-  const key = `pre_${randomBase62(40)}`;
+  const key = newSecretKey();
   await write({ ...admin, accountId }, { action: "key.create", subjectId: id, details: { name, scopes } }, [
     {
       holds: "EXISTS (SELECT 1 FROM accounts WHERE id = ?)",
