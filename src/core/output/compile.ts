@@ -37,7 +37,7 @@ export interface CompiledOutput {
   checkRules(value: unknown): Promise<Problem[]>;
 }
 
-export const MAX_OUTPUT_LENGTH = 200_000;
+const MAX_OUTPUT_LENGTH = 200_000;
 const MAX_ADVICE = 50;
 
 const compiled = new LRUCache<string, CompiledOutput>({

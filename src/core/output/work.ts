@@ -22,9 +22,9 @@ export class Work {
 const OUT_OF_WORK = new RangeError("The work limit was reached.");
 
 /** The task's result, or undefined if it ran out of steps or of stack. */
-export function withinWork<T>(steps: number, task: (work: Work) => T): T | undefined {
+export function withinWork<T>(task: () => T): T | undefined {
   try {
-    return task(new Work(steps));
+    return task();
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;

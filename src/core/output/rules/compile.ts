@@ -49,6 +49,7 @@ function compileRule(rule: Rule, root: Schema, pointer: string): Program {
   try {
     const { typed, guarded } = translate(environment.parse(rule.rule).ast, {
       root,
+      depth: 0,
       variables: new Map(),
       found,
     });

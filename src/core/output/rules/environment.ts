@@ -24,7 +24,7 @@ export const STAND_INS = {
 
 export const environment = new Environment({
   homogeneousAggregateLiterals: false,
-  limits: { maxDepth: 1000 },
+  limits: { maxDepth: 300 },
 })
   .registerVariable("self", "dyn")
   .registerOperator("int == double", (a: bigint, b: number) => Number(a) === b)
@@ -96,7 +96,8 @@ function weighed(value: unknown): unknown {
 /** Charges for a loop before it starts. */
 function each(range: unknown, bodySize: bigint): unknown {
   const items = range ?? [];
-  const length = items instanceof Map ? items.size : Object.keys(items).length;
+  const length =
+    items instanceof Map ? items.size : (Array.isArray(items) ? items : Object.keys(items)).length;
   current.work.spend(length * Number(bodySize));
   return items;
 }

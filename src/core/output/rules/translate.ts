@@ -17,6 +17,7 @@ export interface Translation {
 
 export interface Scope {
   root: Schema;
+  depth: number;
   /** Loop variables. */
   variables: ReadonlyMap<string, Translation>;
   /** Collects the top-level fields that the rule reads, and its patterns. */
@@ -34,7 +35,12 @@ const FUNCTIONS = [
   ...["sum", "daysBetween", "timestamp", "duration", "getFullYear", "getMonth", "getDate", "getDayOfWeek"],
 ];
 
-export function translate(node: ASTNode, scope: Scope): Translation {
+const MAX_DEPTH = 50;
+
+export function translate(node: ASTNode, outer: Scope): Translation {
+  if (outer.depth >= MAX_DEPTH)
+    throw new RuleError(`The rule is over ${MAX_DEPTH} operations deep. Split it.`);
+  const scope = { ...outer, depth: outer.depth + 1 };
   const inner = (child: ASTNode): Translation => translate(child, scope);
   switch (node.op) {
     case "value": {
@@ -50,6 +56,9 @@ export function translate(node: ASTNode, scope: Scope): Translation {
     case "list":
       return compose(node.args.map(inner), "", (items) => `[${items.join(", ")}]`);
     case "map": {
+      // A computed key would let a type contain itself twice, and the checker's work double with each step.
+      if (node.args.some(([key]) => key.op !== "value"))
+        throw new RuleError("A map's keys must be written out.");
       const entry = (pair: ASTNode[]): Translation =>
         compose(pair.map(inner), "", (parts) => parts.join(": "));
       return compose(node.args.map(entry), "", (entries) => `{${entries.join(", ")}}`);
@@ -121,7 +130,7 @@ function member(parent: Translation, name: string, scope: Scope): Translation {
   const schemas = stepInto(parent.schemas, name);
   if (schemas.length === 0) throw new RuleError(noSuchField(parent.schemas, name));
   if (parent.guarded === "self") scope.found.fields.add(name);
-  return place(guarded, schemas);
+  return reachedBy(parent.typed, place(guarded, schemas));
 }
 
 function indexed(parent: Translation, keyNode: ASTNode, scope: Scope): Translation {
@@ -133,9 +142,12 @@ function indexed(parent: Translation, keyNode: ASTNode, scope: Scope): Translati
   const schemas = parent.schemas ? stepInto(parent.schemas, step) : [];
   const access = `${parent.typed}[${key.typed}]`;
   if (schemas.length === 0) return { typed: access, guarded };
-  const item = place(guarded, schemas);
-  // This has the item's type, and still puts the key before the checker.
-  return { ...item, typed: `[${item.typed}][size([${access}])]` };
+  return reachedBy(access, place(guarded, schemas));
+}
+
+/** Has the item's type, and still puts the expression that leads to it before the checker. */
+function reachedBy(route: string, item: Translation): Translation {
+  return route === STAND_INS.map ? item : { ...item, typed: `[${item.typed}][size([${route}])]` };
 }
 
 function place(guarded: string, schemas: Schema[]): Translation {

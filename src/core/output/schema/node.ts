@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Work } from "../work.ts";
 
 export const TypeName = z.enum(["string", "number", "integer", "boolean", "object", "array", "null"], {
   error: 'A type is "string", "number", "integer", "boolean", "object", "array" or "null".',
@@ -65,6 +66,8 @@ export const MAP_OF_SCHEMAS = ["properties", "patternProperties", "dependentSche
 export const SOURCE = Symbol("source");
 /** What a node's `$ref` points to. */
 export const TARGET = Symbol("target");
+/** What is left for multiplying out combinations. All the nodes of one schema share it, which bounds their memory. */
+export const ALLOWANCE = Symbol("allowance");
 
 type Children<Child> = { [Key in (typeof ONE_SCHEMA)[number]]?: Child } & {
   [Key in (typeof LIST_OF_SCHEMAS)[number]]?: Child[];
@@ -75,6 +78,7 @@ export interface Node extends z.infer<typeof Constraints>, Children<Schema> {
   $ref?: string;
   [TARGET]?: Schema;
   [SOURCE]?: string;
+  [ALLOWANCE]?: Work;
 }
 export type Schema = Node | boolean;
 

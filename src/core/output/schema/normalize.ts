@@ -3,6 +3,7 @@ import { canonical, isObject, type JsonObject, jsonPointer } from "../../json.ts
 import type { Warning } from "../../warning.ts";
 import { modernize, OTHER_KEYWORDS } from "./dialect.ts";
 import {
+  ALLOWANCE,
   Constraints,
   LIST_OF_SCHEMAS,
   MAP_OF_SCHEMAS,
@@ -14,8 +15,9 @@ import {
   TARGET,
 } from "./node.ts";
 import { assertFinite, resolverFor, SCHEMA_POINTER } from "./references.ts";
+import { newAllowance } from "./shape.ts";
 
-export const MAX_SUBSCHEMAS = 5000;
+const MAX_SUBSCHEMAS = 5000;
 
 export interface NormalSchema {
   root: Schema;
@@ -45,6 +47,7 @@ export function normalize(document: JsonObject): NormalSchema {
   const done = new Map<unknown, Schema>();
   const references: { node: Node; raw: unknown; pointer: string }[] = [];
   const ignored: Warning[] = [];
+  const allowance = newAllowance();
 
   function convert(raw: unknown, pointer: string): Schema {
     if (typeof raw === "boolean") return raw;
@@ -76,6 +79,7 @@ export function normalize(document: JsonObject): NormalSchema {
     if (target) references.push({ node, ...target });
 
     const schema = raw.nullable === true ? orNull(node, target !== undefined) : node;
+    schema[ALLOWANCE] = allowance;
     done.set(raw, schema);
     return schema;
   }

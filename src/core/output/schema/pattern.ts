@@ -3,7 +3,10 @@ import { invalidField } from "../../errors.ts";
 import type { Work } from "../work.ts";
 
 const MAX_PATTERN_LENGTH = 2000;
-const MAX_PROGRAM_SIZE = 10_000;
+const MAX_TOTAL_SIZE = 20_000;
+
+/** An escape, a class, a count or any one character. */
+const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\{(\d+),?(\d*)\}|./gs;
 
 export type Pattern = (text: string, work: Work) => boolean;
 
@@ -17,25 +20,44 @@ export function patternCompiler(): (source: string, pointer: string) => Pattern 
     if (source.length > MAX_PATTERN_LENGTH) {
       throw invalidField(pointer, `A pattern has at most ${MAX_PATTERN_LENGTH} characters.`);
     }
-    const parts = splitLookaheads(source).map((part) => ({
-      ...part,
-      program: compile(part.source, pointer),
-    }));
-    const size = parts.reduce((sum, { program }) => sum + program.programSize(), 0);
+    const size = expandedSize(source);
     total += size;
-    if (total > MAX_PROGRAM_SIZE) {
+    if (total > MAX_TOTAL_SIZE) {
       throw invalidField(
         pointer,
         "The patterns are too large together. Replace counts such as {1,900} with maxLength.",
       );
     }
+    const parts = splitLookaheads(source).map((part) => ({
+      ...part,
+      program: compile(part.source, pointer),
+    }));
     const pattern: Pattern = (text, work) => {
-      work.spend(1 + (text.length * size) / 200);
+      work.spend(1 + (text.length * size) / 100);
       return parts.every(({ program, expected }) => program.test(text) === expected);
     };
     compiled.set(source, pattern);
     return pattern;
   };
+}
+
+/** The engine writes out `{1,900}` as 900 copies, so a pattern is measured before it takes the memory. */
+function expandedSize(source: string): number {
+  // Under (?i) the engine folds the case of every character in a class.
+  const classSize = /\(\?[a-z]*i/.test(source) ? 100 : 1;
+  const groupStarts: number[] = [];
+  let size = 0;
+  let last = 0;
+  for (const [token, least, most] of source.matchAll(TOKEN)) {
+    if (least !== undefined) {
+      size += last * Math.min(Number(most || least), MAX_TOTAL_SIZE);
+      continue;
+    }
+    if (token === "(") groupStarts.push(size);
+    size += token.startsWith("[") ? classSize : 1;
+    last = token === ")" ? size - (groupStarts.pop() ?? 0) : 1;
+  }
+  return size;
 }
 
 function compile(source: string, pointer: string): RE2JS {
@@ -57,7 +79,7 @@ function splitLookaheads(source: string): { source: string; expected: boolean }[
   const parts: typeof whole = [];
   let start = 1;
   let depth = 0;
-  for (const { 0: token, index } of source.matchAll(/\\.|\[(?:\\.|[^\]\\])*\]|[()|]/gs)) {
+  for (const { 0: token, index } of source.matchAll(TOKEN)) {
     if (token === "|" && depth === 0) return whole;
     if (token === "(") depth++;
     if (token !== ")" || --depth > 0 || !/^\(\?[=!]/.test(source.slice(start))) continue;

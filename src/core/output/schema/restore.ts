@@ -19,17 +19,17 @@ export function restore(value: unknown, schema: Schema, nulls: "forbidden" | "al
 
   const option = likeliest(value, shapeOf(schema).options);
   if (!option) return value;
-  const entries = Object.entries(value).flatMap(([name, entry]) => {
+  const entries: [string, unknown][] = [];
+  for (const [name, entry] of Object.entries(value)) {
     const declared = own(option.properties, name);
     const standsForAbsent =
       entry === null &&
       declared !== undefined &&
       (nulls === "all" || !allowsNull(declared)) &&
       !option.required?.includes(name);
-    return standsForAbsent
-      ? []
-      : [[name, restore(entry, declared ?? option.additionalProperties ?? true, nulls)]];
-  });
+    if (!standsForAbsent)
+      entries.push([name, restore(entry, declared ?? option.additionalProperties ?? true, nulls)]);
+  }
   return Object.fromEntries(entries);
 }
 

@@ -1,6 +1,6 @@
 import { canonicalJson, isObject } from "../../json.ts";
-import { type Work, withinWork } from "../work.ts";
-import { type Node, own, type Schema, TARGET, type TypeName } from "./node.ts";
+import { Work, withinWork } from "../work.ts";
+import { ALLOWANCE, type Node, own, type Schema, TARGET, type TypeName } from "./node.ts";
 
 /** One kind of value that a schema allows, with no reference or combination left. No `type` means any value. */
 export interface Option extends Omit<Node, "type" | "$ref" | "allOf" | "anyOf" | "oneOf"> {
@@ -19,15 +19,18 @@ export interface Shape {
 /** Stands for a combination with too many options to list. */
 export const OPAQUE: Shape = { options: [{}] };
 
-const MAX_STEPS = 20_000;
 const expansions = new WeakMap<Node, Shape>();
 const shapes = new WeakMap<Node, Shape>();
+
+export function newAllowance(): Work {
+  return new Work(100_000);
+}
 
 export function shapeOf(schema: Schema): Shape {
   if (typeof schema === "boolean") return { options: schema ? [{}] : [] };
   let shape = shapes.get(schema);
   if (!shape) {
-    const expanded = withinWork(MAX_STEPS, (work) => expand(schema, work));
+    const expanded = withinWork(() => expand(schema, schema[ALLOWANCE] ?? newAllowance()));
     shape = expanded ? { ...expanded, options: expanded.options.map(withImpliedType) } : OPAQUE;
     shapes.set(schema, shape);
   }
@@ -38,7 +41,7 @@ export function allowsNull(schema: Schema): boolean {
   return shapeOf(schema).options.some(({ type }) => type === "null" || type === undefined);
 }
 
-export function typeOf(value: unknown): TypeName {
+function typeOf(value: unknown): TypeName {
   if (typeof value === "string") return "string";
   if (typeof value === "boolean") return "boolean";
   if (typeof value === "number") return Number.isInteger(value) ? "integer" : "number";
@@ -128,12 +131,12 @@ function merge(a: Option, b: Option, work: Work): Option | undefined {
     work.spend(a.required.length + b.required.length);
     merged.required = [...new Set([...a.required, ...b.required])];
   }
-  if (a.items !== undefined && b.items !== undefined) merged.items = both(a.items, b.items);
+  if (a.items !== undefined && b.items !== undefined) merged.items = both(a.items, b.items, work);
   if (a.properties || b.properties) {
     const names = new Set([...Object.keys(a.properties ?? {}), ...Object.keys(b.properties ?? {})]);
     work.spend(names.size);
     merged.properties = Object.fromEntries(
-      [...names].map((name) => [name, both(slot(a, name), slot(b, name))]),
+      [...names].map((name) => [name, both(slot(a, name), slot(b, name), work)]),
     );
   }
   return merged;
@@ -145,7 +148,7 @@ function slot(option: Option, name: string): Schema {
   );
 }
 
-function both(a: Schema, b: Schema): Schema {
+function both(a: Schema, b: Schema, work: Work): Schema {
   if (a === true || a === b) return b;
-  return b === true ? a : { allOf: [a, b] };
+  return b === true ? a : { allOf: [a, b], [ALLOWANCE]: work };
 }

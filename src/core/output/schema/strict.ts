@@ -7,6 +7,7 @@ const MAX_UNIONS = 16;
 /** The provider does not publish its size limits, so these are cautious. */
 const MAX_NODES = 500;
 const MAX_DEPTH = 10;
+const MAX_CHARACTERS = 200_000;
 
 const PROVIDER_FORMATS = new Set("date-time time date duration email hostname uri ipv4 ipv6 uuid".split(" "));
 const NUMBER_NOTES = ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"] as const;
@@ -25,6 +26,8 @@ class Inexpressible extends Error {}
 
 interface Walk {
   nodes: number;
+  /** Of enums, names and descriptions, which inlining repeats. */
+  characters: number;
   unions: number;
   open: Set<Schema>;
 }
@@ -32,7 +35,7 @@ interface Walk {
 /** The schema in the provider's strict subset, or what keeps it out ("it has ..."). References are inlined. */
 export function strictForm(schema: Schema): { strict: JsonObject } | { obstacle: string } {
   try {
-    const walk: Walk = { nodes: 0, unions: 0, open: new Set() };
+    const walk: Walk = { nodes: 0, characters: 0, unions: 0, open: new Set() };
     const strict = convert(schema, false, walk);
     if (walk.unions <= MAX_UNIONS) return { strict };
     return {
@@ -51,6 +54,7 @@ function convert(schema: Schema, optional: boolean, walk: Walk): JsonObject {
   if (shape === OPAQUE) throw new Inexpressible("a combination with too many alternatives");
   if (shape.options.length === 0) throw new Inexpressible("a place that no value can fill");
 
+  count(shape.description, walk);
   walk.open.add(schema);
   const options = joinEnums(shape.options.filter(({ type }) => type !== "null"));
   const branches = options.map((option) => convertOption(option, walk));
@@ -90,7 +94,14 @@ function convertOption(option: Option, walk: Walk): JsonObject {
     strict.items = convert(option.items ?? true, false, walk);
     if (minItems) strict.minItems = 1;
   }
-  return described(strict, option.description ?? option.title, notesOn(option, strict));
+  const texts = [option.description ?? option.title, notesOn(option, strict)];
+  count([texts, strict.enum, strict.required], walk);
+  return described(strict, ...texts);
+}
+
+function count(content: unknown, walk: Walk): void {
+  walk.characters += JSON.stringify(content ?? "").length;
+  if (walk.characters > MAX_CHARACTERS) throw new Inexpressible("too much text once references are expanded");
 }
 
 function closedObject(option: Option, walk: Walk): JsonObject {

@@ -69,10 +69,10 @@ export async function compileValidator({ root, definitions }: NormalSchema): Pro
   }
 
   function run(value: unknown, steps: number, stopEarly: boolean): OutputUnit[] | undefined {
+    work = new Work(steps);
     Object.assign(formats, stringChecks);
     try {
-      return withinWork(steps, (fresh) => {
-        work = fresh;
+      return withinWork(() => {
         const survey = preparations.length > 0 ? surveyOf(value) : undefined;
         if (survey) for (const prepare of preparations) prepare(survey);
         return validate(value, entry, "2020-12", lookup, stopEarly).errors;

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { type Call, CallOptions } from "../core/call.ts";
+import { invalidField, PreambleError, validationFailed } from "../core/errors.ts";
+import { type JsonObject, jsonPointer } from "../core/json.ts";
+import { changesValues, isZodSchema, type OutputOptions, zodOutput } from "../core/output/zod.ts";
+import type { Prompt } from "../core/prompts/prompt.ts";
+import type { Provider } from "../core/provider.ts";
+import type { RunResult } from "../core/result.ts";
+import { run } from "../core/run.ts";
+import { anthropicProvider } from "../provider/anthropic.ts";
+
+export interface StructuredCall<Schema> extends Omit<CallOptions, "output">, OutputOptions {
+  /** Zod or JSON Schema. Leave it out to use the prompt's own output. */
+  schema?: Schema;
+  /** From a `PromptRegistry`. */
+  prompt?: Prompt;
+  system?: string;
+  model?: string;
+  /** Anthropic by default, with `ANTHROPIC_API_KEY` and `ANTHROPIC_BASE_URL`. */
+  provider?: Provider;
+  signal?: AbortSignal;
+}
+
+export type StructuredResult<Value> = Omit<RunResult, "object"> &
+  Required<Pick<RunResult, "attempts" | "firstTry" | "history">> & { object: Value };
+
+/** Asks for a value that matches a schema, through the same pipeline as the service. */
+export function generateStructured<Schema extends z.core.$ZodType>(
+  call: StructuredCall<Schema> & { schema: Schema },
+): Promise<StructuredResult<z.output<Schema>>>;
+export function generateStructured(call: StructuredCall<JsonObject>): Promise<StructuredResult<unknown>>;
+export async function generateStructured(
+  call: StructuredCall<z.core.$ZodType | JsonObject>,
+): Promise<RunResult> {
+  const {
+    schema,
+    rules,
+    cite,
+    maxAttempts,
+    groundingDrop,
+    prompt,
+    system,
+    model,
+    provider,
+    signal,
+    ...rest
+  } = call;
+  const { output, refine } = outputOf(schema, prompt);
+  const given = Object.entries({ rules, cite, maxAttempts, groundingDrop }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const options = parseOptions({ ...rest, output: { ...output, ...Object.fromEntries(given) } });
+
+  const result = await run(
+    { ...options, prompt, model, refine, agent: { instructions: system } },
+    { provider: provider ?? providerFromEnvironment(), signal },
+  );
+  return isZodSchema(schema) ? { ...result, object: await parsed(schema, result) } : result;
+}
+
+function outputOf(
+  schema: z.core.$ZodType | JsonObject | undefined,
+  prompt?: Prompt,
+): Pick<Call, "output" | "refine"> {
+  if (isZodSchema(schema)) return zodOutput(schema);
+  if (typeof schema?.safeParse === "function")
+    throw invalidField("/schema", "This is a Zod 3 schema. Use Zod 4.");
+  if (schema !== undefined) return { output: { type: "object", schema } };
+  if (prompt?.definition.output?.type === "object")
+    return { output: prompt.definition.output, refine: prompt.refine };
+  throw invalidField("/schema", "Give a schema, or a prompt whose output has one.");
+}
+
+function parseOptions(input: unknown): CallOptions {
+  const { data, error } = CallOptions.safeParse(input);
+  if (data) return data;
+  throw validationFailed(
+    error.issues.map(({ code, path, message }) => ({
+      code,
+      location: "body",
+      path: jsonPointer(path),
+      message,
+    })),
+  );
+}
+
+function providerFromEnvironment(): Provider {
+  const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = globalThis.process?.env ?? {};
+  if (apiKey) return anthropicProvider({ apiKey, baseUrl });
+  throw new PreambleError("provider_not_configured", "Set ANTHROPIC_API_KEY, or pass a provider.");
+}
+
+/** Zod passed the value before any drop. If a drop broke a refinement, `warnings` says so. */
+async function parsed(schema: z.core.$ZodType, result: RunResult): Promise<unknown> {
+  const { success, data } = await z.safeParseAsync(schema, result.object);
+  if (success) return data;
+  if (!changesValues(schema)) return result.object;
+  const { id, usage, costUsd, attempts, grounding, warnings } = result;
+  const reason =
+    warnings.find(({ code }) => code === "grounding_broke_rule")?.message ?? "Zod refused the value.";
+  throw new PreambleError(
+    "output_invalid",
+    `${reason} So the schema's transforms cannot run. Write that check as a CEL rule, or set groundingDrop to false.`,
+    { details: { id, usage, costUsd, attempts, grounding } },
+  );
+}
