@@ -25,7 +25,7 @@ export async function answer(
   }
   if (target.simulated) note(SIMULATED);
 
-  const result = await target.run(call, { onText: options.json ? undefined : write });
+  const result = await target.run(call, { onText: options.json || objectOutputOf(call) ? undefined : write });
   if (options.json) {
     assertComplete(result);
     return printJson(result);

@@ -7,6 +7,7 @@ import { objectOutputOf, type PromptCall, type Target } from "../eval/target.ts"
 import { badInput, readJson, readText } from "../eval/text-file.ts";
 import { loadSchemaFile } from "../library/registry.ts";
 import type { CallOptions } from "./options.ts";
+import { note } from "./output.ts";
 
 /** The call that the options describe. */
 export async function buildCall(
@@ -28,6 +29,8 @@ export async function buildCall(
     maxTokens,
     budget: window === undefined ? undefined : { window },
   };
+  if (options.url && call.refine)
+    note("warning: a deployment gets the JSON Schema alone, without Zod's refinements.");
   const output = objectOutputOf(call);
   return output && options.groundingDrop === false
     ? { ...call, output: { ...output, groundingDrop: false } }

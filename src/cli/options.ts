@@ -4,6 +4,7 @@ export interface TargetOptions {
   prompts: string;
   /** True when the flag has no value. */
   url?: string | true;
+  agent?: string;
   live?: boolean;
   json?: boolean;
 }
@@ -51,10 +52,11 @@ export function withCall(command: Command): Command {
   return command
     .addOption(promptsOption())
     .option("--url [url]", "use a deployment's prompts and provider (alone: PREAMBLE_URL)")
+    .option("--agent <id>", "with --url, the agent to run as (default: the account's own)")
     .option("--var <name=value>", "a variable; repeat it for more", each(assignment))
     .option("--vars <file>", "variables, as a JSON object")
     .option("--question <text>", "the user's text, for a prompt that has no template")
-    .option("--model <id>", "in place of the prompt's model")
+    .addOption(new Option("--model <id>", "in place of the prompt's model").conflicts("url"))
     .option("--schema <file|vN>", "a schema file, or the version of this prompt whose output to use")
     .option("--no-grounding-drop", "keep a value that no quote proves, and only report it")
     .option("--max-tokens <n>", "the most tokens in an answer", wholeNumber)

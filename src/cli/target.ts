@@ -1,22 +1,44 @@
+import { z } from "zod";
+import { type Catalog, catalogWith, ModelOverrides } from "../core/models/catalog.ts";
 import { localTarget } from "../eval/local-target.ts";
+import { remoteTarget } from "../eval/remote-target.ts";
 import type { Target } from "../eval/target.ts";
-import { badInput } from "../eval/text-file.ts";
+import { badInput, messageOf } from "../eval/text-file.ts";
 import { PromptRegistry } from "../library/registry.ts";
 import type { ProviderOptions } from "../provider/anthropic.ts";
+import { connect } from "./deployment.ts";
 import type { TargetOptions } from "./options.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 /** A run of many calls is expected to meet rate limits, and has time to wait them out. */
 const PATIENT = { maxRetries: 4, maxWaitMs: 60_000 };
 
-export async function openTarget({ prompts, url, live }: TargetOptions): Promise<Target> {
-  const target = localTarget(new PromptRegistry(prompts), await providerOptions(await readSettings()));
+export async function openTarget({ prompts, url, agent, live }: TargetOptions): Promise<Target> {
+  if (agent !== undefined && url === undefined)
+    throw badInput("Agents live on a deployment, so --agent needs --url.");
+  const target =
+    url === undefined ? await openFolder(prompts) : await remoteTarget(await connect(url), agent);
   if (live && target.simulated) {
     throw badInput(
       `--live needs a model, and ${url ? "the deployment has no" : "there is no"} ANTHROPIC_API_KEY.`,
     );
   }
   return target;
+}
+
+async function openFolder(folder: string): Promise<Target> {
+  const settings = await readSettings();
+  return localTarget(new PromptRegistry(folder), await providerOptions(settings), catalogOf(settings));
+}
+
+function catalogOf({ PREAMBLE_MODELS = "{}" }: Settings): Catalog {
+  try {
+    return catalogWith(ModelOverrides.parse(JSON.parse(PREAMBLE_MODELS)));
+  } catch (error) {
+    throw badInput(
+      `PREAMBLE_MODELS: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
+    );
+  }
 }
 
 async function providerOptions(settings: Settings): Promise<ProviderOptions> {

@@ -45,8 +45,7 @@ const DEFAULT_BATCH_SIZE = 10_000;
 export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const { target, call, goldenSet, repeat = 1, batch = false, maxCostUsd, signal, onAnswer } = options;
   const journal = new Journal(join(options.stateFolder, `${runKey(options)}.jsonl`), options.fresh);
-  // A batch takes up to an hour, and the provider does not order its items, so warming it up gains nothing.
-  const throttle = new Throttle({ warmUp: !batch, maxCostUsd });
+  const throttle = new Throttle(maxCostUsd);
   const interrupt = (): void => throttle.stop("The run was interrupted.");
   signal?.addEventListener("abort", interrupt);
   if (signal?.aborted) interrupt();

@@ -17,7 +17,9 @@ export function localTarget(registry: PromptRegistry, options: ProviderOptions, 
     run: (call, { onText } = {}) => run(call, { provider, catalog, onText }),
     batch(log, signal) {
       const batches = batchProvider({ ...options, submitted: log.submitted, onSubmit: log.onSubmit });
-      return (call, key) => run(call, { provider: keyed(batches, key), catalog, signal });
+      // The first case's batch writes the prefix, which has to last until the provider gets to the next batch.
+      const cache = { ttl: "1h", documents: false } as const;
+      return (call, key) => run({ cache, ...call }, { provider: keyed(batches, key), catalog, signal });
     },
   };
 }

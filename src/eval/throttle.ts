@@ -13,12 +13,6 @@ const FATAL = new Set([
 ]);
 const MAX_FAILURES_IN_A_ROW = 5;
 
-export interface ThrottleOptions {
-  /** Hold the others back until one call has written the cache. */
-  warmUp: boolean;
-  maxCostUsd?: number;
-}
-
 /** Decides when the next call may start, and when no more should. `size` is a case's input in characters. */
 export class Throttle {
   /** Why no more calls start. */
@@ -26,13 +20,13 @@ export class Throttle {
   readonly #maxCostUsd: number;
   readonly #paid = { calls: 0, size: 0, usd: 0 };
   readonly #running = { calls: 0, size: 0 };
-  #oneAtATime: boolean;
+  /** The first call runs alone: it writes the cache for the others, and shows what a call costs. */
+  #oneAtATime = true;
   #failuresInARow = 0;
   #wake = (): void => {};
 
-  constructor({ warmUp, maxCostUsd }: ThrottleOptions) {
-    this.#maxCostUsd = maxCostUsd ?? Number.POSITIVE_INFINITY;
-    this.#oneAtATime = warmUp || maxCostUsd !== undefined;
+  constructor(maxCostUsd = Number.POSITIVE_INFINITY) {
+    this.#maxCostUsd = maxCostUsd;
   }
 
   /** For one caller at a time. */
