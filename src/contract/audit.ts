@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { JsonObject } from "../core/json.ts";
+import { pageQuery, Timestamp } from "./common.ts";
+
+export const AuditEntry = z
+  .object({
+    action: z.string().describe("Such as `label.move` or `key.revoke`."),
+    subjectId: z.string().describe("The prompt, agent, key or account. For a label, its prompt."),
+    summary: z.string().describe("The change in one line."),
+    details: JsonObject.describe("Names and numbers, never prompt text."),
+    keyId: z.string().describe("`admin` for the admin key."),
+    keyName: z.string(),
+    userId: z.string().nullable(),
+    createdAt: Timestamp,
+  })
+  .meta({ id: "AuditEntry" });
+export type AuditEntry = z.infer<typeof AuditEntry>;
+
+const Filter = z.string().min(1).max(1000).optional();
+
+export const AuditQuery = z.strictObject({
+  subjectId: Filter,
+  name: Filter.describe("The subject's name at the time. It finds deleted records too."),
+  action: Filter.describe("An action such as `label.move`, or its first part, such as `label`."),
+  keyId: Filter,
+  ...pageQuery(200),
+});

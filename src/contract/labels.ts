@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { LabelName } from "../core/prompts/reference.ts";
+import { Text } from "../core/text.ts";
+import { id, Timestamp, VersionNumber, VersionParam } from "./common.ts";
+import { PromptParams } from "./prompts.ts";
+
+export const Canary = z.strictObject({
+  version: VersionNumber,
+  percent: z.number().gt(0).lt(100).describe("The share of users, sessions or calls that get this version."),
+});
+export type Canary = z.infer<typeof Canary>;
+
+export const IgnoreVariables = z
+  .array(Text.min(1).max(200))
+  .max(100)
+  .describe("Variables that callers may send although the version lacks them.");
+
+export const Label = z
+  .object({
+    promptId: id("prompt"),
+    name: z.string(),
+    version: z.number(),
+    canary: Canary.nullable(),
+    ignoreVariables: z.array(z.string()),
+    earlier: z.array(z.number()).describe("Where the label pointed before. A rollback takes the last."),
+    etag: z.string(),
+    updatedAt: Timestamp,
+  })
+  .meta({ id: "Label" });
+export type Label = z.infer<typeof Label>;
+
+/** One way in which a move would fail recent callers. `label_move_unsafe` lists them in `details.breaks`. */
+export const Break = z
+  .object({
+    kind: z.enum([
+      "variable_unknown",
+      "variable_missing",
+      "field_removed",
+      "output_changed",
+      "question_changed",
+      "label_removed",
+    ]),
+    version: z.number().nullable().describe("The version at fault."),
+    name: z.string().nullable().describe("The variable, or the path of the field."),
+    message: z.string(),
+    lastCalledAt: Timestamp,
+  })
+  .meta({ id: "LabelBreak" });
+export type Break = z.infer<typeof Break>;
+
+const safeguards = {
+  expectedVersion: VersionNumber.nullable()
+    .optional()
+    .describe("Refuse unless the label points here now. Null means that it must not exist yet."),
+  force: z.boolean().optional().describe("Move even if recent callers would break."),
+  dryRun: z.boolean().optional().describe("Report the move and what it would break, and change nothing."),
+};
+
+export const LabelMove = z
+  .strictObject({
+    version: VersionNumber.optional().describe("Ends a running canary, unless `canary` is given too."),
+    canary: Canary.nullable().optional(),
+    ignoreVariables: IgnoreVariables.optional(),
+    ...safeguards,
+  })
+  .refine(
+    ({ version, canary, ignoreVariables }) => [version, canary, ignoreVariables].some((x) => x !== undefined),
+    "Send a version, a canary or ignoreVariables.",
+  );
+export type LabelMove = z.infer<typeof LabelMove>;
+
+export const LabelRollback = z.strictObject({ ignoreVariables: IgnoreVariables.optional(), ...safeguards });
+export type LabelRollback = z.infer<typeof LabelRollback>;
+
+export const MovedLabel = Label.extend({
+  previous: Label.pick({ version: true, canary: true }).nullable(),
+  changed: z.boolean().describe("False when the label was there already."),
+  breaks: z.array(Break).describe("Empty unless the move was forced or a dry run."),
+});
+export type MovedLabel = z.infer<typeof MovedLabel>;
+
+export const LabelParams = PromptParams.extend({ label: LabelName });
+export const LabelRemoveQuery = z.strictObject({
+  expectedVersion: VersionParam.optional(),
+  force: z
+    .enum(["true", "false"])
+    .transform((value) => value === "true")
+    .optional(),
+});
+export type LabelRemoval = z.output<typeof LabelRemoveQuery>;
