@@ -46,12 +46,14 @@ export function readAmounts(text: string, conventions: Conventions): Amount[] {
   return amounts;
 }
 
-function scaled(text: string, numeral: Numeral): Amount {
+function scaled(text: string, numeral: Numeral, isScaled = false): Amount {
   const after = text.slice(numeral.end, numeral.end + REACH);
   const word = SCALE.exec(after);
   if (word) {
     const places = SCALES.find((_, index) => word[index + 1])?.[0] ?? 0;
-    return scaled(text, shifted(numeral, places, word[0].length));
+    const larger = shifted(numeral, places, word[0].length);
+    // "5 hundred thousand" takes two scales, and nothing takes more.
+    return isScaled ? larger : scaled(text, larger, true);
   }
   const [written, letter = ""] = LETTER_SCALE.exec(after) ?? [];
   // Without a currency, "5 m" is a length.
@@ -84,7 +86,9 @@ function join(text: string, previous: Amount, numeral: Numeral, amount: Amount):
 
   // "five (5) million" says one number twice; in "$1 to 2 million" the scale is shared.
   const isRepeat = first === second && /^\s?\($/.test(between);
-  const isRange = first < second && /^\s?(?:-|to|and|or)\s?\p{Sc}?$/u.test(between);
+  const lead = text.slice(Math.max(0, previous.start - REACH), previous.start);
+  const link = /between\s\p{Sc}?$/iu.test(lead) ? /^\sand\s\p{Sc}?$/u : /^\s?(?:-|to)\s?\p{Sc}?$/u;
+  const isRange = first < second && link.test(between);
   if (whole > second && (isRepeat || isRange)) {
     const places = Math.round(Math.log10(whole / second));
     return [{ ...previous, end: amount.end, values: [shift(first, places)] }, amount];

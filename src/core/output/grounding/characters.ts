@@ -36,7 +36,7 @@ function classify(char: string): Character {
   const folded = cased.replace(/\s/g, "").replace("⁄", "/").replace("i\u0307", "i");
   if (folded === "" || folded.length > MAX_EXPANSION) return { kind: "plain", folded: char };
   if (/^\d/.test(folded)) return { kind: "raised", folded };
-  return { kind: /^\p{M}/u.test(folded) ? "mark" : "plain", folded };
+  return { kind: /\p{M}/u.test(folded) ? "mark" : "plain", folded };
 }
 
 /** Unicode lays every script's digits out in runs of ten, from zero. */

@@ -17,15 +17,17 @@ const YEAR_FIRST =
 const YEAR_LAST = /(?<!\d|\d[./]|(?<!\d{3})\d-)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d|\2\d)/g;
 const NAMED_MONTH =
   /(?<![\d.,])(\d\d?)(?:er|ro|[.°oe»"]|\.o)? ?(?:de |d['’]|-)?([\p{L}\p{M}]{3,12})\.?,?(?: del?)?[ -](\d{4})(?!\d)/giu;
+// chrono is given only these, as its time grows with the square of a run of numerals.
+const HAN_DATE = /[^年]{1,8}年[^月]{1,3}月[^日号號]{1,3}[日号號]/g;
 const VIETNAMESE = /(?<!\d)(\d\d?) tháng (\d\d?),? (?:năm )?(\d{4})(?!\d)/gi;
 
 /** Every whole date in a text, as `YYYY-MM-DD`. An ambiguous one gives both readings. */
 export function readDates(written: string, conventions: Conventions): string[] {
-  const text = written.replace(/[\s_]+/g, " ");
+  const text = written.replace(/[\s_]+/g, " ").replaceAll(" ,", ",");
   return [
     ...numericDates(text, conventions),
     ...chronoDates(ENGLISH, withoutLegalese(text)),
-    ...(/[年月]/.test(text) ? chronoDates(HAN, text.replaceAll(" ", "")) : []),
+    ...(text.replaceAll(" ", "").match(HAN_DATE) ?? []).flatMap((date) => chronoDates(HAN, date)),
     ...otherLanguageDates(text),
   ];
 }

@@ -31,6 +31,11 @@ const AFTER_NO = /(?<=\b[Nn]o\s{1,80})[a-z]/y;
 const BEFORE_NEGATION =
   /(?<=\b(?:shall|will|may|must|can|[cw]ould|should|is|are|was|were|do|does|did|has|have))\s{1,80}(?:not|never)\b/iy;
 
+// A selection that misses by one letter: T|his, Agreemen|t, t|his. Not n|ever, a|typical, canno|t or eight|y.
+const ONE_LETTER_LATE = /(?<=\b[b-mo-zB-MO-Z])[a-z]{2}/y;
+const ONE_LETTER_SHORT = /(?<=[a-z]{5})(?<!canno|eight)[a-z](?![a-z])/y;
+const ONE_LETTER_OVER = /(?<=[\s(][b-z])[a-z]/y;
+
 /** Whether `text.slice(start, end)` keeps its words and numbers whole, and a negation that touches it. */
 export function hasCleanEdges(text: string, start: number, end: number): boolean {
   return !(
@@ -40,6 +45,13 @@ export function hasCleanEdges(text: string, start: number, end: number): boolean
     matchesAt(AFTER_NO, text, start) ||
     matchesAt(BEFORE_NEGATION, text, end)
   );
+}
+
+/** The same for a quote, which may be one letter out at either edge. */
+export function hasQuotableEdges(text: string, start: number, end: number): boolean {
+  const wordStart = matchesAt(ONE_LETTER_LATE, text, start) ? start - 1 : start;
+  if (matchesAt(ONE_LETTER_SHORT, text, end)) return hasCleanEdges(text, wordStart, end + 1);
+  return hasCleanEdges(text, wordStart, matchesAt(ONE_LETTER_OVER, text, end) ? end - 2 : end);
 }
 
 function matchesAt(sticky: RegExp, text: string, at: number): boolean {

@@ -72,7 +72,7 @@ function addCharacter(draft: Draft, codePoint: number, at: number): void {
       append(draft, char.folded, at);
       break;
     case "mark":
-      addMark(draft, char.folded, at);
+      for (const part of char.folded) addSorted(draft, part, at);
       break;
     default:
       append(draft, char.folded, at);
@@ -106,12 +106,12 @@ function separatorBefore(draft: Draft, digit: Character, at: number): string {
 }
 
 /** The marks on one letter may be stored in any order, so they are sorted. */
-function addMark(draft: Draft, mark: string, at: number): void {
+function addSorted(draft: Draft, mark: string, at: number): void {
   if (mark === DOT_ABOVE && unitFromEnd(draft, 1) === "i") return;
   append(draft, mark, at);
-  if (mark.length > 1) return;
   const { units, length } = draft;
   const unit = mark.charCodeAt(0);
+  if (mark.length > 1 || character(unit).kind !== "mark") return;
   for (let place = length - 1; place > Math.max(0, length - 5); place--) {
     const before = units[place - 1] ?? 0;
     if (before <= unit || character(before).kind !== "mark") break;
@@ -134,7 +134,7 @@ function append(draft: Draft, folded: string, origin: number): void {
 function reserve(draft: Draft, room: number): void {
   if (draft.length + room <= draft.units.length) return;
   const { units, origins } = draft;
-  const size = Math.ceil((draft.length + room) * 1.25);
+  const size = Math.ceil((draft.length + room) * 1.5);
   draft.units = new Uint16Array(size);
   draft.origins = new Int32Array(size);
   draft.units.set(units);

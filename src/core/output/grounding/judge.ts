@@ -14,6 +14,9 @@ export interface Claim {
 
 const DEFAULT_MIN_LENGTH = 12;
 
+const CLIPPED =
+  "The document has these characters, but the quote cuts a word or number, or leaves a negation outside.";
+
 /** One of these carries about as much as a syllable or a short word. */
 const DENSE = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}]/gu;
 
@@ -36,7 +39,8 @@ export function judge({ value, match, minLength, quotes }: Claim, sources: Sourc
   }
   if (mismatch)
     return { ...verdict("value_mismatch", ...mismatch), hint: mismatchHint(value, match, mismatch[1]) };
-  if (absent) return verdict("citation_not_found", absent);
+  if (absent)
+    return { ...verdict("citation_not_found", absent), ...(sources.isClipped(absent) && { hint: CLIPPED }) };
   return quotes[0] ? verdict("citation_too_short", quotes[0]) : verdict("no_citation");
 }
 

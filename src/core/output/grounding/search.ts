@@ -1,4 +1,4 @@
-import { hasCleanEdges } from "./edges.ts";
+import { hasCleanEdges, hasQuotableEdges } from "./edges.ts";
 import { BETWEEN, type Folded } from "./fold.ts";
 
 /** A stretch of a document: `start` and `end` in its text, `from` and `to` in its key. */
@@ -11,8 +11,27 @@ export interface Span {
 
 const ANCHOR_LENGTH = 32;
 
-/** Each place where the document has a folded quote, with clean edges. */
-export function* findSpans(document: Folded, needle: string, within?: Span): Generator<Span> {
+/** Each place where the document has a folded quote. */
+export function findQuote(document: Folded, needle: string): Generator<Span> {
+  return findSpans(document, needle, hasQuotableEdges);
+}
+
+/** Whether the document has the quote's characters at all, whatever its edges cut. */
+export function hasCharacters(document: Folded, needle: string): boolean {
+  return !occurrences(document.key, needle).next().done;
+}
+
+/** Whether a folded text stands in the span as whole words. */
+export function hasWords(document: Folded, needle: string, within: Span): boolean {
+  return !findSpans(document, needle, hasCleanEdges, within).next().done;
+}
+
+function* findSpans(
+  document: Folded,
+  needle: string,
+  accepts: typeof hasCleanEdges,
+  within?: Span,
+): Generator<Span> {
   const { text, key, origins } = document;
   const offset = within?.from ?? 0;
   for (const index of occurrences(key.slice(offset, within?.to), needle)) {
@@ -24,7 +43,7 @@ export function* findSpans(document: Folded, needle: string, within?: Span): Gen
     // One character may fold to several units, and a quote takes all of them or none.
     if ((from > 0 && origins[from - 1] === start) || (to < key.length && origins[to] === last)) continue;
     const end = last + ((text.codePointAt(last) ?? 0) > 0xffff ? 2 : 1);
-    if (hasCleanEdges(text, start, end)) yield { start, end, from, to };
+    if (accepts(text, start, end)) yield { start, end, from, to };
   }
 }
 

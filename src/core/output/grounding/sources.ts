@@ -1,7 +1,7 @@
 import { type Conventions, conventionsOf } from "./conventions.ts";
 import { type Folded, fold } from "./fold.ts";
 import { type Reading, statedValues } from "./passage.ts";
-import { findSpans, type Span } from "./search.ts";
+import { findQuote, hasCharacters, type Span } from "./search.ts";
 
 export interface SourceDocument {
   id: string;
@@ -47,13 +47,19 @@ export class Sources {
     return found;
   }
 
+  /** For a quote that has no passage: whether only its edges are at fault. */
+  isClipped(quote: string): boolean {
+    const needle = fold(quote).key;
+    return this.#folded.some((source) => hasCharacters(source, needle));
+  }
+
   #search(quote: string): Passage[] {
     const needle = fold(quote).key;
     return this.#documents.flatMap(({ id, text }, index) => {
       this.#folded[index] ??= { id, conventions: conventionsOf(text), ...fold(text) };
       const source = this.#folded[index];
       const passages: Passage[] = [];
-      for (const span of findSpans(source, needle)) {
+      for (const span of findQuote(source, needle)) {
         if (passages.push({ source, span, stated: {} }) === MAX_PASSAGES) break;
       }
       return passages;

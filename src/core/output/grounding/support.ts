@@ -2,7 +2,7 @@ import type { CiteOptions } from "../spec.ts";
 import { conventionsOf } from "./conventions.ts";
 import { fold } from "./fold.ts";
 import { type Reading, statedValues } from "./passage.ts";
-import { findSpans } from "./search.ts";
+import { hasWords } from "./search.ts";
 import { type Passage, valuesIn } from "./sources.ts";
 
 export type Match = NonNullable<CiteOptions["match"]>;
@@ -22,7 +22,7 @@ export function supportFor(value: unknown, match: Match): (passage: Passage) => 
   if (typeof value === "object") return () => false;
   if (match === "text") {
     const needle = fold(String(value)).key;
-    return ({ source, span }) => !findSpans(source, needle, span).next().done;
+    return ({ source, span }) => hasWords(source, needle, span);
   }
   const wanted = typeof value === "string" ? meaningOf(value, match) : value;
   return (passage) =>

@@ -92,10 +92,11 @@ function fieldJudge(answer: CitedAnswer<unknown>): (field: CitedField) => Verdic
       return verdicts.find(({ status }) => status !== "grounded") ?? verdicts[0] ?? verdict("empty");
     }
     const match = options.match ?? (schema && isListed(schema, path, value) ? "quote" : defaultMatch(value));
-    // With no value to check, one quote must not vouch for every item: they are paired in order.
+    // Quotes without an index are paired with items in order. Only a checked value may use another's.
     const shared = citations.shared(path);
-    const unindexed = match === "quote" ? shared.slice(position, position + 1) : shared;
-    const quotes = [...new Set([...citations.own(path), ...unindexed])];
+    const quotes = citations
+      .own(path)
+      .concat(shared.slice(position, position + 1), match === "quote" ? [] : shared);
     return judge({ value, match, minLength: options.minLength, quotes }, sources);
   };
 }
