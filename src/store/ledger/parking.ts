@@ -16,6 +16,8 @@ interface Summary {
   length: number;
   /** Of the oldest run. */
   startedAt: number;
+  /** D1 turned these rows down while it was up, so one of them is at fault. */
+  refused: boolean;
 }
 
 export interface ParkedBatch extends Summary {
@@ -23,11 +25,13 @@ export interface ParkedBatch extends Summary {
 }
 
 /** Under a key that is never written again, and that sorts by the time of its oldest run. */
-export async function park(kv: KVNamespace, rows: Row[], prefix = PARKED): Promise<void> {
+export async function park(kv: KVNamespace, rows: Row[], { refused = false } = {}): Promise<void> {
   const metadata: Summary = {
     length: rows.reduce((sum, row) => sum + row.json.length + 1, 0),
     startedAt: rows.reduce((oldest, row) => Math.min(oldest, row.startedAt), Number.POSITIVE_INFINITY),
+    refused,
   };
+  const prefix = refused && rows.length === 1 ? REFUSED : PARKED;
   const key = `${prefix}${String(metadata.startedAt).padStart(15, "0")}/${randomBase62()}`;
   await kv.put(key, JSON.stringify(rows), { metadata });
 }

@@ -1,31 +1,28 @@
+import { logError } from "../../log.ts";
 import type { LedgerStores } from "./entry.ts";
 import { firstBatch, insertRows } from "./insert.ts";
 import { listParked, type ParkedBatch, park, REFUSED, readParked } from "./parking.ts";
 import type { Row } from "./row.ts";
-
-/** A try, a probe and both halves: enough that a batch which D1 refuses always gets smaller. */
-const QUERIES_A_BATCH = 4;
 
 interface Replay extends LedgerStores {
   queriesLeft: number;
 }
 
 async function tryInsert(replay: Replay, rows: Row[]): Promise<boolean> {
-  if (replay.queriesLeft === 0) return false;
   replay.queriesLeft--;
   try {
     await insertRows(replay.DB, rows);
     return true;
   } catch (error) {
-    console.error("The ledger could not replay parked runs.", error);
+    logError("ledger_replay_failed", error, { rows: rows.length });
     return false;
   }
 }
 
 /** Halves refused rows until those at fault stand alone. What the queries do not reach is parked again. */
 async function sift(replay: Replay, rows: Row[]): Promise<void> {
-  if (rows.length === 1) return park(replay.KV, rows, REFUSED);
-  if (replay.queriesLeft === 0) return park(replay.KV, rows);
+  if (rows.length === 0) return;
+  if (rows.length === 1 || replay.queriesLeft < 2) return park(replay.KV, rows, { refused: true });
   const middle = Math.ceil(rows.length / 2);
   const refused: Row[][] = [];
   for (const half of [rows.slice(0, middle), rows.slice(middle)]) {
@@ -44,23 +41,28 @@ async function retryRefused(replay: Replay): Promise<void> {
   }
 }
 
-/** Writes parked rows to D1, many batches to a query. */
+/** Writes parked rows to D1, many batches to a query. Rows at fault get only the queries that are left. */
 export async function replayParked(
   stores: LedgerStores,
   parked: ParkedBatch[],
   queries: number,
 ): Promise<void> {
   const replay = { DB: stores.DB, KV: stores.KV, queriesLeft: queries };
-  let rest = parked;
-  while (rest.length > 0 && replay.queriesLeft >= QUERIES_A_BATCH) {
-    const batches = firstBatch(rest, (batch) => batch.length);
-    rest = rest.slice(batches.length);
+  const fresh = parked.filter((batch) => !batch.refused);
+  while (fresh.length > 0 && replay.queriesLeft >= 2) {
+    const batches = fresh.splice(0, firstBatch(fresh, (batch) => batch.length).length);
     const { rows, forget } = await readParked(replay.KV, batches);
-    if (!(await tryInsert(replay, rows))) {
+    if (rows.length > 0 && !(await tryInsert(replay, rows))) {
       // If D1 refuses to insert even nothing, it is down and the rows are not to blame.
       if (!(await tryInsert(replay, []))) return;
-      await sift(replay, rows);
+      await (fresh.length > 0 ? park(replay.KV, rows, { refused: true }) : sift(replay, rows));
     }
+    await forget();
+  }
+  for (const batch of parked.filter((batch) => batch.refused)) {
+    if (replay.queriesLeft < 3 || !(await tryInsert(replay, []))) return;
+    const { rows, forget } = await readParked(replay.KV, [batch]);
+    await sift(replay, rows);
     await forget();
   }
   await retryRefused(replay);

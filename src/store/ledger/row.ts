@@ -2,7 +2,7 @@ import type { KeptText } from "../../contract/runs.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 /** Of the input, and of the answer. With 128 KiB of metadata a row stays well under D1's 2 MB. */
-export const KEPT_TEXT_LENGTH = 64_000;
+const KEPT_TEXT_LENGTH = 64_000;
 
 /** A run on its way to the `runs` table, as a JSON object keyed by column. */
 export interface Row {

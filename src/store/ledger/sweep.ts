@@ -48,5 +48,5 @@ export async function sweepLedger(
   ];
   const errors: unknown[] = [];
   for (const step of steps) await step().catch((error) => errors.push(error));
-  if (errors.length > 0) throw new AggregateError(errors, `The ledger's sweep failed: ${errors.join("; ")}`);
+  if (errors.length > 0) throw errors[0];
 }

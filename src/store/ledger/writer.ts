@@ -1,3 +1,4 @@
+import { logError } from "../../log.ts";
 import { learnFromRuns } from "../reuse.ts";
 import type { LedgerEntry, LedgerStores } from "./entry.ts";
 import { firstBatch, insertRows } from "./insert.ts";
@@ -28,13 +29,13 @@ function sleep(ms: number): Promise<void> {
 }
 
 /** Never rejects. A write that ends after its time is up does no harm, since writes can be repeated. */
-function succeeds(what: string, write: Promise<void>): Promise<boolean> {
+function succeeds(event: string, write: Promise<void>): Promise<boolean> {
   return new Promise((resolve) => {
     const fail = (error: unknown): void => {
-      console.error(`The ledger could not ${what}.`, error);
+      logError(event, error);
       resolve(false);
     };
-    const timer = setTimeout(fail, STORE_TIMEOUT_MS, "The store did not answer in time.");
+    const timer = setTimeout(() => fail(new DOMException("", "TimeoutError")), STORE_TIMEOUT_MS);
     write.then(() => resolve(true), fail).finally(() => clearTimeout(timer));
   });
 }
@@ -87,21 +88,21 @@ export class Ledger {
     for (const waiting of batch) waiting.heldUntil = now + CLAIM_MS;
 
     const rows = batch.map((waiting) => waiting.row);
-    const written = await succeeds("write to D1", insertRows(DB, rows));
-    const safe = written || (await succeeds("park runs in KV", park(KV, rows)));
+    const written = await succeeds("ledger_write_failed", insertRows(DB, rows));
+    const safe = written || (await succeeds("ledger_parking_failed", park(KV, rows)));
     for (const waiting of batch) {
       if (safe) this.#queue.delete(waiting);
       else Object.assign(waiting, { failed: true, heldUntil: Date.now() + RETRY_MS });
     }
     if (!written) return;
     const entries = batch.map((waiting) => waiting.entry);
-    await succeeds("update the cache planner", learnFromRuns(DB, entries, now));
+    await succeeds("planner_update_failed", learnFromRuns(DB, entries, now));
   }
 
   /** Both stores are down. The row goes to the log, and stays queued for a later request if there is room. */
   #strand(waiting: Waiting): void {
     const { json } = toRow({ ...waiting.entry, keepText: false, metadata: {} });
-    console.error("The ledger could neither write nor park this run.", json);
+    logError("ledger_run_stranded", undefined, { run: json });
     if (this.#queue.size > MAX_STRANDED_ROWS) this.#queue.delete(waiting);
   }
 }

@@ -1,0 +1,80 @@
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { Webhook } from "standardwebhooks";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { startServer } from "../../support/server.ts";
+
+let server;
+
+beforeAll(async () => {
+  server = await startServer();
+});
+
+afterAll(() => server.close());
+
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
+const sweep = () => server.worker.scheduled({ cron: "* * * * *" });
+const many = (count, call) => Promise.all(Array.from({ length: count }, call));
+
+test("in the real runtime, concurrent requests write each other's rows with no reader to prompt them", async () => {
+  const { id, client } = await server.newAccount();
+  await many(40, () => client.generate({ prompt: "Hello." }));
+  const count = server.env.DB.prepare("SELECT count(*) AS n FROM runs WHERE account_id = ?").bind(id);
+  await eventually(async () => expect(await count.first("n")).toBe(40));
+});
+
+test("a caller that hangs up still leaves a cancelled run with its input paid for", async () => {
+  const { client } = await server.newAccount();
+  server.simulator.script({ text: "And one more. ".repeat(500), deltas: 500, delayMs: 20 });
+  const caller = new AbortController();
+  await client.completion({ prompt: "Count.", signal: caller.signal });
+  caller.abort();
+  await eventually(async () => {
+    const [run] = (await client.runs.list()).data;
+    expect(run).toMatchObject({ status: "cancelled", usageComplete: false });
+    expect(run.costUsd).toBeGreaterThan(0);
+  });
+});
+
+test("calls succeed while D1 refuses their rows, and the scheduled sweep makes the totals whole", async () => {
+  const { client } = await server.newAccount();
+  const { DB } = server.env;
+  await DB.exec("CREATE TRIGGER outage BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'down'); END");
+  const results = await many(10, () => client.generate({ prompt: "Hello." }));
+  expect((await client.usage.get()).totals.requestCount).toBe(0);
+  await DB.exec("DROP TRIGGER outage");
+  await sweep();
+  const { totals } = await client.usage.get();
+  expect(totals.requestCount).toBe(10);
+  expect(totals.costUsd).toBeCloseTo(10 * results[0].costUsd, 9);
+});
+
+test("answers that keep needing repair raise an alarm, which reaches the webhook signed", async () => {
+  const { client } = await server.newAccount();
+  const received = [];
+  const hook = createServer(async (request, response) => {
+    received.push([await text(request), request.headers]);
+    response.end();
+  });
+  await new Promise((resolve) => hook.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => hook.close());
+  const { webhookSecret } = await client.accounts.updateOwn({
+    webhookUrl: `http://127.0.0.1:${hook.address().port}`,
+  });
+
+  const schema = {
+    type: "object",
+    properties: { days: { type: "integer", minimum: 1 } },
+    required: ["days"],
+  };
+  server.simulator.respondWith(({ messages }) => ({ json: { days: messages.length - 1 } }));
+  await many(20, () => client.generate({ prompt: "Notice?", output: { type: "object", schema } }));
+  expect((await client.usage.get()).totals.meanAttempts).toBe(2);
+  await sweep();
+
+  const { data } = await client.alarms.list({ status: "open" });
+  expect(data).toMatchObject([{ kind: "attempts_high", value: 2, deliveries: [{ status: "delivered" }] }]);
+  expect(received.map((request) => new Webhook(webhookSecret).verify(...request))).toMatchObject([
+    { type: "alarm.raised", data: { id: data[0].id } },
+  ]);
+});
