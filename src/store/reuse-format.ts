@@ -7,7 +7,7 @@ type StoredSighting = [
   ageMs: number,
   pace: Pace,
   ttl: Ttl | 0,
-  followed: 0 | 1,
+  followed: Ttl | 0,
 ];
 
 interface Stored {
@@ -31,7 +31,7 @@ export function formatSummary({ at, series, sightings, opening }: Summary): stri
       at - seen.at,
       seen.pace,
       seen.ttl ?? 0,
-      seen.followed ? 1 : 0,
+      seen.followed ?? 0,
     ]),
     opening,
   };
@@ -56,7 +56,7 @@ export function parseSummary(text: string | undefined): Summary {
         at: at - age,
         pace,
         ttl: ttl || null,
-        followed: followed === 1,
+        followed: followed || null,
       });
   }
   return summary;

@@ -9,21 +9,20 @@ import {
   liveTtl,
   type Opening,
   paceOf,
+  RESPONSE_BEGINS_MS,
   type Reuse,
   type Sighted,
   type Summary,
   shortHash,
   summaryFor,
 } from "./reuse.ts";
-import { makeRoom, picksToFollow, touchSeries } from "./sample.ts";
+import { makeRoom, pickToFollow, touchSeries } from "./sample.ts";
 import { advance, countReturn, countWait, isSure } from "./tally.ts";
 
 export type Lesson = Pick<RunRecord, "attempts" | "promptRef" | "firstTokenMs">;
 
 /** The lowest cache minimum of any model. Learning from there up serves them all. */
 const LOWEST_MINIMUM = 512;
-/** The first token can come long after a response begins, when the model thinks first. */
-const RESPONSE_BEGINS_MS = 2000;
 
 /** False for a run that never reached the provider, or is too short for any cache. */
 export function teaches({ attempts }: Lesson): boolean {
@@ -85,15 +84,15 @@ function sight(
   const ttl = entryLeft(point, attempt, seen?.block === point.block ? liveTtl(before, at) : null);
   const pace = paceOf(point, prefixes, before, at);
   const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && isSure(series);
-  if (before?.followed && counts) countReturn(summary, before, pace);
-  const followed = before?.followed || picksToFollow(summary, series, at);
+  if (before && counts) countReturn(summary, before, pace);
   summary.sightings.delete(shortHash((seen ?? point).prefix.hash));
+  const followed = before?.followed === "1h" ? "1h" : pickToFollow(summary, series, at);
   // Runs are recorded as they end, which is not the order in which they began.
   const sighting = { series: point.series, at: Math.max(at, before?.at ?? 0), pace, ttl, followed };
   summary.sightings.set(shortHash(point.prefix.hash), sighting);
   countWait(summary, sighting, sighting.at, summary.at);
   makeRoom(summary);
-  return followed && !routine;
+  return followed !== null && !routine;
 }
 
 /** A read renews an entry for the lifetime that it had. That a new marker extends it is unconfirmed. */

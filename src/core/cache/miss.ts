@@ -2,11 +2,11 @@ import type { Prefix } from "../context/block.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Attempt } from "../run-record.ts";
 import { findChange } from "./change.ts";
-import type { CacheReport } from "./outcome.ts";
+import type { CacheCause, CacheReport } from "./outcome.ts";
 import type { CacheOverride } from "./planner.ts";
 import { openingOf } from "./points.ts";
 import { cachedTokens, readOf } from "./read.ts";
-import { liveTtl, type Reuse, type Sighting, sightingOf } from "./reuse.ts";
+import { liveTtl, RESPONSE_BEGINS_MS, type Reuse, type Sighting, sightingOf } from "./reuse.ts";
 
 export interface RunFacts {
   promptRef: string | null;
@@ -21,6 +21,16 @@ export interface Miss extends Cause {
   expected: Prefix | undefined;
 }
 
+const REASONS = {
+  off: "Disabled: the request set `cache` to false.",
+  documentsOff: "Disabled: the request set `cache.documents` to false.",
+  firstUse: "First use: no recent call is known to have sent this prefix.",
+  stillWriting: "First use: a call sent at the same time was still writing this prefix.",
+  historyCut: "History cut: the oldest turns were dropped to fit the window, so the rest were sent anew.",
+  historyGone: "Expired: no entry is left from the chat's earlier turns.",
+  unlikely: "Not worth writing: prefixes like this one are too seldom sent again to repay a write.",
+};
+
 /** Undefined when the provider read all that could be expected: the opening, and whatever was sent before. */
 export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunFacts): Miss | undefined {
   const { prefixes, usage } = attempt;
@@ -33,62 +43,58 @@ export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunF
   const turnKnown = seen?.kind === "history" || read.tokens - read.error > openingEnd;
   const longest = longestOf(opening.at(-1), seen, turnKnown ? undefined : prefixes[lastHistory - 1]);
   const expected = longest && longest.end >= model.cacheMinimum ? longest : undefined;
-  const named = (cause: Cause["cause"], reason: string): Miss => ({
+  const named = (cause: CacheCause, reason: string): Miss => ({
     cause,
     reason,
     block: longest?.name,
     expected,
   });
 
-  if (run.override === false) return named("disabled", "Disabled: the request set `cache` to false.");
+  if (run.override === false) return named("disabled", REASONS.off);
   const change = expected && findChange(attempt, opening, reuse, run.promptRef);
   if (change && change.end > read.tokens - read.error) return { ...change.why, expected };
   if (usage.cacheReadTokens > 0 && (expected?.end ?? 0) <= read.tokens + read.error) return undefined;
 
   const marked = attempt.markers.length > 0;
-  const tooShort = marked || (longest ?? prefixes.at(-1) ?? { end: 0 }).end < model.cacheMinimum;
-  if (cachedTokens(usage) === 0 && tooShort) {
-    const reason = `Under the model's minimum: ${model.id} caches no prefix shorter than ${model.cacheMinimum} tokens, and what repeats here is about ${longest?.end ?? 0}.`;
-    return { ...named("under_minimum", reason), expected: undefined };
+  const size = (longest ?? prefixes.at(-1))?.end ?? 0;
+  if (cachedTokens(usage) === 0 && (marked || size < model.cacheMinimum)) {
+    return { ...named("under_minimum", describeMinimum(model, size)), expected: undefined };
   }
   if (run.historyCut && (openingEnd < model.cacheMinimum || openingEnd <= read.tokens + read.error)) {
-    return named(
-      "history_cut",
-      "History cut: the oldest turns were dropped to fit the window, so the rest were sent anew.",
-    );
+    return named("history_cut", REASONS.historyCut);
+  }
+  if (run.override?.documents === false && expected?.kind === "document") {
+    return named("disabled", REASONS.documentsOff);
   }
 
   const sighting = expected && sightingOf(expected, reuse);
-  if (sighting?.ttl) return named("expired", describeExpiry(sighting, attempt.at));
-  if (sighting && run.override?.documents === false && expected.end > openingEnd) {
-    return named("disabled", "Disabled: the request set `cache.documents` to false.");
-  }
-  if (sighting) {
-    return named(
-      "not_worth_writing",
-      `Not worth writing: when this prefix was last sent, ${ago(sighting, attempt.at)}, a read was not likely enough to repay a write.`,
-    );
-  }
-  if (expected?.kind === "history") {
-    return named("expired", "Expired: no entry is left from the chat's earlier turns.");
-  }
-  return marked || usage.cacheReadTokens > 0
-    ? named("first_use", "First use: no recent call is known to have sent this prefix.")
-    : named(
-        "not_worth_writing",
-        "Not worth writing: prefixes like this one are not sent again often enough to repay a write.",
-      );
+  if (sighting) return named(...explainReturn(sighting, attempt.at));
+  if (expected?.kind === "history") return named("expired", REASONS.historyGone);
+  if (marked || usage.cacheReadTokens > 0) return named("first_use", REASONS.firstUse);
+  return named("not_worth_writing", REASONS.unlikely);
 }
 
 function longestOf(...prefixes: (Prefix | undefined)[]): Prefix | undefined {
   return prefixes.reduce((a, b) => (b && b.end > (a?.end ?? 0) ? b : a));
 }
 
-function describeExpiry(sighting: Sighting, now: number): string {
-  const entry = `this prefix was last cached ${ago(sighting, now)}, for ${sighting.ttl}`;
-  return liveTtl(sighting, now)
-    ? `Expired early, or still being written: ${entry}, but the provider had no entry to read.`
-    : `Expired: ${entry}.`;
+function describeMinimum({ id, cacheMinimum }: Model, size: number): string {
+  const found = size < cacheMinimum ? `this one has about ${size}` : "the provider did not cache this one";
+  return `Under the model's minimum: ${id} caches no prefix shorter than ${cacheMinimum} tokens, and ${found}.`;
+}
+
+/** Why a prefix that was sent before was not read. */
+function explainReturn(sighting: Sighting, now: number): [CacheCause, string] {
+  const when = ago(sighting, now);
+  if (!sighting.ttl) {
+    return [
+      "not_worth_writing",
+      `Not worth writing: this prefix was last sent ${when}, when a read seemed too unlikely.`,
+    ];
+  }
+  if (now - sighting.at < RESPONSE_BEGINS_MS) return ["first_use", REASONS.stillWriting];
+  const expired = liveTtl(sighting, now) ? "Expired early" : "Expired";
+  return ["expired", `${expired}: this prefix was last cached ${when}, for ${sighting.ttl}.`];
 }
 
 function ago({ at }: Sighting, now: number): string {

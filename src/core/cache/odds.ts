@@ -5,6 +5,9 @@ import type { Pace, Series, Tally } from "./reuse.ts";
 /** The chance that a prefix is sent again within each lifetime. */
 export type Odds = Record<Ttl, number>;
 
+/** The chance of a return within five minutes, and failing that, within the hour. */
+export type Prior = Record<Ttl, number>;
+
 export interface Forecast {
   /** After this call. */
   next: Odds;
@@ -12,13 +15,43 @@ export interface Forecast {
   later: Odds;
 }
 
-/** With no evidence: stable blocks and chats come back at once, other blocks do not, and few come back late. */
-const PRIOR_SOON: Record<Point["role"], number> = { stable: 0.6, turn: 0.7, other: 0.15 };
-const PRIOR_LATE: Record<Point["role"], number> = { stable: 0.3, turn: 0.3, other: 0.15 };
 /** How many observations a prior is worth. */
 const PRIOR_WEIGHT = 1;
 /** How many observations the whole series is worth to one pace of it. */
 const POOL_WEIGHT = 2;
+
+const NOTHING: Tally = [0, 0];
+/** What this call's own gap says, which the tallies do not have yet. */
+const LATEST: Record<Pace, Record<Ttl, Tally>> = {
+  soon: { "5m": [1, 0], "1h": NOTHING },
+  late: { "5m": [0, 1], "1h": [1, 0] },
+  new: { "5m": [0, 1], "1h": [0, 1] },
+};
+
+/** Stable prefixes and chats are taken to come back. A request's `others` share one small chance between them. */
+export function priorFor(role: Point["role"], others: number): Prior {
+  if (role === "other") return { "5m": 0.15 / others, "1h": 0.15 / others };
+  return { "5m": role === "turn" ? 0.7 : 0.6, "1h": 0.3 };
+}
+
+/** The record of prefixes that arrived at this pace, leaning on the whole series while that record is thin. */
+export function forecast(series: Series | undefined, prior: Prior, pace: Pace, seen: boolean): Forecast {
+  const rates = (ttl: Ttl): [next: number, later: number] => {
+    if (!series) return [prior[ttl], prior[ttl]];
+    const tallies = series.tallies[ttl];
+    const repeats = sum(tallies.soon, tallies.late);
+    const all = sum(sum(repeats, tallies.new), seen ? LATEST[pace][ttl] : NOTHING);
+    const pooled = blend(all, prior[ttl], PRIOR_WEIGHT);
+    return [blend(tallies[pace], pooled, POOL_WEIGHT), blend(repeats, pooled, POOL_WEIGHT)];
+  };
+  const [soon, soonLater] = rates("5m");
+  const [late, lateLater] = rates("1h");
+  return { next: oddsOf(soon, late), later: oddsOf(soonLater, lateLater) };
+}
+
+function oddsOf(soon: number, late: number): Odds {
+  return { "5m": soon, "1h": soon + (1 - soon) * late };
+}
 
 function blend([returned, missed]: Tally, guess: number, weight: number): number {
   return (returned + guess * weight) / (returned + missed + weight);
@@ -26,37 +59,4 @@ function blend([returned, missed]: Tally, guess: number, weight: number): number
 
 function sum(a: Tally, b: Tally): Tally {
   return [a[0] + b[0], a[1] + b[1]];
-}
-
-const NOTHING: Tally = [0, 0];
-/** What this call's own gap says about each window. The tallies do not have it yet. */
-const LATEST: Record<Pace, Record<Ttl, Tally>> = {
-  soon: { "5m": [1, 0], "1h": NOTHING },
-  late: { "5m": [0, 1], "1h": [1, 0] },
-  new: { "5m": [0, 1], "1h": [0, 1] },
-};
-
-export function forecast(
-  series: Series | undefined,
-  role: Point["role"],
-  pace: Pace,
-  seen: boolean,
-): Forecast {
-  const rates = (ttl: Ttl, prior: number): [next: number, later: number] => {
-    if (!series) return [prior, prior];
-    const tallies = series.tallies[ttl];
-    const repeats = sum(tallies.soon, tallies.late);
-    const pooled = blend(
-      sum(sum(repeats, tallies.new), seen ? LATEST[pace][ttl] : NOTHING),
-      prior,
-      PRIOR_WEIGHT,
-    );
-    return [blend(tallies[pace], pooled, POOL_WEIGHT), blend(repeats, pooled, POOL_WEIGHT)];
-  };
-  const [soon, soonLater] = rates("5m", PRIOR_SOON[role]);
-  const [late, lateLater] = rates("1h", PRIOR_LATE[role]);
-  return {
-    next: { "5m": soon, "1h": soon + (1 - soon) * late },
-    later: { "5m": soonLater, "1h": soonLater + (1 - soonLater) * lateLater },
-  };
 }

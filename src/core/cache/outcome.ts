@@ -4,7 +4,7 @@ import { pricesAt, totalInput, toUsd, type Usage } from "../models/cost.ts";
 import type { Attempt } from "../run-record.ts";
 import { findMiss, type RunFacts } from "./miss.ts";
 import { Marker } from "./planner.ts";
-import { cachedTokens } from "./read.ts";
+import { cachedTokens, scaleOf } from "./read.ts";
 import type { Reuse } from "./reuse.ts";
 
 export const CacheCause = z.enum([
@@ -40,7 +40,7 @@ export type CacheReport = z.infer<typeof CacheReport>;
 
 /** Says what the cache did for one request, why it did no more, and what that cost. */
 export function explainCache(attempt: Attempt, reuse: Reuse, model: Model, run: RunFacts): CacheReport {
-  const { markers, prefixes, usage } = attempt;
+  const { markers, usage } = attempt;
   const read = usage.cacheReadTokens;
   const miss = findMiss(attempt, reuse, model, run);
   if (!miss) {
@@ -57,8 +57,8 @@ export function explainCache(attempt: Attempt, reuse: Reuse, model: Model, run: 
   }
 
   const { expected, ...why } = miss;
-  const share = (expected?.end ?? 0) / (prefixes.at(-1)?.end || 1);
-  const lostTokens = Math.max(0, Math.round(share * totalInput(usage)) - read);
+  const readable = Math.min(totalInput(usage), Math.round((expected?.end ?? 0) * scaleOf(attempt)));
+  const lostTokens = Math.max(0, readable - read);
   const lostUsd = priceBeyondRead(lostTokens, usage, model);
   return { markers, outcome: read > 0 ? "partial" : "miss", ...why, lostTokens, lostUsd };
 }

@@ -34,6 +34,8 @@ const MAX_MARKERS = 4;
 /** The provider looks for an entry at a marker and the 19 blocks before it. The rest allows for an answer's blocks. */
 const SAFE_LOOK_BACK = 16;
 
+const ASKED_FOR = "The request's `cache` setting asks for it.";
+
 /** A marker, and how much would be lost without it. */
 type Ranked = [marker: Marker, worth: number];
 
@@ -49,13 +51,8 @@ export function planMarkers(
   const firstDocument = override.documents === false ? request.findIndex(isDocument) : -1;
   const prefixes = firstDocument < 0 ? request : request.slice(0, firstDocument);
   const rates = ratesAt(model, request.at(-1)?.end ?? 0);
-  const { candidates, readTo } = survey(
-    pointsOf(prefixes, chat, model.cacheMinimum),
-    prefixes,
-    reuse,
-    rates,
-    now,
-  );
+  const points = pointsOf(prefixes, chat, model.cacheMinimum);
+  const { candidates, readTo } = survey(points, prefixes, reuse, rates, now);
 
   const asked = countAskedFor(candidates, prefixes, override);
   const read = candidates.findLastIndex(({ point }) => point.block <= readTo) + 1;
@@ -68,21 +65,12 @@ export function planMarkers(
   const ranked = candidates.slice(0, end).map((candidate, index): Ranked => {
     const { block, prefix } = candidate.point;
     const ttl = index < hour ? "1h" : "5m";
-    const endsRun = [read, asked, hour, end].includes(index + 1);
-    const reason =
-      index < asked ? "The request's cache setting asks for it." : reasonFor(candidate, ttl, endsRun);
-    const sure = index + 1 === end || index + 1 === hour || block === readTo;
-    return [
-      { block, name: prefix.name, ttl, reason },
-      sure ? Number.MAX_VALUE : prefix.end * candidate.odds[ttl],
-    ];
+    const setsBill = index + 1 === end || index + 1 === hour || block === readTo;
+    const reason = index < asked ? ASKED_FOR : reasonFor(candidate, ttl, readTo, setsBill);
+    const worth = setsBill ? Number.MAX_VALUE : prefix.end * candidate.odds[ttl];
+    return [{ block, name: prefix.name, ttl, reason }, worth];
   });
-  const bridge = bridgeToHistory(
-    prefixes,
-    readTo,
-    ranked.map(([marker]) => marker),
-    override.ttl,
-  );
+  const bridge = bridgeToHistory(prefixes, readTo, ranked, override.ttl);
   if (bridge) ranked.push([bridge, Number.MAX_VALUE]);
   return ranked
     .sort((a, b) => b[1] - a[1])
@@ -108,28 +96,33 @@ function countAskedFor(
   return Math.max(forDocuments, forTtl) + 1;
 }
 
-function reasonFor({ point, live, odds, observed }: Candidate, ttl: Ttl, endsRun: boolean): string {
-  if (live) return "Reads an entry that an earlier call left, and renews it.";
-  if (!endsRun && point.role === "other")
-    return "Free: a later marker covers these tokens, and another call may share just this much.";
+function reasonFor(
+  { point, odds, observed }: Candidate,
+  ttl: Ttl,
+  readTo: number,
+  setsBill: boolean,
+): string {
+  if (point.block === readTo) return "Reads the entry that an earlier call left, which also renews it.";
+  if (point.block < readTo) return "Free: a fallback in case the longer entry is gone.";
   const what = point.role === "turn" ? "the chat goes on" : "this prefix is sent again";
-  if (!observed) return `No history yet, so it is assumed that ${what}.`;
+  if (!observed && point.role !== "other") return `No history yet, so it is assumed that ${what}.`;
+  if (!setsBill) return "Free: a later marker pays for these tokens, and a call may share just this much.";
   const [soon, hour] = [Math.round(odds["5m"] * 100), Math.round(odds["1h"] * 100)];
-  return `Recent traffic gives ${soon}% that ${what} within 5 minutes and ${hour}% within the hour, so ${ttl} costs least.`;
+  return `The odds that ${what} are ${soon}% within 5 minutes and ${hour}% within the hour, so ${ttl} costs least.`;
 }
 
 /** A marker to read a chat's earlier turns, when the newest turn has none or is too many blocks away. */
 function bridgeToHistory(
   prefixes: Prefix[],
   readTo: number,
-  markers: Marker[],
+  ranked: Ranked[],
   ttl: Ttl | undefined,
 ): Marker | undefined {
   const known = prefixes[readTo]?.kind === "history";
   const block = known
     ? readTo
     : prefixes.findLastIndex(({ kind, markable }) => kind === "history" && markable);
-  const next = markers.find((marker) => marker.block >= block);
+  const next = ranked.find(([marker]) => marker.block >= block)?.[0];
   const needed = next ? next.block - block >= SAFE_LOOK_BACK : known;
   if (block < 0 || !needed) return undefined;
   const lifetime = next?.ttl ?? ttl ?? "5m";

@@ -1,20 +1,30 @@
-import type { Usage } from "../models/cost.ts";
+import { totalInput, type Usage } from "../models/cost.ts";
 import type { Attempt } from "../run-record.ts";
 
 /** How far apart the estimator's errors on two stretches of one request may be. */
 const ESTIMATE_SPREAD = 0.15;
+/** The provider adds a few tokens to each message, which no block's estimate has. */
+const FRAMING_TOKENS = 16;
 
 export function cachedTokens(usage: Usage): number {
   return usage.cacheReadTokens + usage.cacheWrite5mTokens + usage.cacheWrite1hTokens;
 }
 
-/**
- * How far the provider read, in our own estimated tokens, give or take `error`. What it read and wrote
- * ends at the last marker, which ties its count to ours, so the answer is exact when it did only one.
- */
-export function readOf({ prefixes, markers, usage }: Attempt): { tokens: number; error: number } {
-  if (usage.cacheReadTokens === 0) return { tokens: 0, error: 0 };
-  const marked = prefixes[markers.at(-1)?.block ?? prefixes.length - 1]?.end ?? 0;
-  const tokens = marked * (usage.cacheReadTokens / cachedTokens(usage));
-  return { tokens, error: ESTIMATE_SPREAD * Math.min(tokens, marked - tokens) };
+/** The provider's tokens for each that we estimated. What it read and wrote ends at the last marker. */
+export function scaleOf({ prefixes, markers, usage }: Attempt): number {
+  const marked = prefixes[markers.at(-1)?.block ?? -1];
+  const cached = cachedTokens(usage);
+  return marked && cached > 0 ? cached / marked.end : totalInput(usage) / (prefixes.at(-1)?.end || 1);
+}
+
+/** How far the provider read, in our estimated tokens, give or take `error`. Exact unless it also wrote. */
+export function readOf(attempt: Attempt): { tokens: number; error: number } {
+  const read = attempt.usage.cacheReadTokens;
+  if (read === 0) return { tokens: 0, error: 0 };
+  const scale = scaleOf(attempt);
+  const tokens = Math.round(read / scale);
+  const written = cachedTokens(attempt.usage) - read;
+  if (written === 0) return { tokens, error: 0 };
+  const spread = ESTIMATE_SPREAD + Math.abs(1 - scale);
+  return { tokens, error: (spread * Math.min(read, written)) / scale + FRAMING_TOKENS };
 }

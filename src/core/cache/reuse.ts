@@ -4,6 +4,9 @@ import { type Point, TURN_SERIES } from "./points.ts";
 
 export const LIFETIME_MS: Record<Ttl, number> = { "5m": 300_000, "1h": 3_600_000 };
 
+/** An entry can be read once its response begins, which is taken to be within this time. */
+export const RESPONSE_BEGINS_MS = 2000;
+
 /** How long a prefix had been away: under five minutes, under an hour, or longer (or never seen). */
 export type Pace = "soon" | "late" | "new";
 
@@ -13,7 +16,7 @@ export type Tally = [returned: number, missed: number];
 export interface Series {
   /** Did a prefix come back within five minutes? If it did not, did it within the hour? */
   tallies: Record<Ttl, Record<Pace, Tally>>;
-  /** When one of its prefixes was last picked to be followed. */
+  /** When one of its prefixes was last picked to be followed for an hour. */
   pickedAt: number;
 }
 
@@ -24,8 +27,8 @@ export interface Sighting {
   pace: Pace;
   /** The lifetime of the cache entry that it left, if it left one. */
   ttl: Ttl | null;
-  /** Whether its return, or its absence, goes into the tallies. Busy traffic is sampled. */
-  followed: boolean;
+  /** For how long its return, or its absence, goes into the tallies. Busy traffic is sampled. */
+  followed: Ttl | null;
 }
 
 /** How the latest call opened, to tell which block a later one changed. */
@@ -55,7 +58,12 @@ export function emptySummary(): Summary {
   return { at: 0, series: new Map(), sightings: new Map(), opening: null };
 }
 
-export const NO_REUSE: Reuse = { own: emptySummary(), shared: emptySummary() };
+export function newReuse(): Reuse {
+  return { own: emptySummary(), shared: emptySummary() };
+}
+
+/** Shared by every call that has no history, so it must never be given to `learn`. */
+export const NO_REUSE = newReuse();
 
 /** A collision among a summary's hundred or so hashes could only misplace a marker. */
 export function shortHash(hash: string): string {

@@ -1,7 +1,8 @@
-import { LIFETIME_MS, type Pace, type Series, type Summary, type Tally } from "./reuse.ts";
+import type { Ttl } from "../provider.ts";
+import { LIFETIME_MS, type Pace, type Series, type Sighting, type Summary, type Tally } from "./reuse.ts";
 
-const MAX_FOLLOWED = 64;
-const MAX_SIGHTINGS = 128;
+const MAX_FOLLOWED: Record<Ttl, number> = { "5m": 32, "1h": 64 };
+const MAX_SIGHTINGS = 144;
 const MAX_SERIES = 24;
 
 /** Finds or starts a series, and makes it the last to be forgotten. */
@@ -14,21 +15,25 @@ export function touchSeries(summary: Summary, name: string): Series {
 }
 
 /**
- * Every prefix is followed while there is room. After that a series picks one at intervals, long
- * enough that each can be followed for its hour. The choice cannot depend on whether it will return.
+ * For how long to follow a prefix. Every one gets an hour while there is room. After that a series picks
+ * one at intervals, and gives others five minutes. The choice never depends on whether it will return.
  */
-export function picksToFollow({ sightings }: Summary, series: Series, now: number): boolean {
-  const followed = [...sightings.values()].filter((sighting) => sighting.followed);
-  if (followed.length >= MAX_FOLLOWED) {
+export function pickToFollow({ sightings }: Summary, series: Series, now: number): Ttl | null {
+  const followed: Record<Ttl, Sighting[]> = { "5m": [], "1h": [] };
+  for (const sighting of sightings.values())
+    if (sighting.followed) followed[sighting.followed].push(sighting);
+
+  if (followed["1h"].length >= MAX_FOLLOWED["1h"]) {
     const counts = new Map<string, number>();
-    for (const sighting of followed) counts.set(sighting.series, (counts.get(sighting.series) ?? 0) + 1);
-    if (now - series.pickedAt < (LIFETIME_MS["1h"] * counts.size) / MAX_FOLLOWED) return false;
+    for (const { series: name } of followed["1h"]) counts.set(name, (counts.get(name) ?? 0) + 1);
+    const due = now - series.pickedAt >= (LIFETIME_MS["1h"] * counts.size) / MAX_FOLLOWED["1h"];
+    if (!due) return followed["5m"].length < MAX_FOLLOWED["5m"] ? "5m" : null;
     const most = Math.max(...counts.values());
-    const longestAway = followed.find((sighting) => counts.get(sighting.series) === most);
-    if (longestAway) longestAway.followed = false;
+    const longestAway = followed["1h"].find((sighting) => counts.get(sighting.series) === most);
+    if (longestAway) longestAway.followed = null;
   }
   series.pickedAt = now;
-  return true;
+  return "1h";
 }
 
 /** Forgets the oldest of what is not followed, so that a summary stays a few kilobytes. */

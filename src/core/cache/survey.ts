@@ -1,7 +1,7 @@
 import type { Prefix } from "../context/block.ts";
 import type { Ttl } from "../provider.ts";
 import { expectedSaving, type Rates, type Stretch } from "./bet.ts";
-import { forecast } from "./odds.ts";
+import { forecast, priorFor } from "./odds.ts";
 import type { Point } from "./points.ts";
 import { lastSeen, liveTtl, paceOf, type Reuse, summaryFor } from "./reuse.ts";
 
@@ -26,16 +26,13 @@ export function survey(points: Point[], prefixes: Prefix[], reuse: Reuse, rates:
   const seen = points.map((point) => lastSeen(point, prefixes, reuse));
   const entry = seen.findLast((sighted) => liveTtl(sighted?.sighting, now));
   const readTo = entry?.block ?? -1;
+  const others = points.filter(({ role }) => role === "other").length;
 
   const candidates = points.map((point, index): Candidate => {
     const { block, sighting } = seen[index] ?? {};
     const series = summaryFor(point, reuse).series.get(point.series);
-    const outlook = forecast(
-      series,
-      point.role,
-      paceOf(point, prefixes, sighting, now),
-      sighting !== undefined,
-    );
+    const pace = paceOf(point, prefixes, sighting, now);
+    const outlook = forecast(series, priorFor(point.role, others), pace, sighting !== undefined);
     const live = block === point.block ? liveTtl(sighting, now) : null;
     const start = points[index - 1]?.prefix.end ?? 0;
     const tokens = point.prefix.end - start;

@@ -32,13 +32,14 @@ function add(tally: Tally, returned: number, missed: number): void {
 
 /** Counts against a followed prefix the time that it stayed away between two moments. */
 export function countWait(summary: Summary, sighting: Sighting, from: number, to: number): void {
-  const tallies = sighting.followed && summary.series.get(sighting.series)?.tallies;
-  if (!tallies) return;
-  for (const ttl of ["5m", "1h"] as const) {
-    const share = shareMissed(ttl, to - sighting.at) - shareMissed(ttl, from - sighting.at);
-    add(tallies[ttl][sighting.pace], 0, share);
+  const { followed, at, pace } = sighting;
+  const tallies = followed && summary.series.get(sighting.series)?.tallies;
+  if (tallies) {
+    const share = (ttl: Ttl): number => shareMissed(ttl, to - at) - shareMissed(ttl, from - at);
+    add(tallies["5m"][pace], 0, share("5m"));
+    if (followed === "1h") add(tallies["1h"][pace], 0, share("1h"));
   }
-  sighting.followed = to - sighting.at < LIFETIME_MS["1h"];
+  if (!followed || !tallies || to - at >= LIFETIME_MS[followed]) sighting.followed = null;
 }
 
 export function advance(summary: Summary, now: number): void {
@@ -50,6 +51,7 @@ export function advance(summary: Summary, now: number): void {
 /** Counts a return, and takes back the share of a miss that its wait had been counted as. */
 export function countReturn(summary: Summary, sighting: Sighting, pace: Pace): void {
   const ttl = pace === "soon" ? "5m" : "1h";
+  if (sighting.followed !== "1h" && sighting.followed !== ttl) return;
   const tally = summary.series.get(sighting.series)?.tallies[ttl][sighting.pace];
   if (tally) add(tally, 1, -shareMissed(ttl, summary.at - sighting.at));
 }

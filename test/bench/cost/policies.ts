@@ -1,0 +1,48 @@
+import type { Prefix } from "../../../src/core/context/block.ts";
+import type { Model } from "../../../src/core/models/catalog.ts";
+import { costNano, type Usage } from "../../../src/core/models/cost.ts";
+import type { Ttl } from "../../../src/core/provider.ts";
+import { PromptCache } from "../../../src/simulator/cache.ts";
+import { DEFAULT_SETTINGS } from "../../../src/simulator/settings.ts";
+
+type Place = "system" | "document" | "input";
+
+/** Each marks the last block of the kinds that it names. */
+export const FIXED_POLICIES = {
+  none: { title: "No cache", marks: [], ttl: "5m" },
+  automatic: { title: "Automatic", marks: ["input"], ttl: "5m" },
+  system: { title: "System", marks: ["system"], ttl: "5m" },
+  systemAndLast: { title: "System + last", marks: ["system", "input"], ttl: "5m" },
+  systemAndLast1h: { title: "Same, 1 hour", marks: ["system", "input"], ttl: "1h" },
+  systemDocumentsAndLast: {
+    title: "System + documents + last",
+    marks: ["system", "document", "input"],
+    ttl: "5m",
+  },
+} satisfies Record<string, { title: string; marks: Place[]; ttl: Ttl }>;
+
+export function fixedMarkers(
+  prefixes: Prefix[],
+  { marks, ttl }: { marks: Place[]; ttl: Ttl },
+): { block: number; ttl: Ttl }[] {
+  const blocks = marks.map((place) => prefixes.findLastIndex(({ kind }) => kind === place));
+  return blocks.filter((block) => block >= 0).map((block) => ({ block, ttl }));
+}
+
+/** The simulator's cache and a running bill, for requests that need no text. */
+export class CacheAccount {
+  costNano = 0;
+  #now = 0;
+  readonly #cache = new PromptCache({ ...DEFAULT_SETTINGS, now: () => this.#now });
+
+  send(request: Prefix[], markers: { block: number; ttl: Ttl }[], at: number, model: Model): Usage {
+    this.#now = at;
+    const prefixes = request.map(({ hash, end }, position) => ({ key: hash, tokens: end, position }));
+    const marked = markers.map(({ block, ttl }) => ({ ...prefixes[block], ttl }));
+    const lookup = this.#cache.look({ prefixes, tokens: request.at(-1).end }, marked, model.cacheMinimum);
+    lookup.write();
+    const usage = { ...lookup.input, outputTokens: 0 };
+    this.costNano += costNano(usage, model);
+    return usage;
+  }
+}

@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { learn } from "../../src/core/cache/learn.ts";
+import { newReuse } from "../../src/core/cache/reuse.ts";
+import { NO_USAGE } from "../../src/core/models/cost.ts";
+import { learnFromRuns, pruneReuse, readReuse } from "../../src/store/reuse.ts";
+import { prefixesOf } from "../core/cache/prefixes.ts";
+import { memoryD1 } from "../support/d1.ts";
+
+const START = Date.UTC(2027, 0, 1);
+const SYSTEM = ["system", "rules", 2000];
+
+function entry(afterMs, blocks = [SYSTEM], fields = {}) {
+  const at = START + afterMs;
+  const attempts = [
+    { at, prefixes: prefixesOf([...blocks, ["input", `${at}`, 20]]), markers: [], usage: NO_USAGE },
+  ];
+  const ids = { accountId: "account", agentId: "agent", promptId: "prompt", sessionId: null };
+  return { ...ids, attempts, startedAt: at, promptRef: "review@v1+00000000", firstTokenMs: null, ...fields };
+}
+
+const rowsOf = (db) => db.sqlite.prepare("SELECT * FROM reuse ORDER BY account_id, prompt_id").all();
+const withDocument = (afterMs) => entry(afterMs, [SYSTEM, ["document", `${afterMs}`, 5000]]);
+
+test("a summary comes back from the store as it was learned", async () => {
+  const db = memoryD1();
+  const runs = [0, 75_000, 150_000].map(withDocument);
+  const learned = newReuse();
+  for (const run of runs) learn(learned, run, false);
+  await learnFromRuns(db, runs.toReversed(), START);
+  expect(readReuse(rowsOf(db), "prompt")).toEqual(learned);
+});
+
+test("runs of 300 prompts take one read and one write", async () => {
+  const db = memoryD1();
+  const runs = Array.from({ length: 300 }, (_, index) =>
+    entry(0, [SYSTEM], { promptId: `prompt "${index}"` }),
+  );
+  await learnFromRuns(db, runs, START);
+  expect([db.calls, rowsOf(db).length]).toEqual([2, 300]);
+});
+
+test("isolates that update one row at once lose nothing, and count nothing twice", async () => {
+  const db = memoryD1();
+  await Promise.all([0, 1, 2].map((at) => learnFromRuns(db, [withDocument(at)], START)));
+  const { own } = readReuse(rowsOf(db), "prompt");
+  expect(own.sightings.size).toBe(4);
+  expect(own.series.get("system").tallies["5m"].soon[0]).toBe(1);
+});
+
+test("a steadily busy prompt is written once in ten seconds", async () => {
+  const db = memoryD1();
+  const send = async (from, to) => {
+    for (let at = from; at < to; at += 200) await learnFromRuns(db, [entry(at)], START + at);
+    return rowsOf(db)[0].version;
+  };
+  const warm = await send(0, 10_000);
+  expect((await send(10_000, 70_000)) - warm).toBe(6);
+});
+
+test("runs that are too short to cache, or reached no provider, touch no storage", async () => {
+  const db = memoryD1();
+  await learnFromRuns(db, [entry(0, [["system", "brief", 50]]), entry(0, [SYSTEM], { attempts: [] })], START);
+  expect(db.calls).toBe(0);
+});
+
+test("what prompts share goes to the agent's row, and a new prompt starts with only that", async () => {
+  const db = memoryD1();
+  await learnFromRuns(db, [entry(0, [["instructions", "be exact", 2000], SYSTEM])], START);
+  const { own, shared } = readReuse(rowsOf(db), "another");
+  expect([[...shared.series.keys()], own.series.size]).toEqual([["instructions"], 0]);
+});
+
+test("accounts learn apart, and no row holds a run's text", async () => {
+  const db = memoryD1();
+  const text = { input: "a secret", output: "a secret" };
+  const named = entry(0, [SYSTEM, ["document", "lease", 5000]], { text, accountId: "other" });
+  named.attempts[0].prefixes[1].name = "document:a secret";
+  await learnFromRuns(db, [entry(0), named], START);
+  expect(rowsOf(db).map((row) => row.account_id)).toEqual(["account", "other"]);
+  expect(JSON.stringify(rowsOf(db))).not.toContain("secret");
+});
+
+test("a row is dropped after 30 days without a call", async () => {
+  const db = memoryD1();
+  await learnFromRuns(db, [entry(0)], START);
+  await pruneReuse(db, START + 29 * 86_400_000);
+  expect(rowsOf(db)).toHaveLength(1);
+  await pruneReuse(db, START + 31 * 86_400_000);
+  expect(rowsOf(db)).toHaveLength(0);
+});
