@@ -190,13 +190,18 @@ describe("citations", () => {
     expect(result.grounding.fields).toMatchObject([{ status: "grounded" }]);
   });
 
-  test("work in the system text too", async () => {
+  test("work in the system text too, where a forgotten list is asked for again", async () => {
     const schema = {
       ...object({ ...nullableFields(17), fee: orNull("integer") }, ["fee"]),
       additionalProperties: false,
     };
-    const result = await ask({ schema, cite: ["fee"], documents }, { json: { fee: 4200, citations: proof } });
+    const result = await ask(
+      { schema, cite: ["fee"], documents },
+      { json: { fee: 4200 } },
+      { json: { fee: 4200, citations: proof } },
+    );
     expect(result.object).toEqual({ fee: 4200 });
+    expect(result.attempts).toBe(2);
   });
 
   test.each([

@@ -29,7 +29,9 @@ export async function readAnswer(
 
   const { value, errors } = bestReading(output, unpacked.value);
   if (errors.length === 0) errors.push(...(await output.checkRules(value)));
-  const citations = Citations.safeParse(unpacked.citations ?? []).data;
+  // Where nothing enforces the list a model can forget it, and asking again beats dropping every cited field.
+  const mayForget = !output.format && Object.keys(output.spec.cite ?? []).length > 0;
+  const citations = Citations.safeParse(unpacked.citations ?? (mayForget ? undefined : [])).data;
   if (!citations)
     errors.push(problemAt(["citations"], 'Must be a list of {"quote", "field"}, both strings.'));
   if (!citations || errors.length > 0) return { errors: errors.slice(0, MAX_PROBLEMS) };

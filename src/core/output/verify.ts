@@ -3,7 +3,7 @@ import type { Warning } from "../warning.ts";
 import type { CompiledOutput } from "./compile.ts";
 import type { GroundingReport } from "./grounding/report.ts";
 import { describeProblem } from "./problem.ts";
-import type { Accepted } from "./read.ts";
+import type { Answer } from "./repair.ts";
 import { restore } from "./schema/restore.ts";
 
 export interface Verified {
@@ -15,7 +15,7 @@ export interface Verified {
 /** Checks an accepted answer's citations, and that dropping the unproven fields leaves a valid value. */
 export async function verifyAnswer(
   output: CompiledOutput,
-  answer: Accepted,
+  answer: Answer,
   documents: { id: string; text: string }[],
 ): Promise<Verified> {
   const { cite = [], groundingDrop: drop, schema } = output.spec;
@@ -32,7 +32,7 @@ export async function verifyAnswer(
   const grounding = verified.report;
   if (grounding.dropped.length === 0) return { value: verified.value, grounding, warnings: [] };
 
-  const value = validAfterDrop(output, verified.value, grounding);
+  const value = validAfterDrop(output, verified.value, { grounding, history: answer.history });
   const warnings = (await output.checkRules(value)).map((problem) => ({
     code: "grounding_broke_rule",
     message: `With ${listOf(grounding.dropped)} dropped, the value breaks a rule. ${describeProblem(problem)}`,
@@ -44,7 +44,7 @@ export async function verifyAnswer(
 function validAfterDrop(
   { schema, validate }: CompiledOutput,
   value: unknown,
-  grounding: GroundingReport,
+  evidence: { grounding: GroundingReport; history: Answer["history"] },
 ): unknown {
   const errors = validate(value);
   if (errors.length === 0) return value;
@@ -52,8 +52,8 @@ function validAfterDrop(
   if (validate(shorter).length === 0) return shorter;
   throw new PreambleError(
     "output_invalid",
-    `No quote supports ${listOf(grounding.dropped)}, and the schema does not allow null there in this answer. ${errors.slice(0, 3).map(describeProblem).join("; ")} Set groundingDrop to false to get the value with its report.`,
-    { details: { grounding, errors } },
+    `No quote supports ${listOf(evidence.grounding.dropped)}, and the schema does not allow null there in this answer. ${errors.slice(0, 3).map(describeProblem).join("; ")} Set groundingDrop to false to get the value with its report.`,
+    { details: { ...evidence, errors } },
   );
 }
 
