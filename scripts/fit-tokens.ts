@@ -5,11 +5,11 @@ import { accuracyTable, crossValidate } from "./fit-tokens/validate.ts";
 
 const samples = readSamples();
 const tables = fitTables(samples);
-const base64 = (table: Int8Array): string => Buffer.from(table.buffer).toString("base64");
+const base64 = (table: Uint8Array): string => Buffer.from(table).toString("base64");
 
 writeFileSync(
   new URL("../src/core/context/tokens-table.ts", import.meta.url),
-  `// Written by \`npm run fit:tokens\`. Signed bytes in base64, laid out as tokens-scan.ts describes.
+  `// Written by \`npm run fit:tokens\`. One byte an entry, in base64, laid out as tokens-scan.ts describes.
 export const TABLES: { old: string; new: string } = {
   old: "${base64(tables.old)}",
   new: "${base64(tables.new)}",

@@ -1,4 +1,10 @@
-import { SPELLINGS_AT, TABLE_SIZE, UNITS_PER_TOKEN, usageOf } from "../../src/core/context/tokens-scan.ts";
+import {
+  SPELLINGS_AT,
+  TABLE_SIZE,
+  UNITS_PER_TOKEN,
+  usageOf,
+  ZERO,
+} from "../../src/core/context/tokens-scan.ts";
 import { type Factor, factorsOf, familiarityFactor, widthOf } from "./factors.ts";
 import { FLOORS } from "./floors.ts";
 import type { Sample, Tokenizer } from "./samples.ts";
@@ -42,7 +48,7 @@ function designFor(samples: Sample[]): { size: number; termsOf(entry: number, wi
   };
 }
 
-export function fitTables(samples: Sample[]): Record<Tokenizer, Int8Array> {
+export function fitTables(samples: Sample[]): Record<Tokenizer, Uint8Array> {
   const { size, termsOf } = designFor(samples);
   const rowOf = (usage: Map<number, number>, source?: number): Terms => {
     const sums = new Map<number, number>();
@@ -59,17 +65,17 @@ export function fitTables(samples: Sample[]): Record<Tokenizer, Int8Array> {
   const seen = new Float64Array(TABLE_SIZE);
   for (const { usage } of samples) for (const [entry, times] of usage) seen[entry] += times;
 
-  const fit = (tokenizer: Tokenizer): Int8Array => {
+  const fit = (tokenizer: Tokenizer): Uint8Array => {
     const counts = rows.map(({ sample, terms }): Equation => {
       const target = sample[tokenizer];
       return { ...terms, target, deviation: Math.sqrt(0.05 * target + (0.008 * target) ** 2) };
     });
     const weights = solve([...counts, ...floors], size);
-    return Int8Array.from(seen, (times, entry) => {
+    return Uint8Array.from(seen, (times, entry) => {
       const fitted = termsOf(entry).reduce((sum, [column, spread]) => sum + weights[column] * spread, 0);
       // A tokenizer that does not know a character spends a token on each of its bytes.
       const tokens = (times < ENOUGH ? widthOf(entry) : undefined) ?? fitted;
-      return Math.max(-128, Math.min(127, Math.round(tokens * UNITS_PER_TOKEN)));
+      return Math.max(0, Math.min(127, ZERO + Math.round(tokens * UNITS_PER_TOKEN)));
     });
   };
   return { old: fit("old"), new: fit("new") };

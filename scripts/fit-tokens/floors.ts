@@ -24,7 +24,7 @@ export const FLOORS: [text: string, tokensPerUnit: number][] = [
   [noise(`${DIGITS}abcdef`), 0.72],
   [noise(`${DIGITS}ABCDEF`), 0.72],
   [noise(LOWER), 0.6],
-  [noise(DIGITS), 0.36],
+  [noise(DIGITS), 0.38],
   [noise(EMOJI), 1.6],
   [" ".repeat(4000), 0.04],
   ["\n".repeat(4000), 0.13],

@@ -1,5 +1,5 @@
 import { markdownTable } from "markdown-table";
-import { UNITS_PER_TOKEN } from "../../src/core/context/tokens-scan.ts";
+import { UNITS_PER_TOKEN, ZERO } from "../../src/core/context/tokens-scan.ts";
 import { fitTables } from "./fit.ts";
 import type { Sample, Tokenizer } from "./samples.ts";
 
@@ -11,8 +11,8 @@ export interface Trial {
   estimates: Record<Tokenizer, number>;
 }
 
-function estimate({ usage }: Sample, table: Int8Array): number {
-  const units = [...usage].reduce((sum, [entry, times]) => sum + table[entry] * times, 0);
+function estimate({ usage }: Sample, table: Uint8Array): number {
+  const units = [...usage].reduce((sum, [entry, times]) => sum + (table[entry] - ZERO) * times, 0);
   return Math.ceil(units / UNITS_PER_TOKEN);
 }
 

@@ -22,7 +22,7 @@ export interface CountedSection {
   tokens: number;
   priority?: number;
   /** Shrinks the section to at most `room` and returns its new count. Without it, the section stays whole. */
-  trimTo?(room: number): number;
+  trimTo?: (room: number) => number;
 }
 
 export type Section = TextSection | CountedSection;
@@ -66,9 +66,7 @@ function measureCounted({ name, tokens, trimTo }: CountedSection): Measured {
 function measureText(section: TextSection, limit: number, model: string | Model | undefined): Measured {
   const { name, text, untrusted, trimmable = true, minTokens } = section;
   const [opening, closing] = untrusted ? tagsFor(untrusted.id) : ["", ""];
-  const wrapped = opening + text + closing;
-  const estimate = prefixEstimator(wrapped, model);
-  const tokensOf = (length: number): number => estimate(opening.length + length, closing);
+  const tokensOf = prefixEstimator(text, model, [opening, closing]);
   const forged = untrusted !== undefined && hasForgedTag(text);
 
   // Trim before wrapping: a cut must never take the closing tag with it.
@@ -91,12 +89,12 @@ function measureText(section: TextSection, limit: number, model: string | Model 
     return textless(name, 0);
   };
 
-  const plainTokens = estimate(wrapped.length);
+  const plainTokens = tokensOf(text.length);
   return {
     // Notices can double a text, so they are not written into one that could never be sent whole.
     tokens: forged && plainTokens <= limit ? partOf(text.length).tokens : plainTokens,
     trimmable,
-    whole: () => (forged ? partOf(text.length) : { name, text: wrapped, kept: text, tokens: plainTokens }),
+    whole: () => partOf(text.length),
     least: () => (minTokens === undefined ? 2 * tokensOf(0) : Math.max(tokensOf(0), minTokens + CUT_SLACK)),
     within,
   };

@@ -8,6 +8,8 @@ export const PAIRS_AT = 1 << 12;
 export const SPELLINGS_AT = PAIRS_AT + (1 << 14);
 export const TABLE_SIZE = SPELLINGS_AT + (1 << 16);
 export const UNITS_PER_TOKEN = 32;
+/** An entry is its units plus this. It stays within ASCII, so that the table loads with no loop. */
+export const ZERO = 36;
 /** How many earlier bytes a byte's cost depends on. */
 const LOOK_BACK = 3;
 
@@ -41,7 +43,7 @@ const pairOf = (previous: number, traits: number): number => (previous & 0x3f80)
 const spellingOf = (letters: number): number => Math.imul(letters, 0x9e3779b1) >>> 16;
 
 /** The cost, in units, of the bytes from `start` to `end`. Those before `start` are only context. */
-export function scan(bytes: Uint8Array, start: number, end: number, table: Int8Array): number {
+export function scan(bytes: Uint8Array, start: number, end: number, table: Uint8Array): number {
   let shape = 0;
   let letters = 0;
   let previous = 0;
@@ -59,7 +61,7 @@ export function scan(bytes: Uint8Array, start: number, end: number, table: Int8A
     units = (units + (table[shape] ?? 0) + pair + (table[SPELLINGS_AT + spellingOf(letters)] ?? 0)) | 0;
     previous = traits;
   }
-  return units;
+  return units - 3 * ZERO * (end - start);
 }
 
 /** How many times `scan` reads each entry of the table, for fitting it. */

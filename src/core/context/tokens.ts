@@ -3,7 +3,7 @@ import { scan, UNITS_PER_TOKEN } from "./tokens-scan.ts";
 import { TABLES } from "./tokens-table.ts";
 
 /** Text is encoded a chunk at a time into one buffer, however long it is. */
-const CHUNK = 4096;
+const CHUNK = 1024;
 /** The bytes before the chunk are the end of the chunk before. */
 const CHUNK_AT = 4;
 const buffer = new Uint8Array(CHUNK_AT + CHUNK);
@@ -11,18 +11,11 @@ const chunk = buffer.subarray(CHUNK_AT);
 const view = new DataView(buffer.buffer);
 const encoder = new TextEncoder();
 
-const tables: Partial<Record<Model["tokenizer"], Int8Array>> = {};
+const tables: Partial<Record<Model["tokenizer"], Uint8Array>> = {};
 
-function decode(base64: string): Int8Array {
-  const bytes = atob(base64);
-  const table = new Int8Array(bytes.length);
-  for (let at = 0; at < bytes.length; at++) table[at] = bytes.charCodeAt(at);
-  return table;
-}
-
-function tableFor(model: string | Model = DEFAULT_MODEL): Int8Array {
+function tableFor(model: string | Model = DEFAULT_MODEL): Uint8Array {
   const { tokenizer } = typeof model === "string" ? findModel(model) : model;
-  tables[tokenizer] ??= decode(TABLES[tokenizer]);
+  tables[tokenizer] ??= encoder.encode(atob(TABLES[tokenizer]));
   return tables[tokenizer];
 }
 
@@ -38,7 +31,7 @@ interface Mark {
 const START: Mark = { length: 0, units: 0, context: 0x0a0a0a0a };
 
 /** Counts `text` on from a mark, and returns the last mark. */
-function count(text: string, from: Mark, table: Int8Array, onMark?: (mark: Mark) => void): Mark {
+function count(text: string, from: Mark, table: Uint8Array, onMark?: (mark: Mark) => void): Mark {
   let mark = from;
   for (let at = 0; at < text.length; ) {
     view.setUint32(0, mark.context);
@@ -62,16 +55,21 @@ export function estimateTokens(text: string, model?: string | Model): number {
   return tokensAt(count(text, START, tableFor(model)));
 }
 
-/** Reads a text once. The function that it returns estimates any prefix, plus an ending, from one chunk. */
+/**
+ * Reads a text once. The function that it returns estimates any prefix, set between `before` and `after`,
+ * from one chunk. The three are never joined, which would copy the text.
+ */
 export function prefixEstimator(
   text: string,
   model?: string | Model,
-): (length: number, ending?: string) => number {
+  [before, after]: [string, string] = ["", ""],
+): (length: number) => number {
   const table = tableFor(model);
+  const first = count(before, START, table);
   const marks: Mark[] = [];
-  count(text, START, table, (mark) => marks.push(mark));
-  return (length, ending = "") => {
-    const mark = marks.findLast((one) => one.length <= length) ?? START;
-    return tokensAt(count(text.slice(mark.length, length) + ending, mark, table));
+  count(text, first, table, (mark) => marks.push(mark));
+  return (length) => {
+    const mark = marks.findLast((one) => one.length <= before.length + length) ?? first;
+    return tokensAt(count(text.slice(mark.length - before.length, length) + after, mark, table));
   };
 }

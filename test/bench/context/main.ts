@@ -17,7 +17,8 @@ const repeated = (unit: string) => (size: number) =>
   unit.repeat(Math.ceil(size / Buffer.byteLength(unit))).slice(0, size);
 
 const TEXTS: Record<string, (size: number) => string> = {
-  contracts: repeated(contracts),
+  // One curly quote makes a string two bytes a character, which is the slower case, at every size.
+  contracts: repeated(`“${contracts}`),
   HTML: repeated('<ul><li><a href="/terms">Terms</a> apply.</li></ul>\n'),
   "`<` only": repeated("<"),
   "`<`, then spaces": (size) => `<${" ".repeat(size)}`,
@@ -59,17 +60,19 @@ async function send(order: object): Promise<number> {
   return performance.now() - start;
 }
 
-async function fastest(job: Job, times: number): Promise<number> {
+async function fastest(job: Job, times: number, rounds: number): Promise<number> {
   let best = Infinity;
-  for (let round = 0; round < 5; round++) best = Math.min(best, await send({ job, times }));
+  for (let round = 0; round < rounds; round++) best = Math.min(best, await send({ job, times }));
   return best;
 }
 
 async function megabytesPerSecond(text: string, job: Job): Promise<number> {
   await send({ text });
   const bytes = Buffer.byteLength(text);
-  const times = Math.ceil(4_000_000 / bytes) * (job === "trimmed" ? 1 : 5);
-  const milliseconds = (await fastest(job, times)) - (await fastest("idle", times));
+  const times = Math.ceil((job === "neutralise" ? 8_000_000 : 2_000_000) / bytes);
+  // Many short rounds, so that on a busy machine at least one runs undisturbed.
+  const rounds = Math.min(40, Math.ceil(600 / (await send({ job, times }))) + 2);
+  const milliseconds = (await fastest(job, times, rounds)) - (await fastest("idle", times, 20));
   return Math.round((bytes * times) / milliseconds / 1000);
 }
 

@@ -15,7 +15,6 @@ const JOBS = {
   estimate: () => estimateTokens(text),
   neutralise: () => untrustedDocument(text).length,
   fits: () => place(Number.MAX_SAFE_INTEGER),
-  // Losing only a tenth is the slow case: nearly all of the text is counted again.
   trimmed: () => place(Math.floor(tokens * 0.9)),
 };
 export type Job = keyof typeof JOBS;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { estimateTokens } from "../../../src/core/context/tokens.ts";
-import { UNITS_PER_TOKEN, usageOf } from "../../../src/core/context/tokens-scan.ts";
+import { UNITS_PER_TOKEN, usageOf, ZERO } from "../../../src/core/context/tokens-scan.ts";
 import { TABLES } from "../../../src/core/context/tokens-table.ts";
 import { findModel } from "../../../src/core/models/catalog.ts";
 import { CORPUS, readCorpus } from "../../support/corpus.ts";
@@ -29,10 +29,13 @@ it("takes the tokenizer from the model, and the newer one for a model that it do
 
 describe.each(Object.entries(MODELS))("the %s tokenizer", (tokenizer, model) => {
   it("reads the entries that the fit priced, wherever a chunk ends", () => {
-    const table = new Int8Array(Buffer.from(TABLES[tokenizer], "base64"));
+    const table = Buffer.from(TABLES[tokenizer], "base64");
     for (let shift = 0; shift < 8; shift++) {
       const text = "x".repeat(shift) + `${PROSE}é合同😀😀😀😀\n`.repeat(400);
-      const units = [...usageOf(text)].reduce((sum, [entry, times]) => sum + table[entry] * times, 0);
+      const units = [...usageOf(text)].reduce(
+        (sum, [entry, times]) => sum + (table[entry] - ZERO) * times,
+        0,
+      );
       expect(estimateTokens(text, model)).toBe(Math.ceil(units / UNITS_PER_TOKEN));
     }
   });
