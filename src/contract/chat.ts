@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { JsonObject } from "../core/json.ts";
+import { Text } from "../core/text.ts";
+import { CallBody } from "./generation.ts";
+
+const MAX_MESSAGES = 100;
+const MAX_PARTS = 1000;
+
+const Id = Text.min(1).max(256);
+
+/** Any JSON value, under the same limit of depth as an object. */
+const JsonValue = z
+  .unknown()
+  .refine((value) => JsonObject.safeParse({ value }).success, "Nested too deeply.");
+
+// Messages and parts are not strict: `useChat` adds fields of its own, such as `state` and `providerMetadata`.
+const UserPart = z.union([
+  z.object({ type: z.literal("text"), text: Text }),
+  z.object({
+    type: z.literal("file"),
+    mediaType: z.string(),
+    url: z.string().describe("A base64 data URL of a JPEG, PNG, GIF or WebP image."),
+    filename: Text.max(256).optional(),
+  }),
+  z.object({ type: z.templateLiteral(["data-", z.string()]) }).describe("The app's own. It is ignored."),
+]);
+
+const UserMessage = z.object({
+  id: Id,
+  role: z.literal("user"),
+  parts: z.array(UserPart).min(1).max(MAX_PARTS),
+  metadata: JsonValue.optional(),
+});
+export type UserMessage = z.infer<typeof UserMessage>;
+
+const AssistantMessage = z
+  .object({
+    id: Id,
+    role: z.literal("assistant"),
+    parts: z.array(
+      z.object({
+        type: z.string(),
+        toolCallId: Id.optional(),
+        state: z.string().optional(),
+        output: JsonValue.optional(),
+        errorText: Text.optional(),
+      }),
+    ),
+  })
+  .describe("The last answer with its tool parts filled in, which is how the AI SDK returns tool results.");
+export type AssistantMessage = z.infer<typeof AssistantMessage>;
+
+const NewMessage = z.discriminatedUnion("role", [UserMessage, AssistantMessage]);
+export type NewMessage = z.infer<typeof NewMessage>;
+
+export const ToolResult = z
+  .strictObject({ toolCallId: Id, output: JsonValue.optional(), errorText: Text.optional() })
+  .refine((result) => (result.output === undefined) !== (result.errorText === undefined), {
+    path: ["output"],
+    error: "Send exactly one of output and errorText.",
+  });
+export type ToolResult = z.infer<typeof ToolResult>;
+
+export const ChatBody = CallBody.extend({
+  messages: z.array(NewMessage).min(1).max(MAX_MESSAGES).optional().describe("New ones, not the history."),
+  message: NewMessage.optional(),
+  toolResults: z.array(ToolResult).min(1).max(MAX_PARTS).optional(),
+  trigger: z.enum(["submit-message", "regenerate-message"]).optional(),
+  messageId: Id.optional().describe("The answer to regenerate. The last one by default."),
+  refresh: z.boolean().optional().describe("Takes the current agent and prompt as the session's prefix."),
+  functions: z.unknown().optional().describe("Not supported. Tools belong to the agent or the prompt."),
+})
+  .refine((body) => (body.messages ?? body.message ?? body.promptId ?? body.toolResults) !== undefined, {
+    path: ["messages"],
+    error: "Send messages, promptId (a stored prompt) or toolResults.",
+  })
+  .refine((body) => !(body.messages && body.message), {
+    path: ["message"],
+    error: "Send message or messages, not both.",
+  })
+  .refine((body) => body.question === undefined || (body.promptId && !body.messages && !body.message), {
+    path: ["question"],
+    error: "A question goes with promptId, in place of messages.",
+  })
+  .meta({ id: "ChatRequest" });
+export type ChatBody = z.infer<typeof ChatBody>;
+
+export const ChatHeaders = z.object({
+  "idempotency-key": Id.optional().describe("A retry with the same key gets the first answer."),
+});
