@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import module from "node:module";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CommanderError } from "commander";
@@ -32,6 +33,8 @@ try {
   await createProgram()
     .hook("preAction", (_, command) => {
       json = command.opts().json === true;
+      // An action is about to load the pipeline, and compiling that is most of a short command's time.
+      module.enableCompileCache?.();
     })
     .parseAsync();
 } catch (error) {

@@ -41,17 +41,20 @@ export async function plan(reference: string, options: MeasureOptions): Promise<
 
 /** Runs the plan. Its answers are kept for a resume until `use` has returned. */
 export async function measure(
-  { target, call, goldenSet }: Plan,
+  planned: Plan,
   options: MeasureOptions,
   use: (report: StreamedReport) => Promise<void>,
 ): Promise<void> {
-  const { schema, repeat = 1, concurrency, maxCost, batch, fresh } = options;
+  const { target, call, goldenSet } = planned;
+  const { repeat = 1, maxCost } = options;
   const stateFolder = await makeStateFolder();
   const label = `${call.prompt.ref}${target.simulated ? " (simulated)" : ""}`;
   const progress = await showProgress(label, goldenSet.size * repeat);
   const interrupts = catchInterrupts();
   const { report, close } = await evaluate({
-    ...{ target, call, goldenSet, stateFolder, schema, repeat, concurrency, batch, fresh },
+    ...planned,
+    ...options,
+    stateFolder,
     maxCostUsd: maxCost,
     signal: interrupts.signal,
     onAnswer: progress.advance,
@@ -64,11 +67,9 @@ export async function measure(
   try {
     if (report.summary.lost.error === report.summary.total && report.incomplete)
       throw badInput(report.incomplete);
-    // The terminal shows a part of what was paid for, so the whole is always kept somewhere.
-    const path = join(STATE, "reports", `${call.prompt.ref.replace(/[^\w@+.-]/g, "_")}.json`);
     await use(report);
-    await writeReport(path, report);
-    if (!options.json) note(`The whole report is in ${path}.${report.simulated ? " It is simulated." : ""}`);
+    // A terminal shows only a part of what was paid for, so the whole is always kept somewhere.
+    if (!options.json && !options.out?.some((path) => /\.json$/i.test(path))) await keep(report);
     delivered = true;
   } finally {
     close(delivered);
@@ -88,6 +89,13 @@ export async function deliver(report: StreamedReport | Comparison, options: Meas
   if (options.json && report.simulated) note(SIMULATED_NOTICE);
   if (report.kind === "eval" && report.incomplete) process.exitCode = EXIT.couldNotRun;
   else if (report.gates.some(({ passed }) => !passed)) process.exitCode ??= EXIT.gateFailed;
+}
+
+async function keep(report: StreamedReport): Promise<void> {
+  const name = `${report.createdAt}-${report.promptRef}`.replace(/[^\w@+.-]/g, "-");
+  const path = join(STATE, "reports", `${name}.json`);
+  await writeReport(path, report);
+  note(`The whole${report.simulated ? " simulated" : ""} report is in ${path}`);
 }
 
 function defaultDataset(name: string): string {

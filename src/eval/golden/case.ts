@@ -60,8 +60,8 @@ export function hashJson(value: unknown): string {
   return createHash("sha256").update(canonicalJson(value)).digest("hex");
 }
 
-/** Paths are relative to `folder`, which holds the golden set. */
-export async function toCase(sorted: Sorted, defaultId: string, folder: string): Promise<GoldenCase> {
+/** `position` counts cases from 1. Paths are relative to `folder`, which holds the golden set. */
+export async function toCase(sorted: Sorted, position: number, folder: string): Promise<GoldenCase> {
   const { data, error } = Fields.safeParse({
     ...Object.fromEntries(sorted.single),
     variables: Object.fromEntries(sorted.variables),
@@ -74,7 +74,7 @@ export async function toCase(sorted: Sorted, defaultId: string, folder: string):
   const documents = await Promise.all(sources.flat().map((source) => loadDocument(source, folder)));
   const input = { variables: data.variables, question: data.question, documents };
   return {
-    id: data.id ?? defaultId,
+    id: data.id ?? `case-${position}`,
     input,
     inputHash: hashJson(input).slice(0, 16),
     tags: [...new Set(data.tags)],

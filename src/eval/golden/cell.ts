@@ -20,6 +20,9 @@ const COMMA_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$/;
 export function readNumber(text: string, delimiter = ","): number | undefined {
   const digits = text.replace(/(?<=\d)[\s'’](?=\d{3}(?!\d))/g, "").replace("−", "-");
   if (!/\d/.test(digits)) return undefined;
+  if (/^[\d.,+-]+e[+-]?\d+$/i.test(digits)) {
+    throw badInput(`"${text}" may have lost digits to scientific notation. Write the number in full.`);
+  }
   const point = POINT_DECIMAL.test(digits) ? Number(digits.replaceAll(",", "")) : undefined;
   const comma = COMMA_DECIMAL.test(digits) ? Number(digits.replaceAll(".", "").replace(",", ".")) : undefined;
   if (delimiter !== "," && point !== undefined && comma !== undefined && point !== comma) {

@@ -6,7 +6,7 @@ import { objectOutputOf, type PromptCall } from "../target.ts";
 import { badInput, messageOf } from "../text-file.ts";
 import { callFor, type GoldenCase, hashJson, toCase } from "./case.ts";
 import { columnSorter } from "./columns.ts";
-import { type Row, readRows } from "./rows.ts";
+import { readRows } from "./rows.ts";
 import { Shape } from "./shape.ts";
 
 export interface GoldenSet {
@@ -23,6 +23,7 @@ export interface GoldenSet {
 }
 
 const MAX_FAULTS_SHOWN = 10;
+const NO_DOCUMENT = 'the case has no document. Give it one, or set "documents" to [] if none is meant.';
 
 /** Checks every row, also those past `limit`, so that no fault is found after money is spent. */
 export async function openGoldenSet(
@@ -33,23 +34,25 @@ export async function openGoldenSet(
   const schema = objectOutputOf(call)?.schema;
   const shape = schema && new Shape(schema);
   const sort = columnSorter(call.prompt, shape);
-  const read = (row: Row, position: number): Promise<GoldenCase> =>
-    toCase(sort(row), `case-${position}`, dirname(path));
-
   const hash = createHash("sha256");
   const rowOfId = new Map<string, number>();
   const rowsOfFault = new Map<string, number[]>();
+  const rowsWithNoDocument: number[] = [];
   const fields = new Set<string>();
+  let someHaveDocuments = false;
   let count = 0;
   for await (const row of readRows(path)) {
     count++;
     try {
-      const goldenCase = await read(row, count);
-      const { id, inputHash, labels, assertions, critical } = goldenCase;
+      const sorted = sort(row);
+      const goldenCase = await toCase(sorted, count, dirname(path));
+      const { id, input, inputHash, labels, assertions, critical } = goldenCase;
       if (rowOfId.has(id))
         throw badInput(`the id "${id}" is also that of row ${rowOfId.get(id)}. Change one.`);
       rowOfId.set(id, row.number);
       await checkCase(goldenCase, call, shape);
+      if (input.documents.length > 0) someHaveDocuments = true;
+      else if (!sorted.single.has("documents")) rowsWithNoDocument.push(row.number);
       if (count > limit) continue;
       const expected = Object.fromEntries(labels.map((label) => [formatPath(label.path), label.value]));
       for (const field of Object.keys({ ...expected, ...assertions })) fields.add(field);
@@ -60,6 +63,10 @@ export async function openGoldenSet(
       rowsOfFault.set(messageOf(error), rows);
     }
   }
+  // The model would answer from nothing, and be blamed for it.
+  const needsDocuments =
+    someHaveDocuments || (schema && call.prompt.variables.length === 0 && call.prompt.definition.template);
+  if (needsDocuments && rowsWithNoDocument.length > 0) rowsOfFault.set(NO_DOCUMENT, rowsWithNoDocument);
   if (rowsOfFault.size > 0) throw badInput(describeFaults(path, rowsOfFault));
   if (count === 0) throw badInput(`${path} has no cases.`);
   if (fields.size === 0)
@@ -75,7 +82,7 @@ export async function openGoldenSet(
     async *cases() {
       let position = 0;
       for await (const row of readRows(path)) {
-        yield await read(row, ++position);
+        yield await toCase(sort(row), ++position, dirname(path));
         if (position === size) return;
       }
       throw badInput(`${path} lost rows during the run. Run it again.`);

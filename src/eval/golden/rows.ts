@@ -3,6 +3,7 @@ import { pipeline } from "node:stream";
 import { CsvError, parse } from "csv-parse";
 import { z } from "zod";
 import { isObject } from "../../core/json.ts";
+import { shown } from "../format/values.ts";
 import { badInput, messageOf, readChunks, readJson, readLines } from "../text-file.ts";
 
 /** One case as the file has it: the keys of a JSON object, or the cells of a CSV row under their headings. */
@@ -80,7 +81,7 @@ async function* csvRows(path: string): AsyncGenerator<Row> {
       const fault =
         stray >= 0 ? `column ${stray + 1} has no heading` : `column ${cells.length + 1} is missing`;
       throw badInput(
-        `${path}, row ${number}: ${fault}. The first row must name every column, and a cell that holds ${JSON.stringify(delimiter)} or a line break must be in double quotes.`,
+        `${path}, row ${number}: ${fault}. The first row, which starts ${shown(header[0])}, must name every column, with no title above it. A cell that holds ${JSON.stringify(delimiter)} or a line break must be in double quotes.`,
       );
     }
     const entries = header.map((column, index): [string, unknown] => [column, cells[index]]);
