@@ -23,7 +23,7 @@ const SCALE = new RegExp(
   String.raw`^\)?[\s-]{0,3}(?:${SCALES.map(([, words]) => `(${words})`).join("|")})(?!\p{L})`,
   "iu",
 );
-const LETTER_SCALE = /^ ?(k|mm?|b)(?![\p{L}\d])/iu;
+const LETTER_SCALE = /^ ?(k|mm?|b)(?![\p{L}\d&])/iu;
 const LETTER_PLACES: Record<string, number> = { k: 3, m: 6, mm: 6, b: 9 };
 
 const MINUS = /(?:(?<![\p{L}\d)%-]|\d )-(?:\p{Sc}|[A-Z]{3} ?)?|(?<!or )\b(?:minus|negative) \p{Sc}?)$/u;

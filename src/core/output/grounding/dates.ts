@@ -4,6 +4,7 @@ import { strict as japanese } from "chrono-node/ja";
 import { strict as chinese } from "chrono-node/zh";
 import type { Conventions } from "./conventions.ts";
 import { monthNamed } from "./months.ts";
+import { wordNumerals } from "./number-words.ts";
 
 // Without refiners, which would lend a date its neighbour's year or turn "5 days after 1 May" into the 6th.
 const ENGLISH = new Chrono({ parsers: english.parsers, refiners: [] });
@@ -54,16 +55,25 @@ function withoutLegalese(text: string): string {
   return text
     .replace(/(?<=\d) ?(s ?t|n ?d|r ?d|t ?h)\b/gi, "th")
     .replace(/\((\d\d?(?:th)?)\)/g, "$1")
-    .replace(/ ?day of\b(?: the month of\b)?/gi, "")
+    .replace(/(?<=\d|st|nd|rd|th) ?day(?: ?of(?: the month of)?)? ?(?=[adfjmnos][a-z]{2})/gi, " ")
+    .replace(/\b(the|this)(?=\d)/gi, "$1 ")
+    .replace(/\btwo thousand(?:[ -][a-z]+){0,3}/gi, yearInDigits)
     .replace(/(?<=[a-z]{3},? )the (?=\d)/gi, "")
-    .replace(/\b(?:in the year(?: of our lord)?,?|A\.D\.,?|of) (?=\d{4})/gi, "")
+    .replace(/\b(?:in the year(?: of our lord)?,?|A\.D\.,?|of|in) (?=\d{4})/gi, "")
     .replace(/ ['’](?=\d\d\b)/g, " ");
+}
+
+function yearInDigits(words: string): string {
+  const [year] = wordNumerals(words);
+  return year ? `${year.values[0]}${words.slice(year.end)}` : words;
 }
 
 function chronoDates(chrono: Chrono, text: string): string[] {
   return chrono.parse(text, NO_TODAY).flatMap((result) => {
     // chrono would guess the order of a date in digits.
     if (!/[^\d\s./-]/.test(result.text)) return [];
+    // "Section 3.1 March 2025" has no day.
+    if (/\d\.\d/.test(text.slice(Math.max(0, result.index - 2), result.index + 1))) return [];
     const after = text.slice(result.index + result.text.length);
     // In "March 1, 25 days later" and "page 3 March 12, 2025", two digits are not a year.
     if (/[ ,]\d\d$/.test(result.text) && /^(?: ?[\p{L}%]|[,.]? ?\d)/u.test(after)) return [];

@@ -18,7 +18,7 @@ const HAN_UNITS: [days: number, names: string][] = [
   [365, "[年년]"],
 ];
 const QUALIFIER =
-  "calendar|business|working|banking|trading|clear|full|consecutive|successive|additional|further|more|contract|календарных|рабочих";
+  "calendar|business|working|banking|trading|clear|full|consecutive|successive|additional|further|prior|(?:or )?more|contract|календарных|рабочих";
 
 const ALL_UNITS = [...UNITS, ...HAN_UNITS];
 const names = (units: typeof UNITS): string => units.map(([, written]) => `(${written})`).join("|");

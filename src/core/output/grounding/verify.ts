@@ -1,5 +1,6 @@
+import { invalidField } from "../../errors.ts";
 import { isObject, type JsonObject } from "../../json.ts";
-import type { Cite, CiteOptions } from "../spec.ts";
+import { Cite, type CiteOptions } from "../spec.ts";
 import { indexCitations } from "./citations.ts";
 import { judge, type Verdict, verdict } from "./judge.ts";
 import { isListed } from "./listed.ts";
@@ -36,9 +37,13 @@ interface CitedField extends Field {
   position: number;
 }
 
+const BAD_CITE =
+  "Give a list of paths, or a map of path to { match, minLength }, where match is date, number, minorUnits, days, text or quote.";
+
 /** Checks that each cited field has a quote that is in a document and states its value. Nulls those that do not. */
 export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Value> {
   const { value, drop = true } = answer;
+  if (!Cite.safeParse(answer.cite).success) throw invalidField("/cite", BAD_CITE);
   const judgeField = fieldJudge(answer);
   const fields: FieldGrounding[] = [];
   const failed: Step[][] = [];

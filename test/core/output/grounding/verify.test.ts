@@ -60,6 +60,10 @@ describe("the report", () => {
     expect(result.report).toEqual({ ...verify(value, cite, quotes).report, dropped: [] });
   });
 
+  test("a misspelt match is refused", () => {
+    expect(() => verify(value, { fee: { match: "money" } }, quotes)).toThrow(/\/cite: .*minorUnits/);
+  });
+
   test("the ratio is 1 when nothing was claimed", () => {
     expect(verify({ a: null, b: [], c: "" }, ["a", "b[].x", "c"], []).report.ratio).toBe(1);
   });
