@@ -17,7 +17,7 @@ const YEAR_FIRST =
   /(?<![\d./])(\d{4})(?:([-/.]) ?(\d\d?)\2 ?(\d\d?)(?![./]?\d)| ?년 ?(\d\d?) ?월 ?(\d\d?) ?일)/g;
 const YEAR_LAST = /(?<!\d|\d[./]|(?<!\d{3})\d-)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d|\2\d)/g;
 const NAMED_MONTH =
-  /(?<![\d.,])(\d\d?)(?:er|ro|[.°oe»"]|\.o)? ?(?:de |d['’]|-)?([\p{L}\p{M}]{3,12})\.?,?(?: del?)?[ -](\d{4})(?!\d)/giu;
+  /(?<![\d.,])(\d\d?)(?:er|ro|[.°oe»"]|\.o)? ?(?:de |d['’]|-)?(?![a-z]{2}[ .,-])([\p{L}\p{M}]{2,12})\.?,?(?: del?)?[ -](\d{4})(?!\d)/giu;
 // chrono is given only these, as its time grows with the square of a run of numerals.
 const HAN_DATE = /[^年]{1,8}年[^月]{1,3}月[^日号號]{1,3}[日号號]/g;
 const VIETNAMESE = /(?<!\d)(\d\d?) tháng (\d\d?),? (?:năm )?(\d{4})(?!\d)/gi;
