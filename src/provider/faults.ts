@@ -42,9 +42,8 @@ export function translateFault(error: unknown, apiKey: string, signal?: AbortSig
     });
   }
 
-  const said = String(error.apiMessage ?? "")
-    .replaceAll(apiKey, "[key]")
-    .slice(0, 1000);
+  const raw = String(error.apiMessage ?? "");
+  const said = raw.replaceAll(apiKey, "[key]").slice(0, 1000);
   const wait = retryAfterMs(error);
   const details = {
     providerStatus: error.status,
@@ -54,8 +53,8 @@ export function translateFault(error: unknown, apiKey: string, signal?: AbortSig
   const fault = (code: ErrorCode, message: string): PreambleError =>
     new PreambleError(code, message, { details });
 
-  if (said.includes("prompt is too long")) {
-    const counted = /(\d+) tokens/.exec(said.replaceAll(",", ""))?.[1];
+  if (raw.includes("prompt is too long")) {
+    const counted = /(\d+) tokens/.exec(raw.replaceAll(",", ""))?.[1];
     return new PreambleError("budget_exceeded", `The provider says: ${said}. Send less input.`, {
       details: { ...details, providerTokens: counted && Number(counted) },
     });

@@ -1,0 +1,68 @@
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { Simulator } from "../src/simulator/index.ts";
+import { serveSimulator } from "../src/simulator/server.ts";
+import { ADMIN_KEY, callers, PROVIDER_KEY } from "./support/api.ts";
+import { productionBundle, startMiniflare } from "./support/miniflare.ts";
+
+const simulator = new Simulator();
+let bundle;
+let provider;
+let worker;
+let api;
+
+beforeAll(async () => {
+  bundle = await productionBundle();
+  provider = await serveSimulator(simulator);
+  const secrets = {
+    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
+    ANTHROPIC_API_KEY: PROVIDER_KEY,
+    ANTHROPIC_BASE_URL: provider.url,
+  };
+  worker = await startMiniflare(bundle.modules, secrets);
+  api = callers(worker.url, fetch);
+});
+afterAll(async () => {
+  await worker.runtime.dispose();
+  await provider.close();
+});
+
+it("deploys the pipeline, and none of the simulator or the command line", () => {
+  expect(bundle.sources.filter((source) => source.endsWith("src/core/run.ts"))).toHaveLength(1);
+  expect(bundle.sources.filter((source) => /src\/(simulator|cli|eval|library)\//.test(source))).toEqual([]);
+});
+
+it("loads Jinja when a call first needs it, and marks no result as simulated", async () => {
+  simulator.script("Done.");
+  await api.client.prompts.create({
+    name: "list",
+    syntax: "jinja",
+    template: "{% for x in xs %}{{ x }};{% endfor %}",
+  });
+  const result = await api.client.generate({ promptId: "list", variables: { xs: [1, 2] } });
+  expect(result).toMatchObject({ text: "Done.", simulated: false });
+  expect(simulator.requests.at(-1).messages[0].content[0].text).toBe("1;2;");
+});
+
+it("cancels the provider and records the usage when the caller leaves", async () => {
+  const { client } = await api.newAccount();
+  simulator.script({ text: "word ".repeat(400), deltas: 400, delayMs: 50 });
+  const answer = await client.completion({ prompt: "Go on." });
+  for await (const _ of answer.textStream) break;
+  await expect(answer.result).rejects.toMatchObject({ code: "request_aborted" });
+  await vi.waitFor(async () => {
+    expect(simulator.cancelled).toBe(1);
+    const { data } = await client.runs.list();
+    expect(data).toMatchObject([{ status: "cancelled", usageComplete: false }]);
+    expect(data[0].usage.inputTokens).toBeGreaterThan(0);
+  }, 10_000);
+});
+
+it("refuses an endless body at the limit", async () => {
+  const megabyte = new Uint8Array(2 ** 20).fill(32);
+  let sent = 0;
+  const body = new ReadableStream({
+    pull: (stream) => (++sent > 200 ? stream.close() : stream.enqueue(megabyte)),
+  });
+  const response = await api.send("POST", "/v1/prompts", {}, { body, duplex: "half" });
+  expect(response.status).toBe(413);
+});
