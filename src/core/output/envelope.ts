@@ -1,5 +1,4 @@
-import type { JsonObject } from "../json.ts";
-import { isObject } from "../json.ts";
+import { isObject, type JsonObject } from "../json.ts";
 import { type Node, own, type Schema } from "./schema/node.ts";
 import { isMap, shapeOf } from "./schema/shape.ts";
 import { strictForm } from "./schema/strict.ts";
