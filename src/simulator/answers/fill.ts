@@ -9,6 +9,8 @@ import { type Shape, shapeOf } from "./shape.ts";
 // Below this depth nothing optional is tried, which is what ends a recursive schema.
 const READING_DEPTH = 4;
 const MAX_DEPTH = 64;
+// A schema can require more values than any answer holds, or endlessly many.
+const MAX_VALUES = 10_000;
 // Names that mean something only after their parent's, as in `notice.days`.
 const VAGUE_NAME = /^(value|level|date|name|type|days|months|years|minor|cents|reason)$/;
 
@@ -34,12 +36,13 @@ interface Place {
 /** A value for the schema: read from the documents where it can be, else null, else made up. */
 export function fillSchema(root: JsonObject, { documents, complaints }: Sources): unknown {
   const blamed = complaints.map(blamedNames);
+  let room = MAX_VALUES;
 
   function fill(node: unknown, place: Place, optional = false): Filled {
     const shape = shapeOf(node, root);
     const canBeEmpty = optional || (shape.nullable && place.path.length > 0);
     const empty = { value: shape.nullable ? null : undefined, evidence: [] };
-    if (place.path.length > (canBeEmpty ? READING_DEPTH : MAX_DEPTH)) return empty;
+    if (--room < 0 || place.path.length > (canBeEmpty ? READING_DEPTH : MAX_DEPTH)) return empty;
     const container = shape.choices ? undefined : shape.type;
     const filled = (container === "object" ? object : container === "array" ? array : scalar)(shape, place);
     return canBeEmpty && filled.evidence.length === 0 ? empty : filled;
@@ -63,7 +66,7 @@ export function fillSchema(root: JsonObject, { documents, complaints }: Sources)
     const { schema } = shape;
     const tuple = [schema.prefixItems, schema.items].find(Array.isArray) ?? [];
     const found = tuple.length > 0 ? [] : read(shape, place).slice(0, numberAt(schema, "maxItems"));
-    const length = Math.max(found.length, tuple.length, numberAt(schema, "minItems") ?? 0);
+    const length = Math.min(room, Math.max(found.length, tuple.length, numberAt(schema, "minItems") ?? 0));
     const items = Array.from({ length }, (_, index) =>
       fill(tuple[index] ?? schema.items, {
         path: [...place.path, index],
