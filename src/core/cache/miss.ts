@@ -70,7 +70,7 @@ export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunF
   const sighting = expected && sightingOf(expected, reuse);
   if (sighting) return named(...explainReturn(sighting, attempt.at));
   if (expected?.kind === "history") return named("expired", REASONS.historyGone);
-  if (marked || usage.cacheReadTokens > 0) return named("first_use", REASONS.firstUse);
+  if (marked || reuse.own.series.size === 0) return named("first_use", REASONS.firstUse);
   return named("not_worth_writing", REASONS.unlikely);
 }
 

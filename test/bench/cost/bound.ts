@@ -1,5 +1,6 @@
 import type { Prefix } from "../../../src/core/context/block.ts";
-import type { Prices } from "../../../src/core/models/catalog.ts";
+import type { Model } from "../../../src/core/models/catalog.ts";
+import { pricesAt } from "../../../src/core/models/cost.ts";
 
 /** The least that a block can have cost so far, by the entry that its latest use left. */
 interface Cheapest {
@@ -14,13 +15,21 @@ const UNUSED: Cheapest = { at: -NEVER, none: 0, fiveMinutes: NEVER, hour: NEVER 
 
 /**
  * For each block of each prefix, the cheapest series of plain, 5-minute and 1-hour choices, knowing
- * the future. It ignores the limit of four markers, their order and the model's minimum.
+ * the future. It ignores the limit of four markers and their order.
  */
 export class HindsightBound {
   readonly #blocks = new Map<string, Cheapest>();
+  #uncacheable = 0;
 
-  add(prefixes: Prefix[], at: number, prices: Prices): void {
-    for (const { hash, tokens } of prefixes) {
+  add(prefixes: Prefix[], at: number, model: Model): void {
+    const total = prefixes.at(-1).end;
+    const prices = pricesAt(model, total);
+    if (total < model.cacheMinimum) this.#uncacheable += total * prices.input;
+    let start = 0;
+    // Blocks under the minimum can be cached only as part of the first prefix that reaches it.
+    for (const { hash, end } of prefixes.filter((prefix) => prefix.end >= model.cacheMinimum)) {
+      const tokens = end - start;
+      start = end;
       const before = this.#blocks.get(hash) ?? UNUSED;
       const best = least(before);
       const read = (cost: number, lifetimeMs: number): number =>
@@ -35,7 +44,7 @@ export class HindsightBound {
   }
 
   get costUsd(): number {
-    return [...this.#blocks.values()].reduce((sum, block) => sum + least(block), 0) / 1e6;
+    return [...this.#blocks.values()].reduce((sum, block) => sum + least(block), this.#uncacheable) / 1e6;
   }
 }
 

@@ -31,6 +31,11 @@ test("the fixed policies and the bound cost what the price list gives", async ()
   });
 });
 
+test("the bound cannot cache what is under the model's minimum", async () => {
+  const calls = [0, 60].map((at) => call(at, { systemTokens: 450 }));
+  expect((await replay([...calls, call(90, { systemTokens: 0 })], { model })).bound).toEqual(usd(1200));
+});
+
 test("the pipeline is billed for the trace's own token counts", async () => {
   const documents = [{ id: "lease", tokens: 6000 }];
   expect((await replay([call(0, { documents })], { model })).planner).toEqual(usd(4000 * 1.25 + 6100));

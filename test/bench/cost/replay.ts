@@ -1,7 +1,7 @@
 import type { Prefix } from "../../../src/core/context/block.ts";
 import { ContextBudget } from "../../../src/core/context/budget.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
-import { pricesAt, toUsd } from "../../../src/core/models/cost.ts";
+import { toUsd } from "../../../src/core/models/cost.ts";
 import { HindsightBound } from "./bound.ts";
 import { Deployment, OUTPUT_RESERVE } from "./deployment.ts";
 import { CacheAccount, FIXED_POLICIES, fixedMarkers } from "./policies.ts";
@@ -40,7 +40,7 @@ export async function replay(
     const now = ORIGIN_MS + Math.round((call.at - calls[0].at) * 1000);
     const cut = await deployment.send(call, index, now);
     const ours = stepped.next(call, index, { cut });
-    bound.add(ours, now, pricesAt(model, ours.at(-1).end));
+    bound.add(ours, now, model);
     const theirs: Prefix[] = sliding ? slid.next(call, index, { room: limit }) : ours;
     for (const { policy, account } of accounts)
       account.send(theirs, fixedMarkers(theirs, policy), now, model);
