@@ -12,7 +12,7 @@ import { chat } from "./chat.ts";
 import { type Connection, Http, path, type RequestOptions } from "./http.ts";
 import { keys } from "./keys.ts";
 import { labels } from "./labels.ts";
-import { type ObjectResult, type ObjectSchema, parseObject, toOutput } from "./object.ts";
+import { type ObjectOf, type ObjectSchema, parseObject, toOutput } from "./object.ts";
 import { prompts } from "./prompts.ts";
 import { runs } from "./runs.ts";
 import { sessions } from "./sessions.ts";
@@ -97,7 +97,7 @@ export class Preamble {
   }
 
   /** A validated value, typed by a Zod schema. Without `schema`, the stored prompt's own output applies. */
-  async object<Schema extends ObjectSchema>(request: ObjectRequest<Schema>): Promise<ObjectResult<Schema>> {
+  async object<Schema extends ObjectSchema>(request: ObjectRequest<Schema>): Promise<ObjectOf<Schema>> {
     const { schema, rules, cite, maxAttempts, groundingDrop, ...rest } = request;
     const options = { rules, cite, maxAttempts, groundingDrop };
     if (!schema && (!rest.promptId || Object.values(options).some((option) => option !== undefined))) {
@@ -106,7 +106,7 @@ export class Preamble {
     const result = await this.generate({ ...rest, output: schema && (await toOutput(schema, options)) });
     if (result.object === undefined)
       throw invalidField("/schema", `${result.promptRef} has no output schema. Give one.`);
-    return { ...result, object: await parseObject(schema, result) } as ObjectResult<Schema>;
+    return { ...result, object: await parseObject(schema, result) } as ObjectOf<Schema>;
   }
 
   /** The exact request that a run would send, with its budget and cache plan. It calls no model. */

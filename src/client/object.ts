@@ -2,14 +2,11 @@ import type { z } from "zod";
 import { PreambleError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { ObjectOutput } from "../core/output/spec.ts";
-import type { RunResult } from "../core/result.ts";
+import type { ObjectResult, RunResult } from "../core/result.ts";
 
 export type ObjectSchema = z.core.$ZodType | JsonObject;
 
-export type ObjectResult<Schema> = Omit<RunResult, "object"> &
-  Required<Pick<RunResult, "attempts" | "firstTry" | "history">> & {
-    object: Schema extends z.core.$ZodType ? z.output<Schema> : unknown;
-  };
+export type ObjectOf<Schema> = ObjectResult<Schema extends z.core.$ZodType ? z.output<Schema> : unknown>;
 
 function isZod(schema: ObjectSchema): schema is z.core.$ZodType {
   return "_zod" in schema;

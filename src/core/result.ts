@@ -49,6 +49,10 @@ export const RunResult = z.object({
 });
 export type RunResult = z.infer<typeof RunResult>;
 
+/** The result of a call that asked for an object. */
+export type ObjectResult<Value> = Omit<RunResult, "object"> &
+  Required<Pick<RunResult, "attempts" | "firstTry" | "history">> & { object: Value };
+
 export const Preview = z.object({
   ...RunStart.shape,
   request: JsonObject,

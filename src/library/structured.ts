@@ -5,7 +5,7 @@ import { type JsonObject, jsonPointer } from "../core/json.ts";
 import { changesValues, isZodSchema, type OutputOptions, zodOutput } from "../core/output/zod.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
 import type { Provider } from "../core/provider.ts";
-import type { RunResult } from "../core/result.ts";
+import type { ObjectResult, RunResult } from "../core/result.ts";
 import { run } from "../core/run.ts";
 import { anthropicProvider } from "../provider/anthropic.ts";
 
@@ -21,14 +21,11 @@ export interface StructuredCall<Schema> extends Omit<CallOptions, "output">, Out
   signal?: AbortSignal;
 }
 
-export type StructuredResult<Value> = Omit<RunResult, "object"> &
-  Required<Pick<RunResult, "attempts" | "firstTry" | "history">> & { object: Value };
-
 /** Asks for a value that matches a schema, through the same pipeline as the service. */
 export function generateStructured<Schema extends z.core.$ZodType>(
   call: StructuredCall<Schema> & { schema: Schema },
-): Promise<StructuredResult<z.output<Schema>>>;
-export function generateStructured(call: StructuredCall<JsonObject>): Promise<StructuredResult<unknown>>;
+): Promise<ObjectResult<z.output<Schema>>>;
+export function generateStructured(call: StructuredCall<JsonObject>): Promise<ObjectResult<unknown>>;
 export async function generateStructured(
   call: StructuredCall<z.core.$ZodType | JsonObject>,
 ): Promise<RunResult> {

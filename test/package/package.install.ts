@@ -1,0 +1,166 @@
+import { execFile } from "node:child_process";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { createTestHarness } from "wrangler";
+import { ROOT } from "../../scripts/commands.ts";
+
+const scratch = mkdtempSync(join(tmpdir(), "preamble-package-"));
+const source = join(scratch, "source");
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC_|PREAMBLE_|npm_package_|INIT_CWD)/.test(name)),
+);
+
+async function run(cwd, command, ...args) {
+  try {
+    return (await promisify(execFile)(command, args, { cwd, env })).stdout;
+  } catch (error) {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  }
+}
+
+const APP = `
+import { Preamble, PreambleError } from "preamble-edge";
+import { ContextBudget, estimateTokens, PromptRegistry, verifyCitations } from "preamble-edge/core";
+import { z } from "zod";
+
+const preamble = new Preamble({ apiKey: "admin", baseUrl: process.argv[2] });
+const { variables } = await preamble.prompts.create({ name: "greet", template: "Hello {{ name }}" });
+const { request } = await preamble.preview({ promptId: "greet", variables: { name: "World" } });
+const { text } = await new PromptRegistry({ "a@v1.md": "{{ n + 1 }}" }).render("a", { n: 1 });
+const code = await preamble.object({ prompt: "Count.", schema: z.object({ n: z.number() }) }).then(
+  // @ts-expect-error The object has the schema's type.
+  ({ object }): string => object.n,
+  (error) => error instanceof PreambleError && error.code,
+);
+const { report } = verifyCitations({ value: { n: 1 }, citations: [], documents: [], cite: ["n"] });
+const { limit } = new ContextBudget({ window: 1000, outputReserve: 50 });
+const sent = request.messages[0].content;
+console.log(JSON.stringify({ variables, sent, text, code, dropped: report.dropped, limit, counts: estimateTokens("Hello") > 0 }));
+`;
+
+const WRANGLER_TOML = `
+name = "my-prompts"
+main = "worker.ts"
+compatibility_date = "2026-12-01"
+vars = { PREAMBLE_ADMIN_KEY = "admin" }
+kv_namespaces = [{ binding = "KV" }]
+d1_databases = [{ binding = "DB", database_name = "db", migrations_dir = "node_modules/preamble-edge/src/store/migrations" }]
+assets = { directory = "node_modules/preamble-edge/dist/console", not_found_handling = "single-page-application", run_worker_first = ["/v1/*"] }
+`;
+
+// A repository of the working tree as it is now, so that the test covers what is not committed yet.
+beforeAll(async () => {
+  const files = (
+    await run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+  ).split("\0");
+  for (const file of files.filter((name) => name && existsSync(join(ROOT, name))))
+    cpSync(join(ROOT, file), join(source, file));
+  await run(source, "git", "init", "-q");
+  await run(source, "git", "add", "-A");
+  await run(
+    source,
+    "git",
+    "-c",
+    "user.name=Test",
+    "-c",
+    "user.email=test@example.com",
+    "commit",
+    "-qm",
+    "Snapshot",
+  );
+});
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+const ORIGINS = {
+  async tarball() {
+    symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
+    await run(source, "npm", "pack", "--pack-destination", scratch);
+    return join(
+      scratch,
+      readdirSync(scratch).find((file) => file.endsWith(".tgz")),
+    );
+  },
+  git: () => `git+${pathToFileURL(source)}`,
+};
+
+describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
+  const project = join(scratch, origin);
+
+  beforeAll(async () => {
+    mkdirSync(project);
+    writeFileSync(join(project, "package.json"), '{"type": "module"}');
+    writeFileSync(join(project, "app.ts"), APP);
+    writeFileSync(join(project, "worker.ts"), 'export { default } from "preamble-edge/worker";');
+    writeFileSync(join(project, "wrangler.toml"), WRANGLER_TOML);
+    await run(
+      project,
+      "npm",
+      "install",
+      "--prefer-offline",
+      await ORIGINS[origin](),
+      "@types/node@22",
+      "@cloudflare/workers-types@5",
+    );
+  });
+
+  it("has types for the client, the library and the Worker", async () => {
+    const check = [
+      join(ROOT, "node_modules/.bin/tsc"),
+      "--noEmit",
+      "--strict",
+      "--skipLibCheck",
+      "--module",
+      "nodenext",
+    ];
+    expect(await run(project, ...check, "--types", "node", "app.ts")).toBe("");
+    expect(
+      await run(project, ...check, "--types", "@cloudflare/workers-types", "--lib", "es2024", "worker.ts"),
+    ).toBe("");
+  });
+
+  it("serves the API and the console from the Worker export, to the client", async () => {
+    const harness = createTestHarness({ workers: [{ configPath: join(project, "wrangler.toml") }] });
+    try {
+      const { url } = await harness.listen();
+      await harness.getWorker().applyD1Migrations("DB");
+      expect(await (await fetch(url)).text()).toMatch(/<title>Preamble/);
+      expect(JSON.parse(await run(project, process.execPath, "app.ts", url.origin))).toEqual({
+        variables: ["name"],
+        sent: [{ type: "text", text: "Hello World" }],
+        text: "2",
+        code: "provider_not_configured",
+        dropped: ["n"],
+        limit: 900,
+        counts: true,
+      });
+    } finally {
+      await harness.close();
+    }
+  });
+
+  it("runs an eval on the simulator", async () => {
+    const example = join(project, "contracts");
+    cpSync(join(ROOT, "examples", "contracts"), example, { recursive: true });
+    const output = await run(
+      example,
+      "../node_modules/.bin/preamble",
+      "eval",
+      "--prompt",
+      "extract_contract@v2",
+    );
+    expect(output).toMatch(/simulat.*start_date/is);
+  });
+});
