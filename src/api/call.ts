@@ -1,4 +1,6 @@
 import type { CallBody } from "../contract/generation.ts";
+import { learn } from "../core/cache/learn.ts";
+import { newReuse, type Reuse } from "../core/cache/reuse.ts";
 import type { Call } from "../core/call.ts";
 import { PreambleError } from "../core/errors.ts";
 import { sha256 } from "../core/hash.ts";
@@ -14,68 +16,105 @@ import type { ApiContext } from "./route.ts";
 
 type Version = Target["versions"][number];
 
+/** The agent and the prompt versions that a request names, once its key may use them. */
+export interface Found extends Target {
+  agent: NonNullable<Target["agent"]>;
+}
+
+/** What a run's ledger row says of who made it. */
+export type Attribution = Pick<
+  LedgerEntry,
+  | "agentId"
+  | "agentVersion"
+  | "promptId"
+  | "promptRef"
+  | "label"
+  | "variables"
+  | "sessionId"
+  | "userId"
+  | "metadata"
+>;
+
 export interface ResolvedCall {
   call: Call;
-  context: RunContext;
-  /** What the run's ledger row will say of who made it. It is read when the run ends. */
-  entry: Pick<
-    LedgerEntry,
-    "agentId" | "agentVersion" | "promptId" | "label" | "sessionId" | "userId" | "metadata"
-  >;
+  entry: Attribution;
 }
 
 /** The pipeline's first step: from a key, an agent id and a prompt reference to a call that can run. */
 export async function resolveCall(
   c: ApiContext,
   need: Need,
-  { agentId, sessionId }: { agentId: string; sessionId?: string },
+  { agentId }: { agentId: string },
   body: CallBody,
-): Promise<ResolvedCall> {
-  const { promptId: promptRef, version: agentVersion, userId: named, metadata = {}, ...options } = body;
-  const target = await signIn(c, need, { agentId, agentVersion, promptRef });
-  const { tenant, caller, deployment, isolate } = c.var;
-  const agent = visible(target?.agent, tenant, describeAgent(agentId, agentVersion));
-  const userId = userFor(tenant, named) ?? "";
-  const version =
-    promptRef === undefined
-      ? undefined
-      : await pickVersion(
-          checkResolved(promptRef, target?.versions ?? [], tenant),
-          target?.versions[1],
-          userId || sessionId,
-        );
-  if (need === "run") assertMayRun(c, agent);
+): Promise<{ call: Call; context: RunContext }> {
+  const found = await findTarget(c, need, agentId, body);
+  const userId = userFor(c.var.tenant, body.userId) ?? "";
+  const { call, entry } = await toCall(found, body, { userId, sessionId: null });
+  return { call, context: runContext(c, found.reuse, entry) };
+}
 
-  const entry = {
-    agentId: agent.id,
-    agentVersion: agent.version,
-    promptId: version?.id ?? null,
-    label: version?.label ?? null,
-    sessionId: sessionId ?? null,
-    userId,
-    metadata,
-  };
+export async function findTarget(
+  c: ApiContext,
+  need: Need,
+  agentId: string,
+  { promptId: promptRef, version: agentVersion }: CallBody,
+): Promise<Found> {
+  const target = await signIn(c, need, { agentId, agentVersion, promptRef });
+  const { tenant } = c.var;
+  const agent = visible(target?.agent, tenant, describeAgent(agentId, agentVersion));
+  const { versions = [], reuse = newReuse() } = target ?? {};
+  if (promptRef !== undefined) checkResolved(promptRef, versions, tenant);
+  if (need === "run") assertMayRun(c, agent);
+  return { agent, versions, reuse };
+}
+
+export async function toCall(
+  { agent, versions: [main, canary] }: Found,
+  body: CallBody,
+  { userId, sessionId }: Pick<Attribution, "userId" | "sessionId">,
+): Promise<ResolvedCall> {
+  const { question, documents, output, maxTokens, budget, cache, metadata = {} } = body;
+  const version = main && (await pickVersion(main, canary, userId || sessionId));
+  const variables = accepted(body.variables, version);
   return {
-    entry,
     call: {
-      ...options,
       agent: agent.parsed,
       prompt: version?.prompt,
-      variables: accepted(body.variables, version),
+      variables,
+      question,
+      documents,
+      output,
+      maxTokens,
+      budget,
+      cache,
     },
-    context: {
-      provider: deployment.provider,
-      catalog: deployment.settings.catalog,
-      reuse: target?.reuse,
-      tag: caller.account.tag ?? undefined,
-      record: (run) => {
-        const { accountId, keyId } = tenant;
-        const keepText = Boolean(caller.account.keep_text);
-        const variables = Object.keys(body.variables ?? {});
-        c.executionCtx.waitUntil(
-          isolate.ledger.record(c.env, { ...run, ...entry, accountId, keyId, keepText, variables }),
-        );
-      },
+    entry: {
+      agentId: agent.id,
+      agentVersion: agent.version,
+      promptId: version?.id ?? null,
+      promptRef: version?.prompt.ref ?? null,
+      label: version?.label ?? null,
+      variables: Object.keys(body.variables ?? {}),
+      sessionId,
+      userId,
+      metadata,
+    },
+  };
+}
+
+export function runContext(c: ApiContext, reuse: Reuse, entry: Attribution): RunContext {
+  const { tenant, caller, deployment, isolate } = c.var;
+  return {
+    provider: deployment.provider,
+    catalog: deployment.settings.catalog,
+    reuse,
+    tag: caller.account.tag ?? undefined,
+    record: (run) => {
+      const { accountId, keyId } = tenant;
+      const recorded = { ...run, ...entry, accountId, keyId, keepText: Boolean(caller.account.keep_text) };
+      c.executionCtx.waitUntil(isolate.ledger.record(c.env, recorded));
+      // The stored summary reaches this isolate up to a minute later, so its own copy learns at once.
+      learn(reuse, recorded, entry.sessionId !== null);
     },
   };
 }
@@ -93,11 +132,7 @@ function assertMayRun(c: ApiContext, agent: { id: string; status: string }): voi
 }
 
 /** A user, or else a session, has a fixed place in the split, so raising the share only adds to the canary's side. */
-async function pickVersion(
-  main: Version,
-  canary: Version | undefined,
-  who: string | undefined,
-): Promise<Version> {
+async function pickVersion(main: Version, canary: Version | undefined, who: string | null): Promise<Version> {
   if (!canary) return main;
   const place = who
     ? Number.parseInt((await sha256(`${main.id} ${canary.version} ${who}`)).slice(0, 8), 16) / 2 ** 32

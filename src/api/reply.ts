@@ -48,6 +48,7 @@ export function reply(
 ): Promise<Response> {
   const response = Promise.withResolvers<Response>();
   const caller = new AbortController();
+  if (c.req.raw.signal.aborted) caller.abort();
   c.req.raw.signal.addEventListener("abort", () => caller.abort());
 
   let start: RunStart | undefined;

@@ -63,6 +63,9 @@ export interface Setup {
   /** The prompt's rendered system text, cut at the line of its first variable. */
   system: { head: string; rest: string; variables: string[] };
   examples: string;
+  /** What the prompt or the agent asks for. A request can override these two. */
+  maxTokens?: number;
+  output?: Output;
 }
 
 export interface FinishedTurn {
@@ -75,11 +78,22 @@ export interface FinishedTurn {
   result: RunResult;
 }
 
+/** What the caller's tool returned. It is untrusted. */
+export interface ToolOutcome {
+  toolCallId: string;
+  name: string;
+  text: string;
+  failed: boolean;
+}
+
 export interface Conversation {
   /** From the session's first turn. It replaces what the agent and prompt would give. */
   setup?: Setup;
   history: HistoryTurn[];
-  /** Tool results and images, which open the new user message. */
+  /** The same turns with the last tool calls still open, and their thinking. It is sent whole or not at all. */
+  loop?: HistoryTurn[];
+  toolOutcomes?: ToolOutcome[];
+  /** Images, which come ahead of the documents and the text. */
   attachments?: Content[];
   /** Saves the turn. It is part of the run: if it fails, the run has failed. */
   commit?: (turn: FinishedTurn) => Promise<void>;

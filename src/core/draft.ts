@@ -1,7 +1,9 @@
-import type { Call, Document, Setup } from "./call.ts";
+import type { Call, Document, Setup, ToolOutcome } from "./call.ts";
+import type { HistoryTurn } from "./context/history.ts";
 import { invalidField } from "./errors.ts";
 import { type Catalog, DEFAULT_MODEL, findModel, type Model } from "./models/catalog.ts";
 import type { CompiledOutput } from "./output/compile.ts";
+import type { Prompt } from "./prompts/prompt.ts";
 import { type Rendered, type RenderedText, render } from "./prompts/render.ts";
 import { LONE_SURROGATE } from "./text.ts";
 
@@ -16,24 +18,27 @@ export interface Draft {
   output: CompiledOutput | undefined;
   documents: (Document & { id: string })[];
   input: RenderedText & { name: "template" | "question" };
+  toolOutcomes: ToolOutcome[];
+  loop: HistoryTurn[] | undefined;
 }
 
 const NOTHING: RenderedText = { head: "", rest: [], variables: [] };
 
 /** The request's setting beats the prompt's, which beats the agent's. */
 export async function draftCall(call: Call, catalog: Catalog | undefined): Promise<Draft> {
-  const definition = call.prompt?.definition;
+  const { setup: fixed, toolOutcomes = [], loop } = call.conversation ?? {};
   if (!call.prompt && call.variables) throw invalidField("/variables", "Variables need a stored prompt.");
-  const rendered = call.prompt ? render(call.prompt, call.variables ?? {}) : { examples: "" };
-  const setup = call.conversation?.setup ?? setupOf(call, rendered);
+  const prompt = call.prompt && fixed ? templateOnly(call.prompt) : call.prompt;
+  const rendered = prompt ? render(prompt, call.variables ?? {}) : { examples: "" };
+  const setup = fixed ?? setupOf(call, rendered);
   const model = findModel(setup.model, catalog);
-  const output = call.output ?? definition?.output;
+  const output = call.output ?? setup.output;
   const refine = call.refine ?? (call.output ? undefined : call.prompt?.refine);
 
   const draft: Draft = {
     setup,
     model,
-    maxTokens: outputReserve(call.maxTokens ?? definition?.maxTokens ?? call.agent?.maxTokens, model),
+    maxTokens: outputReserve(call.maxTokens ?? setup.maxTokens, model),
     window: windowOf(call.budget?.window, model),
     output:
       output?.type === "object"
@@ -41,21 +46,42 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
         : undefined,
     documents: withIds(call.documents ?? []),
     input: inputOf(rendered.template, call.question),
+    toolOutcomes,
+    // An output format changes the system text, to which the loop's thinking is bound.
+    loop: output?.type === "object" ? undefined : loop,
   };
   assertSendable(draft, call);
   return draft;
 }
 
-function setupOf({ agent = {}, prompt, model }: Call, { system = NOTHING, examples }: Rendered): Setup {
+/** The system text's variables may still be sent, but are no longer needed. */
+function templateOnly(prompt: Prompt): Prompt {
+  const { template } = prompt.compiled;
+  const required = template?.variables.filter((variable) => variable.required) ?? [];
+  return {
+    ...prompt,
+    requiredVariables: required.map((variable) => variable.name),
+    compiled: { template, examples: "" },
+  };
+}
+
+export function modelIdOf({ model, prompt, agent }: Call): string {
+  return model ?? prompt?.definition.model ?? agent?.model ?? DEFAULT_MODEL;
+}
+
+function setupOf(call: Call, { system = NOTHING, examples }: Rendered): Setup {
+  const { agent = {}, prompt } = call;
   const tools = [...(agent.tools ?? []), ...(prompt?.definition.tools ?? [])];
   return {
-    model: model ?? prompt?.definition.model ?? agent.model ?? DEFAULT_MODEL,
+    model: modelIdOf(call),
     effort: prompt?.definition.effort ?? agent.effort,
     tools: [...new Map(tools.map((tool) => [tool.name, tool])).values()],
     instructions: agent.instructions ?? "",
     included: prompt?.included ?? [],
     system: { head: system.head, rest: system.rest.join(""), variables: system.variables },
     examples,
+    maxTokens: prompt?.definition.maxTokens ?? agent.maxTokens,
+    output: prompt?.definition.output,
   };
 }
 
@@ -89,7 +115,7 @@ function inputOf(template: RenderedText | undefined, question: string | undefine
 }
 
 /** The provider refuses blank messages and halves of a character. Say so here, by field, before any spend. */
-function assertSendable({ setup, documents, input }: Draft, call: Call): void {
+function assertSendable({ setup, documents, input, toolOutcomes }: Draft, call: Call): void {
   const inputPath = input.name === "template" ? "/variables" : "/question";
   const inputTexts = input.rest.map((piece) => (typeof piece === "string" ? piece : piece.text));
   const assertWellFormed = (path: string, text: string): void => {
@@ -103,7 +129,8 @@ function assertSendable({ setup, documents, input }: Draft, call: Call): void {
   }
 
   const hasInput = [input.head, ...input.rest].some((piece) => typeof piece !== "string" || /\S/.test(piece));
-  if (hasInput || documents.length > 0 || call.conversation?.attachments?.length) return;
+  if (hasInput || documents.length > 0 || toolOutcomes.length > 0 || call.conversation?.attachments?.length)
+    return;
   throw invalidField(
     inputPath,
     input.name === "template"

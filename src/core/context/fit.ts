@@ -1,10 +1,12 @@
 import type { Draft } from "../draft.ts";
+import { PreambleError } from "../errors.ts";
 import type { Block, BlockKind } from "./block.ts";
 import type { BudgetReport, ContextBudget, Part, Section } from "./budget.ts";
-import { answersToolCall, type HistoryTurn, tokensOf, turnsToCut } from "./history.ts";
+import { type HistoryTurn, tokensOf, turnsToCut } from "./history.ts";
 import { headAndRest } from "./layout.ts";
 import { digestOf, measureFixed } from "./measure.ts";
 import { estimateTokens } from "./tokens.ts";
+import { outcomeBlocks, outcomeSection } from "./tool-outcomes.ts";
 
 /** Lower wins: the caller's own variables, then documents, then old turns. */
 const PRIORITY = { variable: 5, document: 10, history: Number.MAX_VALUE };
@@ -31,13 +33,27 @@ export interface Fitted {
 
 /** Gives every section its room, trims what must be trimmed, and wraps what is untrusted. */
 export async function fit(draft: Draft, around: Surroundings, budget: ContextBudget): Promise<Fitted> {
-  const { documents, input, model } = draft;
-  const { prefix, history, attachments, followUp } = around;
+  try {
+    return await place(draft, around, budget);
+  } catch (error) {
+    if (!(draft.loop && error instanceof PreambleError && error.code === "budget_exceeded")) throw error;
+    // Inside a tool loop nothing before the model's thinking may change. Told as text, the loop can be cut.
+    return place({ ...draft, loop: undefined }, around, budget);
+  }
+}
+
+async function place(draft: Draft, around: Surroundings, budget: ContextBudget): Promise<Fitted> {
+  const { documents, input, model, toolOutcomes, loop } = draft;
+  const { prefix, attachments, followUp } = around;
+  const history = loop ?? around.history;
   const head = input.head ? await measureFixed(input.head, model) : undefined;
   const literal = input.rest.filter((piece) => typeof piece === "string").join("");
   const literalTokens = estimateTokens(literal, model);
 
   const untrusted = [
+    ...toolOutcomes.map((outcome) => {
+      return { ...outcomeSection(outcome), priority: PRIORITY.document, trimmable: !loop };
+    }),
     ...documents.map(({ id, text, priority = PRIORITY.document, trimmable = true, minTokens }) => {
       return { name: `document:${id}`, text, priority, trimmable, minTokens, untrusted: { id } };
     }),
@@ -65,8 +81,9 @@ export async function fit(draft: Draft, around: Surroundings, budget: ContextBud
     {
       name: "history",
       tokens: tokensOf(history.flat()),
-      // Inside a tool loop nothing before the model's thinking may change.
-      ...(answersToolCall(attachments) ? {} : { priority: PRIORITY.history, trimTo }),
+      // A tool's result means nothing without the question, so the two share the room.
+      priority: toolOutcomes.length > 0 ? PRIORITY.document : PRIORITY.history,
+      trimTo: loop ? undefined : trimTo,
     },
     { name: "attachments", tokens: tokensOf(attachments) },
   ]);
@@ -77,10 +94,12 @@ export async function fit(draft: Draft, around: Surroundings, budget: ContextBud
   const { parts, report } = budget.place([...before, ...untrusted, ...after]);
 
   const placed = parts.slice(before.length, before.length + untrusted.length);
+  const firstVariable = toolOutcomes.length + documents.length;
   const sent = [
+    ...(await outcomeBlocks(toolOutcomes, placed, loop !== undefined)),
     ...attachments,
-    ...(await documentBlocks(placed.slice(0, documents.length))),
-    ...(await inputBlocks(draft, placed.slice(documents.length), head?.tokens ?? 0, literalTokens)),
+    ...(await documentBlocks(placed.slice(toolOutcomes.length, firstVariable))),
+    ...(await inputBlocks(draft, placed.slice(firstVariable), head?.tokens ?? 0, literalTokens)),
   ];
   return {
     blocks: [...prefix, ...history.slice(turnsCut).flat(), ...sent, ...followUp],
