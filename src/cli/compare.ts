@@ -30,9 +30,9 @@ async function compare(first: string, second: string, options: MeasureOptions): 
   const { deliver, measure, plan } = await import("./measure.ts");
 
   // Both are checked before either is run.
-  const open = async (name: string): Promise<StreamedReport | Plan> =>
-    /\.json$/i.test(name) ? readReport(name) : plan(name, options);
-  const [a, b] = [await open(first), await open(second)];
+  const open = async (name: string, role?: string): Promise<StreamedReport | Plan> =>
+    /\.json$/i.test(name) ? readReport(name) : { ...(await plan(name, options)), role };
+  const [a, b] = [await open(first), await open(second, "candidate")];
   if ("kind" in a && "target" in b) await assertComparable(a, b.target.simulated, b.goldenSet.cases());
   if ("kind" in b && "target" in a) await assertComparable(b, a.target.simulated, a.goldenSet.cases());
 

@@ -21,6 +21,7 @@ export interface Plan {
   target: Target;
   call: PromptCall;
   goldenSet: GoldenSet;
+  role?: string;
 }
 
 const STATE = ".preamble";
@@ -49,6 +50,7 @@ export async function measure(
   const { repeat = 1, maxCost } = options;
   const stateFolder = await makeStateFolder();
   const label = `${call.prompt.ref}${target.simulated ? " (simulated)" : ""}`;
+  if (options.batch) note("Waiting for Message Batches, which can take hours. It is safe to interrupt.");
   const progress = await showProgress(label, goldenSet.size * repeat);
   const interrupts = catchInterrupts();
   const { report, close } = await evaluate({

@@ -45,5 +45,7 @@ async function providerOptions(settings: Settings): Promise<ProviderOptions> {
   const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = settings;
   if (apiKey) return { apiKey, baseUrl, ...PATIENT };
   const { Simulator } = await import("../simulator/index.ts");
-  return { apiKey: "simulator", simulated: true, fetch: new Simulator({ logLimit: 0 }).fetch };
+  // The address is never dialled. It keeps the SDK from taking one from the environment.
+  const { fetch } = new Simulator({ logLimit: 0 });
+  return { apiKey: "simulator", baseUrl: "http://simulator.invalid", simulated: true, fetch };
 }

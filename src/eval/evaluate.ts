@@ -22,6 +22,8 @@ export interface EvalOptions {
   stateFolder: string;
   /** For the report: the `--schema` that replaced the prompt's own. */
   schema?: string;
+  /** Keeps the saved answers of two runs apart when all else is equal, as when a prompt is compared with itself. */
+  role?: string;
   repeat?: number;
   concurrency?: number;
   maxCostUsd?: number;
@@ -76,10 +78,13 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
 }
 
 /** Changes with everything, other than the case, that can change an answer. */
-function runKey({ target, call, goldenSet }: EvalOptions): string {
+function runKey({ target, call, goldenSet, role }: EvalOptions): string {
   const { prompt, ...settings } = call;
   const model = call.model ?? prompt.definition.model ?? DEFAULT_MODEL;
-  return hashJson([target.identity, prompt.hash, model, settings, resolve(goldenSet.path)]).slice(0, 16);
+  return hashJson([target.identity, prompt.hash, model, settings, resolve(goldenSet.path), role]).slice(
+    0,
+    16,
+  );
 }
 
 async function toReport(

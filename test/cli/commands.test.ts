@@ -106,6 +106,12 @@ test("--help is 0, and loads no package but commander", async () => {
   expect(new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["commander"]));
 });
 
+test("a prompt that is compared with itself is sampled twice", async () => {
+  const { run, simulator } = await withProvider();
+  expect((await run("compare read read")).status).toBe(0);
+  expect(simulator.received).toBe(8);
+});
+
 test("a closed pipe changes neither the verdict nor the files", async () => {
   const { run, path } = await withProvider();
   const running = run("eval read --json --max-mean-attempts 0.5 -o r.json");

@@ -14,6 +14,8 @@ const SCHEMA = {
     kind: { enum: ["Goods", "Work"] },
     seller: { $ref: "#/$defs/Party" },
     lines: { type: "array", items: { type: "integer" } },
+    tags: { type: "array" },
+    2026: { type: "string" },
   },
   required: ["total", "kind"],
 };
@@ -94,6 +96,8 @@ test.each([
   ["seller.zip", "expected.seller.zip", "01234", "01234"],
   ["seller.staff", "expected.seller.staff", '"1,200"', 1200],
   ["seller.staff", "expected", '"{""seller"": {""staff"": ""7""}}"', 7],
+  ["tags", "tags", "[1]", [1]],
+  ['["2026"]', "expected.2026", "007", "007"],
   ["kind", "kind", "goods", "Goods"],
   ["due", "due", "1-Mar-2026", "2026-03-01"],
   ["due", "due", "2026/3/1 00:00:00", "2026-03-01"],

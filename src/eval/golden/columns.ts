@@ -61,11 +61,14 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
 
   return ({ entries, delimiter }) => {
     const sorted: Sorted = { single: new Map(), variables: new Map(), assert: new Map(), labels: [] };
+    // Where labels go by bare names, a field of the schema that is called "tags" or "notes" is meant too.
+    const isBare = !entries.some(([column]) => /^expected\b/i.test(column));
     for (const [column, value] of entries) {
       const place = places.get(column) ?? placeOf(column, prompt, shape);
       places.set(column, place);
+      const field = isBare && /^(tags|notes)$/i.test(column) && spelledLike(column, shape?.keys ?? []);
       try {
-        put(sorted, place, value, delimiter);
+        put(sorted, field ? ["expected", field] : place, value, delimiter);
       } catch (error) {
         throw badInput(`${delimiter ? "column" : "key"} "${column}": ${messageOf(error)}`);
       }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { draftCall } from "../../core/draft.ts";
+import { compileOutput } from "../../core/output/compile.ts";
 import { formatPath, parsePath } from "../../core/output/grounding/path.ts";
 import { objectOutputOf, type PromptCall } from "../target.ts";
 import { badInput, messageOf } from "../text-file.ts";
@@ -31,7 +32,9 @@ export async function openGoldenSet(
   call: PromptCall,
   limit = Number.POSITIVE_INFINITY,
 ): Promise<GoldenSet> {
-  const schema = objectOutputOf(call)?.schema;
+  const output = objectOutputOf(call);
+  // A fault in the schema or its rules would otherwise be blamed on the rows.
+  const schema = output && (await compileOutput(output)).spec.schema;
   const shape = schema && new Shape(schema);
   const sort = columnSorter(call.prompt, shape);
   const hash = createHash("sha256");

@@ -58,11 +58,10 @@ function branchesOf(schemas: unknown[], root: JsonObject): JsonObject[] {
 }
 
 function childSchemas(branch: JsonObject, step: Step): unknown[] {
-  if (typeof step !== "string") {
-    return typesOf(branch).includes("array") ? [branch.prefixItems, branch.items].flat() : [];
-  }
+  if (typeof step === "number" && typesOf(branch).includes("array"))
+    return [branch.prefixItems, branch.items].flat();
   const { properties, patternProperties, additionalProperties } = branch;
-  if (isObject(properties) && Object.hasOwn(properties, step)) return [properties[step]];
+  if (isObject(properties) && Object.hasOwn(properties, step)) return [properties[String(step)]];
   return [additionalProperties, ...Object.values(Object(patternProperties))].filter(isObject);
 }
 
