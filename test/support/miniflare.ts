@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
-import { unstable_getMiniflareWorkerOptions, unstable_splitSqlQuery } from "wrangler";
+import { unstable_readConfig, unstable_splitSqlQuery } from "wrangler";
 import { ROOT, WRANGLER } from "../../scripts/commands.ts";
 
 const OFFLINE = {
@@ -43,7 +43,7 @@ export async function applySchema(db) {
  * the Worker and the provider, so a cancelled request really reaches the other side.
  */
 export async function startMiniflare(modules, bindings, options = {}) {
-  const { compatibilityDate } = unstable_getMiniflareWorkerOptions(join(ROOT, "wrangler.toml")).workerOptions;
+  const compatibilityDate = unstable_readConfig({ config: join(ROOT, "wrangler.toml") }).compatibility_date;
   const worker = { modules, compatibilityDate, bindings, d1Databases: ["DB"], kvNamespaces: ["KV"] };
   const runtime = new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker] }));
   const DB = await runtime.getD1Database("DB");

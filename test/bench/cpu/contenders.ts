@@ -1,0 +1,115 @@
+import { createHash } from "node:crypto";
+import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
+import { productionBundle } from "../../support/miniflare.ts";
+import { portkeyBundle } from "./portkey.ts";
+import { rival, startWorkerd } from "./workerd.ts";
+import { DOCUMENT, PROMPT, REQUEST, type Workload } from "./workloads.ts";
+
+export interface Contender {
+  request(workload: Workload, ticket: string): { url: string; headers?: object; body: object };
+  /** The answer's text, from the whole response. */
+  read(body: string, workload: Workload): string;
+  /** Absent for the provider itself. */
+  worker?: Awaited<ReturnType<typeof startWorkerd>>;
+  /** Where it logs each call. */
+  table?: string;
+}
+
+function storedPromptCall({ document }: Workload, ticket: string) {
+  const documents = document ? [{ text: ticket + DOCUMENT }] : undefined;
+  return { promptId: PROMPT.name, variables: { request: ticket + REQUEST }, documents };
+}
+
+/** The same text as a whole Messages request, for a Worker that stores no prompt. */
+function messagesCall(workload: Workload, ticket: string) {
+  const { variables, documents = [] } = storedPromptCall(workload, ticket);
+  const input = { text: PROMPT.template.replace("{{request}}", variables.request) };
+  const content = [...documents, input].map(({ text }) => ({ type: "text", text }));
+  const { model, system } = PROMPT;
+  return { model, max_tokens: 1024, system, messages: [{ role: "user", content }], stream: workload.stream };
+}
+
+function readMessage(body: string, { stream }: Workload): string {
+  if (!stream) return JSON.parse(body).content[0].text;
+  return [...body.matchAll(/^data: (.+)$/gm)].map(([, data]) => JSON.parse(data).delta?.text ?? "").join("");
+}
+
+function readText(body: string, { stream }: Workload): string {
+  return stream ? body : JSON.parse(body).text;
+}
+
+function proxy(url: string, headers = {}): Contender {
+  return {
+    request: (workload, ticket) => ({ url, headers, body: messagesCall(workload, ticket) }),
+    read: readMessage,
+  };
+}
+
+const secretsFor = (provider: string) => ({ ANTHROPIC_API_KEY: PROVIDER_KEY, ANTHROPIC_BASE_URL: provider });
+
+export const CONTENDERS: Record<string, (provider: string) => Promise<Contender>> = {
+  direct: async (provider) => proxy(provider),
+
+  async preamble(provider) {
+    const { modules } = await productionBundle();
+    const worker = await startWorkerd(modules, { ...secretsFor(provider), PREAMBLE_ADMIN_KEY: ADMIN_KEY });
+    const { client } = callers(worker.url, fetch);
+    await client.prompts.create(PROMPT);
+    const { key } = await client.keys.create({
+      name: "Bench",
+      scopes: ["run"],
+      requestsPerMinute: 1_000_000,
+    });
+    const request = (workload, ticket) => ({
+      url: `${worker.url}/v1/agents/default/generation`,
+      headers: {
+        authorization: `Bearer ${key}`,
+        accept: workload.stream ? "text/plain" : "application/json",
+      },
+      body: storedPromptCall(workload, ticket),
+    });
+    return { request, read: readText, worker, table: "runs" };
+  },
+
+  async floor(provider) {
+    const worker = await startWorkerd(await rival("floor"), secretsFor(provider));
+    return { ...proxy(worker.url), worker };
+  },
+
+  async sdk(provider) {
+    const worker = await startWorkerd(await rival("sdk"), secretsFor(provider));
+    const read = (body, workload) => (workload.stream ? body : readMessage(body, workload));
+    return { ...proxy(worker.url), read, worker };
+  },
+
+  async handBuilt(provider) {
+    const worker = await startWorkerd(await rival("hand-built"), secretsFor(provider));
+    const { DB } = worker;
+    const key = "hand-built-key";
+    await DB.batch([
+      DB.prepare("CREATE TABLE api_keys (id INTEGER PRIMARY KEY, hash TEXT UNIQUE)"),
+      DB.prepare("CREATE TABLE templates (name TEXT PRIMARY KEY, model, system, template)"),
+      DB.prepare("CREATE TABLE log (key_id, prompt, input_tokens, output_tokens, started_at, duration_ms)"),
+      DB.prepare("INSERT INTO api_keys (hash) VALUES (?)").bind(
+        createHash("sha256").update(key).digest("hex"),
+      ),
+      DB.prepare("INSERT INTO templates VALUES (?, ?, ?, ?)").bind(...Object.values(PROMPT)),
+    ]);
+    const request = (workload, ticket) => ({
+      url: worker.url,
+      headers: { authorization: `Bearer ${key}` },
+      body: { ...storedPromptCall(workload, ticket), stream: workload.stream },
+    });
+    return { request, read: readText, worker, table: "log" };
+  },
+
+  async portkey(provider) {
+    const worker = await startWorkerd(await portkeyBundle(), {});
+    const headers = {
+      authorization: `Bearer ${PROVIDER_KEY}`,
+      "x-portkey-provider": "anthropic",
+      "x-portkey-custom-host": `${provider}/v1`,
+    };
+    return { ...proxy(`${worker.url}/v1/messages`, headers), worker };
+  },
+};

@@ -1,0 +1,53 @@
+// `npm run bench [-- --json] [--portkey] [--only call,stream] [--rounds 7]`. docs/benchmarks.md has the method.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { parseArgs } from "node:util";
+import { stop } from "../../../scripts/commands.ts";
+import { CONTENDERS, type Contender } from "./contenders.ts";
+import { measure } from "./measure.ts";
+import { cpuMs, type Results, report } from "./report.ts";
+import { WORKLOADS } from "./workloads.ts";
+
+const { values } = parseArgs({
+  options: {
+    json: { type: "boolean" },
+    portkey: { type: "boolean" },
+    only: { type: "string" },
+    rounds: { type: "string", default: "7" },
+  },
+});
+const known = Object.keys(WORKLOADS);
+const names = values.only?.split(",") ?? (values.json ? ["call", "stream", "document"] : known);
+const rounds = Number(values.rounds);
+if (process.platform !== "linux") stop("This benchmark reads CPU time from /proc, so it needs Linux.");
+if (names.some((name) => !known.includes(name))) stop(`--only takes any of ${known.join(",")}.`);
+if (!Number.isInteger(rounds) || rounds < 1) stop("--rounds takes a whole number, 1 or more.");
+
+/** A Worker that skipped its log would look faster than it is. */
+async function assertLogged(who: string, { worker, table }: Contender, results: Results): Promise<void> {
+  if (!table) return;
+  const sent = Object.values(results).reduce((sum, all) => sum + all[who].sent, 0);
+  const rows = await worker.DB.prepare(`SELECT count(*) AS n FROM ${table} WHERE output_tokens > 0`).first(
+    "n",
+  );
+  if (rows !== sent) throw new Error(`${who} answered ${sent} calls and logged ${rows}.`);
+}
+
+const provider = fork(new URL("provider.ts", import.meta.url));
+const contenders: Record<string, Contender> = {};
+try {
+  const [url] = await once(provider, "message");
+  for (const [who, start] of Object.entries(CONTENDERS)) {
+    if (who !== "portkey" || values.portkey) contenders[who] = await start(url);
+  }
+  const results: Results = {};
+  for (const name of names) {
+    console.error(`${WORKLOADS[name].title}…`);
+    results[name] = await measure(contenders, name, { rounds, latency: !values.json });
+  }
+  for (const [who, contender] of Object.entries(contenders)) await assertLogged(who, contender, results);
+  console.log(values.json ? JSON.stringify({ cpuMs: cpuMs(results) }) : report(results));
+} finally {
+  for (const { worker } of Object.values(contenders)) await worker?.runtime.dispose();
+  provider.kill();
+}

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Contender } from "./contenders.ts";
+import { load, type Timing } from "./load.ts";
+import { WORKLOADS } from "./workloads.ts";
+
+const CALLERS = 8;
+/** Until V8 has compiled the path of a call. The first workload warms what the others share with it. */
+const WARM_UP_ROUNDS = { call: 5, stream: 2, document: 2 };
+/** Longer than the ledger holds a row, so that what a Worker does after it has answered is counted. */
+const SETTLE_MS = 600;
+
+export interface Samples {
+  /** One for each round. */
+  cpuMs: number[];
+  perSecond: number[];
+  /** One for each request that was sent alone. */
+  alone: Timing[];
+  /** Warm-up included. */
+  sent: number;
+}
+
+/** Each round gives every contender a turn, starting from the next one, so that a noisy moment is shared. */
+export async function measure(
+  contenders: Record<string, Contender>,
+  name: string,
+  { rounds, latency }: { rounds: number; latency: boolean },
+): Promise<Record<string, Samples>> {
+  const { requests, gapMs, pauseMs } = WORKLOADS[name];
+  const entries = Object.entries(contenders).map(([who, contender]) => {
+    return { who, contender, samples: { cpuMs: [], perSecond: [], alone: [], sent: 0 } };
+  });
+  const send = ({ contender, samples }, count: number, width: number): Promise<Timing[]> => {
+    samples.sent += count;
+    return load(contender, name, count, width);
+  };
+  const cpuNow = () => entries.map(({ contender }) => contender.worker?.cpuMs() ?? 0);
+
+  for (const entry of entries) await send(entry, requests * (WARM_UP_ROUNDS[name] ?? 1), CALLERS);
+  await sleep(SETTLE_MS);
+  for (let round = 0; round < rounds; round++) {
+    const before = cpuNow();
+    for (const turn of entries.keys()) {
+      const entry = entries[(round + turn) % entries.length];
+      const start = performance.now();
+      await send(entry, requests, CALLERS);
+      entry.samples.perSecond.push((requests * 1000) / (performance.now() - start));
+    }
+    await sleep(SETTLE_MS);
+    for (const [index, now] of cpuNow().entries())
+      entries[index].samples.cpuMs.push((now - before[index]) / requests);
+  }
+
+  const alone = latency && !gapMs && !pauseMs ? Math.max(200, 2 * requests) : 0;
+  for (let sent = 0; sent < alone; sent += 10) {
+    for (const entry of entries) entry.samples.alone.push(...(await send(entry, 10, 1)));
+  }
+  await sleep(SETTLE_MS);
+  return Object.fromEntries(entries.map(({ who, samples }) => [who, samples]));
+}

@@ -1,0 +1,46 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { startMiniflare } from "../../support/miniflare.ts";
+
+/** A rival, built with the settings that wrangler uses for a minified Worker. */
+export async function bundle(options) {
+  const { outputFiles } = await build({
+    bundle: true,
+    minify: true,
+    write: false,
+    format: "esm",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*"],
+    ...options,
+  });
+  return [{ type: "ESModule", path: "worker.js", contents: outputFiles[0].text }];
+}
+
+export function rival(name: string) {
+  return bundle({ entryPoints: [fileURLToPath(new URL(`rivals/${name}.ts`, import.meta.url))] });
+}
+
+function runningWorkerds(): string[] {
+  return readFileSync(`/proc/self/task/${process.pid}/children`, "utf8")
+    .split(" ")
+    .filter((pid) => pid && readFileSync(`/proc/${pid}/comm`, "utf8").startsWith("workerd"));
+}
+
+/** Starts a Worker in a workerd process of its own. Start one at a time, so that the new process is known. */
+export async function startWorkerd(modules, bindings, options = {}) {
+  const before = runningWorkerds();
+  const worker = await startMiniflare(modules, bindings, options);
+  const pid = runningWorkerds().find((running) => !before.includes(running));
+  return {
+    ...worker,
+    pid,
+    /** What all its threads have used so far, the garbage collector's and the compiler's too. */
+    cpuMs(): number {
+      const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
+        Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10),
+      );
+      return nanoseconds.reduce((sum, one) => sum + one) / 1e6;
+    },
+  };
+}

@@ -1,0 +1,64 @@
+const WORDS = (
+  "the of and to in a that is for any be shall or by with as this party not on under from will at such " +
+  "supplier customer agreement notice payment invoice period services written days terms delivery goods " +
+  "liability confidential termination reasonable obligations including applicable 30 2026 (a) 12.4"
+).split(" ");
+
+/** Seeded paragraphs. Their curly quotes make a string two bytes a character, the slower and the usual case. */
+function prose(length: number, seed: number): string {
+  let state = seed;
+  const below = (limit: number): number => {
+    state = (state * 48_271) % 0x7fffffff;
+    return state % limit;
+  };
+  let text = "";
+  while (text.length < length) {
+    const words = Array.from({ length: 8 + below(20) }, () => WORDS[below(WORDS.length)]).join(" ");
+    text += `The ${below(8) === 0 ? "“Buyer”" : "Seller"} ${words}.${below(5) === 0 ? "\n\n" : " "}`;
+  }
+  return text.slice(0, length);
+}
+
+export const PROMPT = {
+  name: "review",
+  model: "claude-sonnet-5-6",
+  system: prose(5_000, 1),
+  template: "Review this request.\n{{request}}",
+};
+export const REQUEST = prose(5_000, 2);
+export const DOCUMENT = prose(400_000, 3);
+
+export interface Workload {
+  title: string;
+  /** In each round, for each Worker. */
+  requests: number;
+  deltas: number;
+  stream?: boolean;
+  document?: boolean;
+  /** Between the provider's deltas. Without it they are still written one by one, with no wait. */
+  gapMs?: number;
+  /** Between requests, which then go one at a time. */
+  pauseMs?: number;
+}
+
+export const WORKLOADS: Record<string, Workload> = {
+  call: { title: "10 KB call", requests: 400, deltas: 20 },
+  stream: { title: "200-delta stream", requests: 48, deltas: 200, stream: true },
+  document: { title: "400 KB document", requests: 64, deltas: 20, document: true },
+  pacedStream: { title: "Stream, deltas 2 ms apart", requests: 16, deltas: 200, stream: true, gapMs: 2 },
+  pacedCall: { title: "Call, 200 deltas 2 ms apart", requests: 16, deltas: 200, gapMs: 2 },
+  loneCall: { title: "Call, one at a time, 250 ms apart", requests: 3, deltas: 20, pauseMs: 250 },
+};
+
+/** Opens the caller's text and comes back in the answer, so no two requests or answers are alike. */
+export function ticketFor(workload: string, serial: number): string {
+  return `[${workload} ${serial}]`;
+}
+
+export const TICKET = /\[(\w+) \d+\]/;
+
+export function deltasFor(ticket: string, { deltas }: Workload): string[] {
+  return Array.from({ length: deltas }, (_, index) =>
+    index === 0 ? ticket : ` ${WORDS[(index * 7) % WORDS.length]} ${WORDS[(index * 11) % WORDS.length]}`,
+  );
+}
