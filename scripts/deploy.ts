@@ -7,15 +7,7 @@ import { attempt, must, WRANGLER } from "./commands.ts";
 
 const SHOWN = { stdio: "inherit" } as const;
 
-const { dryRun } = new Command("npm run deploy --")
-  .option("--dry-run", "build the Worker and check its configuration, without an account")
-  .parse()
-  .opts<{ dryRun?: boolean }>();
-
-if (dryRun) must("build the Worker", [WRANGLER, "deploy", "--dry-run"], SHOWN);
-else await deploy();
-
-async function deploy(): Promise<void> {
+export async function deploy(): Promise<void> {
   if (!attempt([WRANGLER, "whoami", "--json"]).ok) must("log in to Cloudflare", [WRANGLER, "login"], SHOWN);
 
   // New code must not meet an old schema. But the first time, it is the deploy that creates the database.
@@ -52,4 +44,14 @@ async function askForProviderKey(): Promise<string | undefined> {
   if (!process.stdin.isTTY) return undefined;
   const answer = await password({ message: "Anthropic API key (leave empty to set it later)" });
   return typeof answer === "string" ? answer.trim() : undefined;
+}
+
+if (import.meta.main) {
+  const { dryRun } = new Command("npm run deploy --")
+    .option("--dry-run", "build the Worker and check its configuration, without an account")
+    .parse()
+    .opts<{ dryRun?: boolean }>();
+
+  if (dryRun) must("build the Worker", [WRANGLER, "deploy", "--dry-run"], SHOWN);
+  else await deploy();
 }
