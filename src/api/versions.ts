@@ -12,6 +12,7 @@ import {
   VersionsQuery,
 } from "../contract/prompts.ts";
 import { composePrompt } from "../store/prompts/compose.ts";
+import { assertAboveFloor, roomFor } from "../store/prompts/names.ts";
 import { getPrompt, listVersions, toVersion } from "../store/prompts/read.ts";
 import { resolvePrompt } from "../store/prompts/resolve.ts";
 import { addVersion } from "../store/prompts/save.ts";
@@ -46,14 +47,20 @@ versions.openapi(
     responses: { 200: json(CheckedPrompt, "What saving it would report.") },
   }),
   async (c) => {
-    const { name = "draft", agentId, ...definition } = c.req.valid("json");
-    const prompt = await composePrompt(
-      c.var.tenant,
-      { name, version: 1, definition },
-      c.var.deployment.settings.limits,
-    );
+    const { tenant, deployment } = c.var;
+    const { limits } = deployment.settings;
+    const { name = "draft", agentId, version, copies, ...definition } = c.req.valid("json");
+    const [prompt, room] = await Promise.all([
+      composePrompt(tenant, { name, version: version ?? 1, definition, copies }, limits),
+      roomFor(tenant, name),
+    ]);
+    if (version !== undefined) assertAboveFloor(name, version, room.floor);
     const { fingerprint, variables } = prompt;
-    return c.json({ fingerprint, variables, warnings: await findingsFor(c, prompt, agentId) }, 200);
+    const promptsLeft = Math.max(0, limits.prompts - room.prompts);
+    return c.json(
+      { fingerprint, variables, warnings: await findingsFor(c, prompt, agentId), promptsLeft },
+      200,
+    );
   },
 );
 

@@ -4,6 +4,10 @@ import { Text } from "../core/text.ts";
 import { id, Timestamp, VersionNumber, VersionParam } from "./common.ts";
 import { PromptParams } from "./prompts.ts";
 
+/** For each prompt, and for each label. */
+export const MAX_LABELS = 50;
+export const MAX_EARLIER = 100;
+
 export const Canary = z.strictObject({
   version: VersionNumber,
   percent: z.number().gt(0).lt(100).describe("The share of users, sessions or calls that get this version."),
@@ -11,8 +15,8 @@ export const Canary = z.strictObject({
 export type Canary = z.infer<typeof Canary>;
 
 export const IgnoreVariables = z
-  .array(Text.min(1).max(200))
-  .max(100)
+  .array(Text.min(1).max(100))
+  .max(50)
   .describe("Variables that callers may send although the version lacks them.");
 
 export const Label = z
@@ -73,7 +77,7 @@ export const LabelRollback = z.strictObject({ ignoreVariables: IgnoreVariables.o
 export type LabelRollback = z.infer<typeof LabelRollback>;
 
 export const MovedLabel = Label.extend({
-  previous: Label.pick({ version: true, canary: true }).nullable(),
+  previous: Label.pick({ version: true, canary: true, ignoreVariables: true }).nullable(),
   changed: z.boolean().describe("False when the label was there already."),
   breaks: z.array(Break).describe("Empty unless the move was forced or a dry run."),
 });

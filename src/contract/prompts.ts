@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Finding } from "../core/cache/check-finding.ts";
+import { Copies, Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Syntax } from "../core/prompts/definition.ts";
 import {
   AgentId,
@@ -28,6 +29,7 @@ export const PromptVersion = z
     ...versionFacts,
     hash: z.string(),
     definition: PromptDefinition,
+    included: z.array(Included).describe("The text of its includes, as it was when they were pinned."),
     createdAt: Timestamp,
   })
   .meta({ id: "PromptVersion" });
@@ -44,6 +46,9 @@ export const Prompt = z
     template: z.string().nullable(),
     syntax: Syntax,
     ...versionFacts,
+    nameFloor: z
+      .number()
+      .describe("name@vN reaches only versions above this. The name had the others before."),
     labels: z.array(z.object({ name: z.string(), version: z.number() })),
     userId: z.string(),
     metadata: Metadata,
@@ -67,9 +72,14 @@ const identity = {
   metadata: Metadata.optional(),
 };
 
+const copies = Copies.optional().describe(
+  "The text of pinned includes, used where the source is not stored.",
+);
+
 export const PromptCreate = z.strictObject({
   ...identity,
   ...PromptDefinition.shape,
+  copies,
   userId: UserId.optional(),
   version: VersionNumber.optional().describe("Defaults to the next number that this name has not had."),
 });
@@ -99,10 +109,10 @@ export const PromptUpdate = z
 export type PromptUpdate = z.infer<typeof PromptUpdate>;
 
 /** A whole definition: nothing carries over from the version before. */
-export const VersionCreate = PromptDefinition.extend({ version: VersionNumber.optional() });
+export const VersionCreate = PromptDefinition.extend({ version: VersionNumber.optional(), copies });
 export type VersionCreate = z.infer<typeof VersionCreate>;
 
-export const PromptCheck = PromptDefinition.extend({
+export const PromptCheck = VersionCreate.extend({
   name: identity.name.optional(),
   agentId: identity.agentId,
 });
@@ -112,6 +122,7 @@ export const CheckedPrompt = z.object({
   fingerprint: z.string(),
   variables: z.array(z.string()),
   warnings: z.array(Finding),
+  promptsLeft: z.number().describe("How many more prompts the account has room for."),
 });
 export type CheckedPrompt = z.infer<typeof CheckedPrompt>;
 

@@ -1,11 +1,12 @@
 import { invalidField, PreambleError } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
+import { copyOf, type Pin } from "../core/prompts/copies.ts";
 import type { PromptDefinition } from "../core/prompts/definition.ts";
 import { fileFault, type PromptFile, parsePromptFile } from "../core/prompts/file.ts";
-import { isStemOf, parseFileName } from "../core/prompts/file-name.ts";
 import { compilePrompt, includedBy, type Prompt } from "../core/prompts/prompt.ts";
 import { parseReference, type Reference } from "../core/prompts/reference.ts";
 import { type Folder, folderInMemory, folderOnDisk } from "./registry-folder.ts";
+import { type Index, indexOf } from "./registry-index.ts";
 import { type LoadedSchema, loadSchemaFile } from "./registry-schema.ts";
 import { type RenderedPrompt, renderToText } from "./registry-text.ts";
 
@@ -21,17 +22,11 @@ export interface FilePrompt extends Prompt {
   };
 }
 
-interface Entry {
-  fileName: string;
-  stem: string;
-  version: number;
-}
-
 /** Prompts from files named `name@vN.md`. Each is read once, on first use; a new registry sees later edits. */
 export class PromptRegistry {
   readonly #folder: Folder;
   readonly #loaded = new Map<string, FilePrompt>();
-  #fileNames: string[] | undefined;
+  #listed: Index | undefined;
 
   /** Takes a folder's path, or files by name, which needs no file system. */
   constructor(files: string | Readonly<Record<string, string>>) {
@@ -45,51 +40,55 @@ export class PromptRegistry {
 
   /** Every version of every prompt, by name and then version. */
   async list(): Promise<FilePrompt[]> {
-    const { entries, misnamed } = await this.#index();
-    // Passing over such a file would leave a prompt out of a push or a check unnoticed.
-    for (const fileName of misnamed) parsePromptFile(fileName, "", this.#folder.pathOf(fileName));
+    const { prompts, faults } = await this.scan();
+    if (faults[0]) throw faults[0];
+    return prompts;
+  }
+
+  /** Like `list`, but a file that does not load is reported, and does not hide the others. */
+  async scan(): Promise<{ prompts: FilePrompt[]; faults: PreambleError[] }> {
     const prompts: FilePrompt[] = [];
-    for (const entry of entries) prompts.push(await this.#load(entry, []));
+    const faults: PreambleError[] = [];
+    for (const fileName of (await this.#index()).candidates) {
+      try {
+        prompts.push(await this.#load(fileName, []));
+      } catch (error) {
+        if (!(error instanceof PreambleError)) throw error;
+        faults.push(error);
+      }
+    }
     prompts.sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name) || a.version - b.version);
     for (const [index, prompt] of prompts.entries()) {
       const next = prompts[index + 1];
       if (next?.name === prompt.name && next.version === prompt.version)
-        throw twins(prompt.file.path, next.file.path);
+        faults.push(twins(prompt.file.path, next.file.path));
     }
-    return prompts;
+    return { prompts, faults };
   }
 
   async render(reference: string, variables: JsonObject = {}): Promise<RenderedPrompt> {
     return renderToText(await this.get(reference), variables);
   }
 
-  async #index(): Promise<{ entries: Entry[]; misnamed: string[] }> {
-    // Editors and macOS leave hidden copies beside a file.
-    this.#fileNames ??= (await this.#folder.fileNames()).filter((name) => !name.startsWith(".")).sort();
-    const entries: Entry[] = [];
-    const misnamed: string[] = [];
-    for (const fileName of this.#fileNames) {
-      const parsed = parseFileName(fileName);
-      if (parsed) entries.push({ fileName, ...parsed });
-      else if (/@.*\.md(\.txt)?$/i.test(fileName)) misnamed.push(fileName);
-    }
-    return { entries, misnamed };
+  async #index(): Promise<Index> {
+    this.#listed ??= indexOf(await this.#folder.fileNames());
+    return this.#listed;
   }
 
   async #get(text: string, chain: string[]): Promise<FilePrompt> {
-    const { entries } = await this.#index();
-    const isName = entries.some((entry) => isStemOf(entry.stem, text));
+    const index = await this.#index();
+    const isName = index.versionsOf(text).length > 0;
     // A pinned include must not be captured by another prompt that is named like the pin.
     const parsed = parseReference(text);
     const reference: Reference =
       isName && !(chain.length > 0 && parsed.fingerprint) ? { name: text } : parsed;
-    const versions = entries.filter((entry) => isStemOf(entry.stem, reference.name));
+    const versions = index.versionsOf(reference.name);
     const version = reference.version ?? Math.max(...versions.map((entry) => entry.version));
     const [entry, twin] = versions.filter((candidate) => candidate.version === version);
     if (!entry || reference.label !== undefined) throw this.#notFound(text, reference);
     if (twin) throw twins(this.#folder.pathOf(entry.fileName), this.#folder.pathOf(twin.fileName));
 
-    const prompt = await this.#load(entry, chain);
+    const prompt = await this.#load(entry.fileName, chain);
     if (reference.fingerprint && reference.fingerprint !== prompt.fingerprint) {
       throw new PreambleError(
         "prompt_fingerprint_mismatch",
@@ -100,7 +99,7 @@ export class PromptRegistry {
   }
 
   #notFound(text: string, { name, label }: Reference): PreambleError {
-    const files = this.#fileNames?.filter((fileName) => /\.md/i.test(fileName)) ?? [];
+    const files = this.#listed?.fileNames.filter((fileName) => /\.md/i.test(fileName)) ?? [];
     const near = files.filter((fileName) => fileName.toLowerCase().includes(name.toLowerCase()));
     const shown = (near.length > 0 ? near : files).slice(0, 10).join(", ") || "none";
     const cure = label
@@ -113,7 +112,7 @@ export class PromptRegistry {
   }
 
   /** `chain` holds the files whose includes led here. Only finished loads are shared, so a cycle cannot hang. */
-  async #load({ fileName }: Entry, chain: string[]): Promise<FilePrompt> {
+  async #load(fileName: string, chain: string[]): Promise<FilePrompt> {
     const known = this.#loaded.get(fileName);
     if (known) return known;
     const trail = [...chain, fileName];
@@ -125,19 +124,30 @@ export class PromptRegistry {
     }
     const path = this.#folder.pathOf(fileName);
     const file = parsePromptFile(fileName, await this.#folder.read(path), path);
-    const included: Prompt[] = [];
+    const included: Pin[] = [];
     for (const [index, reference] of (file.definition.includes ?? []).entries()) {
-      included.push(await this.#get(reference, trail).catch(blame(path, file, `/includes/${index}`)));
+      included.push(await this.#pin(reference, file, trail).catch(blame(path, file, `/includes/${index}`)));
     }
     const prompt = await this.#compile(path, file, included).catch(blame(path, file, "/output/schema"));
     this.#loaded.set(fileName, prompt);
     return prompt;
   }
 
-  async #compile(path: string, file: PromptFile, includes: Prompt[]): Promise<FilePrompt> {
+  async #pin(reference: string, { copies }: PromptFile, chain: string[]): Promise<Pin> {
+    try {
+      const prompt = await this.#get(reference, chain);
+      return { ref: prompt.ref, texts: includedBy(prompt) };
+    } catch (error) {
+      const texts = copyOf(copies, reference);
+      if (texts && error instanceof PreambleError) return { ref: reference, texts };
+      throw error;
+    }
+  }
+
+  async #compile(path: string, file: PromptFile, includes: Pin[]): Promise<FilePrompt> {
     const { name, version, lineOf } = file;
     const { output, ...fields } = file.definition;
-    const definition: PromptDefinition = { ...fields, includes: includes.map((prompt) => prompt.ref) };
+    const definition: PromptDefinition = { ...fields, includes: includes.map(({ ref }) => ref) };
     let loaded: LoadedSchema | undefined;
     if (output?.type === "object") {
       const { schema } = output;
@@ -145,7 +155,12 @@ export class PromptRegistry {
       loaded = typeof schema === "string" ? await loadSchemaFile(pathOf(schema), read) : { schema };
       definition.output = { ...output, schema: loaded.schema };
     }
-    const prompt = await compilePrompt({ name, version, definition, included: includes.flatMap(includedBy) });
+    const prompt = await compilePrompt({
+      name,
+      version,
+      definition,
+      included: includes.flatMap(({ texts }) => texts),
+    });
     return { ...prompt, refine: loaded?.refine, file: { path, lineOf, schemaSource: loaded?.source } };
   }
 }

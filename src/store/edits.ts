@@ -7,8 +7,14 @@ interface Edited {
   edits: number;
 }
 
-export function etagOf({ edits }: Edited): string {
+export function etagOf({ edits }: Pick<Edited, "edits">): string {
   return `"${edits}"`;
+}
+
+/** Cloudflare weakens an ETag when it compresses the response, so W/"3" counts as "3". */
+export function matchesEtag(ifMatch: string, edits: number): boolean {
+  const tags = ifMatch.split(",").map((tag) => tag.trim().replace(/^W\/|"/g, ""));
+  return tags.includes("*") || tags.includes(String(edits));
 }
 
 /**
@@ -21,9 +27,7 @@ export function unchanged(table: "agents" | "prompts", row: Edited, ifMatch: str
     ifMatch === undefined ? "edit_conflict" : "precondition_failed",
     message,
   );
-  // Cloudflare weakens an ETag when it compresses the response, so W/"3" counts as "3".
-  const tags = ifMatch?.split(",").map((tag) => tag.trim().replace(/^W\/|"/g, ""));
-  if (tags && !tags.includes("*") && !tags.includes(String(row.edits))) throw otherwise;
+  if (ifMatch !== undefined && !matchesEtag(ifMatch, row.edits)) throw otherwise;
   return {
     holds: `EXISTS (SELECT 1 FROM ${table} WHERE account_id = ? AND id = ? AND edits = ?)`,
     values: [row.account_id, row.id, row.edits],

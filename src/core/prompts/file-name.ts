@@ -31,7 +31,13 @@ export function parseFileName(fileName: string): { stem: string; version: number
 }
 
 export function isStemOf(stem: string, name: string): boolean {
-  return stem === name.normalize("NFC") || stem.endsWith(tagOf(name));
+  return stemTest(name)(stem);
+}
+
+/** `isStemOf` for one name and many stems. */
+export function stemTest(name: string): (stem: string) => boolean {
+  const [plain, tag] = [name.normalize("NFC"), tagOf(name)];
+  return (stem) => stem === plain || stem.endsWith(tag);
 }
 
 /** 64-bit FNV-1a: the platform's hashes are asynchronous, and this only has to tell names apart. */

@@ -1,4 +1,5 @@
 import { PreambleError } from "../errors.ts";
+import type { Copies } from "./copies.ts";
 import { isPlainName, isStemOf, parseFileName } from "./file-name.ts";
 import { withLineFeeds } from "./fingerprint.ts";
 import { type FileDefinition, formatFrontMatter, parseFrontMatter } from "./front-matter.ts";
@@ -11,6 +12,7 @@ export interface PromptFile {
   version: number;
   /** As written: includes are not pinned, and a schema file is not loaded. */
   definition: FileDefinition;
+  copies?: Copies;
   /** The file's line for a field of the definition, or for a line of its `/system` or `/template`. */
   lineOf(pointer?: string, line?: number): number;
 }
@@ -60,7 +62,7 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     return inYaml === undefined ? 1 : opening + 1 + inYaml;
   }
 
-  const { name = stem, ...fields } = frontMatter.fields;
+  const { name = stem, copies, ...fields } = frontMatter.fields;
   if (!isStemOf(stem, name)) {
     refuse(
       lineOf("/name"),
@@ -80,11 +82,14 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     definition[field] = body;
     starts.set(`/${field}`, findLine(/\S/, from));
   }
-  return { name, version, definition, lineOf };
+  return { name, version, definition, copies, lineOf };
 }
 
 /** The file that parses back to exactly this prompt. Name it with `promptFileName`. */
-export function formatPromptFile({ name, definition }: Pick<Prompt, "name" | "definition">): string {
+export function formatPromptFile(
+  { name, definition }: Pick<Prompt, "name" | "definition">,
+  copies?: Copies,
+): string {
   const { system, template, syntax, ...others } = definition;
   const [systemBody, templateBody] = [system, template].map((text) =>
     survivesInBody(text) ? text : undefined,
@@ -95,6 +100,7 @@ export function formatPromptFile({ name, definition }: Pick<Prompt, "name" | "de
     ...others,
     system: systemBody ? undefined : system,
     template: templateBody ? undefined : template,
+    copies,
   };
   const hasFields = Object.values(fields).some((value) => value !== undefined);
   const yaml = hasFields ? formatFrontMatter(fields) : "";

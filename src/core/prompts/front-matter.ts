@@ -2,6 +2,7 @@ import { Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } 
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../json.ts";
 import { ObjectOutput } from "../output/spec.ts";
+import { Copies } from "./copies.ts";
 import { PromptDefinition } from "./definition.ts";
 
 const FileOutput = ObjectOutput.extend({
@@ -16,7 +17,7 @@ export const FileDefinition = PromptDefinition.extend({
 });
 export type FileDefinition = z.infer<typeof FileDefinition>;
 
-const Fields = FileDefinition.extend({ name: z.string().min(1).optional() });
+const Fields = FileDefinition.extend({ name: z.string().min(1).optional(), copies: Copies.optional() });
 
 const CURLY_QUOTE_FIRST = /^[“”„‘’]/;
 

@@ -1,5 +1,6 @@
 import { invalidField } from "../errors.ts";
 import type { Refine } from "../output/compile.ts";
+import type { Included } from "./copies.ts";
 import { normalizeDefinition, type PromptDefinition, type PromptLimits } from "./definition.ts";
 import { formatExamples } from "./examples.ts";
 import { FINGERPRINT_LENGTH, hashDefinition } from "./fingerprint.ts";
@@ -8,11 +9,7 @@ import { compileSimple } from "./simple.ts";
 import { type CompiledText, faultAt, type Source } from "./text.ts";
 import { checkDefinition, checkEncodable, checkExpansion, checkLength, checkLengths } from "./validate.ts";
 
-/** The system text of another prompt, and the `name@vN+fingerprint` that it came from. */
-export interface Included {
-  ref: string;
-  system: string;
-}
+export type { Included };
 
 export interface PromptSource {
   name: string;
@@ -41,7 +38,7 @@ export interface Prompt extends Required<PromptSource> {
 /** Normalises, checks and hashes a definition. Without `limits`, sizes are not checked. */
 export async function compilePrompt(source: PromptSource, limits?: PromptLimits): Promise<Prompt> {
   const { name, version } = source;
-  checkEncodable({ name, ...source.definition }, []);
+  checkEncodable({ name, ...source.definition, included: source.included }, []);
   const definition = normalizeDefinition(source.definition);
   // Two includes may share a third. Its text is sent once.
   const included = [...new Map(source.included?.map((entry) => [entry.ref, entry])).values()];

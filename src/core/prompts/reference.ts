@@ -8,6 +8,9 @@ export interface Reference {
   label?: string;
 }
 
+/** The label that a bare name means, where it is set. */
+export const PRODUCTION = "production";
+
 const VERSION = /^v(\d{1,15})(?:\+([0-9a-f]{8}))?$/i;
 
 export const LabelName = z

@@ -1,35 +1,27 @@
 import type { D1Database, D1PreparedStatement } from "@cloudflare/workers-types";
+import type { CallShape } from "../../core/prompts/compatibility.ts";
 import { DAY_MS } from "./days.ts";
 
 const RECENT_MS = 30 * DAY_MS;
 const MAX_CALLERS = 100;
 
-/** One way in which a prompt is called. */
-export interface Caller {
-  /** The names that were sent, sorted. */
-  variables: string[];
-  /** The paths of the output fields that came back. Empty for text. */
-  outputFields: string[];
-  /** When a call last did so, to the minute. */
-  lastAt: number;
-}
-
 /**
- * The distinct successful calls of the last 30 days through a label, or through none when it is null.
- * One query, for the 100 most recent. The caller has checked that the prompt is the account's.
+ * The distinct successful calls of the last 30 days through a label, or by bare name when it is null.
+ * One query, for the 100 most recent.
  */
 export async function recentCallers(
   db: D1Database,
+  accountId: string,
   promptId: string,
   label: string | null,
   now: number,
-): Promise<Caller[]> {
+): Promise<CallShape[]> {
   const { results } = await db
     .prepare(
       `SELECT variables, output_fields, last_at FROM prompt_callers INDEXED BY prompt_callers_by_label
-       WHERE prompt_id = ? AND label = ? AND last_at >= ? ORDER BY last_at DESC LIMIT ?`,
+       WHERE account_id = ? AND prompt_id = ? AND label = ? AND last_at >= ? ORDER BY last_at DESC LIMIT ?`,
     )
-    .bind(promptId, label ?? "", now - RECENT_MS, MAX_CALLERS)
+    .bind(accountId, promptId, label ?? "", now - RECENT_MS, MAX_CALLERS)
     .all<{ variables: string; output_fields: string; last_at: number }>();
   return results.map((row) => ({
     variables: JSON.parse(row.variables),

@@ -11,6 +11,8 @@ export type LedgerEntry = RunRecord & {
   promptId: string | null;
   /** The label that chose the version, `production` too when a bare name meant it. */
   label: string | null;
+  /** The reference named a version, as in `name@v3`. */
+  pinned?: boolean;
   sessionId: string | null;
   userId: string;
   metadata: JsonObject;

@@ -19,6 +19,7 @@ export type RunDetail = Pick<
   | "usageComplete"
   | "firstTokenMs"
   | "cache"
+  | "pinned"
   | "variables"
   | "outputFields"
   | "metadata"
@@ -41,6 +42,7 @@ function detailOf(entry: LedgerEntry): RunDetail {
     usageComplete: entry.usageComplete,
     firstTokenMs: entry.firstTokenMs,
     cache: entry.cache,
+    pinned: entry.pinned,
     variables: entry.variables.toSorted(),
     outputFields: entry.outputFields,
     metadata: entry.metadata,

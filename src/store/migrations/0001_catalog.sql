@@ -61,6 +61,8 @@ CREATE TABLE agent_versions (
   FOREIGN KEY (account_id, agent_id) REFERENCES agents (account_id, id) ON DELETE CASCADE
 ) STRICT;
 
+CREATE INDEX agent_versions_by_age ON agent_versions (account_id);
+
 CREATE TABLE prompts (
   account_id TEXT NOT NULL REFERENCES accounts,
   id TEXT NOT NULL,
@@ -80,6 +82,8 @@ CREATE TABLE prompts (
   UNIQUE (account_id, name),
   FOREIGN KEY (account_id, agent_id) REFERENCES agents (account_id, id) ON DELETE CASCADE
 ) STRICT;
+
+CREATE INDEX prompts_by_age ON prompts (account_id);
 
 CREATE TABLE prompt_versions (
   account_id TEXT NOT NULL,
@@ -110,14 +114,14 @@ CREATE TABLE former_names (
 
 CREATE TRIGGER remember_deleted_name AFTER DELETE ON prompts
 BEGIN
-  DELETE FROM former_names WHERE account_id = OLD.account_id AND name = OLD.name;
-  INSERT INTO former_names SELECT OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor;
+  INSERT INTO former_names VALUES (OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor)
+  ON CONFLICT DO UPDATE SET last_version = max(last_version, OLD.version), prompt_id = OLD.id, name_floor = OLD.name_floor;
 END;
 
 CREATE TRIGGER remember_changed_name AFTER UPDATE OF name ON prompts WHEN NEW.name <> OLD.name
 BEGIN
-  DELETE FROM former_names WHERE account_id = OLD.account_id AND name = OLD.name;
-  INSERT INTO former_names SELECT OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor;
+  INSERT INTO former_names VALUES (OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor)
+  ON CONFLICT DO UPDATE SET last_version = max(last_version, OLD.version), prompt_id = OLD.id, name_floor = OLD.name_floor;
 END;
 
 CREATE TABLE labels (
@@ -131,6 +135,8 @@ CREATE TABLE labels (
   ignore_variables TEXT NOT NULL DEFAULT '[]',
   -- A JSON list of the versions that the label pointed at before, newest last.
   earlier TEXT NOT NULL DEFAULT '[]',
+  -- The ETag: the account's revision at the last change, so that a label made again never repeats one.
+  edits INTEGER NOT NULL DEFAULT 0,
   updated_at INTEGER NOT NULL,
   PRIMARY KEY (account_id, prompt_id, name),
   FOREIGN KEY (account_id, prompt_id) REFERENCES prompts (account_id, id) ON DELETE CASCADE

@@ -104,18 +104,19 @@ CREATE TABLE key_spend (
 
 CREATE TABLE prompt_callers (
   -- Each distinct way in which a prompt was called with success: what a label move must not break.
+  account_id TEXT NOT NULL,
   prompt_id TEXT NOT NULL,
-  -- '' when the call went through no label.
+  -- '' for a bare name while there was no production label.
   label TEXT NOT NULL,
   -- JSON lists of names.
   variables TEXT NOT NULL,
   output_fields TEXT NOT NULL,
   -- To the minute.
   last_at INTEGER NOT NULL,
-  UNIQUE (prompt_id, label, variables, output_fields)
+  UNIQUE (account_id, prompt_id, label, variables, output_fields)
 ) STRICT;
 
-CREATE INDEX prompt_callers_by_label ON prompt_callers (prompt_id, label, last_at);
+CREATE INDEX prompt_callers_by_label ON prompt_callers (account_id, prompt_id, label, last_at);
 CREATE INDEX prompt_callers_by_time ON prompt_callers (last_at);
 
 CREATE TABLE alarm_watch (
@@ -234,9 +235,9 @@ CREATE TRIGGER runs_roll_up AFTER INSERT ON runs BEGIN
   ON CONFLICT DO UPDATE SET cost_nano = cost_nano + excluded.cost_nano;
 
   INSERT INTO prompt_callers
-  SELECT new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables', new.detail -> 'outputFields',
-    new.started_at
-  WHERE new.prompt_id IS NOT NULL AND new.status = 'succeeded'
+  SELECT new.account_id, new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables',
+    new.detail -> 'outputFields', new.started_at
+  WHERE new.prompt_id IS NOT NULL AND new.status = 'succeeded' AND new.detail ->> 'pinned' IS NOT 1
   ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
 
   INSERT INTO alarm_watch VALUES (new.account_id, new.agent_id, coalesce(new.prompt_id, ''), new.started_at)

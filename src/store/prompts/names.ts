@@ -42,6 +42,18 @@ export async function claimName(
 
 export function assertAboveFloor(name: string, version: number, floor: number): void {
   if (version > floor) return;
-  const message = `"${name}" has had versions up to v${floor} under a prompt that is gone, and a reference never changes its meaning. Use v${floor + 1} or higher.`;
+  const message = `"${name}" has had versions up to v${floor} under a prompt that was since deleted or renamed, and a reference never changes its meaning. Use v${floor + 1} or higher.`;
   throw new PreambleError("prompt_version_conflict", message, { param: "/version", details: { floor } });
+}
+
+/** What a save would be refused for, apart from its text. */
+export async function roomFor(
+  { db, accountId }: Tenant,
+  name: string,
+): Promise<{ floor: number; prompts: number }> {
+  const room = await db
+    .prepare(`SELECT ${FLOOR} AS floor, (SELECT count(*) FROM prompts WHERE account_id = ?1) AS prompts`)
+    .bind(accountId, name, "")
+    .first<{ floor: number; prompts: number }>();
+  return room ?? { floor: 0, prompts: 0 };
 }

@@ -29,6 +29,8 @@ export interface PromptRow extends VersionRow {
   agent_id: string | null;
   metadata: string;
   name_floor: number;
+  /** A new version must be above this. It passes `name_floor` when the prompt has had the name before. */
+  number_floor: number;
   edits: number;
   labels: string;
   created_at: number;
@@ -38,6 +40,8 @@ export interface PromptRow extends VersionRow {
 export const VERSION_COLUMNS = `p.id, p.name, p.user_id, v.version, v.hash, v.variables, v.definition, v.included,
   v.created_at AS version_created_at`;
 const PROMPT_COLUMNS = `${VERSION_COLUMNS}, p.account_id, p.agent_id, p.metadata, p.name_floor, p.edits, p.created_at, p.updated_at,
+  max(p.name_floor, coalesce((SELECT last_version FROM former_names f
+    WHERE f.account_id = p.account_id AND f.name = p.name), 0)) AS number_floor,
   (SELECT json_group_array(json_object('name', l.name, 'version', l.version)) FROM labels l
    WHERE l.account_id = p.account_id AND l.prompt_id = p.id) AS labels`;
 const VERSIONS = "prompts p JOIN prompt_versions v ON v.account_id = p.account_id AND v.prompt_id = p.id";
@@ -60,6 +64,7 @@ export function toVersion(row: VersionRow): PromptVersion {
     variables: JSON.parse(row.variables),
     hash,
     definition,
+    included: JSON.parse(row.included),
     createdAt: toTimestamp(row.version_created_at),
   };
 }
@@ -78,6 +83,7 @@ export function toPrompt(row: PromptRow): Prompt {
     version,
     fingerprint,
     ref,
+    nameFloor: row.name_floor,
     labels: JSON.parse(row.labels),
     userId: row.user_id,
     metadata: JSON.parse(row.metadata),

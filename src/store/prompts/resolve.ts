@@ -1,4 +1,5 @@
 import { PreambleError } from "../../core/errors.ts";
+import { isPinned } from "../../core/prompts/copies.ts";
 import { formatReference, parseReference } from "../../core/prompts/reference.ts";
 import { visible } from "../access.ts";
 import type { Tenant } from "../write.ts";
@@ -55,10 +56,20 @@ export function checkResolved<Row extends ResolvedRow>(
   throw new PreambleError("prompt_fingerprint_mismatch", message, { details: { expected: ref, actual } });
 }
 
-export async function resolvePrompt(tenant: Tenant, ref: string): Promise<ResolvedRow> {
+export function resolvePrompt(tenant: Tenant, ref: string): Promise<ResolvedRow> {
+  return resolve(tenant, ref, referenceValues(ref));
+}
+
+/** A pinned include must not be captured by another prompt that is named like the pin. */
+export function resolveInclude(tenant: Tenant, ref: string): Promise<ResolvedRow> {
+  const [whole, ...parts] = referenceValues(ref);
+  return resolve(tenant, ref, [isPinned(ref) ? "" : whole, ...parts]);
+}
+
+async function resolve(tenant: Tenant, ref: string, values: unknown[]): Promise<ResolvedRow> {
   const { results } = await tenant.db
     .prepare(resolveSql("?1"))
-    .bind(tenant.accountId, ...referenceValues(ref))
+    .bind(tenant.accountId, ...values)
     .all<ResolvedRow>();
   return checkResolved(ref, results, tenant);
 }

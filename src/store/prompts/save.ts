@@ -25,26 +25,19 @@ export async function createPrompt(
   input: PromptCreate,
   limits: AccountLimits,
 ): Promise<Saved> {
-  const { name, agentId, userId, metadata = {}, version: asked, ...definition } = input;
+  const { name, agentId, userId, metadata = {}, version: asked, copies, ...definition } = input;
   const id = newId("prompt");
   const owner = userFor(tenant, userId) ?? "";
   const { floor, guards } = await claimName(tenant, id, name);
   const version = asked ?? floor + 1;
-  const prompt = await composePrompt(tenant, { name, version, definition }, limits);
+  const prompt = await composePrompt(tenant, { name, version, definition, copies }, limits);
   assertAboveFloor(name, version, floor);
   const link = await linkTo(tenant, agentId);
 
   return save(tenant, "prompt.create", id, prompt, [
     ...guards,
     ...link.guards,
-    {
-      holds: "(SELECT count(*) FROM prompts WHERE account_id = ?) < ?",
-      values: [tenant.accountId, limits.prompts],
-      otherwise: new PreambleError(
-        "prompt_limit_reached",
-        `The account has its ${limits.prompts} prompts. Delete one, or raise PREAMBLE_MAX_PROMPTS.`,
-      ),
-    },
+    roomForPrompt(tenant, limits, id),
     tenant.db
       .prepare(
         `INSERT INTO prompts (account_id, id, name, agent_id, user_id, metadata, version, name_floor, created_at, updated_at)
@@ -81,7 +74,7 @@ export async function updatePrompt(
   const definition = PromptDefinition.parse(Object.fromEntries(fields));
   const { floor, guards } =
     name === row.name ? { floor: row.name_floor, guards: [] } : await claimName(tenant, row.id, name);
-  const next = Math.max(row.version, floor) + 1;
+  const next = Math.max(row.version, name === row.name ? row.number_floor : floor) + 1;
   const prompt = await composePrompt(tenant, { name, version: next, definition, before: row }, limits);
   // Under a name that has had this number, the same text needs a new one.
   const isNew = prompt.hash !== row.hash || row.version <= floor;
@@ -116,26 +109,27 @@ export async function updatePrompt(
 export async function addVersion(
   tenant: Tenant,
   row: PromptRow,
-  { version: asked, ...definition }: VersionCreate,
+  { version: asked, copies, ...definition }: VersionCreate,
   { limits, ifMatch }: { limits: PromptLimits; ifMatch?: string },
 ): Promise<Saved> {
   assertMayChange(row, tenant);
   const current = unchanged("prompts", row, ifMatch);
-  const version = asked ?? row.version + 1;
+  const next = Math.max(row.version, row.number_floor) + 1;
+  const version = asked ?? next;
   const stored = asked === undefined ? row : await selectPrompt(tenant, row.id, asked).first<PromptRow>();
   const prompt = await composePrompt(
     tenant,
-    { name: row.name, version, definition, before: stored ?? row },
+    { name: row.name, version, definition, copies, before: stored ?? row },
     limits,
   );
   if (stored?.hash === prompt.hash) return { row: stored, prompt, isNew: false };
   if (stored?.version === version) {
     const { ref, fingerprint } = toVersion(stored);
-    const message = `"${ref}" is stored, and this text has the fingerprint ${prompt.fingerprint}. A version never changes: save it as v${row.version + 1}.`;
+    const message = `"${ref}" is stored, and this text has the fingerprint ${prompt.fingerprint}. A version never changes: save it as v${next}.`;
     const details = { stored: fingerprint, given: prompt.fingerprint };
     throw new PreambleError("prompt_version_conflict", message, { param: "/version", details });
   }
-  assertAboveFloor(row.name, version, row.name_floor);
+  assertAboveFloor(row.name, version, row.number_floor);
 
   return save(tenant, "prompt.update", row.id, prompt, [
     current,
@@ -171,14 +165,28 @@ async function save(
   return { row, prompt, isNew: true };
 }
 
-export function insertVersion({ db, accountId }: Tenant, id: string, prompt: Prompt): D1PreparedStatement {
+export function roomForPrompt({ accountId }: Tenant, { prompts }: AccountLimits, id: string): Guard {
+  const message = `The account has its ${prompts} prompts. Delete one, or raise PREAMBLE_MAX_PROMPTS.`;
+  return {
+    holds: "(SELECT count(*) FROM prompts WHERE account_id = ? AND id <> ?) < ?",
+    values: [accountId, id, prompts],
+    otherwise: new PreambleError("prompt_limit_reached", message),
+  };
+}
+
+export function insertVersion(
+  { db, accountId }: Tenant,
+  id: string,
+  prompt: Prompt,
+  createdAt = Date.now(),
+): D1PreparedStatement {
   const json = [prompt.variables, prompt.definition, prompt.included].map((value) => JSON.stringify(value));
   return db
     .prepare(
       `INSERT INTO prompt_versions (account_id, prompt_id, version, hash, variables, definition, included, created_at)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
     )
-    .bind(accountId, id, prompt.version, prompt.hash, ...json, Date.now());
+    .bind(accountId, id, prompt.version, prompt.hash, ...json, createdAt);
 }
 
 async function linkTo(

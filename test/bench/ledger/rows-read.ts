@@ -53,7 +53,7 @@ const READS = [
   ["Top 50 users", 100_000, usage("user")],
   ["Top 50 sessions", 100_000, usage("session")],
   ["Top 50 sessions of a user", 1_000, usage("session", { userId: "user_7919" })],
-  ["Recent callers of a label", 100, (db) => recentCallers(db, "prompt_3", "canary", END)],
+  ["Recent callers of a label", 100, (db) => recentCallers(db, "ten_a", "prompt_3", "canary", END)],
   ["A sweep", 10_000, sweep],
 ];
 

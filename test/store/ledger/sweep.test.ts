@@ -130,13 +130,14 @@ test("recent callers are the distinct successful calls through one label, for 30
     entry({ label, variables: ["audeince"], status: "failed" }),
     entry({ label, variables: ["long_ago"], startedAt: NOON - 31 * DAY }),
     entry({ label, variables: ["other"], promptId: "prompt_b" }),
-    entry({ variables: ["pinned"] }),
+    entry({ label, variables: ["another_account"], accountId: "ten_b" }),
+    entry({ variables: ["bare"] }),
   ]);
-  expect(await recentCallers(DB, "prompt_a", label, NOON)).toEqual([
+  expect(await recentCallers(DB, "ten_a", "prompt_a", label, NOON)).toEqual([
     { variables: ["audience", "tone"], outputFields: ["total"], lastAt: NOON + 2 * HOUR },
     { variables: ["audience"], outputFields: [], lastAt: NOON + HOUR },
   ]);
-  expect(await recentCallers(DB, "prompt_a", null, NOON)).toMatchObject([{ variables: ["pinned"] }]);
+  expect(await recentCallers(DB, "ten_a", "prompt_a", null, NOON)).toMatchObject([{ variables: ["bare"] }]);
   await sweep(NOON + 31 * DAY);
   expect(await DB.prepare("SELECT count(*) AS n FROM prompt_callers").first("n")).toBe(0);
 });

@@ -1,0 +1,100 @@
+import type { Prompt } from "./prompt.ts";
+
+/** One way in which a prompt has been called with success. */
+export interface CallShape {
+  variables: string[];
+  /** Empty for text. */
+  outputFields: string[];
+  lastAt: number;
+}
+
+/** What a version takes and gives. */
+export interface Contract {
+  version: number;
+  accepted: string[];
+  required: string[];
+  hasTemplate: boolean;
+  /** Undefined for text. */
+  outputFields: string[] | undefined;
+}
+
+export interface Incompatibility {
+  kind: "variable_unknown" | "variable_missing" | "field_removed" | "output_changed" | "question_changed";
+  version: number;
+  name: string | null;
+  message: string;
+  lastAt: number;
+}
+
+export async function contractOf(prompt: Prompt, ignored: string[] = []): Promise<Contract> {
+  const { output, template } = prompt.definition;
+  return {
+    version: prompt.version,
+    accepted: [...prompt.variables, ...ignored],
+    required: prompt.requiredVariables,
+    hasTemplate: template !== undefined,
+    outputFields:
+      output?.type === "object"
+        ? (await (await import("../output/compile.ts")).compileOutput(output)).fields
+        : undefined,
+  };
+}
+
+/** How `target` would fail the callers that `current` serves. Each fault is listed once, with its latest call. */
+export function incompatibilities(
+  calls: CallShape[],
+  current: Contract,
+  target: Contract,
+): Incompatibility[] {
+  // A shape that the current version refuses, while it serves others, was left behind by an earlier release.
+  const served = calls.filter((call) => variableFaults(call, current).length === 0);
+  const live = (served.length > 0 ? served : calls).toSorted((a, b) => a.lastAt - b.lastAt);
+  const found = new Map<string, Incompatibility>();
+  for (const call of live) {
+    for (const fault of [...variableFaults(call, target), ...shapeFaults(call, current, target)]) {
+      found.set(fault.message, { ...fault, version: target.version, lastAt: call.lastAt });
+    }
+  }
+  return [...found.values()];
+}
+
+type Fault = Pick<Incompatibility, "kind" | "name" | "message">;
+
+function variableFaults({ variables }: CallShape, { version, accepted, required }: Contract): Fault[] {
+  const unknown = variables.filter((name) => !accepted.includes(name));
+  const missing = required.filter((name) => !variables.includes(name));
+  return [
+    ...unknown.map((name): Fault => {
+      const message = `Callers send the variable "${name}", which v${version} does not use.`;
+      return { kind: "variable_unknown", name, message };
+    }),
+    ...missing.map((name): Fault => {
+      const message = `v${version} needs the variable "${name}", which callers do not send.`;
+      return { kind: "variable_missing", name, message };
+    }),
+  ];
+}
+
+function shapeFaults({ outputFields }: CallShape, current: Contract, target: Contract): Fault[] {
+  const { version } = target;
+  const faults: Fault[] = [];
+  if (current.hasTemplate !== target.hasTemplate) {
+    const message = target.hasTemplate
+      ? `v${version} has a template, so it refuses the question that callers may send to v${current.version}.`
+      : `v${version} has no template, so it needs a question, which callers of v${current.version} do not send.`;
+    faults.push({ kind: "question_changed", name: null, message });
+  }
+
+  // A field that the current version lacks came from the caller's own schema, or from an earlier release.
+  const [before, after] = [new Set(current.outputFields), new Set(target.outputFields)];
+  const lost = outputFields.filter((field) => before.has(field) && !after.has(field));
+  if (!current.outputFields && target.outputFields && outputFields.length === 0) {
+    const message = `Callers receive text, and v${version} answers with an object.`;
+    faults.push({ kind: "output_changed", name: null, message });
+  }
+  for (const name of lost) {
+    const message = `Callers receive the field "${name}", which v${version} does not give.`;
+    faults.push({ kind: "field_removed", name, message });
+  }
+  return faults;
+}

@@ -1,0 +1,77 @@
+import type { z } from "zod";
+import type { AuditEntry, AuditQuery } from "../contract/audit.ts";
+import type { Page } from "../contract/common.ts";
+import { describeMove, type Position } from "../core/prompts/position.ts";
+import { formatReference } from "../core/prompts/reference.ts";
+import { readPage, toTimestamp } from "./page.ts";
+import type { Tenant } from "./write.ts";
+
+interface AuditRow {
+  key_id: string;
+  key_name: string | null;
+  user_id: string | null;
+  action: string;
+  subject_id: string;
+  details: string;
+  created_at: number;
+}
+
+/** The details that a summary draws on. Each action writes its own few. */
+type Details = {
+  name?: string;
+  version?: number;
+  fingerprint?: string;
+  label?: string;
+  from?: Position | null;
+  to?: Position | null;
+  forced?: boolean;
+};
+
+export function listAudit(tenant: Tenant, query: z.output<typeof AuditQuery>): Promise<Page<AuditEntry>> {
+  const listing = {
+    name: "audit",
+    columns: "a.*, (SELECT name FROM keys WHERE id = a.key_id) AS key_name",
+    from: "audit a",
+    where: {
+      "a.account_id = ?": tenant.accountId,
+      "a.user_id = ?": tenant.userId,
+      "a.subject_id = ?": query.subjectId,
+      "a.details ->> 'name' = ?": query.name,
+      "instr(a.action || '.', ? || '.') = 1": query.action,
+      "a.key_id = ?": query.keyId,
+    },
+    position: "a.seq",
+  };
+  return readPage(tenant.db, listing, query, toEntry);
+}
+
+function toEntry(row: AuditRow): AuditEntry {
+  const details: Details = JSON.parse(row.details);
+  return {
+    action: row.action,
+    subjectId: row.subject_id,
+    summary: summarize(row.subject_id, details),
+    details,
+    keyId: row.key_id,
+    keyName: row.key_name ?? "Admin key",
+    userId: row.user_id,
+    createdAt: toTimestamp(row.created_at),
+  };
+}
+
+function summarize(subjectId: string, details: Details): string {
+  const {
+    name = subjectId,
+    version,
+    fingerprint,
+    label,
+    from = null,
+    to = null,
+    forced,
+    ...others
+  } = details;
+  const subject = formatReference({ name, version, fingerprint, label });
+  if (label !== undefined) return `${subject}: ${describeMove(from, to)}${forced ? " (forced)" : ""}`;
+  const facts = Object.entries(others).map(([key, value]) => `${key} ${value}`);
+  return facts.length > 0 ? `${subject}: ${facts.join(", ")}` : subject;
+}

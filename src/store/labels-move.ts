@@ -1,0 +1,163 @@
+import {
+  type Label,
+  type LabelMove,
+  type LabelRemoval,
+  type LabelRollback,
+  MAX_EARLIER,
+  type MovedLabel,
+} from "../contract/labels.ts";
+import { invalidField, PreambleError } from "../core/errors.ts";
+import type { Position } from "../core/prompts/position.ts";
+import { assertMayChange, notFound } from "./access.ts";
+import { matchesEtag } from "./edits.ts";
+import { findLabel, type LabelRow, putLabel, roomForLabel, toLabel } from "./labels.ts";
+import { assertSafe, breaksOf } from "./labels-safety.ts";
+import { toTimestamp } from "./page.ts";
+import { getPrompt, type PromptRow } from "./prompts/read.ts";
+import { type Change, type Guard, type Tenant, write } from "./write.ts";
+
+export interface LabelAddress {
+  promptId: string;
+  label: string;
+  ifMatch?: string;
+}
+
+/** A label as it was read, and the guards that hold until someone else changes it. */
+interface Opened {
+  prompt: PromptRow;
+  label: string;
+  from: Label | undefined;
+  guards: Guard[];
+}
+
+export async function moveLabel(tenant: Tenant, address: LabelAddress, body: LabelMove): Promise<MovedLabel> {
+  const opened = await open(tenant, address, body.expectedVersion);
+  const { from } = opened;
+  const version = body.version ?? from?.version;
+  if (version === undefined) {
+    throw invalidField(
+      "/version",
+      `The label "${address.label}" is new. Give the version that it points at.`,
+    );
+  }
+  const keepsCanary = body.version === undefined && body.canary === undefined;
+  const canary = (keepsCanary ? from?.canary : body.canary) ?? null;
+  if (canary?.version === version) {
+    throw invalidField("/canary/version", `v${version} is the label's main version. A canary needs another.`);
+  }
+  const earlier = !from || from.version === version ? (from?.earlier ?? []) : [...from.earlier, from.version];
+  return apply(tenant, opened, "label.move", { version, canary, earlier }, body);
+}
+
+/** Ends a running canary. With none, goes back one position, so that a second rollback goes further back. */
+export async function rollBackLabel(
+  tenant: Tenant,
+  address: LabelAddress,
+  body: LabelRollback,
+): Promise<MovedLabel> {
+  const opened = await open(tenant, address, body.expectedVersion);
+  const from = existing(opened);
+  const earlier = [...from.earlier];
+  const version = from.canary ? from.version : earlier.pop();
+  if (version === undefined) {
+    const message = `"${opened.prompt.name}@${from.name}" has no position before v${from.version}. Promote the version that you want.`;
+    throw new PreambleError("label_conflict", message);
+  }
+  return apply(tenant, opened, "label.rollback", { version, canary: null, earlier }, body);
+}
+
+export async function removeLabel(tenant: Tenant, address: LabelAddress, query: LabelRemoval): Promise<void> {
+  const opened = await open(tenant, address, query.expectedVersion);
+  const move = { ...opened, from: existing(opened), to: undefined };
+  const breaks = await breaksOf(tenant, move);
+  if (!query.force) assertSafe(move, breaks);
+  await write(tenant, changeOf("label.remove", opened, undefined, breaks.length > 0), [
+    ...opened.guards,
+    tenant.db
+      .prepare("DELETE FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?")
+      .bind(tenant.accountId, address.promptId, address.label),
+  ]);
+}
+
+async function open(
+  tenant: Tenant,
+  { promptId, label, ifMatch }: LabelAddress,
+  expectedVersion: number | null | undefined,
+): Promise<Opened> {
+  const [prompt, row] = await Promise.all([getPrompt(tenant, promptId), findLabel(tenant, promptId, label)]);
+  assertMayChange(prompt, tenant);
+  const ref = `"${prompt.name}@${label}"`;
+  const overtaken = new PreambleError(
+    ifMatch === undefined ? "label_conflict" : "precondition_failed",
+    `${ref} was changed by someone else. Read it again, and repeat the move if it is still right.`,
+  );
+  if (ifMatch !== undefined && !(row && matchesEtag(ifMatch, row.edits))) throw overtaken;
+  const version = row?.version ?? null;
+  if (expectedVersion !== undefined && expectedVersion !== version) {
+    const [actual, expected] = [version, expectedVersion].map((at) => (at ? `at v${at}` : "not set"));
+    const message = `${ref} is ${actual}, and was expected to be ${expected}. See who moved it in the audit log.`;
+    throw new PreambleError("label_conflict", message, { param: "/expectedVersion", details: { version } });
+  }
+
+  const values = [tenant.accountId, promptId];
+  const guards: Guard[] = [
+    {
+      holds: "EXISTS (SELECT 1 FROM prompts WHERE account_id = ? AND id = ?)",
+      values,
+      otherwise: notFound(`Prompt ${promptId}`),
+    },
+    {
+      holds: "(SELECT edits FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?) IS ?",
+      values: [...values, label, row?.edits ?? null],
+      otherwise: overtaken,
+    },
+  ];
+  return { prompt, label, from: row ? toLabel(row) : undefined, guards };
+}
+
+function existing({ prompt, label, from }: Opened): Label {
+  if (from) return from;
+  throw notFound(`The label "${label}" of "${prompt.name}"`);
+}
+
+async function apply(
+  tenant: Tenant,
+  opened: Opened,
+  action: string,
+  { version, canary, earlier }: Pick<Label, "version" | "canary" | "earlier">,
+  options: LabelRollback,
+): Promise<MovedLabel> {
+  const { prompt, label, from, guards } = opened;
+  const ignoreVariables = [...new Set(options.ignoreVariables ?? from?.ignoreVariables)].sort();
+  const to = { version, canary, ignoreVariables };
+  const previous = from ? positionOf(from) : null;
+  if (from && JSON.stringify(previous) === JSON.stringify(to)) {
+    return { ...from, previous, changed: false, breaks: [] };
+  }
+
+  const breaks = await breaksOf(tenant, { ...opened, to });
+  const moved = {
+    promptId: prompt.id,
+    name: label,
+    ...to,
+    earlier: earlier.slice(-MAX_EARLIER),
+    updatedAt: toTimestamp(Date.now()),
+  };
+  if (options.dryRun) return { ...moved, etag: from?.etag ?? "", previous, changed: true, breaks };
+  if (!options.force) assertSafe({ ...opened, to }, breaks);
+  const steps = [...guards, ...(from ? [] : [roomForLabel(tenant, prompt.id)]), putLabel(tenant, moved)];
+  const results = await write<LabelRow>(tenant, changeOf(action, opened, to, breaks.length > 0), steps);
+  const [stored] = results[steps.length - 1]?.results ?? [];
+  if (!stored) throw notFound(`Prompt ${prompt.id}`);
+  return { ...toLabel(stored), previous, changed: true, breaks };
+}
+
+function positionOf({ version, canary, ignoreVariables }: Position): Position {
+  return { version, canary, ignoreVariables };
+}
+
+function changeOf(action: string, opened: Opened, to: Position | undefined, forced: boolean): Change {
+  const { prompt, label, from } = opened;
+  const details = { name: prompt.name, label, from: from ? positionOf(from) : null, to: to ?? null, forced };
+  return { action, subjectId: prompt.id, details };
+}

@@ -1,0 +1,104 @@
+import type { Break } from "../contract/labels.ts";
+import { PreambleError } from "../core/errors.ts";
+import {
+  type CallShape,
+  type Contract,
+  contractOf,
+  incompatibilities,
+} from "../core/prompts/compatibility.ts";
+import type { Position } from "../core/prompts/position.ts";
+import { compilePrompt } from "../core/prompts/prompt.ts";
+import { PRODUCTION } from "../core/prompts/reference.ts";
+import { recentCallers } from "./ledger/callers.ts";
+import { toTimestamp } from "./page.ts";
+import { getPrompt, type PromptRow, sourceOf } from "./prompts/read.ts";
+import type { Tenant } from "./write.ts";
+
+const MAX_BREAKS = 50;
+const BREAKS_IN_MESSAGE = 5;
+
+export interface Move {
+  /** With its newest version. */
+  prompt: PromptRow;
+  label: string;
+  /** Undefined for a label that is new. */
+  from: Position | undefined;
+  /** Undefined for one that is being removed. */
+  to: Position | undefined;
+}
+
+/** How a move would fail the calls of the last 30 days. A target version that does not exist is `not_found`. */
+export async function breaksOf(tenant: Tenant, move: Move): Promise<Break[]> {
+  const { prompt, label, from, to } = move;
+  // Without a production label, a bare name means the newest version.
+  const newest: Position = { version: prompt.version, canary: null, ignoreVariables: [] };
+  const [before, after] = [from ?? newest, to ?? newest];
+  const contract = async (version: number, { ignoreVariables }: Position): Promise<Contract> => {
+    const row = version === prompt.version ? prompt : await getPrompt(tenant, prompt.id, version);
+    return contractOf(await compilePrompt(sourceOf(row)), ignoreVariables);
+  };
+  const [calls, targets] = await Promise.all([
+    callsThrough(tenant, prompt.id, label),
+    Promise.all(versionsToCheck(move, after).map((version) => contract(version, after))),
+  ]);
+  if (calls.length === 0) return [];
+
+  const current = await contract(before.version, before);
+  const faults = [
+    ...(to ? [] : [removal(move, calls)]),
+    ...targets.flatMap((target) => incompatibilities(calls, current, target)),
+  ];
+  return faults.slice(0, MAX_BREAKS).map(({ lastAt, ...fault }) => ({
+    ...fault,
+    lastCalledAt: toTimestamp(lastAt),
+  }));
+}
+
+/** A version that gets no more of the traffic than it has, on the same terms, can break no one new. */
+function versionsToCheck({ label, from, to }: Move, after: Position): number[] {
+  if (!to) return label === PRODUCTION ? [after.version] : [];
+  const isStricter = from?.ignoreVariables.some((name) => !to.ignoreVariables.includes(name));
+  const canaryGrows =
+    to.canary?.version !== from?.canary?.version || (to.canary?.percent ?? 0) > (from?.canary?.percent ?? 0);
+  return [
+    ...(isStricter || to.version !== from?.version ? [to.version] : []),
+    ...(to.canary && (isStricter || canaryGrows) ? [to.canary.version] : []),
+  ];
+}
+
+/** Calls by bare name are the production label's too, although they were made before it was set. */
+async function callsThrough(tenant: Tenant, promptId: string, label: string): Promise<CallShape[]> {
+  const routes = label === PRODUCTION ? [label, null] : [label];
+  const calls = routes.map((route) =>
+    recentCallers(tenant.db, tenant.accountId, promptId, route, Date.now()),
+  );
+  return (await Promise.all(calls)).flat();
+}
+
+function removal(
+  { prompt, label }: Move,
+  calls: CallShape[],
+): Omit<Break, "lastCalledAt"> & { lastAt: number } {
+  const bare =
+    label === PRODUCTION ? ` The bare name would follow the newest version, v${prompt.version}.` : "";
+  return {
+    kind: "label_removed",
+    version: null,
+    name: null,
+    message: `The label is in use, and "${prompt.name}@${label}" would answer 404.${bare}`,
+    lastAt: Math.max(...calls.map((call) => call.lastAt)),
+  };
+}
+
+export function assertSafe({ prompt, label }: Move, breaks: Break[]): void {
+  if (breaks.length === 0) return;
+  const shown = breaks.slice(0, BREAKS_IN_MESSAGE).map(({ message }) => message);
+  if (breaks.length > shown.length) shown.push("There is more in details.breaks.");
+  const canIgnore = breaks.some(({ kind }) => kind === "variable_unknown");
+  const cure = `Update the callers first, ${canIgnore ? "name the variables in ignoreVariables, " : ""}or send force.`;
+  throw new PreambleError(
+    "label_move_unsafe",
+    `"${prompt.name}@${label}" was not changed, as recent callers would break. ${shown.join(" ")} ${cure}`,
+    { details: { breaks } },
+  );
+}
