@@ -1,10 +1,11 @@
 import { type CacheReport, explainCache } from "./cache/outcome.ts";
 import { NO_REUSE } from "./cache/reuse.ts";
 import type { Call } from "./call.ts";
+import { estimateTokens } from "./context/tokens.ts";
 import type { Refit } from "./context/warnings.ts";
 import type { Draft } from "./draft.ts";
 import { PreambleError } from "./errors.ts";
-import { addUsage, costNano, NO_USAGE, uncachedCostNano } from "./models/cost.ts";
+import { addUsage, costNano, NO_USAGE, pricesAt, totalInput, uncachedCostNano } from "./models/cost.ts";
 import type { FollowUp } from "./output/repair.ts";
 import { type PrepareContext, type Prepared, prepare } from "./prepare.ts";
 import type { Reply } from "./provider.ts";
@@ -19,7 +20,13 @@ export interface MeterContext extends PrepareContext {
 
 export type Spend = Pick<
   RunRecord,
-  "attempts" | "usage" | "usageComplete" | "costNano" | "uncachedCostNano" | "firstTokenMs"
+  | "attempts"
+  | "usage"
+  | "usageComplete"
+  | "unreportedCostNano"
+  | "costNano"
+  | "uncachedCostNano"
+  | "firstTokenMs"
 >;
 
 /** Sends one run's requests and keeps count of what they cost, so that a failure knows it too. */
@@ -31,7 +38,8 @@ export class Meter {
   readonly #attempts: Attempt[] = [];
   #refit: Refit | undefined;
   #cache: CacheReport | undefined;
-  #usageComplete = true;
+  /** The text of an attempt whose final count has not come. */
+  #uncounted: string | undefined;
   #firstTokenAt: number | undefined;
   readonly startedAt: number;
   /** The latest request, and the latest whole reply. */
@@ -67,7 +75,7 @@ export class Meter {
     const begin = (): void => {
       if (this.#attempts.at(-1) === attempt) return;
       this.#attempts.push(attempt);
-      this.#usageComplete = false;
+      this.#uncounted = "";
       if (!this.#draft.output) onStart?.(start);
     };
     const reply = await provider.send(request, {
@@ -78,12 +86,13 @@ export class Meter {
       },
       onText: (delta) => {
         this.#firstTokenAt ??= this.#now();
+        this.#uncounted = (this.#uncounted ?? "") + delta;
         if (!this.#draft.output) onText?.(delta);
       },
     });
     begin();
     attempt.usage = reply.usage;
-    this.#usageComplete = true;
+    this.#uncounted = undefined;
     return reply;
   }
 
@@ -97,11 +106,22 @@ export class Meter {
     return {
       attempts: this.#attempts,
       usage: this.#attempts.reduce((total, { usage }) => addUsage(total, usage), NO_USAGE),
-      usageComplete: this.#usageComplete,
+      usageComplete: this.#uncounted === undefined,
+      unreportedCostNano: this.#unreportedCost(),
       costNano: sum(costNano),
       uncachedCostNano: sum(uncachedCostNano),
       firstTokenMs: this.#firstTokenAt === undefined ? null : this.#firstTokenAt - this.startedAt,
     };
+  }
+
+  /** The provider counts output only at the end, so hanging up just before it would otherwise look free. */
+  #unreportedCost(): number | undefined {
+    const { model } = this.#draft;
+    const usage = this.#attempts.at(-1)?.usage;
+    if (!this.#uncounted || !usage) return undefined;
+    const tokens = Math.max(0, estimateTokens(this.#uncounted, model) - usage.outputTokens);
+    const price = pricesAt(model, totalInput(usage))?.output;
+    return price && Math.round(tokens * price * 1000);
   }
 
   /** The last exchange, for use once `ask` has returned. */

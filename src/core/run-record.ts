@@ -4,6 +4,7 @@ import type { Call } from "./call.ts";
 import type { Block, Prefix } from "./context/block.ts";
 import type { Draft } from "./draft.ts";
 import type { PreambleError } from "./errors.ts";
+import { shortfallOf } from "./incomplete.ts";
 import type { Meter, MeterContext } from "./meter.ts";
 import type { Usage } from "./models/cost.ts";
 import type { RunResult } from "./result.ts";
@@ -33,6 +34,8 @@ export interface RunRecord {
   usage: Usage;
   /** False when a stream ended before the provider's final count, so that output is undercounted. */
   usageComplete: boolean;
+  /** An estimate for the text that such a stream had delivered. The other figures are the provider's own. */
+  unreportedCostNano?: number;
   costNano: number | null;
   uncachedCostNano: number | null;
   /** About the first attempt. Null when the provider reported no usage. */
@@ -63,11 +66,12 @@ export function recordOf({ id, call, draft, meter, context, result, error }: End
   const { prepared, reply, startedAt } = meter;
   const { now = Date.now } = context;
   const sections = prepared?.report.sections ?? [];
-  const failure = error?.code === "request_aborted" ? "cancelled" : "failed";
+  const errorCode = (result ? shortfallOf(result) : error)?.code ?? null;
+  const failure = errorCode === "request_aborted" ? "cancelled" : "failed";
   return {
     id,
-    status: error ? failure : "succeeded",
-    errorCode: error?.code ?? null,
+    status: errorCode ? failure : "succeeded",
+    errorCode,
     stopReason: reply?.stopReason ?? null,
     model: draft.model.id,
     simulated: context.provider.simulated,

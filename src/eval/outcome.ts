@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PreambleError } from "../core/errors.ts";
+import { shortfallOf } from "../core/incomplete.ts";
 import { NO_USAGE, Usage } from "../core/models/cost.ts";
 import { FieldGrounding } from "../core/output/grounding/report.ts";
 import type { RunResult } from "../core/result.ts";
@@ -50,7 +51,7 @@ export async function outcomeOf(call: () => Promise<RunResult>): Promise<Outcome
 function fromResult(result: RunResult): Omit<Outcome, "latencyMs"> {
   const { model, prefixSignature, usage, costUsd, warnings, stopReason } = result;
   // A refusal would pass `notContains` and `maxLength`, so it fails the case instead.
-  const error = warnings.find(({ code }) => code === "output_refused" || code === "output_truncated");
+  const error = shortfallOf(result);
   const cut = stopReason === "max_tokens" ? "the answer was cut at maxTokens" : undefined;
   return {
     model,

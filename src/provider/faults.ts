@@ -15,6 +15,8 @@ const BY_STATUS: Record<number, [ErrorCode, string]> = {
 };
 
 export function isSpendLimit(error: APIError): boolean {
+  // A limit that the organisation set itself is a plain 400, known only by its words.
+  if (error.status === 400) return /(usage|spend) limit|credit balance/i.test(error.apiMessage ?? "");
   return error.errorCode?.endsWith("spend_limit_reached") ?? false;
 }
 

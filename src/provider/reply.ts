@@ -43,7 +43,7 @@ export function toReply(
   return {
     content,
     text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
-    stopReason: message.stop_reason ?? "end_turn",
+    stopReason: message.stop_reason ?? "unknown",
     refusal: message.stop_details?.explanation ?? undefined,
     usage,
   };

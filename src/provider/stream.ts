@@ -44,6 +44,7 @@ class Assembler {
         this.#listener.onUsage?.(this.#usage);
         break;
       case "message_stop":
+        if (!this.#stop.stop_reason) throw streamFailed();
         this.reply = toReply({ ...this.#stop, content: this.#wholeBlocks() }, this.#usage);
         break;
       case "error":

@@ -194,12 +194,35 @@ describe("a stream that fails", () => {
   it.each([
     [{ refusal: {} }, "output_refused"],
     [{ stopReason: "max_tokens" }, "output_truncated"],
+    [{ stopReason: "pause_turn" }, "output_truncated"],
   ])("does not end plain text cleanly after %j", async (stop, code) => {
     simulator.respondWith(() => ({ text: "half an ans", deltas: 2, delayMs: 20, ...stop }));
     await expect((await send(RELEASE)).text()).rejects.toThrow();
+    expect(await onlyRun()).toMatchObject({ status: "failed", errorCode: code });
     const answer = await client.completion(RELEASE);
     expect((await failureOf(answer.text)).code).toBe(code);
     expect((await answer.result).warnings).toMatchObject([{ code }]);
+  });
+
+  it("is an error, not an empty answer, when thinking spends all of maxTokens", async () => {
+    simulator.script({ text: "Never reached.", thinkingTokens: 500 });
+    const response = await send({ ...RELEASE, maxTokens: 100 });
+    expect([response.status, (await response.json()).error.code]).toEqual([422, "output_truncated"]);
+  });
+
+  it("counts the text that it delivered toward the key's spend", async () => {
+    simulator.script({
+      text: "The goods arrive on Monday. ".repeat(2000),
+      deltas: 10,
+      fault: "close",
+      after: 9,
+    });
+    await failureOf(client.generate(RELEASE));
+    const { costUsd, unreportedCostUsd } = await onlyRun();
+    // 1,800 sentences of at least six tokens, at 10 USD a million.
+    expect(unreportedCostUsd).toBeGreaterThan(0.1);
+    const { data } = await server.client.keys.list({ accountId: account.id });
+    expect(data[0].spentThisMonthUsd).toBeCloseTo(costUsd + unreportedCostUsd, 9);
   });
 
   it("ends cleanly at a maxTokens that the request set", async () => {

@@ -20,6 +20,7 @@ function scripted(steps, options = {}) {
 describe("faults", () => {
   it.each([
     [{ status: 400 }, "provider_rejected", 1],
+    [{ status: 400, message: "You have reached your specified API usage limits." }, "provider_billing", 1],
     [{ status: 401 }, "provider_auth_failed", 1],
     [{ status: 402 }, "provider_billing", 1],
     [{ status: 404 }, "model_not_found", 1],
@@ -73,6 +74,17 @@ describe("faults", () => {
 });
 
 describe("a reply", () => {
+  it("is a failure when the stream stops without saying why", async () => {
+    const simulator = new Simulator();
+    async function fetch(url, init) {
+      const events = await (await simulator.fetch(url, init)).text();
+      return new Response(events.replace(/event: message_delta\n.*\n\n/, ""));
+    }
+    await expect(anthropicProvider({ apiKey: "k", fetch }).send(REQUEST)).rejects.toMatchObject({
+      code: "provider_stream_failed",
+    });
+  });
+
   it("is the same when its bytes arrive one at a time", async () => {
     const simulator = new Simulator();
     simulator.script({

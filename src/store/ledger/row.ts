@@ -1,4 +1,5 @@
 import type { KeptText } from "../../contract/runs.ts";
+import { toUsd } from "../../core/models/cost.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 /** Of the input, and of the answer. With 128 KiB of metadata a row stays well under D1's 2 MB. */
@@ -23,7 +24,7 @@ export type RunDetail = Pick<
   | "variables"
   | "outputFields"
   | "metadata"
->;
+> & { unreportedCostUsd?: number };
 
 function keptText({ input, output }: LedgerEntry["text"]): KeptText {
   return {
@@ -40,6 +41,7 @@ function detailOf(entry: LedgerEntry): RunDetail {
     simulated: entry.simulated,
     prefixSignature: entry.prefixSignature,
     usageComplete: entry.usageComplete,
+    unreportedCostUsd: entry.unreportedCostNano && toUsd(entry.unreportedCostNano),
     firstTokenMs: entry.firstTokenMs,
     cache: entry.cache,
     pinned: entry.pinned,

@@ -230,7 +230,8 @@ CREATE TRIGGER runs_roll_up AFTER INSERT ON runs BEGIN
     grounding_sum = grounding_sum + excluded.grounding_sum;
 
   INSERT INTO key_spend
-  SELECT new.key_id, strftime('%Y-%m', new.started_at / 1000, 'unixepoch'), new.cost_nano
+  SELECT new.key_id, strftime('%Y-%m', new.started_at / 1000, 'unixepoch'),
+    new.cost_nano + round(coalesce(new.detail ->> 'unreportedCostUsd', 0) * 1e9)
   WHERE new.cost_nano > 0
   ON CONFLICT DO UPDATE SET cost_nano = cost_nano + excluded.cost_nano;
 

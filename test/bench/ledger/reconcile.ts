@@ -73,12 +73,14 @@ export async function reconcile({ DB, KV }, calls, seed) {
 
   const isolates = Array.from({ length: ISOLATES }, () => new Ledger());
   const writes = [];
+  let unreportedNano = 0;
   const statuses = { succeeded: 0, failed: 0, cancelled: 0 };
   const send = async ({ kind, model, cache, keyId, userId, seconds }, index, stores) => {
     clock += seconds * 1000;
     const caller = new AbortController();
     const who = { accountId: ACCOUNT, keyId, userId, agentId: "ag_a", agentVersion: 1, promptId: "prompt_a" };
     const record = (result) => {
+      unreportedNano += result.unreportedCostNano ?? 0;
       const entry = { ...result, ...who, label: null, sessionId: null, metadata: {}, keepText: false };
       writes.push(isolates[index % ISOLATES].record(stores, entry));
     };
@@ -124,7 +126,7 @@ export async function reconcile({ DB, KV }, calls, seed) {
       ...tokens,
       costUsd: costNano / 1e9,
       rowsNano: costNano,
-      keysNano: costNano,
+      keysNano: costNano + unreportedNano,
     },
     ledger: {
       succeeded: totals.requestCount - totals.failedCount - totals.cancelledCount,
