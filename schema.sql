@@ -62,6 +62,8 @@ CREATE TABLE agent_versions (
   FOREIGN KEY (account_id, agent_id) REFERENCES agents (account_id, id) ON DELETE CASCADE
 ) STRICT;
 
+CREATE INDEX agent_versions_by_age ON agent_versions (account_id);
+
 CREATE TABLE prompts (
   account_id TEXT NOT NULL REFERENCES accounts,
   id TEXT NOT NULL,
@@ -81,6 +83,8 @@ CREATE TABLE prompts (
   UNIQUE (account_id, name),
   FOREIGN KEY (account_id, agent_id) REFERENCES agents (account_id, id) ON DELETE CASCADE
 ) STRICT;
+
+CREATE INDEX prompts_by_age ON prompts (account_id);
 
 CREATE TABLE prompt_versions (
   account_id TEXT NOT NULL,
@@ -111,14 +115,14 @@ CREATE TABLE former_names (
 
 CREATE TRIGGER remember_deleted_name AFTER DELETE ON prompts
 BEGIN
-  DELETE FROM former_names WHERE account_id = OLD.account_id AND name = OLD.name;
-  INSERT INTO former_names SELECT OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor;
+  INSERT INTO former_names VALUES (OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor)
+  ON CONFLICT DO UPDATE SET last_version = max(last_version, OLD.version), prompt_id = OLD.id, name_floor = OLD.name_floor;
 END;
 
 CREATE TRIGGER remember_changed_name AFTER UPDATE OF name ON prompts WHEN NEW.name <> OLD.name
 BEGIN
-  DELETE FROM former_names WHERE account_id = OLD.account_id AND name = OLD.name;
-  INSERT INTO former_names SELECT OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor;
+  INSERT INTO former_names VALUES (OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor)
+  ON CONFLICT DO UPDATE SET last_version = max(last_version, OLD.version), prompt_id = OLD.id, name_floor = OLD.name_floor;
 END;
 
 CREATE TABLE labels (
@@ -132,6 +136,8 @@ CREATE TABLE labels (
   ignore_variables TEXT NOT NULL DEFAULT '[]',
   -- A JSON list of the versions that the label pointed at before, newest last.
   earlier TEXT NOT NULL DEFAULT '[]',
+  -- The ETag: the account's revision at the last change, so that a label made again never repeats one.
+  edits INTEGER NOT NULL DEFAULT 0,
   updated_at INTEGER NOT NULL,
   PRIMARY KEY (account_id, prompt_id, name),
   FOREIGN KEY (account_id, prompt_id) REFERENCES prompts (account_id, id) ON DELETE CASCADE
@@ -275,18 +281,19 @@ CREATE TABLE key_spend (
 
 CREATE TABLE prompt_callers (
   -- Each distinct way in which a prompt was called with success: what a label move must not break.
+  account_id TEXT NOT NULL,
   prompt_id TEXT NOT NULL,
-  -- '' when the call went through no label.
+  -- '' for a bare name while there was no production label.
   label TEXT NOT NULL,
   -- JSON lists of names.
   variables TEXT NOT NULL,
   output_fields TEXT NOT NULL,
   -- To the minute.
   last_at INTEGER NOT NULL,
-  UNIQUE (prompt_id, label, variables, output_fields)
+  UNIQUE (account_id, prompt_id, label, variables, output_fields)
 ) STRICT;
 
-CREATE INDEX prompt_callers_by_label ON prompt_callers (prompt_id, label, last_at);
+CREATE INDEX prompt_callers_by_label ON prompt_callers (account_id, prompt_id, label, last_at);
 
 CREATE INDEX prompt_callers_by_time ON prompt_callers (last_at);
 
@@ -402,14 +409,15 @@ CREATE TRIGGER runs_roll_up AFTER INSERT ON runs BEGIN
     grounding_sum = grounding_sum + excluded.grounding_sum;
 
   INSERT INTO key_spend
-  SELECT new.key_id, strftime('%Y-%m', new.started_at / 1000, 'unixepoch'), new.cost_nano
+  SELECT new.key_id, strftime('%Y-%m', new.started_at / 1000, 'unixepoch'),
+    new.cost_nano + round(coalesce(new.detail ->> 'unreportedCostUsd', 0) * 1e9)
   WHERE new.cost_nano > 0
   ON CONFLICT DO UPDATE SET cost_nano = cost_nano + excluded.cost_nano;
 
   INSERT INTO prompt_callers
-  SELECT new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables', new.detail -> 'outputFields',
-    new.started_at
-  WHERE new.prompt_id IS NOT NULL AND new.status = 'succeeded'
+  SELECT new.account_id, new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables',
+    new.detail -> 'outputFields', new.started_at
+  WHERE new.prompt_id IS NOT NULL AND new.status = 'succeeded' AND new.detail ->> 'pinned' IS NOT 1
   ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
 
   INSERT INTO alarm_watch VALUES (new.account_id, new.agent_id, coalesce(new.prompt_id, ''), new.started_at)
@@ -427,6 +435,119 @@ CREATE TABLE reuse (
   summary TEXT NOT NULL,
   UNIQUE (account_id, agent_id, prompt_id)
 );
+
+CREATE TABLE sessions (
+  pk INTEGER PRIMARY KEY,
+  account_id TEXT NOT NULL,
+  id TEXT NOT NULL,
+  agent_id TEXT NOT NULL,
+  user_id TEXT NOT NULL,
+  metadata TEXT NOT NULL,
+  -- These two set the session's prefix.
+  agent_version INTEGER NOT NULL,
+  prompt_id TEXT,
+  message_count INTEGER NOT NULL DEFAULT 0,
+  -- Counts regenerated messages too, so that a message's position is never used again.
+  messages_written INTEGER NOT NULL DEFAULT 0,
+  preview TEXT,
+  -- The running turn's token, when it lapses by this database's clock, and the seq that the turn will take.
+  lease TEXT,
+  lease_until INTEGER NOT NULL DEFAULT 0,
+  lease_seq INTEGER,
+  -- The claim of the last message that was sent and never answered.
+  unanswered TEXT,
+  created_at INTEGER NOT NULL,
+  -- In microseconds, and distinct among an agent's sessions, so that it can order and page their list.
+  touched INTEGER NOT NULL,
+  UNIQUE (account_id, id),
+  FOREIGN KEY (account_id, agent_id) REFERENCES agents (account_id, id) ON DELETE CASCADE
+) STRICT;
+
+CREATE INDEX sessions_by_agent ON sessions (account_id, agent_id, touched);
+
+CREATE INDEX sessions_by_user ON sessions (account_id, agent_id, user_id, touched);
+
+CREATE INDEX sessions_by_age ON sessions (touched);
+
+CREATE TABLE turns (
+  session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  -- From 1, with no gaps.
+  seq INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  answer_id TEXT NOT NULL,
+  body_id TEXT NOT NULL,
+  -- The body that holds the prefix which this turn ran under.
+  setup_id TEXT NOT NULL,
+  -- Turns up to this seq were left out of this turn's request, and stay out of the next.
+  cut INTEGER NOT NULL,
+  -- Of its first message. The answer is its last.
+  position INTEGER NOT NULL,
+  messages INTEGER NOT NULL,
+  tool_results INTEGER NOT NULL,
+  images INTEGER NOT NULL,
+  large_images INTEGER NOT NULL,
+  PRIMARY KEY (session, seq)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX turns_by_position ON turns (session, position);
+
+CREATE TABLE turn_claims (
+  session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  -- A message id, a tool call's id or an idempotency key, which a turn has used.
+  claim TEXT NOT NULL,
+  seq INTEGER NOT NULL,
+  turn_id TEXT NOT NULL,
+  -- A digest of the request, which tells a retry from a clash.
+  input TEXT NOT NULL,
+  PRIMARY KEY (session, claim)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE bodies (
+  -- Names a KV value, which is never changed: the JSON of a turn, or of a prefix.
+  id TEXT PRIMARY KEY,
+  session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  seq INTEGER NOT NULL,
+  hash TEXT NOT NULL,
+  bytes INTEGER NOT NULL,
+  -- When it was last sent to KV. Null once it has been read back from there and its parts are gone.
+  written_at INTEGER
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX bodies_by_session ON bodies (session, seq);
+
+CREATE INDEX bodies_unswept ON bodies (written_at) WHERE written_at IS NOT NULL;
+
+CREATE TABLE body_parts (
+  body_id TEXT NOT NULL REFERENCES bodies ON DELETE CASCADE,
+  part INTEGER NOT NULL,
+  text TEXT NOT NULL,
+  PRIMARY KEY (body_id, part)
+) STRICT;
+
+CREATE TABLE tombstones (
+  -- A deleted body that KV may still hold, or be about to.
+  body_id TEXT PRIMARY KEY,
+  created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX tombstones_by_age ON tombstones (created_at);
+
+CREATE TRIGGER bury AFTER DELETE ON bodies
+BEGIN
+  INSERT INTO tombstones VALUES (OLD.id, unixepoch() * 1000) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TABLE deleted_sessions (
+  -- Kept for a week, so that a repeated delete succeeds while an unknown id does not.
+  account_id TEXT NOT NULL,
+  id TEXT NOT NULL,
+  agent_id TEXT NOT NULL,
+  user_id TEXT NOT NULL,
+  deleted_at INTEGER NOT NULL,
+  PRIMARY KEY (account_id, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX deleted_sessions_by_age ON deleted_sessions (deleted_at);
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);
 

@@ -19,6 +19,7 @@ import {
   updateAgent,
 } from "../store/agents.ts";
 import { etagOf } from "../store/edits.ts";
+import { noTurnRunning } from "../store/sessions/records.ts";
 import { applyToAgent, NEW_AGENT, toAgent } from "./agent-shape.ts";
 import { needs } from "./auth.ts";
 import { type ApiContext, json, jsonBody, NO_CONTENT, router } from "./route.ts";
@@ -153,7 +154,9 @@ agents.openapi(
     responses: NO_CONTENT,
   }),
   async (c) => {
-    await deleteAgent(c.var.tenant, await getAgent(c.var.tenant, c.req.valid("param").agentId));
+    const { tenant } = c.var;
+    const agent = await getAgent(tenant, c.req.valid("param").agentId);
+    await deleteAgent(tenant, agent, [noTurnRunning(tenant, agent.id)]);
     return c.body(null, 204);
   },
 );

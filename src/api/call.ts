@@ -29,6 +29,7 @@ export type Attribution = Pick<
   | "promptId"
   | "promptRef"
   | "label"
+  | "pinned"
   | "variables"
   | "sessionId"
   | "userId"
@@ -94,6 +95,7 @@ export async function toCall(
       promptId: version?.id ?? null,
       promptRef: version?.prompt.ref ?? null,
       label: version?.label ?? null,
+      pinned: Boolean(version && !version.exact && !version.label),
       variables: Object.keys(body.variables ?? {}),
       sessionId,
       userId,

@@ -7,10 +7,12 @@ import { describeFailure } from "./errors.ts";
 import type { ApiContext } from "./route.ts";
 import type { StreamFormat } from "./stream-formats.ts";
 
-type Listener = Pick<MeterContext, "signal" | "onStart" | "onText">;
+export type Listener = Required<Pick<MeterContext, "signal" | "onStart" | "onText">>;
 type MediaType = "text/plain" | "text/event-stream" | "application/json";
 
 const MAX_TRIMMED_HEADER_LENGTH = 2000;
+/** A hang-up shows only when something is written, and clients give up on a long silence. */
+const HEARTBEAT_MS = 1000;
 // Compression would hold deltas back until it had enough of them.
 const UNBUFFERED = { "Cache-Control": "no-store, no-transform", "Content-Encoding": "identity" };
 const encoder = new TextEncoder();
@@ -54,11 +56,14 @@ export function reply(
   let start: RunStart | undefined;
   let body: ReadableStreamDefaultController<Uint8Array> | undefined;
   let hasText = false;
+  let pulse: ReturnType<typeof setInterval> | undefined;
+  let isQuiet = false;
   // Writes never wait for the reader. An answer is at most 128,000 tokens, and a slow reader must not hold a run open.
   const write = (text: string): void => {
+    isQuiet = false;
     if (text && !caller.signal.aborted) body?.enqueue(encoder.encode(text));
   };
-  const open = ({ headers, opening = "" }: StreamFormat): void => {
+  const open = ({ headers, opening = "", heartbeat }: StreamFormat): void => {
     if (body) return;
     if (start) describeInHeaders(c, start);
     const stream = new ReadableStream<Uint8Array>({
@@ -69,6 +74,11 @@ export function reply(
     });
     response.resolve(c.body(stream, status, { ...headers, ...UNBUFFERED }));
     write(opening);
+    if (!heartbeat) return;
+    pulse = setInterval(() => {
+      if (isQuiet) write(heartbeat);
+      isQuiet = true;
+    }, HEARTBEAT_MS);
   };
   const end = (last: string): void => {
     write(last);
@@ -105,6 +115,11 @@ export function reply(
       write(format.delta(delta));
     },
   });
-  c.executionCtx.waitUntil(running.then(succeed).catch(fail));
+  c.executionCtx.waitUntil(
+    running
+      .finally(() => clearInterval(pulse))
+      .then(succeed)
+      .catch(fail),
+  );
   return response.promise;
 }

@@ -8,6 +8,8 @@ export interface StreamFormat {
   headers: Record<string, string>;
   /** Sent as soon as the model begins. A format without it holds its headers until there is text. */
   opening?: string;
+  /** Says nothing, and is sent while the model is silent. */
+  heartbeat?: string;
   delta(text: string): string;
   /** May throw, which fails the reply. */
   closing(result: RunResult): string;
@@ -41,13 +43,20 @@ function events(...chunks: object[]): string {
   return chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("");
 }
 
+interface UiOptions {
+  /** The answer extends a message that the reader already has, as in a tool loop. */
+  isNextStep?: boolean;
+  metadata?: () => JsonObject;
+}
+
 /** The AI SDK's UI message stream. The result rides on `finish`, as `messageMetadata.result`. */
-export function uiMessages(messageId: string, metadata?: (result: RunResult) => JsonObject): StreamFormat {
+export function uiMessages(messageId: string, { isNextStep, metadata }: UiOptions = {}): StreamFormat {
   const id = "text";
   let hasText = false;
   return {
     headers: { "Content-Type": "text/event-stream", "x-vercel-ai-ui-message-stream": "v1" },
-    opening: events({ type: "start", messageId }),
+    opening: events({ type: "start", messageId }, ...(isNextStep ? [{ type: "start-step" }] : [])),
+    heartbeat: ": ping\n\n",
     delta(delta) {
       const opening = hasText ? "" : events({ type: "text-start", id });
       hasText = true;
@@ -58,7 +67,7 @@ export function uiMessages(messageId: string, metadata?: (result: RunResult) => 
         return { type: "tool-input-available", toolCallId, toolName, input };
       });
       const finishReason = FINISH_REASONS[result.stopReason] ?? "other";
-      const finish = { type: "finish", finishReason, messageMetadata: { ...metadata?.(result), result } };
+      const finish = { type: "finish", finishReason, messageMetadata: { ...metadata?.(), result } };
       return events(...(hasText ? [{ type: "text-end", id }] : []), ...calls, finish) + DONE;
     },
     failure({ code, message, details }) {

@@ -1,0 +1,104 @@
+import type { AssistantMessage, ChatBody, ToolResult, UserMessage } from "../contract/chat.ts";
+import { unsupported } from "../contract/hosted.ts";
+import type { SentMessage, SentPart } from "../contract/sessions-stored.ts";
+import { type Load, MAX_IMAGES, MAX_IMAGES_WITH_LARGE, shareOfLimits } from "../core/chat/load.ts";
+import { invalidField } from "../core/errors.ts";
+import { type Image, readImage } from "./chat-image.ts";
+
+/** Leaves room in a session's history for the turn to be followed up. */
+const MAX_IMAGES_LENGTH = 8 * 2 ** 20;
+
+/** What a request adds to a session, in whichever way it was spelt. */
+export interface TurnInput {
+  /** An image part's `block` is its index in `images`. */
+  messages: SentMessage[];
+  /** All the messages' text. */
+  text: string | undefined;
+  images: Image[];
+  load: Load;
+  toolResults: ToolResult[];
+  /** The assistant message that carried the tool results. `useChat` adds the answer to it. */
+  continues: string | undefined;
+}
+
+export function readInput(body: ChatBody): TurnInput {
+  if (body.functions !== undefined) throw unsupported("functions", "Give the agent or the prompt tools.");
+  const images: Image[] = [];
+  const messages: SentMessage[] = [];
+  const toolResults = [...(body.toolResults ?? [])];
+  let continues: string | undefined;
+  for (const [index, message] of (body.message ? [body.message] : (body.messages ?? [])).entries()) {
+    const path = body.message ? "/message" : `/messages/${index}`;
+    if (message.role === "user") {
+      if (messages.some(({ id }) => id === message.id)) {
+        throw invalidField(`${path}/id`, `Two messages have the id "${message.id}". Give each its own.`);
+      }
+      messages.push(readMessage(message, path, images));
+      continue;
+    }
+    const results = index === 0 ? resultsIn(message) : [];
+    if (results.length === 0) {
+      throw invalidField(
+        path,
+        "Send only new messages: the session has the rest. An answer comes back only first, with tool results.",
+      );
+    }
+    toolResults.push(...results);
+    continues = message.id;
+  }
+
+  const texts = messages.flatMap(({ parts }) =>
+    parts.flatMap((part) => (part.type === "text" ? part.text : [])),
+  );
+  return {
+    messages,
+    text: texts.length > 0 ? texts.join("\n\n") : undefined,
+    images,
+    load: loadOf(images),
+    toolResults,
+    continues: messages.length === 0 ? continues : undefined,
+  };
+}
+
+function readMessage({ id, parts, metadata }: UserMessage, path: string, images: Image[]): SentMessage {
+  const kept = parts.flatMap((part, index): SentPart[] => {
+    if (part.type === "text") return /\S/.test(part.text) ? [part] : [];
+    if (part.type !== "file") return [];
+    const image = readImage(part.url, `${path}/parts/${index}/url`);
+    return [{ type: "image", block: images.push(image) - 1, large: image.large, filename: part.filename }];
+  });
+  if (kept.length === 0) throw invalidField(`${path}/parts`, "The message is blank. Send text or an image.");
+  return { id, parts: kept, metadata };
+}
+
+/** The AI SDK keeps a whole tool loop in one message. Only the last step that called a tool is new. */
+function resultsIn({ parts }: AssistantMessage): ToolResult[] {
+  const lastCall = parts.findLastIndex((part) => part.toolCallId !== undefined);
+  const step = parts.findLastIndex((part, index) => index < lastCall && part.type === "step-start");
+  return parts
+    .slice(step + 1)
+    .flatMap(({ toolCallId, state, output = null, errorText = "" }): ToolResult[] => {
+      if (toolCallId === undefined) return [];
+      if (state === "output-error") return [{ toolCallId, errorText }];
+      return state === "output-available" ? [{ toolCallId, output }] : [];
+    });
+}
+
+function loadOf(images: Image[]): Load {
+  const load = {
+    turns: 0,
+    bytes: 0,
+    images: images.length,
+    largeImages: images.filter(({ large }) => large).length,
+  };
+  if (shareOfLimits(load) > 1) {
+    throw invalidField(
+      "/messages",
+      `A turn takes ${MAX_IMAGES} images, or ${MAX_IMAGES_WITH_LARGE} if one has a side over 2,000 pixels.`,
+    );
+  }
+  if (images.reduce((sum, { content }) => sum + content.source.data.length, 0) > MAX_IMAGES_LENGTH) {
+    throw invalidField("/messages", "A turn's images are limited to 8 MiB as base64. Scale them down.");
+  }
+  return load;
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { id, Metadata, Timestamp, UserId, VersionNumber } from "./common.ts";
+import { Claim, StoredSetup, StoredTurn } from "./sessions-stored.ts";
+
+/** The most that one call reads or writes. */
+export const MAX_RECORDS = 100;
+
+const SessionHead = z.strictObject({
+  type: z.literal("session"),
+  id: id("ss"),
+  agentId: id("ag"),
+  agentVersion: VersionNumber,
+  userId: UserId,
+  metadata: Metadata,
+  createdAt: Timestamp,
+  updatedAt: Timestamp,
+});
+
+const TurnRecord = z
+  .strictObject({
+    type: z.literal("turn"),
+    sessionId: id("ss"),
+    seq: z.int().positive(),
+    /** On the first turn, and on one that refreshed the prefix. */
+    setup: StoredSetup.optional(),
+    turn: StoredTurn,
+    claims: z.array(Claim),
+  })
+  .refine(({ seq, setup }) => seq > 1 || setup, { path: ["setup"], error: "A first turn needs its setup." });
+
+/** A session comes first, and then its turns in order. */
+export const SessionRecord = z.discriminatedUnion("type", [SessionHead, TurnRecord]);
+export type SessionRecord = z.infer<typeof SessionRecord>;

@@ -1,0 +1,42 @@
+/** What turns weigh besides tokens. It is known from the index, before any text is read. */
+export interface Load {
+  turns: number;
+  bytes: number;
+  images: number;
+  /** Images with a side over `LARGE_IMAGE_PIXELS`. */
+  largeImages: number;
+}
+
+// The provider takes 100 images in a request, and only 20 if one of them is large.
+export const LARGE_IMAGE_PIXELS = 2000;
+export const MAX_IMAGES = 100;
+export const MAX_IMAGES_WITH_LARGE = 20;
+/** With the new turn, this stays inside the provider's 32 MB and a Worker's memory. */
+export const MAX_HISTORY_BYTES = 10_000_000;
+/** Twenty bulk reads of KV. */
+export const MAX_HISTORY_TURNS = 2000;
+
+/** The share of the nearest limit that a load takes. */
+export function shareOfLimits({ turns, bytes, images, largeImages }: Load): number {
+  return Math.max(
+    turns / MAX_HISTORY_TURNS,
+    bytes / MAX_HISTORY_BYTES,
+    images / (largeImages > 0 ? MAX_IMAGES_WITH_LARGE : MAX_IMAGES),
+  );
+}
+
+/** How many of the oldest turns to leave out. Like the token budget, it cuts to half, so that cuts are rare. */
+export function turnsOverLimits(history: Load[], next: Pick<Load, "images" | "largeImages">): number {
+  const total: Load = { ...next, turns: 0, bytes: 0 };
+  let kept = 0;
+  for (const turn of history.toReversed()) {
+    total.turns += turn.turns;
+    total.bytes += turn.bytes;
+    total.images += turn.images;
+    total.largeImages += turn.largeImages;
+    const share = shareOfLimits(total);
+    if (share > 1) return history.length - kept;
+    if (share <= 0.5 || kept === 0) kept = total.turns;
+  }
+  return 0;
+}

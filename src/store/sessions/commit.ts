@@ -1,0 +1,133 @@
+import type { Claim, StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { type Step, transact } from "../write.ts";
+import { type Body, insertBody, keyOf } from "./bodies.ts";
+import type { Lease } from "./lease.ts";
+import { SESSION, touchedNow } from "./sql.ts";
+
+/** Claims of this kind outlive their turn, so that a late retry does not bring back what was regenerated. */
+export const KEY_CLAIM = "key:";
+
+const PREVIEW_LENGTH = 200;
+/** The answer has been paid for, so saving it is worth more than one try. */
+const COMMIT_TRIES = 3;
+
+export interface NewTurn {
+  seq: number;
+  turn: StoredTurn;
+  body: Body;
+  claims: Claim[];
+  /** Without it, the session keeps the one that it has. */
+  origin: StoredSetup["origin"] | undefined;
+  /** The id of a prefix that is already stored, or a new one. */
+  setup: string | Body;
+}
+
+/** Adds a turn at the end of a session. `writtenAt` is when its bodies go to KV. */
+export function appendTurn(
+  db: D1Database,
+  session: [accountId: string, id: string],
+  { seq, turn, body, claims, origin, setup }: NewTurn,
+  writtenAt: number,
+): D1PreparedStatement[] {
+  const { id, messageId, turnsLeftOut, text } = turn.answer.result;
+  const images = turn.messages.flatMap(({ parts }) => parts.filter((part) => part.type === "image"));
+  const messages = turn.messages.length + 1;
+  const preview = [...text.slice(0, 2 * PREVIEW_LENGTH)].slice(0, PREVIEW_LENGTH).join("").toWellFormed();
+  return [
+    ...(typeof setup === "string" ? [] : insertBody(db, session, seq, setup, writtenAt)),
+    ...insertBody(db, session, seq, body, writtenAt),
+    db
+      .prepare(
+        `INSERT INTO turns (session, position, seq, id, answer_id, body_id, setup_id, cut, messages, tool_results,
+           images, large_images)
+         SELECT pk, messages_written, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12 FROM sessions WHERE pk = ${SESSION}`,
+      )
+      .bind(
+        ...session,
+        seq,
+        id,
+        messageId,
+        body.id,
+        typeof setup === "string" ? setup : setup.id,
+        turnsLeftOut,
+        messages,
+        turn.toolResults.length,
+        images.length,
+        images.filter((image) => image.large).length,
+      ),
+    db
+      .prepare(
+        `INSERT INTO turn_claims (session, claim, seq, turn_id, input)
+         SELECT ${SESSION}, value ->> 'claim', ?3, ?4, value ->> 'input' FROM json_each(?5)`,
+      )
+      .bind(...session, seq, id, JSON.stringify(claims)),
+    db
+      .prepare(
+        `UPDATE sessions SET message_count = message_count + ?3, messages_written = messages_written + ?3,
+           preview = ?4, agent_version = coalesce(?5, agent_version), prompt_id = iif(?5 IS NULL, prompt_id, ?6)
+         WHERE account_id = ?1 AND id = ?2`,
+      )
+      .bind(...session, messages, preview || null, origin?.agentVersion ?? null, origin?.promptId ?? null),
+  ];
+}
+
+/** Removes the turns from `seq` on. Deleting a body leaves its tombstone. */
+function cutBack(db: D1Database, { session }: Lease, { seq, setup }: NewTurn): D1PreparedStatement[] {
+  const later = `session = ${SESSION} AND seq >= ?3`;
+  return [
+    db
+      .prepare(
+        `UPDATE sessions SET message_count = message_count - (SELECT coalesce(sum(messages), 0) FROM turns WHERE ${later})
+         WHERE account_id = ?1 AND id = ?2`,
+      )
+      .bind(...session, seq),
+    db.prepare(`DELETE FROM turns WHERE ${later}`).bind(...session, seq),
+    db
+      .prepare(`DELETE FROM turn_claims WHERE ${later} AND claim NOT LIKE '${KEY_CLAIM}%'`)
+      .bind(...session, seq),
+    db
+      .prepare(`DELETE FROM bodies WHERE ${later} AND id IS NOT ?4`)
+      .bind(...session, seq, typeof setup === "string" ? setup : null),
+  ];
+}
+
+/** Saves the turn and ends the lease in one batch, or does neither. */
+export async function commitTurn(
+  db: D1Database,
+  lease: Lease,
+  turn: NewTurn,
+  replaces: boolean,
+): Promise<void> {
+  const saved = new PreambleError("internal", "The turn is already saved.");
+  const steps: Step[] = [
+    // A batch can commit although its reply is lost. The next try finds that out here.
+    { holds: "NOT EXISTS (SELECT 1 FROM bodies WHERE id = ?)", values: [turn.body.id], otherwise: saved },
+    lease.guard,
+    ...(replaces ? cutBack(db, lease, turn) : []),
+    ...appendTurn(db, lease.session, turn, Date.now()),
+    db
+      .prepare(
+        `UPDATE sessions SET lease = NULL, lease_until = 0, unanswered = NULL,
+           touched = ${touchedNow("?1", "sessions.agent_id")}
+         WHERE account_id = ?1 AND id = ?2`,
+      )
+      .bind(...lease.session),
+  ];
+  for (let tries = 1; ; tries++) {
+    try {
+      await transact(db, steps);
+      break;
+    } catch (error) {
+      if (error === saved) break;
+      if (error instanceof PreambleError || tries === COMMIT_TRIES) throw error;
+    }
+  }
+  lease.forget();
+}
+
+/** The sweep writes whatever this fails to. */
+export async function copyToKv(kv: KVNamespace, { body, setup }: NewTurn): Promise<void> {
+  const bodies = typeof setup === "string" ? [body] : [body, setup];
+  await Promise.allSettled(bodies.map(({ id, json }) => kv.put(keyOf(id), json)));
+}

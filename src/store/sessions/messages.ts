@@ -1,0 +1,49 @@
+import type { ToolResult } from "../../contract/chat.ts";
+import type { Message } from "../../contract/sessions.ts";
+import type { SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
+import { tagsFor } from "../../core/context/trust.ts";
+import type { ToolCall } from "../../core/result.ts";
+
+type PartOf<Role> = Extract<Message, { role: Role }>["parts"][number];
+
+/** A turn as the AI SDK's UI messages. What its tool calls returned is in the turn after it. */
+export function toMessages(turn: StoredTurn, results: ToolResult[]): Message[] {
+  const { messageId, text, toolCalls = [] } = turn.answer.result;
+  const sent = turn.messages.map(({ id, parts, metadata }): Message => {
+    return {
+      id,
+      role: "user",
+      branchable: false,
+      parts: parts.flatMap((part) => userPart(part, turn)),
+      metadata,
+    };
+  });
+  const parts: PartOf<"assistant">[] = toolCalls.map((call) => toolPart(call, results));
+  if (text || parts.length === 0) parts.unshift({ type: "text", text });
+  return [...sent, { id: messageId, role: "assistant", branchable: false, parts, metadata: turn.answer }];
+}
+
+function userPart(part: SentPart, { blocks }: StoredTurn): PartOf<"user">[] {
+  if (part.type === "text") return [part];
+  const content = blocks[part.block]?.content;
+  if (part.type === "image" && content?.type === "image") {
+    const { media_type: mediaType, data } = content.source;
+    return [{ type: "file", mediaType, url: `data:${mediaType};base64,${data}`, filename: part.filename }];
+  }
+  if (part.type !== "document" || content?.type !== "text") return [];
+  const [opening, closing] = tagsFor(part.id);
+  const text = content.text.slice(opening.length, -closing.length);
+  return [{ type: "data-document", data: { id: part.id, text } }];
+}
+
+function toolPart({ id, name, input }: ToolCall, results: ToolResult[]): PartOf<"assistant"> {
+  const result = results.find(({ toolCallId }) => toolCallId === id);
+  const ended = result?.errorText === undefined ? "output-available" : "output-error";
+  return {
+    type: `tool-${name}`,
+    toolCallId: id,
+    state: result ? ended : "input-available",
+    input,
+    ...result,
+  };
+}

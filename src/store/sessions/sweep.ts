@@ -1,0 +1,112 @@
+import { type BodyRef, inGroups, keyOf, readFromD1, readFromKv, type Stores } from "./bodies.ts";
+import { NOW } from "./sql.ts";
+
+const DAY_MS = 86_400_000;
+
+/** A request may go on writing for 30 seconds after its commit, and a write takes 60 or more to spread. */
+export const SETTLE_MS = 180_000;
+
+// With 100 writes of missing bodies, that is 500 of the 1,000 KV operations that an invocation may make.
+const READS_A_SWEEP = 50;
+const PURGES_A_SWEEP = 350;
+const BODIES_A_SWEEP = 5000;
+/** Progress is saved after this many reads. */
+const READS_A_BATCH = 10;
+const EXPIRED_A_SWEEP = 100;
+
+const LISTED = "IN (SELECT value FROM json_each(?1))";
+
+async function expire(db: D1Database, retentionDays: number, now: number): Promise<void> {
+  const idleSince = retentionDays > 0 ? now - retentionDays * DAY_MS : 0;
+  await db.batch([
+    db
+      .prepare(
+        `DELETE FROM sessions WHERE pk IN (
+           SELECT pk FROM sessions WHERE touched < ? * 1000 AND lease_until <= ${NOW} ORDER BY touched LIMIT ?)`,
+      )
+      .bind(idleSince, EXPIRED_A_SWEEP),
+    db.prepare("DELETE FROM deleted_sessions WHERE deleted_at < ?").bind(now - 7 * DAY_MS),
+  ]);
+}
+
+/** Drops from D1 the bodies that have had time to spread and read back whole. */
+async function move(stores: Stores, now: number): Promise<void> {
+  const { DB: db, KV: kv } = stores;
+  const { results: due } = await db
+    .prepare("SELECT id, hash, bytes FROM bodies WHERE written_at <= ? ORDER BY written_at LIMIT ?")
+    .bind(now - SETTLE_MS, BODIES_A_SWEEP)
+    .all<BodyRef>();
+  const groups = inGroups(due).slice(0, READS_A_SWEEP);
+  const missing: BodyRef[] = [];
+  while (groups.length > 0) {
+    const safe: string[] = [];
+    for (const group of groups.splice(0, READS_A_BATCH)) {
+      const found = await readFromKv(kv, group);
+      safe.push(...found.keys());
+      missing.push(...group.filter(({ id }) => !found.has(id)));
+    }
+    const ids = JSON.stringify(safe);
+    await db.batch([
+      db.prepare(`DELETE FROM body_parts WHERE body_id ${LISTED}`).bind(ids),
+      db.prepare(`UPDATE bodies SET written_at = NULL WHERE id ${LISTED}`).bind(ids),
+    ]);
+  }
+  const [first] = inGroups(missing);
+  if (first) await writeMissing(stores, first, now);
+}
+
+async function writeMissing({ DB: db, KV: kv }: Stores, refs: BodyRef[], now: number): Promise<void> {
+  const ids = JSON.stringify(refs.map(({ id }) => id));
+  // First the wait starts again, so that an interrupted sweep never leaves a fresh write looking old.
+  await db
+    .prepare(`UPDATE bodies SET written_at = ?2 WHERE id ${LISTED} AND written_at IS NOT NULL`)
+    .bind(ids, now)
+    .run();
+  const texts = await readFromD1(db, refs);
+  const writes = await Promise.allSettled([...texts].map(([id, json]) => kv.put(keyOf(id), json)));
+  // A body that was deleted meanwhile may have been purged before this write landed.
+  await db
+    .prepare(
+      `INSERT OR REPLACE INTO tombstones (body_id, created_at)
+       SELECT value, ${NOW} FROM json_each(?1) WHERE NOT EXISTS (SELECT 1 FROM bodies WHERE bodies.id = value)`,
+    )
+    .bind(ids)
+    .run();
+  throwFirst(writes);
+}
+
+/** Deletes from KV what was deleted from D1, once no write of it can still be on its way. */
+async function purge({ DB: db, KV: kv }: Stores, now: number): Promise<void> {
+  const settled = now - SETTLE_MS;
+  const { results } = await db
+    .prepare("SELECT body_id AS id FROM tombstones WHERE created_at <= ? ORDER BY created_at LIMIT ?")
+    .bind(settled, PURGES_A_SWEEP)
+    .all<{ id: string }>();
+  if (results.length === 0) return;
+  const deletes = await Promise.allSettled(results.map(({ id }) => kv.delete(keyOf(id))));
+  const purged = results.filter((_, index) => deletes[index]?.status === "fulfilled").map(({ id }) => id);
+  await db
+    .prepare(`DELETE FROM tombstones WHERE body_id ${LISTED} AND created_at <= ?2`)
+    .bind(JSON.stringify(purged), settled)
+    .run();
+  throwFirst(deletes);
+}
+
+function throwFirst(outcomes: PromiseSettledResult<unknown>[]): void {
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+}
+
+/** Chat's scheduled work, in at most 12 D1 queries. Any step can be cut short or run twice. */
+export async function sweepSessions(
+  stores: Stores,
+  { sessionRetentionDays }: { sessionRetentionDays: number },
+  now: number,
+): Promise<void> {
+  throwFirst(
+    await Promise.allSettled([
+      expire(stores.DB, sessionRetentionDays, now),
+      move(stores, now),
+      purge(stores, now),
+    ]),
+  );
+}
