@@ -4,7 +4,6 @@ import type { Attempt, RunRecord } from "../run-record.ts";
 import { nearsMinimum, openingOf, type Point, pointsOf } from "./points.ts";
 import { cachedTokens, readOf } from "./read.ts";
 import {
-  LIFETIME_MS,
   lastSeen,
   liveTtl,
   type Opening,
@@ -50,33 +49,23 @@ function learnAttempt(reuse: Reuse, attempt: Attempt, chat: boolean, readableAft
   const read = readOf(attempt);
   const news: Summary[] = [];
 
-  // A call counts for the longest prefix that it repeats, so that no saving is expected twice.
-  let longest = true;
   for (const point of pointsOf(prefixes, chat, LOWEST_MINIMUM).reverse()) {
     // That a hit renews the shorter entries inside it is unconfirmed, so to them this call did not happen.
     if (point.prefix.end < read.tokens - read.error) break;
     const summary = summaryFor(point, reuse);
     const seen = lastSeen(point, prefixes, reuse);
-    const awayMs = seen ? at - seen.sighting.at : Number.POSITIVE_INFINITY;
-    if (seen?.block === point.block && Math.abs(awayMs) < readableAfterMs) {
+    if (seen?.block === point.block && Math.abs(at - seen.sighting.at) < readableAfterMs) {
       // An entry cannot be read until its response begins, so calls sent together are one sighting.
       seen.sighting.ttl ??= entryLeft(point, attempt, null);
-    } else if (sight(summary, point, seen, attempt, longest)) {
+    } else if (sight(summary, point, seen, attempt)) {
       news.push(summary);
     }
-    if (awayMs < LIFETIME_MS["1h"]) longest = false;
   }
   return news;
 }
 
 /** Replaces the point's last sighting with this one. Returns whether that is news. */
-function sight(
-  summary: Summary,
-  point: Point,
-  seen: Sighted | undefined,
-  attempt: Attempt,
-  counts: boolean,
-): boolean {
+function sight(summary: Summary, point: Point, seen: Sighted | undefined, attempt: Attempt): boolean {
   const { at, prefixes } = attempt;
   advance(summary, at);
   const series = touchSeries(summary, point.series);
@@ -84,8 +73,14 @@ function sight(
   const ttl = entryLeft(point, attempt, seen?.block === point.block ? liveTtl(before, at) : null);
   const pace = paceOf(point, prefixes, before, at);
   const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && isSure(series);
-  if (before && counts) countReturn(summary, before, pace);
-  summary.sightings.delete(shortHash((seen ?? point).prefix.hash));
+  if (seen) {
+    countReturn(summary, seen.sighting, pace);
+    const key = shortHash(seen.prefix.hash);
+    summary.sightings.delete(key);
+    // An earlier turn's entry outlasts one of five minutes, so the chat may fall back on it.
+    const outlasts = seen.block < point.block && ttl !== "1h" && liveTtl(before, at) === "1h";
+    if (outlasts) summary.sightings.set(key, { ...seen.sighting, at, followed: null });
+  }
   const followed = before?.followed === "1h" ? "1h" : pickToFollow(summary, series, at);
   // Runs are recorded as they end, which is not the order in which they began.
   const sighting = { series: point.series, at: Math.max(at, before?.at ?? 0), pace, ttl, followed };

@@ -3,7 +3,7 @@ import type { Prefix } from "../context/block.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Ttl } from "../provider.ts";
 import { bestBet, ratesAt } from "./bet.ts";
-import { pointsOf } from "./points.ts";
+import { type Place, pointsOf } from "./points.ts";
 import type { Reuse } from "./reuse.ts";
 import { type Candidate, survey } from "./survey.ts";
 
@@ -34,10 +34,13 @@ const MAX_MARKERS = 4;
 /** The provider looks for an entry at a marker and the 19 blocks before it. The rest allows for an answer's blocks. */
 const SAFE_LOOK_BACK = 16;
 
-const ASKED_FOR = "The request's `cache` setting asks for it.";
-
-/** A marker, and how much would be lost without it. */
-type Ranked = [marker: Marker, worth: number];
+const REASONS = {
+  asked: "The request's `cache` setting asks for it.",
+  reads: "Reads the entry that an earlier call left, which also renews it.",
+  bridge: "Reads what earlier calls sent, which no later marker would reach.",
+  fallback: "Free: a fallback in case the longer entry is gone.",
+  spare: "Free: a later marker pays for these tokens, and a call may share just this much.",
+};
 
 /** Chooses the markers with the lowest expected cost over this call and the calls to come. */
 export function planMarkers(
@@ -50,32 +53,39 @@ export function planMarkers(
   if (override === false) return [];
   const firstDocument = override.documents === false ? request.findIndex(isDocument) : -1;
   const prefixes = firstDocument < 0 ? request : request.slice(0, firstDocument);
-  const rates = ratesAt(model, request.at(-1)?.end ?? 0);
-  const points = pointsOf(prefixes, chat, model.cacheMinimum);
-  const { candidates, readTo } = survey(points, prefixes, reuse, rates, now);
+  const { candidates, readTo } = survey(pointsOf(prefixes, chat, model.cacheMinimum), prefixes, reuse, now);
 
   const asked = countAskedFor(candidates, prefixes, override);
-  const read = candidates.findLastIndex(({ point }) => point.block <= readTo) + 1;
+  const read = candidates.findLastIndex(({ block }) => block <= readTo) + 1;
   const readForHour = candidates.findLastIndex(({ live }) => live === "1h") + 1;
-  const { hour, end } = bestBet(candidates, rates, (bet) => {
+  const { hour, end } = bestBet(candidates, ratesAt(model, request.at(-1)?.end ?? 0), (bet) => {
     if (bet.end < Math.max(asked, read)) return false;
     return override.ttl ? bet.hour === (override.ttl === "1h" ? bet.end : 0) : bet.hour >= readForHour;
   });
 
-  const ranked = candidates.slice(0, end).map((candidate, index): Ranked => {
-    const { block, prefix } = candidate.point;
-    const ttl = index < hour ? "1h" : "5m";
-    const setsBill = index + 1 === end || index + 1 === hour || block === readTo;
-    const reason = index < asked ? ASKED_FOR : reasonFor(candidate, ttl, readTo, setsBill);
-    const worth = setsBill ? Number.MAX_VALUE : prefix.end * candidate.odds[ttl];
-    return [{ block, name: prefix.name, ttl, reason }, worth];
+  const hourTo = candidates[hour - 1]?.block ?? -1;
+  const askedTo = candidates[asked - 1]?.block ?? -1;
+  const ttlAt = (block: number): Ttl => override.ttl ?? (block <= hourTo ? "1h" : "5m");
+  const mark = ({ block, prefix }: Place, reason: string): Marker => ({
+    block,
+    name: prefix.name,
+    ttl: ttlAt(block),
+    reason: block <= askedTo ? REASONS.asked : reason,
   });
-  const bridge = bridgeToHistory(prefixes, readTo, ranked, override.ttl);
-  if (bridge) ranked.push([bridge, Number.MAX_VALUE]);
-  return ranked
-    .sort((a, b) => b[1] - a[1])
+
+  // Up to three markers set the bill. The others are free, and go where the most tokens may be shared.
+  const cached = candidates.slice(0, end);
+  const needed = cached.filter(
+    ({ block }, index) => index === end - 1 || block === hourTo || block === readTo,
+  );
+  const worth = ({ block, prefix, forecast }: Candidate): number => prefix.end * forecast.next[ttlAt(block)];
+  const spare = cached.filter((candidate) => !needed.includes(candidate)).sort((a, b) => worth(b) - worth(a));
+  return [
+    ...needed.map((at) => mark(at, at.block === readTo ? REASONS.reads : describeBet(at, ttlAt(at.block)))),
+    ...outOfReach(prefixes, readTo, needed).map((at) => mark(at, REASONS.bridge)),
+    ...spare.map((at) => mark(at, at.block < readTo ? REASONS.fallback : REASONS.spare)),
+  ]
     .slice(0, MAX_MARKERS)
-    .map(([marker]) => marker)
     .sort((a, b) => a.block - b.block);
 }
 
@@ -90,46 +100,25 @@ function countAskedFor(
   { ttl, documents }: Exclude<CacheOverride, false>,
 ): number {
   const lastDocument = documents ? prefixes.findLastIndex(isDocument) : -1;
-  const forDocuments =
-    lastDocument < 0 ? -1 : candidates.findIndex(({ point }) => point.block >= lastDocument);
-  const forTtl = ttl ? candidates.findLastIndex(({ point }) => point.role !== "other") : -1;
+  const forDocuments = lastDocument < 0 ? -1 : candidates.findIndex(({ block }) => block >= lastDocument);
+  const forTtl = ttl ? candidates.findLastIndex(({ role }) => role !== "other") : -1;
   return Math.max(forDocuments, forTtl) + 1;
 }
 
-function reasonFor(
-  { point, odds, observed }: Candidate,
-  ttl: Ttl,
-  readTo: number,
-  setsBill: boolean,
-): string {
-  if (point.block === readTo) return "Reads the entry that an earlier call left, which also renews it.";
-  if (point.block < readTo) return "Free: a fallback in case the longer entry is gone.";
-  const what = point.role === "turn" ? "the chat goes on" : "this prefix is sent again";
-  if (!observed && point.role !== "other") return `No history yet, so it is assumed that ${what}.`;
-  if (!setsBill) return "Free: a later marker pays for these tokens, and a call may share just this much.";
-  const [soon, hour] = [Math.round(odds["5m"] * 100), Math.round(odds["1h"] * 100)];
-  return `The odds that ${what} are ${soon}% within 5 minutes and ${hour}% within the hour, so ${ttl} costs least.`;
+/** The entry to be read, if no marker looks back that far. A chat's history may have one that is not on record. */
+function outOfReach(prefixes: Prefix[], readTo: number, marked: Place[]): Place[] {
+  const history = prefixes.findLastIndex(({ kind, markable }) => kind === "history" && markable);
+  const known = readTo >= history || prefixes[readTo]?.kind === "history";
+  const block = known ? readTo : history;
+  const prefix = prefixes[block];
+  const next = marked.find((place) => place.block >= block);
+  const missed = next ? next.block - block >= SAFE_LOOK_BACK : known;
+  return prefix && missed ? [{ block, prefix }] : [];
 }
 
-/** A marker to read a chat's earlier turns, when the newest turn has none or is too many blocks away. */
-function bridgeToHistory(
-  prefixes: Prefix[],
-  readTo: number,
-  ranked: Ranked[],
-  ttl: Ttl | undefined,
-): Marker | undefined {
-  const known = prefixes[readTo]?.kind === "history";
-  const block = known
-    ? readTo
-    : prefixes.findLastIndex(({ kind, markable }) => kind === "history" && markable);
-  const next = ranked.find(([marker]) => marker.block >= block)?.[0];
-  const needed = next ? next.block - block >= SAFE_LOOK_BACK : known;
-  if (block < 0 || !needed) return undefined;
-  const lifetime = next?.ttl ?? ttl ?? "5m";
-  return {
-    block,
-    name: "history",
-    ttl: lifetime,
-    reason: "Reads the earlier turns, which no later marker would reach.",
-  };
+function describeBet({ role, forecast, observed }: Candidate, ttl: Ttl): string {
+  const what = role === "turn" ? "the chat goes on" : "this prefix is sent again";
+  if (!observed && role !== "other") return `No history yet, so it is assumed that ${what}.`;
+  const [soon, hour] = [Math.round(forecast.next["5m"] * 100), Math.round(forecast.next["1h"] * 100)];
+  return `The odds that ${what} are ${soon}% within 5 minutes and ${hour}% within the hour, so ${ttl} costs least.`;
 }

@@ -1,9 +1,13 @@
 import { BLOCK_KINDS, type BlockKind, type Prefix } from "../context/block.ts";
 
-/** The end of a block where a marker could pay. Reuse is learned for each point, marked or not. */
-export interface Point {
+/** The end of one block of a request. */
+export interface Place {
   block: number;
   prefix: Prefix;
+}
+
+/** A place where a marker could pay. Reuse is learned for each point, marked or not. */
+export interface Point extends Place {
   /** Points of one series share their statistics, as the first documents of all calls to a prompt do. */
   series: string;
   /** `stable` ends what all calls to the prompt, or to the agent, have in common. `turn` is a chat's newest. */

@@ -1,6 +1,6 @@
 import type { Prefix } from "../context/block.ts";
 import type { Ttl } from "../provider.ts";
-import { type Point, TURN_SERIES } from "./points.ts";
+import { type Place, type Point, TURN_SERIES } from "./points.ts";
 
 export const LIFETIME_MS: Record<Ttl, number> = { "5m": 300_000, "1h": 3_600_000 };
 
@@ -79,9 +79,7 @@ export function sightingOf({ hash }: Prefix, { own, shared }: Reuse): Sighting |
   return own.sightings.get(key) ?? shared.sightings.get(key);
 }
 
-export interface Sighted {
-  block: number;
-  prefix: Prefix;
+export interface Sighted extends Place {
   sighting: Sighting;
 }
 

@@ -1,12 +1,11 @@
 import type { Prefix } from "../context/block.ts";
 import type { Ttl } from "../provider.ts";
-import { expectedSaving, type Rates, type Stretch } from "./bet.ts";
+import type { Stretch } from "./bet.ts";
 import { forecast, priorFor } from "./odds.ts";
 import type { Point } from "./points.ts";
-import { lastSeen, liveTtl, paceOf, type Reuse, summaryFor } from "./reuse.ts";
+import { LIFETIME_MS, lastSeen, liveTtl, paceOf, type Reuse, sightingOf, summaryFor } from "./reuse.ts";
 
-export interface Candidate extends Stretch {
-  point: Point;
+export interface Candidate extends Stretch, Point {
   /** The lifetime of the entry at this point, if there should be one. */
   live: Ttl | null;
   /** False while the odds are only the prior. */
@@ -19,40 +18,37 @@ export interface Survey {
   readTo: number;
 }
 
-const NO_SAVING = { "5m": 0, "1h": 0 };
-
 /** Looks up what traffic has shown about each point of a request. */
-export function survey(points: Point[], prefixes: Prefix[], reuse: Reuse, rates: Rates, now: number): Survey {
-  const seen = points.map((point) => lastSeen(point, prefixes, reuse));
-  const entry = seen.findLast((sighted) => liveTtl(sighted?.sighting, now));
-  const readTo = entry?.block ?? -1;
+export function survey(points: Point[], prefixes: Prefix[], reuse: Reuse, now: number): Survey {
+  const readTo = prefixes.findLastIndex((prefix) => liveTtl(sightingOf(prefix, reuse), now));
+  const read = prefixes[readTo]?.end ?? 0;
   const others = points.filter(({ role }) => role === "other").length;
 
   const candidates = points.map((point, index): Candidate => {
-    const { block, sighting } = seen[index] ?? {};
+    const { block, prefix, role } = point;
+    const seen = lastSeen(point, prefixes, reuse)?.sighting;
     const series = summaryFor(point, reuse).series.get(point.series);
-    const pace = paceOf(point, prefixes, sighting, now);
-    const outlook = forecast(series, priorFor(point.role, others), pace, sighting !== undefined);
-    const live = block === point.block ? liveTtl(sighting, now) : null;
-    const start = points[index - 1]?.prefix.end ?? 0;
-    const tokens = point.prefix.end - start;
-    const observed = series !== undefined;
-    if (point.block <= readTo) {
-      // No choice made now changes what is already cached.
-      const stays = live ? outlook.next[live] : 0;
-      return {
-        point,
-        live,
-        observed,
-        tokens,
-        unread: 0,
-        odds: { "5m": stays, "1h": stays },
-        saving: NO_SAVING,
-      };
-    }
-    const unread = point.prefix.end - Math.max(start, entry?.prefix.end ?? 0);
-    const saving = expectedSaving(outlook, rates, point.role === "turn");
-    return { point, live, observed, tokens, unread, odds: outlook.next, saving };
+    const pace = paceOf(point, prefixes, seen, now);
+    const start = Math.max(read, points[index - 1]?.prefix.end ?? 0);
+    const grows = role === "turn";
+    return {
+      ...point,
+      forecast: forecast(series, priorFor(role, others), pace, seen !== undefined),
+      grows,
+      unread: Math.max(0, prefix.end - start),
+      fleeting: grows && block > readTo ? read - heldForLong(prefixes, readTo, reuse, now) : 0,
+      live: liveTtl(sightingOf(prefix, reuse), now),
+      observed: series !== undefined,
+    };
   });
   return { candidates, readTo };
+}
+
+/** The length of the longest entry that will have most of an hour left after this call. */
+function heldForLong(prefixes: Prefix[], readTo: number, reuse: Reuse, now: number): number {
+  const held = prefixes.findLast((prefix, block) => {
+    const sighting = sightingOf(prefix, reuse);
+    return sighting?.ttl === "1h" && (block === readTo || now - sighting.at < LIFETIME_MS["1h"] / 2);
+  });
+  return held?.end ?? 0;
 }
