@@ -5,7 +5,7 @@ import { ChatBody, ChatHeaders } from "../contract/chat.ts";
 import { HEADERS } from "../contract/headers.ts";
 import { type AnswerMetadata, ChatResult, SessionParams } from "../contract/sessions.ts";
 import { needsWithBody } from "./auth.ts";
-import { openTurn, type TurnRequest } from "./chat-open.ts";
+import { openTurn, type TurnRequest } from "./chat/open.ts";
 import { acceptedType, reply } from "./reply.ts";
 import { type ApiContext, jsonBody, router } from "./route.ts";
 import { uiMessages } from "./stream-formats.ts";

@@ -1,4 +1,5 @@
 import type { ErrorBody } from "../contract/common.ts";
+import { PreambleError } from "../core/errors.ts";
 import { assertComplete } from "../core/incomplete.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { RunResult } from "../core/result.ts";
@@ -23,7 +24,11 @@ export function plainText(): StreamFormat {
     delta: (text) => text,
     closing: (result) => {
       assertComplete(result);
-      return "";
+      if (!result.toolCalls) return "";
+      throw new PreambleError(
+        "output_truncated",
+        "The model stopped to call a tool, which plain text cannot carry. Send Accept: application/json or text/event-stream.",
+      );
     },
   };
 }

@@ -1,14 +1,14 @@
-import type { ToolResult } from "../contract/chat.ts";
-import type { StoredSetup } from "../contract/sessions-stored.ts";
-import type { Call, Conversation, ToolOutcome } from "../core/call.ts";
-import { replay } from "../core/chat/replay.ts";
-import { invalidField } from "../core/errors.ts";
-import { canonicalJson } from "../core/json.ts";
-import type { Model } from "../core/models/catalog.ts";
-import type { ToolCall } from "../core/result.ts";
-import type { History } from "../store/sessions/history.ts";
-import type { ResolvedCall } from "./call.ts";
-import type { TurnInput } from "./chat-input.ts";
+import type { ToolResult } from "../../contract/chat.ts";
+import type { StoredSetup } from "../../contract/sessions-stored.ts";
+import type { Call, Conversation, ToolOutcome } from "../../core/call.ts";
+import { replay } from "../../core/chat/replay.ts";
+import { invalidField } from "../../core/errors.ts";
+import { canonicalJson } from "../../core/json.ts";
+import type { Model } from "../../core/models/catalog.ts";
+import type { ToolCall } from "../../core/result.ts";
+import type { History } from "../../store/sessions/history.ts";
+import type { ResolvedCall } from "../call.ts";
+import type { TurnInput } from "./input.ts";
 
 export async function conversationOf(past: History, input: TurnInput, model: Model): Promise<Conversation> {
   const toolOutcomes = outcomesOf(input.toolResults, past.openCalls);

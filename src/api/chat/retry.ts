@@ -1,14 +1,14 @@
-import type { ChatBody } from "../contract/chat.ts";
-import type { Claim } from "../contract/sessions-stored.ts";
-import { digestOf } from "../core/context/measure.ts";
-import { PreambleError } from "../core/errors.ts";
-import { sha256 } from "../core/hash.ts";
-import { newId } from "../core/ids.ts";
-import { canonicalJson } from "../core/json.ts";
-import type { BodyRef } from "../store/sessions/bodies.ts";
-import { KEY_CLAIM } from "../store/sessions/commit.ts";
-import type { Opened } from "../store/sessions/open.ts";
-import type { TurnInput } from "./chat-input.ts";
+import type { ChatBody } from "../../contract/chat.ts";
+import type { Claim } from "../../contract/sessions-stored.ts";
+import { digestOf } from "../../core/context/measure.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { sha256 } from "../../core/hash.ts";
+import { newId } from "../../core/ids.ts";
+import { canonicalJson } from "../../core/json.ts";
+import type { BodyRef } from "../../store/sessions/bodies.ts";
+import { KEY_CLAIM } from "../../store/sessions/commit.ts";
+import type { Opened } from "../../store/sessions/open.ts";
+import type { TurnInput } from "./input.ts";
 
 /** A retry with the same key arrives at the same session, with nothing to look up first. */
 export async function newSessionId(owner: string[], key: string | undefined): Promise<string> {

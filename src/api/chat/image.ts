@@ -1,10 +1,10 @@
 import { decodeBase64 } from "hono/utils/encode";
 import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
-import { ImageType } from "../contract/sessions-stored.ts";
-import { LARGE_IMAGE_PIXELS } from "../core/chat/load.ts";
-import { invalidField } from "../core/errors.ts";
-import type { ImageContent } from "../core/provider.ts";
+import { ImageType } from "../../contract/sessions-stored.ts";
+import { LARGE_IMAGE_PIXELS } from "../../core/chat/load.ts";
+import { invalidField } from "../../core/errors.ts";
+import type { ImageContent } from "../../core/provider.ts";
 
 // The provider's limits. It measures the base64 text, which is a third longer than the file.
 const MAX_BASE64_LENGTH = 5 * 2 ** 20;

@@ -1,13 +1,13 @@
-import type { AnswerMetadata, ChatResult } from "../contract/sessions.ts";
-import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../contract/sessions-stored.ts";
-import type { FinishedTurn } from "../core/call.ts";
-import { answerBlocks } from "../core/chat/replay.ts";
-import type { Block } from "../core/context/block.ts";
-import { newId } from "../core/ids.ts";
-import type { Model } from "../core/models/catalog.ts";
-import { toTimestamp } from "../store/page.ts";
-import type { Attribution } from "./call.ts";
-import type { TurnInput } from "./chat-input.ts";
+import type { AnswerMetadata, ChatResult } from "../../contract/sessions.ts";
+import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
+import type { FinishedTurn } from "../../core/call.ts";
+import { answerBlocks } from "../../core/chat/replay.ts";
+import type { Block } from "../../core/context/block.ts";
+import { newId } from "../../core/ids.ts";
+import type { Model } from "../../core/models/catalog.ts";
+import { toTimestamp } from "../../store/page.ts";
+import type { Attribution } from "../call.ts";
+import type { TurnInput } from "./input.ts";
 
 /** A finished turn as a session keeps it: rendered text only, and nothing that points back to a prompt. */
 export async function toStoredTurn(

@@ -1,9 +1,9 @@
-import type { AssistantMessage, ChatBody, ToolResult, UserMessage } from "../contract/chat.ts";
-import { unsupported } from "../contract/hosted.ts";
-import type { SentMessage, SentPart } from "../contract/sessions-stored.ts";
-import { type Load, MAX_IMAGES, MAX_IMAGES_WITH_LARGE, shareOfLimits } from "../core/chat/load.ts";
-import { invalidField } from "../core/errors.ts";
-import { type Image, readImage } from "./chat-image.ts";
+import type { AssistantMessage, ChatBody, ToolResult, UserMessage } from "../../contract/chat.ts";
+import { unsupported } from "../../contract/hosted.ts";
+import type { SentMessage, SentPart } from "../../contract/sessions-stored.ts";
+import { type Load, MAX_IMAGES, MAX_IMAGES_WITH_LARGE, shareOfLimits } from "../../core/chat/load.ts";
+import { invalidField } from "../../core/errors.ts";
+import { type Image, readImage } from "./image.ts";
 
 /** Leaves room in a session's history for the turn to be followed up. */
 const MAX_IMAGES_LENGTH = 8 * 2 ** 20;

@@ -1,18 +1,18 @@
-import type { ChatBody } from "../contract/chat.ts";
-import type { StoredTurn } from "../contract/sessions-stored.ts";
-import { PreambleError } from "../core/errors.ts";
-import { userFor } from "../store/access.ts";
-import { Bodies, type BodyRef } from "../store/sessions/bodies.ts";
-import { BodyCache } from "../store/sessions/cache.ts";
-import { readHistory } from "../store/sessions/history.ts";
-import { Lease } from "../store/sessions/lease.ts";
-import { openSession } from "../store/sessions/open.ts";
-import { findTarget } from "./call.ts";
-import { readInput } from "./chat-input.ts";
-import { claimsOf, earlierTurn, newSessionId } from "./chat-retry.ts";
-import { newAnswer, type PendingAnswer } from "./chat-turn.ts";
-import type { Isolate } from "./isolate.ts";
-import type { ApiContext } from "./route.ts";
+import type { ChatBody } from "../../contract/chat.ts";
+import type { StoredTurn } from "../../contract/sessions-stored.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { userFor } from "../../store/access.ts";
+import { Bodies, type BodyRef } from "../../store/sessions/bodies.ts";
+import { BodyCache } from "../../store/sessions/cache.ts";
+import { readHistory } from "../../store/sessions/history.ts";
+import { Lease } from "../../store/sessions/lease.ts";
+import { openSession } from "../../store/sessions/open.ts";
+import { findTarget } from "../call.ts";
+import type { Isolate } from "../isolate.ts";
+import type { ApiContext } from "../route.ts";
+import { readInput } from "./input.ts";
+import { claimsOf, earlierTurn, newSessionId } from "./retry.ts";
+import { newAnswer, type PendingAnswer } from "./turn.ts";
 
 export interface TurnRequest {
   agentId: string;
