@@ -2,6 +2,9 @@ import { Preamble } from "../client/index.ts";
 import { badInput } from "../eval/text-file.ts";
 import { readSettings } from "./settings.ts";
 
+/** How many requests a command has open at once. */
+export const CONCURRENCY = 4;
+
 const LOOPBACK = new Set(["127.0.0.1", "localhost", "[::1]"]);
 
 /** Without a `url`, it takes `PREAMBLE_URL`, and then the address that `npm start` uses. */

@@ -21,6 +21,23 @@ export interface CallOptions extends TargetOptions {
   window?: number;
 }
 
+/** The options of a command that always works on a deployment. */
+export interface DeploymentOptions {
+  url?: string | true;
+  json?: boolean;
+}
+
+export function urlOption(): Option {
+  return new Option(
+    "--url [url]",
+    "the deployment (default: PREAMBLE_URL, else the one that npm start runs)",
+  );
+}
+
+export function dryRunOption(): Option {
+  return new Option("--dry-run", "say what would happen, and change nothing");
+}
+
 export function promptsOption(): Option {
   return new Option("--prompts <dir>", "the folder of prompt files").default("prompts");
 }

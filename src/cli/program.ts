@@ -1,18 +1,34 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addAudit } from "./audit.ts";
+import { addCheck } from "./check.ts";
 import { addCompare } from "./compare.ts";
 import { addEval } from "./eval.ts";
 import { addExtract } from "./extract.ts";
+import { addRelease } from "./release.ts";
 import { addRender } from "./render.ts";
 import { addRun } from "./run.ts";
+import { addSync } from "./sync.ts";
+import { addTransfer } from "./transfer.ts";
 
 // A command's file imports only its options, and the rest inside its action, so that --help loads nothing heavy.
-const COMMANDS = [addRender, addRun, addExtract, addEval, addCompare];
+const COMMANDS = [
+  addRender,
+  addRun,
+  addExtract,
+  addEval,
+  addCompare,
+  addCheck,
+  addSync,
+  addRelease,
+  addAudit,
+  addTransfer,
+];
 
 /** Throws a `CommanderError` where commander would exit. */
 export function createProgram(): Command {
   const program = new Command("preamble")
-    .description("Render, run and measure prompts: from files, or on a deployment with --url.")
+    .description("Render, run, measure and release prompts: from files, or on a deployment with --url.")
     .version(createRequire(import.meta.url)("../../package.json").version)
     .showHelpAfterError("Add --help for the options.")
     .addHelpText("after", "\nExit status: 0 passed, 1 a gate failed, 2 it could not run.")

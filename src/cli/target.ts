@@ -1,11 +1,10 @@
-import { z } from "zod";
-import { type Catalog, catalogWith, ModelOverrides } from "../core/models/catalog.ts";
 import { localTarget } from "../eval/local-target.ts";
 import { remoteTarget } from "../eval/remote-target.ts";
 import type { Target } from "../eval/target.ts";
-import { badInput, messageOf } from "../eval/text-file.ts";
+import { badInput } from "../eval/text-file.ts";
 import { PromptRegistry } from "../library/registry.ts";
 import type { ProviderOptions } from "../provider/anthropic.ts";
+import { catalogOf } from "./catalog.ts";
 import { connect } from "./deployment.ts";
 import type { TargetOptions } from "./options.ts";
 import { readSettings, type Settings } from "./settings.ts";
@@ -29,16 +28,6 @@ export async function openTarget({ prompts, url, agent, live }: TargetOptions): 
 async function openFolder(folder: string): Promise<Target> {
   const settings = await readSettings();
   return localTarget(new PromptRegistry(folder), await providerOptions(settings), catalogOf(settings));
-}
-
-function catalogOf({ PREAMBLE_MODELS = "{}" }: Settings): Catalog {
-  try {
-    return catalogWith(ModelOverrides.parse(JSON.parse(PREAMBLE_MODELS)));
-  } catch (error) {
-    throw badInput(
-      `PREAMBLE_MODELS: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
-    );
-  }
 }
 
 async function providerOptions(settings: Settings): Promise<ProviderOptions> {

@@ -5,6 +5,7 @@ export interface Index {
   fileNames: string[];
   /** The prompt files, and those that were meant to be: passing over one would leave it out of a push unnoticed. */
   candidates: string[];
+  stems: string[];
   versionsOf(name: string): { fileName: string; version: number }[];
 }
 
@@ -18,6 +19,7 @@ export function indexOf(all: string[]): Index {
   return {
     fileNames,
     candidates: fileNames.filter((fileName) => /@.*\.md(\.txt)?$/i.test(fileName)),
+    stems: entries.map(({ stem }) => stem),
     versionsOf(name) {
       const matches = stemTest(name);
       return entries.filter(({ stem }) => matches(stem));

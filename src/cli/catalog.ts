@@ -1,0 +1,14 @@
+import { z } from "zod";
+import { type Catalog, catalogWith, ModelOverrides } from "../core/models/catalog.ts";
+import { badInput, messageOf } from "../eval/text-file.ts";
+import type { Settings } from "./settings.ts";
+
+export function catalogOf({ PREAMBLE_MODELS = "{}" }: Settings): Catalog {
+  try {
+    return catalogWith(ModelOverrides.parse(JSON.parse(PREAMBLE_MODELS)));
+  } catch (error) {
+    throw badInput(
+      `PREAMBLE_MODELS: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
+    );
+  }
+}

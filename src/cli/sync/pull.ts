@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { PromptVersion } from "../../client/index.ts";
+import { copiesOf } from "../../core/prompts/copies.ts";
+import { formatPromptFile, promptFileName } from "../../core/prompts/file.ts";
+import { columns } from "../../eval/format/terminal.ts";
+import { badInput, fileError } from "../../eval/text-file.ts";
+import { PromptRegistry } from "../../library/registry.ts";
+import { indexOf } from "../../library/registry-index.ts";
+import { connect } from "../deployment.ts";
+import { EXIT, note, print, printJson } from "../output.ts";
+import type { SyncOptions } from "../sync.ts";
+import { isSame, readStored, type Stored, versionsByName } from "./stored.ts";
+
+interface PullStep {
+  version: PromptVersion;
+  path: string;
+  status: "new" | "unchanged" | "overwritten" | "conflict";
+  problem?: string;
+}
+
+export async function pull(names: string[], options: SyncOptions): Promise<void> {
+  const { prompts: folder, dryRun, force } = options;
+  const stored = await readStored(await connect(options.url), names.length > 0 ? new Set(names) : undefined);
+  const stray = names.find((name) => !stored.has(name));
+  if (stray !== undefined) {
+    throw badInput(
+      `The deployment has no prompt "${stray}". Give a prompt's name, or a folder with --prompts.`,
+    );
+  }
+  const versions = [...stored.values()].flatMap(versionsByName);
+  const steps = await placeFiles(folder, versions);
+  const refs = new Set(versions.map(({ ref }) => ref));
+  async function write({ version, path, status }: PullStep): Promise<void> {
+    const copies = copiesOf(version, (ref) => !refs.has(ref));
+    if (!dryRun) await save(folder, path, formatPromptFile(version, copies), status === "new" ? "wx" : "w");
+  }
+
+  // New files go first: one that is there may load only once its includes are.
+  for (const step of steps) if (step.status === "new") await write(step);
+  await findEdits(folder, steps);
+  for (const step of steps) {
+    if (step.status !== "conflict" || !force) continue;
+    step.status = "overwritten";
+    await write(step);
+  }
+  report(steps, [...stored.values()], options);
+}
+
+/** A version's file is the one that already has its name and number, however that is spelt. */
+async function placeFiles(folder: string, versions: PromptVersion[]): Promise<PullStep[]> {
+  const fileNames = existsSync(folder) ? await readdir(folder).catch(refused("read", folder)) : [];
+  const index = indexOf(fileNames);
+  const allNames = [...new Set([...versions.map(({ name }) => name), ...index.stems])];
+  return versions.map((version) => {
+    const present = index.versionsOf(version.name).find((entry) => entry.version === version.version);
+    const fileName = present?.fileName ?? promptFileName(version.name, version.version, allNames);
+    return { version, path: join(folder, fileName), status: present ? "unchanged" : "new" };
+  });
+}
+
+/** Marks the files that were already there, and do not hold the stored text. */
+async function findEdits(folder: string, steps: PullStep[]): Promise<void> {
+  const present = steps.filter(({ status }) => status === "unchanged");
+  if (present.length === 0) return;
+  const { prompts } = await new PromptRegistry(folder).scan();
+  const byPath = new Map(prompts.map((prompt) => [prompt.file.path, prompt]));
+  for (const step of present) {
+    const local = byPath.get(step.path);
+    if (local && isSame(local, step.version)) continue;
+    step.status = "conflict";
+    step.problem = `The file ${local ? `is ${local.fingerprint}` : "does not load"}, and ${step.version.ref} is stored.`;
+  }
+}
+
+async function save(folder: string, path: string, text: string, flag: "w" | "wx"): Promise<void> {
+  await mkdir(folder, { recursive: true }).catch(refused("write", folder));
+  await writeFile(path, text, { flag }).catch(refused("write", path));
+}
+
+function refused(action: "read" | "write", path: string): (error: unknown) => never {
+  return (error) => {
+    throw fileError(action, path, error);
+  };
+}
+
+function report(steps: PullStep[], stored: Stored[], { json, dryRun }: SyncOptions): void {
+  const count = (wanted: PullStep["status"]): number =>
+    steps.filter(({ status }) => status === wanted).length;
+  for (const { prompt, versions } of stored) {
+    if (![...versions.keys()].some((version) => version <= prompt.nameFloor)) continue;
+    const reason = "the name had those numbers under another prompt";
+    note(`note: "${prompt.name}" has no files up to v${prompt.nameFloor}, as ${reason}.`);
+  }
+  for (const { status, path, problem } of steps) {
+    if (status !== "conflict") continue;
+    note(
+      `${path}:1: error: ${problem} It was kept. Save your edit as a new version, or overwrite it with --force.`,
+    );
+    process.exitCode = EXIT.gateFailed;
+  }
+  if (json) {
+    printJson({
+      versions: steps.map(({ version, path, status }) => ({ ref: version.ref, file: path, status })),
+    });
+    return;
+  }
+  const verbs = dryRun ? ["would write", "would overwrite"] : ["wrote", "overwrote"];
+  const written = steps.filter(({ status }) => status === "new" || status === "overwritten");
+  const rows = written.map(({ status, path }) => [verbs[status === "new" ? 0 : 1] ?? "", path]);
+  if (rows.length > 0) print(columns(rows));
+  const kept = count("conflict") > 0 ? `, ${count("conflict")} kept with local edits` : "";
+  print(`${written.length} ${dryRun ? "to write" : "written"}, ${count("unchanged")} unchanged${kept}.`);
+}

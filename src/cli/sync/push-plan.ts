@@ -1,0 +1,91 @@
+import pMap from "p-map";
+import type { Preamble, PromptVersion } from "../../client/index.ts";
+import type { VersionCreate } from "../../contract/prompts.ts";
+import type { Finding } from "../../core/cache/check-finding.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { canonicalJson } from "../../core/json.ts";
+import { copiesOf } from "../../core/prompts/copies.ts";
+import { PromptDefinition } from "../../core/prompts/definition.ts";
+import { fileFault } from "../../core/prompts/file.ts";
+import { PRODUCTION } from "../../core/prompts/reference.ts";
+import { badInput } from "../../eval/text-file.ts";
+import type { FilePrompt } from "../../library/registry.ts";
+import { CONCURRENCY } from "../deployment.ts";
+import { versionName } from "../folder.ts";
+import { isSame, type Stored } from "./stored.ts";
+
+export interface PushStep {
+  file: FilePrompt;
+  status: "new" | "unchanged" | "conflict";
+  /** Callers of the bare name get this version as soon as it is stored. */
+  live: boolean;
+  problem?: string;
+  findings?: Finding[];
+  promptsLeft?: number;
+}
+
+export function bodyOf(file: FilePrompt): VersionCreate {
+  return { ...file.definition, version: file.version, copies: copiesOf(file) };
+}
+
+/** The chosen files, each after those that it includes. */
+export function includesFirst(chosen: FilePrompt[], all: FilePrompt[]): FilePrompt[] {
+  const byRef = new Map(all.map((file) => [file.ref, file]));
+  const ordered = new Set<FilePrompt>();
+  const visit = (file: FilePrompt | undefined): void => {
+    if (!file || ordered.has(file)) return;
+    for (const ref of file.definition.includes ?? []) visit(byRef.get(ref));
+    ordered.add(file);
+  };
+  for (const file of chosen) visit(file);
+  return [...ordered];
+}
+
+/** What pushing would do. The deployment checks every new version, and stores nothing. */
+export async function planPush(
+  client: Preamble,
+  files: FilePrompt[],
+  stored: Map<string, Stored>,
+): Promise<PushStep[]> {
+  const newest = new Map([...stored].map(([name, { prompt }]) => [name, prompt.version]));
+  for (const { name, version } of files) newest.set(name, Math.max(version, newest.get(name) ?? 0));
+
+  async function plan(file: FilePrompt): Promise<PushStep> {
+    const { prompt, versions } = stored.get(file.name) ?? {};
+    const twin = versions?.get(file.version);
+    const next = (newest.get(file.name) ?? 0) + 1;
+    if (twin && isSame(twin, file)) return { file, status: "unchanged", live: false };
+    if (twin) return { file, status: "conflict", live: false, problem: editedInPlace(file, twin, next) };
+    try {
+      const body = { ...bodyOf(file), name: file.name, agentId: prompt?.agentId };
+      const { warnings: findings, promptsLeft } = await client.prompts.check(body);
+      const live = file.version === next - 1 && !prompt?.labels.some(({ name }) => name === PRODUCTION);
+      return { file, status: "new", live, findings, promptsLeft };
+    } catch (error) {
+      if (!(error instanceof PreambleError) || ![400, 409, 413].includes(error.status)) throw error;
+      if (error.status === 409) return { file, status: "conflict", live: false, problem: error.message };
+      throw fileFault(file.file.path, file.file.lineOf(error.param), error.message, error.param);
+    }
+  }
+
+  const steps = await pMap(files, plan, { concurrency: CONCURRENCY });
+  const added = new Set(files.map(({ name }) => name).filter((name) => !stored.has(name))).size;
+  const left = steps.find(({ status }) => status === "new")?.promptsLeft ?? added;
+  if (added <= left) return steps;
+  throw badInput(
+    `The push adds ${added} prompts, and the account has room for ${left}. Delete some, or raise PREAMBLE_MAX_PROMPTS.`,
+  );
+}
+
+function editedInPlace(file: FilePrompt, twin: PromptVersion, next: number): string {
+  const fields = PromptDefinition.keyof().options.filter(
+    (field) => canonicalJson(file.definition[field]) !== canonicalJson(twin.definition[field]),
+  );
+  // An include with no version follows the newest file, so it can change a file that nobody touched.
+  const cure =
+    fields.join() === "includes" && twin.definition.includes
+      ? `To keep v${file.version} as it is, write includes: ${JSON.stringify(twin.definition.includes)}.`
+      : `A version never changes: save the edit as v${next}, and restore this file.`;
+  const where = fields.join(", ") || "the copied text of its includes";
+  return `${versionName(file)} is stored as ${twin.fingerprint}, and the file is ${file.fingerprint}. They differ in ${where}. ${cure}`;
+}

@@ -1,0 +1,63 @@
+import type { Preamble } from "../../client/index.ts";
+import { columns } from "../../eval/format/terminal.ts";
+import { type FilePrompt, PromptRegistry } from "../../library/registry.ts";
+import { connect } from "../deployment.ts";
+import { pickFiles, placeOf } from "../folder.ts";
+import { EXIT, note, print, printJson } from "../output.ts";
+import type { SyncOptions } from "../sync.ts";
+import { bodyOf, includesFirst, type PushStep, planPush } from "./push-plan.ts";
+import { readStored, type Stored } from "./stored.ts";
+
+export async function push(names: string[], options: SyncOptions): Promise<void> {
+  const all = await new PromptRegistry(options.prompts).list();
+  const files = includesFirst(pickFiles(all, names, options.prompts), all);
+  const client = await connect(options.url);
+  const stored = await readStored(client, new Set(files.map(({ name }) => name)));
+  const steps = await planPush(client, files, stored);
+
+  const conflicts = steps.filter(({ status }) => status === "conflict");
+  const additions = steps.filter(({ status }) => status === "new");
+  for (const { file, problem } of conflicts) note(`${placeOf(file)}: error: ${problem}`);
+  if (conflicts.length > 0) process.exitCode = EXIT.gateFailed;
+  const pushed = conflicts.length === 0 && !options.dryRun;
+  if (pushed) await store(client, additions, stored);
+
+  if (options.json) return printJson({ pushed, versions: steps.map(toJson) });
+  if (conflicts.length > 0) return print("Nothing was pushed.");
+  for (const step of additions) warnAbout(step);
+  const [verb, when] = pushed ? ["pushed", "live now"] : ["would push", "would be live at once"];
+  const rows = additions.map(({ file, live }) => [
+    verb,
+    file.ref,
+    live ? `${when}: it has no production label` : "",
+  ]);
+  if (rows.length > 0) print(columns(rows));
+  print(`${additions.length} new, ${steps.length - additions.length} unchanged.`);
+}
+
+async function store(client: Preamble, additions: PushStep[], stored: Map<string, Stored>): Promise<void> {
+  const ids = new Map([...stored].map(([name, { prompt }]) => [name, prompt.id]));
+  const files = additions.map(({ file }) => file);
+  // A prompt that has callers takes its newest version first, so that none of the others is live for a moment.
+  const first = additions.filter(({ file, live }) => live && ids.has(file.name)).map(({ file }) => file);
+  for (const file of includesFirst([...first, ...files], files)) {
+    const id = ids.get(file.name);
+    if (id) await client.prompts.versions.create(id, bodyOf(file));
+    else ids.set(file.name, await create(client, file));
+  }
+}
+
+async function create(client: Preamble, file: FilePrompt): Promise<string> {
+  return (await client.prompts.create({ ...bodyOf(file), name: file.name })).id;
+}
+
+function warnAbout({ file, findings = [] }: PushStep): void {
+  for (const finding of findings) note(`${placeOf(file, finding)}: warning: ${finding.message}`);
+  if (!file.refine) return;
+  const problem = "A deployment gets the JSON Schema alone, without Zod's refinements. Write those as rules.";
+  note(`${placeOf(file, { path: "/output/schema" })}: warning: ${problem}`);
+}
+
+function toJson({ file, status, live, problem, findings = [] }: PushStep): object {
+  return { ref: file.ref, file: file.file.path, status, live, problem, warnings: findings };
+}

@@ -1,0 +1,102 @@
+import { PreambleError } from "../core/errors.ts";
+import { isObject, type JsonObject } from "../core/json.ts";
+import { hasTooManyValues, MAX_JSON_VALUES } from "../core/json-size.ts";
+
+/** An export's first line names its format, and its last line counts the records between. */
+export const EXPORT_FORMAT = 1;
+export const JSON_LINES = "application/x-ndjson";
+
+/** What one import request works through. One record may be larger. */
+export const PART_RECORDS = 500;
+export const PART_LENGTH = 3_000_000;
+
+/** A stored turn or version can be made of a few requests' worth. */
+const MAX_LINE_VALUES = 5 * MAX_JSON_VALUES;
+
+export interface Line {
+  /** From 1, in the whole file. */
+  number: number;
+  text: string;
+}
+
+export function lineFault(line: number, problem: string): PreambleError {
+  return new PreambleError("validation_failed", `Line ${line}: ${problem}`, { details: { line } });
+}
+
+export function parseLine({ number, text }: Line): JsonObject {
+  if (hasTooManyValues(text, MAX_LINE_VALUES)) {
+    throw lineFault(number, `It has over ${MAX_LINE_VALUES} JSON values, more than any record of an export.`);
+  }
+  try {
+    const value = JSON.parse(text);
+    if (isObject(value)) return value;
+  } catch {
+    // The parser's own message would quote the line, which may be anyone's text.
+  }
+  throw lineFault(number, "This is not a JSON object. An export has one a line: it was cut, or reformatted.");
+}
+
+/** The lines that are not blank. Only `\n` ends one: JSON allows U+2028 inside a string. */
+export async function* splitLines(
+  chunks: AsyncIterable<string> | Iterable<string>,
+  first = 1,
+): AsyncGenerator<Line> {
+  let [number, open] = [first, ""];
+  for await (const chunk of chunks) {
+    let start = 0;
+    for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", start)) {
+      const text = (open + chunk.slice(start, end)).trim();
+      if (text) yield { number, text };
+      [number, open, start] = [number + 1, "", end + 1];
+    }
+    open += chunk.slice(start);
+  }
+  if (open.trim()) yield { number, text: open.trim() };
+}
+
+/** The lines in groups, each of which one request can import. */
+export async function* partsOf(lines: AsyncIterable<Line>): AsyncGenerator<Line[], undefined> {
+  let part: Line[] = [];
+  let length = 0;
+  for await (const line of lines) {
+    if (part.length === PART_RECORDS || (length > 0 && length + line.text.length > PART_LENGTH)) {
+      yield part;
+      [part, length] = [[], 0];
+    }
+    part.push(line);
+    length += line.text.length;
+  }
+  yield part;
+}
+
+export function assertFormat(line: number, { type, format }: JsonObject): void {
+  if (type !== "preamble")
+    throw lineFault(line, "This is not the start of an export. Make one with preamble export.");
+  if (format === EXPORT_FORMAT) return;
+  throw lineFault(
+    line,
+    `This Preamble reads exports of format ${EXPORT_FORMAT}, and this is another. Upgrade it.`,
+  );
+}
+
+/** Reads a file to its end, and refuses one that is not a whole export. */
+export async function assertWhole(lines: AsyncIterable<Line>): Promise<void> {
+  let [records, last, ended] = [-1, 1, false];
+  for await (const line of lines) {
+    if (ended) throw lineFault(line.number, "The export goes on after its end. Import one export at a time.");
+    const value = parseLine(line);
+    if (records < 0) assertFormat(line.number, value);
+    if (value.type === "next")
+      throw lineFault(line.number, "This is one page of an export. Use preamble export.");
+    ended = value.type === "end";
+    if (ended && value.records !== records) {
+      throw lineFault(
+        line.number,
+        `The export has ${records} records, and its last line counts others. Export again.`,
+      );
+    }
+    [records, last] = [records + 1, line.number];
+  }
+  if (!ended)
+    throw lineFault(last, "The file stops here, before the end of an export. Export or copy it again.");
+}

@@ -1,0 +1,25 @@
+import type { z } from "zod";
+import { jsonPointer } from "../core/json.ts";
+import { SessionRecord } from "./sessions-transfer.ts";
+import { CatalogRecord } from "./transfer.ts";
+import { assertFormat, type Line, lineFault, parseLine } from "./transfer-file.ts";
+
+/** Undefined for an export's first and last lines. `defaultAgentId` replaces `default` in a session's record. */
+export function readRecord(line: Line, defaultAgentId: string): CatalogRecord | SessionRecord | undefined {
+  const value = parseLine(line);
+  const { type } = value;
+  if (type === "preamble" || line.number === 1) assertFormat(line.number, value);
+  if (type === "preamble" || type === "end") return undefined;
+  if (type === "session" && value.agentId === "default") value.agentId = defaultAgentId;
+  return type === "session" || type === "turn"
+    ? parse(SessionRecord, value, line)
+    : parse(CatalogRecord, value, line);
+}
+
+function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, { number }: Line): Parsed {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const problem = `${jsonPointer(issue?.path ?? []) || "The record"}: ${issue?.message}`;
+  throw lineFault(number, `${problem.slice(0, 400).toWellFormed().replace(/\.$/, "")}. Export again.`);
+}

@@ -1,0 +1,154 @@
+import type { CatalogRecord, RecordOf } from "../../contract/transfer.ts";
+import { PART_LENGTH, PART_RECORDS } from "../../contract/transfer-file.ts";
+import type { AgentRow } from "../agents.ts";
+import { type LabelRow, toLabel } from "../labels.ts";
+import { toTimestamp } from "../page.ts";
+import type { PromptRow } from "../prompts/read.ts";
+import type { Tenant } from "../write.ts";
+
+/** A row number, and the last version that was read there. */
+export type Place = [row: number, version: number];
+
+export interface Slice<Position> {
+  records: CatalogRecord[];
+  position: Position;
+  hasMore: boolean;
+}
+
+interface Family {
+  parent: "agent" | "prompt";
+  /** The rest is SQL over the parent `p` and the version `v`. Rows are read by the age of one of them. */
+  by: "p" | "v";
+  from: string;
+  columns: string;
+  bytes: string;
+}
+
+interface Member {
+  place: number;
+  version: number;
+  version_created_at: number;
+  is_first: number;
+  is_last: number;
+  candidates: number;
+}
+
+/** Versions with their parents, up to a count and a size. */
+async function readFamily<Row>(
+  { db, accountId }: Tenant,
+  { parent, by, from, columns, bytes }: Family,
+  after: Place,
+  present: (row: Row & Member) => CatalogRecord[],
+): Promise<Slice<Place>> {
+  const ofParent = `account_id = p.account_id AND ${parent}_id = p.id`;
+  const { results } = await db
+    .prepare(
+      `WITH candidates AS MATERIALIZED (
+         SELECT ${by}.rowid AS place, p.rowid AS parent_row, v.rowid AS version_row, v.version AS number, v.version = p.version AS is_last,
+           v.version = (SELECT min(version) FROM ${parent}_versions WHERE ${ofParent}) AS is_first, ${bytes} AS bytes
+         FROM ${from} ON v.account_id = p.account_id AND v.${parent}_id = p.id
+         WHERE ${by}.account_id = ?1 AND ${by}.rowid >= ?2 AND v.version > iif(${by}.rowid = ?2, ?3, 0)
+         ORDER BY ${by}.rowid, v.version LIMIT ${PART_RECORDS + 1}
+       ), sized AS (SELECT *, sum(bytes) OVER (ORDER BY place, number) - bytes AS before FROM candidates)
+       SELECT ${columns}, p.id, p.name, p.user_id, iif(is_first, p.metadata, '{}') AS metadata, p.created_at, p.updated_at,
+         v.version, v.created_at AS version_created_at, place, is_first, is_last,
+         (SELECT count(*) FROM candidates) AS candidates
+       FROM sized CROSS JOIN ${parent}s p ON p.rowid = parent_row CROSS JOIN ${parent}_versions v ON v.rowid = version_row
+       WHERE before < ${PART_LENGTH} ORDER BY place, number LIMIT ${PART_RECORDS}`,
+    )
+    .bind(accountId, ...after)
+    .all<Row & Member>();
+  const last = results.at(-1);
+  return {
+    records: results.flatMap(present),
+    // A prompt that was read to its end is not opened again, or its labels would be written twice.
+    position: last ? [last.place, last.is_last ? Number.MAX_SAFE_INTEGER : last.version] : after,
+    hasMore: (last?.candidates ?? 0) > results.length,
+  };
+}
+
+function ownedBy(row: AgentRow | PromptRow) {
+  return {
+    userId: row.user_id,
+    metadata: JSON.parse(row.metadata),
+    createdAt: toTimestamp(row.created_at),
+    updatedAt: toTimestamp(row.updated_at),
+  };
+}
+
+/** In the order in which versions were made, so that a later call finds all that are new. */
+export function exportAgents(tenant: Tenant, after: Place): Promise<Slice<Place>> {
+  const family: Family = {
+    parent: "agent",
+    by: "v",
+    from: "agent_versions v INDEXED BY agent_versions_by_age CROSS JOIN agents p",
+    columns: "p.is_default, p.status, v.settings",
+    bytes: "octet_length(v.settings) + octet_length(p.metadata)",
+  };
+  return readFamily<AgentRow>(tenant, family, after, (row) => {
+    const { name, status, version } = row;
+    const id = row.is_default ? "default" : row.id;
+    const first = {
+      version,
+      settings: JSON.parse(row.settings),
+      createdAt: toTimestamp(row.version_created_at),
+    };
+    return [
+      row.is_first
+        ? { type: "agent", id, name, status, ...ownedBy(row), first }
+        : { type: "agentVersion", agentId: id, ...first },
+    ];
+  });
+}
+
+const LABELS = "labels l WHERE l.account_id = p.account_id AND l.prompt_id = p.id AND v.version = p.version";
+const hashOf = (version: string): string =>
+  `(SELECT hash FROM prompt_versions WHERE account_id = l.account_id AND prompt_id = l.prompt_id AND version = ${version})`;
+
+/** Labels are read with their prompt's newest version, so they name no version that the export lacks. */
+const PROMPTS: Family = {
+  parent: "prompt",
+  by: "p",
+  from: "prompts p INDEXED BY prompts_by_age CROSS JOIN prompt_versions v",
+  columns: `p.name_floor, v.hash, v.definition, v.included,
+    (SELECT iif(is_default, 'default', id) FROM agents WHERE account_id = p.account_id AND id = p.agent_id) AS agent_id,
+    (SELECT json_group_array(json_object('prompt_id', l.prompt_id, 'name', l.name, 'version', l.version,
+       'canary_version', canary_version, 'canary_percent', canary_percent, 'ignore_variables', ignore_variables,
+       'earlier', earlier, 'updated_at', l.updated_at,
+       'hashes', json_array(${hashOf("l.version")}, ${hashOf("l.canary_version")}))) FROM ${LABELS}) AS labels`,
+  bytes: `octet_length(v.definition) + octet_length(v.included) + octet_length(p.metadata)
+    + (SELECT total(octet_length(ignore_variables) + octet_length(earlier) + 400) FROM ${LABELS})`,
+};
+
+export function exportPrompts(tenant: Tenant, after: Place): Promise<Slice<Place>> {
+  return readFamily<PromptRow>(tenant, PROMPTS, after, (row) => {
+    const { id, name, version, hash, name_floor: nameFloor, agent_id: agentId } = row;
+    const [definition, included] = [JSON.parse(row.definition), JSON.parse(row.included)];
+    const first = { version, hash, definition, included, createdAt: toTimestamp(row.version_created_at) };
+    const labels: (LabelRow & { hashes: (string | null)[] })[] = JSON.parse(row.labels);
+    return [
+      row.is_first
+        ? { type: "prompt", id, name, nameFloor, agentId, ...ownedBy(row), first }
+        : { type: "promptVersion", promptId: id, ...first },
+      ...labels.map((stored): CatalogRecord => {
+        const { etag: _, ...label } = toLabel(stored);
+        return { type: "label", ...label, hashes: stored.hashes.filter((each) => each !== null) };
+      }),
+    ];
+  });
+}
+
+export async function exportFormerNames({ db, accountId }: Tenant, after: string): Promise<Slice<string>> {
+  const { results } = await db
+    .prepare(
+      `SELECT 'formerName' AS type, name, last_version AS lastVersion, prompt_id AS promptId, name_floor AS nameFloor
+       FROM former_names WHERE account_id = ? AND name > ? ORDER BY name LIMIT ${PART_RECORDS}`,
+    )
+    .bind(accountId, after)
+    .all<RecordOf<"formerName">>();
+  return {
+    records: results,
+    position: results.at(-1)?.name ?? after,
+    hasMore: results.length === PART_RECORDS,
+  };
+}

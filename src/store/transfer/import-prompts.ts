@@ -1,0 +1,135 @@
+import type { PromptVersion, RecordOf } from "../../contract/transfer.ts";
+import { invalidField } from "../../core/errors.ts";
+import { isPinned } from "../../core/prompts/copies.ts";
+import type { Prompt } from "../../core/prompts/prompt.ts";
+import { agentIdSql } from "../agents.ts";
+import { putLabel, roomForLabel } from "../labels.ts";
+import { compileStorable } from "../prompts/compose.ts";
+import { type AccountLimits, insertVersion, roomForPrompt } from "../prompts/save.ts";
+import type { Step, Tenant } from "../write.ts";
+import type { Plan } from "./plan.ts";
+
+// In every statement, ?1 is the account and ?2 is the prompt's id.
+const PROMPT = "prompts WHERE account_id = ?1 AND id = ?2";
+const hashOf = (version: string): string =>
+  `(SELECT hash FROM prompt_versions WHERE account_id = ?1 AND prompt_id = ?2 AND version = ${version})`;
+const VERSION_VERDICT = `WHEN ${hashOf("?3")} IS NULL THEN 'created' WHEN ${hashOf("?3")} = ?4 THEN 'unchanged'
+  ELSE 'is stored with other text, as v' || CAST(?3 AS INTEGER) || '+' || substr(${hashOf("?3")}, 1, 8)`;
+
+async function verified(name: string, record: PromptVersion, limits: AccountLimits): Promise<Prompt> {
+  const { version, definition, included, hash } = record;
+  const stray = definition.includes?.find(
+    (ref) => !isPinned(ref) || !included.some((text) => text.ref === ref),
+  );
+  if (stray !== undefined)
+    throw invalidField("/included", `The text of "${stray}" is missing. Export again.`);
+  const prompt = await compileStorable({ name, version, definition, included }, limits);
+  if (prompt.hash === hash) return prompt;
+  throw invalidField(
+    "/hash",
+    "The text was changed after the export. Import the original, and then edit it.",
+  );
+}
+
+function addVersion(tenant: Tenant, id: string, prompt: Prompt, createdAt: string): Step[] {
+  return [
+    insertVersion(tenant, id, prompt, Date.parse(createdAt)),
+    tenant.db
+      .prepare(
+        "UPDATE prompts SET version = max(version, ?3), edits = edits + 1 WHERE account_id = ?1 AND id = ?2",
+      )
+      .bind(tenant.accountId, id, prompt.version),
+  ];
+}
+
+export async function planPrompt(
+  tenant: Tenant,
+  record: RecordOf<"prompt">,
+  limits: AccountLimits,
+): Promise<Plan> {
+  const { id, name, nameFloor, agentId, userId, first } = record;
+  const prompt = await verified(name, first, limits);
+  const identity = [name, nameFloor, agentId, userId, JSON.stringify(record.metadata)];
+  const values = [tenant.accountId, id, first.version, first.hash, ...identity];
+  const agent = agentIdSql("?1", "?7");
+  const room = roomForPrompt(tenant, limits, id);
+  return {
+    subject: `Prompt "${name}" (${id})`,
+    verdict: `CASE
+      WHEN EXISTS (SELECT 1 FROM ${PROMPT} AND (name, agent_id, user_id, metadata) IS NOT (?5, ${agent}, ?8, ?9))
+        THEN 'is stored with another name, agent, user or metadata'
+      WHEN EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?5 AND id <> ?2)
+        THEN 'has the name of another prompt'
+      WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) AND (SELECT iif(prompt_id = ?2, name_floor, last_version)
+          FROM former_names WHERE account_id = ?1 AND name = ?5) > ?6
+        THEN 'has a name whose version numbers meant other text in this account'
+      WHEN ?7 IS NOT NULL AND NOT EXISTS (SELECT 1 FROM agents WHERE account_id = ?1 AND id = ${agent})
+        THEN 'belongs to an agent that the account lacks'
+      ${VERSION_VERDICT} END`,
+    values,
+    steps: [
+      room,
+      tenant.db
+        .prepare(
+          `INSERT INTO prompts (account_id, id, version, name, name_floor, agent_id, user_id, metadata, created_at, updated_at)
+           VALUES (?1, ?2, ?3, ?5, ?6, ${agent}, ?8, ?9, ?10, ?11) ON CONFLICT (account_id, id) DO NOTHING`,
+        )
+        .bind(...values, Date.parse(record.createdAt), Date.parse(record.updatedAt)),
+      ...addVersion(tenant, id, prompt, first.createdAt),
+    ],
+  };
+}
+
+export async function planPromptVersion(
+  tenant: Tenant,
+  record: RecordOf<"promptVersion">,
+  limits: AccountLimits,
+): Promise<Plan> {
+  const { promptId, version, hash } = record;
+  // The name is no part of the hash, and this record has none.
+  const prompt = await verified("-", record, limits);
+  return {
+    subject: `Version ${version} (${prompt.fingerprint}) of prompt ${promptId}`,
+    verdict: `CASE WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) THEN 'has no prompt in the account' ${VERSION_VERDICT} END`,
+    values: [tenant.accountId, promptId, version, hash],
+    steps: addVersion(tenant, promptId, prompt, record.createdAt),
+  };
+}
+
+export function planLabel(tenant: Tenant, record: RecordOf<"label">): Plan {
+  const { promptId, name, version, canary, hashes, ignoreVariables } = record;
+  if (canary?.version === version) throw invalidField("/canary/version", "This is the label's main version.");
+  const position = [
+    version,
+    canary?.version ?? null,
+    canary?.percent ?? null,
+    JSON.stringify(ignoreVariables),
+  ];
+  return {
+    subject: `The label "${name}" of prompt ${promptId}`,
+    verdict: `CASE WHEN ${hashOf("?4")} IS NOT ?8 OR (?5 IS NOT NULL AND ${hashOf("?5")} IS NOT ?9)
+        THEN 'points at a version that the account lacks'
+      ELSE coalesce((SELECT iif((version, canary_version, canary_percent, ignore_variables) IS (?4, ?5, ?6, ?7),
+          'unchanged', 'is stored in another position, at v' || version)
+        FROM labels WHERE account_id = ?1 AND prompt_id = ?2 AND name = ?3), 'created') END`,
+    values: [tenant.accountId, promptId, name, ...position, hashes[0], hashes[1] ?? ""],
+    steps: [roomForLabel(tenant, promptId), putLabel(tenant, record)],
+  };
+}
+
+/** A name's numbering only ever rises, so the higher of two records holds all that the lower one says. */
+export function planFormerName({ db, accountId }: Tenant, record: RecordOf<"formerName">): Plan {
+  const { name, lastVersion, promptId, nameFloor } = record;
+  const values = [accountId, name, lastVersion];
+  return {
+    subject: `The former name "${name}"`,
+    verdict: `iif(EXISTS (SELECT 1 FROM former_names WHERE account_id = ?1 AND name = ?2 AND last_version >= ?3),
+      'unchanged', 'created')`,
+    values,
+    steps: [
+      db
+        .prepare("INSERT OR REPLACE INTO former_names VALUES (?, ?, ?, ?, ?)")
+        .bind(...values, promptId, nameFloor),
+    ],
+  };
+}

@@ -1,0 +1,147 @@
+import { MAX_RECORDS, type SessionRecord } from "../../contract/sessions-transfer.ts";
+import type { CatalogRecord, ImportedPart, ImportSummary } from "../../contract/transfer.ts";
+import { type Line, lineFault, partsOf } from "../../contract/transfer-file.ts";
+import { readRecord } from "../../contract/transfer-record.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { getAgent } from "../agents.ts";
+import type { AccountLimits } from "../prompts/save.ts";
+import { importSessions } from "../sessions/import.ts";
+import { type Change, type Step, type Tenant, write } from "../write.ts";
+import { planAgent, planAgentVersion } from "./import-agents.ts";
+import { planFormerName, planLabel, planPrompt, planPromptVersion } from "./import-prompts.ts";
+import type { Plan } from "./plan.ts";
+
+/** Each kind needs only the kinds before it, so all records of one kind take two D1 queries. */
+const KINDS = ["agent", "agentVersion", "prompt", "promptVersion", "label", "formerName"] as const;
+
+interface ImportOptions {
+  limits: AccountLimits;
+  skipConflicts: boolean;
+}
+
+type Planned = Plan & { line: number; kind: CatalogRecord["type"] };
+
+/** Imports as many lines as one invocation can. All of them are checked before any is written. */
+export async function importLines(
+  tenant: Tenant,
+  lines: AsyncIterable<Line>,
+  { limits, skipConflicts }: ImportOptions,
+): Promise<ImportedPart> {
+  const parts = partsOf(lines);
+  const [first, second] = [await parts.next(), await parts.next()];
+  const { plans, sessions } = await checkLines(tenant, first.value ?? [], limits);
+  const summary: ImportSummary = { created: 0, unchanged: 0, skipped: [] };
+  try {
+    await addCatalog(tenant, plans, summary, skipConflicts);
+    await addSessions(tenant, sessions, summary);
+  } catch (error) {
+    throw error instanceof PreambleError ? stoppedBy(error, summary) : error;
+  }
+  return { ...summary, nextLine: second.value?.[0]?.number ?? null };
+}
+
+function stoppedBy({ code, message, details }: PreambleError, { created }: ImportSummary): PreambleError {
+  const state =
+    "Nothing was overwritten. What was added before this stays, and the import is safe to repeat.";
+  return new PreambleError(code, `${message} ${state}`, { details: { ...details, created } });
+}
+
+async function checkLines(
+  tenant: Tenant,
+  lines: Line[],
+  limits: AccountLimits,
+): Promise<{ plans: Planned[]; sessions: SessionRecord[] }> {
+  const defaultAgent = await getAgent(tenant, "default");
+  const plans: Planned[] = [];
+  const sessions: SessionRecord[] = [];
+  for (const line of lines) {
+    const record = readRecord(line, defaultAgent.id);
+    if (record?.type === "session" || record?.type === "turn") sessions.push(record);
+    else if (record) {
+      const plan = await planOf(tenant, record, limits).catch((error: unknown) => {
+        throw error instanceof PreambleError ? lineFault(line.number, error.message) : error;
+      });
+      plans.push({ ...plan, line: line.number, kind: record.type });
+    }
+  }
+  return { plans, sessions };
+}
+
+async function planOf(tenant: Tenant, record: CatalogRecord, limits: AccountLimits): Promise<Plan> {
+  switch (record.type) {
+    case "agent":
+      return planAgent(tenant, record, limits);
+    case "agentVersion":
+      return planAgentVersion(tenant, record, limits);
+    case "prompt":
+      return planPrompt(tenant, record, limits);
+    case "promptVersion":
+      return planPromptVersion(tenant, record, limits);
+    case "label":
+      return planLabel(tenant, record);
+    case "formerName":
+      return planFormerName(tenant, record);
+  }
+}
+
+async function addCatalog(
+  tenant: Tenant,
+  plans: Planned[],
+  summary: ImportSummary,
+  skipConflicts: boolean,
+): Promise<void> {
+  for (const kind of KINDS) {
+    const ofKind = plans.filter((plan) => plan.kind === kind);
+    const missing = await findMissing(tenant, ofKind, summary, skipConflicts);
+    if (missing.length === 0) continue;
+    await write(tenant, changeOf(tenant, kind, missing.length), missing.flatMap(stepsOf));
+    summary.created += missing.length;
+  }
+}
+
+/** The records that the account lacks. The others are counted in `summary`, or stop the import. */
+async function findMissing(
+  { db }: Tenant,
+  plans: Planned[],
+  summary: ImportSummary,
+  skipConflicts: boolean,
+): Promise<Planned[]> {
+  if (plans.length === 0) return [];
+  const answers = await db.batch<{ verdict: string }>(
+    plans.map(({ verdict, values }) => db.prepare(`SELECT ${verdict} AS verdict`).bind(...values)),
+  );
+  const missing: Planned[] = [];
+  for (const [index, plan] of plans.entries()) {
+    const verdict = answers[index]?.results[0]?.verdict;
+    if (verdict === "created") missing.push(plan);
+    else if (verdict === "unchanged") summary.unchanged++;
+    else if (skipConflicts) summary.skipped.push({ line: plan.line, message: `${plan.subject} ${verdict}.` });
+    else throw conflict(plan, `${verdict}. Use an empty account, or skip conflicts.`);
+  }
+  return missing;
+}
+
+/** The verdict is asked again inside the transaction, where no other write can come between. */
+function stepsOf(plan: Planned): Step[] {
+  const otherwise = conflict(plan, "is in the file twice, or was changed during the import.");
+  return [{ holds: `(${plan.verdict}) = 'created'`, values: plan.values, otherwise }, ...plan.steps];
+}
+
+function conflict({ line, subject }: Planned, problem: string): PreambleError {
+  return new PreambleError("import_conflict", `Line ${line}: ${subject} ${problem}`, { details: { line } });
+}
+
+/** A session's conflict is never skipped: its later turns would be added to another conversation. */
+async function addSessions(tenant: Tenant, records: SessionRecord[], summary: ImportSummary): Promise<void> {
+  for (let at = 0; at < records.length; at += MAX_RECORDS) {
+    const slice = records.slice(at, at + MAX_RECORDS);
+    const created = await importSessions(tenant, slice);
+    if (created > 0) await write(tenant, changeOf(tenant, "session", created), []);
+    summary.created += created;
+    summary.unchanged += slice.length - created;
+  }
+}
+
+function changeOf({ accountId }: Tenant, kind: string, records: number): Change {
+  return { action: "account.import", subjectId: accountId, details: { kind, records } };
+}
