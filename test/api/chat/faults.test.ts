@@ -48,11 +48,9 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
   });
   await app.client.prompts.create({ name: "opening", system: "For {{who}}." });
 
-  async function faulty(name, operation, args) {
+  async function faulty(name, operation) {
     for (let wait = below(4); wait > 0; wait--) await tick();
-    // The ledger's writes have a fault test of their own.
-    const isChat = name !== "d1" || args.some(({ sql }) => /sessions|bodies|body_parts|tombstones/.test(sql));
-    if (!isChat || !chance(FAULT_PERCENT)) return operation();
+    if (!chance(FAULT_PERCENT)) return operation();
     const tookEffect = chance(50);
     count(`${name} failed ${tookEffect ? "after" : "before"}`);
     if (tookEffect) await operation();
@@ -65,15 +63,17 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
   };
   function boot() {
     const isolate = new Isolate(simulator.fetch);
+    // The ledger waits on real timers, and has a fault test of its own.
+    isolate.ledger.record = async () => {};
     const worker = createApp(isolate);
     const stores = { DB: app.DB, KV: app.kv.location() };
     const fetch = async (url, init) =>
       worker.fetch(new Request(url, init), { ...app.env, ...invocation(stores, faulty) }, context);
-    return { client: callers(app.url, fetch).client, flush: () => isolate.ledger.settle(stores) };
+    return callers(app.url, fetch);
   }
   const isolates = Array.from({ length: ISOLATES }, boot);
   async function quiet() {
-    while (pending.size > 0) await Promise.all([tick(), ...isolates.map(({ flush }) => flush())]);
+    while (pending.size > 0) await Promise.all(pending);
   }
 
   let lastId = 0;
