@@ -24,8 +24,6 @@ export interface PrepareContext {
   /** Opens the system text, to keep an account's cache entries apart. */
   tag?: string;
   signal?: AbortSignal;
-  /** Replaces the planner, so that benchmarks can compare it with fixed policies. */
-  plan?: typeof planMarkers;
 }
 
 export interface Prepared extends Fitted {
@@ -85,7 +83,7 @@ async function build(
   refit: Refit | undefined,
 ): Promise<Prepared> {
   const { model, output, documents, input } = draft;
-  const { provider, tag, reuse = NO_REUSE, now = Date.now, plan = planMarkers } = context;
+  const { provider, tag, reuse = NO_REUSE, now = Date.now } = context;
   const chat = call.conversation !== undefined;
   const hasUntrusted = chat || documents.length > 0 || input.rest.some((piece) => typeof piece !== "string");
 
@@ -123,7 +121,7 @@ async function build(
   }
 
   const prefixes = prefixesOf(settings, fitted.blocks);
-  const markers = plan(prefixes, reuse, model, now(), { override: call.cache, chat });
+  const markers = planMarkers(prefixes, reuse, model, now(), { override: call.cache, chat });
   return {
     ...fitted,
     prefixes,

@@ -1,14 +1,10 @@
-import { BaseAnthropic } from "@anthropic-ai/sdk/client";
-import type {
-  MessageCountTokensParams,
-  MessageCreateParamsStreaming,
-  MessageTokensCount,
-} from "@anthropic-ai/sdk/resources/messages";
+import type { MessageCountTokensParams, MessageTokensCount } from "@anthropic-ai/sdk/resources/messages";
 import { PreambleError } from "../core/errors.ts";
 import type { Provider } from "../core/provider.ts";
 import { translateFault } from "./faults.ts";
 import { DEFAULT_RETRIES, type Retries, withRetries } from "./retry.ts";
 import { readReply } from "./stream.ts";
+import { Transport } from "./transport.ts";
 
 export interface ProviderOptions extends Partial<Retries> {
   apiKey: string;
@@ -21,9 +17,8 @@ export interface ProviderOptions extends Partial<Retries> {
 
 export const DEFAULT_IDLE_TIMEOUT_MS = 90_000;
 
-/** The SDK's transport alone, which leaves its other resources out of the Worker's bundle. */
-export function sdkClient(options: ProviderOptions): BaseAnthropic {
-  return new BaseAnthropic({
+export function sdkClient(options: ProviderOptions): Transport {
+  return new Transport({
     apiKey: options.apiKey,
     authToken: null,
     baseURL: options.baseUrl,
@@ -46,9 +41,7 @@ export function anthropicProvider(options: ProviderOptions): Provider {
     // Always a stream: only a stream can be metered when it breaks, and told apart from a stall.
     async send(request, listener = {}) {
       const { signal } = listener;
-      const body: MessageCreateParamsStreaming = { ...request, stream: true };
-      const post = (): Promise<Response> =>
-        client.post("/v1/messages", { body, stream: true, signal }).asResponse();
+      const post = (): Promise<Response> => client.stream({ ...request, stream: true }, signal);
       try {
         const response = await withRetries(post, { maxRetries, maxWaitMs }, signal);
         return await readReply(response, idleTimeoutMs, listener);

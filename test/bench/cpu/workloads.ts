@@ -45,8 +45,8 @@ export const WORKLOADS: Record<string, Workload> = {
   call: { title: "10 KB call", requests: 400, deltas: 20 },
   stream: { title: "200-delta stream", requests: 48, deltas: 200, stream: true },
   document: { title: "400 KB document", requests: 64, deltas: 20, document: true },
-  pacedStream: { title: "Stream, deltas 2 ms apart", requests: 16, deltas: 200, stream: true, gapMs: 2 },
-  pacedCall: { title: "Call, 200 deltas 2 ms apart", requests: 16, deltas: 200, gapMs: 2 },
+  pacedStream: { title: "Stream, deltas 10 ms apart", requests: 8, deltas: 200, stream: true, gapMs: 10 },
+  pacedCall: { title: "Call, 200 deltas 10 ms apart", requests: 8, deltas: 200, gapMs: 10 },
   loneCall: { title: "Call, one at a time, 250 ms apart", requests: 3, deltas: 20, pauseMs: 250 },
 };
 
