@@ -12,6 +12,7 @@ import {
   type Reuse,
   type Sighted,
   type Summary,
+  seenTo,
   shortHash,
   summaryFor,
 } from "./reuse.ts";
@@ -49,7 +50,7 @@ function learnAttempt(reuse: Reuse, attempt: Attempt, chat: boolean, readableAft
   const read = readOf(attempt);
   const news: Summary[] = [];
 
-  for (const point of pointsOf(prefixes, chat, LOWEST_MINIMUM).reverse()) {
+  for (const point of pointsOf(prefixes, seenTo(prefixes, reuse), chat, LOWEST_MINIMUM).reverse()) {
     // That a hit renews the shorter entries inside it is unconfirmed, so to them this call did not happen.
     if (point.prefix.end < read.tokens - read.error) break;
     const summary = summaryFor(point, reuse);
@@ -66,28 +67,29 @@ function learnAttempt(reuse: Reuse, attempt: Attempt, chat: boolean, readableAft
 
 /** Replaces the point's last sighting with this one. Returns whether that is news. */
 function sight(summary: Summary, point: Point, seen: Sighted | undefined, attempt: Attempt): boolean {
-  const { at, prefixes } = attempt;
-  advance(summary, at);
+  advance(summary, attempt.at);
   const series = touchSeries(summary, point.series);
   const before = seen?.sighting;
-  const ttl = entryLeft(point, attempt, seen?.block === point.block ? liveTtl(before, at) : null);
-  const pace = paceOf(point, prefixes, before, at);
+  // Runs are recorded as they end, which is not the order in which they began.
+  const at = Math.max(attempt.at, before?.at ?? 0);
+  const live = liveTtl(before, at);
+  const ttl = entryLeft(point, attempt, seen?.block === point.block ? live : null);
+  const pace = paceOf(point, attempt.prefixes, before, at);
   const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && isSure(series);
+
   if (seen) {
     countReturn(summary, seen.sighting, pace);
     const key = shortHash(seen.prefix.hash);
     summary.sightings.delete(key);
-    // An earlier turn's entry outlasts one of five minutes, so the chat may fall back on it.
-    const outlasts = seen.block < point.block && ttl !== "1h" && liveTtl(before, at) === "1h";
+    // An earlier turn's entry that outlasts this one's is kept for the chat to fall back on.
+    const outlasts = seen.block < point.block && live === "1h" && ttl !== "1h";
     if (outlasts) summary.sightings.set(key, { ...seen.sighting, at, followed: null });
   }
-  const followed = before?.followed === "1h" ? "1h" : pickToFollow(summary, series, at);
-  // Runs are recorded as they end, which is not the order in which they began.
-  const sighting = { series: point.series, at: Math.max(at, before?.at ?? 0), pace, ttl, followed };
+  const sighting = { series: point.series, at, pace, ttl, followed: pickToFollow(summary, series, at) };
   summary.sightings.set(shortHash(point.prefix.hash), sighting);
-  countWait(summary, sighting, sighting.at, summary.at);
+  countWait(summary, sighting, at, summary.at);
   makeRoom(summary);
-  return followed !== null && !routine;
+  return Boolean(sighting.followed ?? before?.followed) && !routine;
 }
 
 /** A read renews an entry for the lifetime that it had. That a new marker extends it is unconfirmed. */

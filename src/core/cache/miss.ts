@@ -6,7 +6,7 @@ import type { CacheCause, CacheReport } from "./outcome.ts";
 import type { CacheOverride } from "./planner.ts";
 import { openingOf } from "./points.ts";
 import { cachedTokens, readOf } from "./read.ts";
-import { liveTtl, RESPONSE_BEGINS_MS, type Reuse, type Sighting, sightingOf } from "./reuse.ts";
+import { liveTtl, RESPONSE_BEGINS_MS, type Reuse, type Sighting, seenTo, sightingOf } from "./reuse.ts";
 
 export interface RunFacts {
   promptRef: string | null;
@@ -37,7 +37,7 @@ export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunF
   const opening = openingOf(prefixes);
   const openingEnd = opening.at(-1)?.end ?? 0;
   const read = readOf(attempt);
-  const seen = prefixes.findLast((prefix) => sightingOf(prefix, reuse));
+  const seen = prefixes[seenTo(prefixes, reuse)];
   const lastHistory = prefixes.findLastIndex(({ kind }) => kind === "history");
   // With no record of the turn before, any read that reaches into the history is taken to be of that turn.
   const turnKnown = seen?.kind === "history" || read.tokens - read.error > openingEnd;

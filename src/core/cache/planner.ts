@@ -4,7 +4,7 @@ import type { Model } from "../models/catalog.ts";
 import type { Ttl } from "../provider.ts";
 import { bestBet, ratesAt } from "./bet.ts";
 import { type Place, pointsOf } from "./points.ts";
-import type { Reuse } from "./reuse.ts";
+import { type Reuse, seenTo } from "./reuse.ts";
 import { type Candidate, survey } from "./survey.ts";
 
 const Lifetime = z.enum(["5m", "1h"]);
@@ -53,7 +53,8 @@ export function planMarkers(
   if (override === false) return [];
   const firstDocument = override.documents === false ? request.findIndex(isDocument) : -1;
   const prefixes = firstDocument < 0 ? request : request.slice(0, firstDocument);
-  const { candidates, readTo } = survey(pointsOf(prefixes, chat, model.cacheMinimum), prefixes, reuse, now);
+  const points = pointsOf(prefixes, seenTo(prefixes, reuse), chat, model.cacheMinimum);
+  const { candidates, readTo } = survey(points, prefixes, reuse, now);
 
   const asked = countAskedFor(candidates, prefixes, override);
   const read = candidates.findLastIndex(({ block }) => block <= readTo) + 1;

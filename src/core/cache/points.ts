@@ -44,7 +44,8 @@ export function openingOf(prefixes: Prefix[]): Prefix[] {
   return prefixes.slice(0, lengthOfRun(prefixes, opens));
 }
 
-export function pointsOf(prefixes: Prefix[], chat: boolean, cacheMinimum: number): Point[] {
+/** `seenTo` is the last block of the longest prefix that is known to have been sent before. */
+export function pointsOf(prefixes: Prefix[], seenTo: number, chat: boolean, cacheMinimum: number): Point[] {
   const turn = chat ? prefixes.findLastIndex(({ kind, markable }) => markable && kind !== "repair") : -1;
   const firstDocument = prefixes.findIndex(({ kind }) => kind === "document");
   const lastDocument = prefixes.findLastIndex(({ kind }) => kind === "document");
@@ -61,7 +62,9 @@ export function pointsOf(prefixes: Prefix[], chat: boolean, cacheMinimum: number
     if (inHistory) return undefined;
     if (kind === "document") {
       if (block - firstDocument < LEADING_DOCUMENTS) return `document ${block - firstDocument + 1}`;
-      return lastDocument - block < 2 ? `document -${lastDocument - block + 1}` : undefined;
+      if (lastDocument - block < 2) return `document -${lastDocument - block + 1}`;
+      // Between those, each call looks one document further than has been seen, until calls part ways.
+      return block === seenTo || block === seenTo + 1 ? `document ${block - firstDocument + 1}` : undefined;
     }
     if (kind === "include") return name;
     if (kind === "input" && tokens < cacheMinimum && points.length > 0) return undefined;

@@ -16,7 +16,7 @@ export type Tally = [returned: number, missed: number];
 export interface Series {
   /** Did a prefix come back within five minutes? If it did not, did it within the hour? */
   tallies: Record<Ttl, Record<Pace, Tally>>;
-  /** When one of its prefixes was last picked to be followed for an hour. */
+  /** When it last picked a prefix to follow for an hour although there was no room. */
   pickedAt: number;
 }
 
@@ -77,6 +77,11 @@ export function summaryFor(point: Point, reuse: Reuse): Summary {
 export function sightingOf({ hash }: Prefix, { own, shared }: Reuse): Sighting | undefined {
   const key = shortHash(hash);
   return own.sightings.get(key) ?? shared.sightings.get(key);
+}
+
+/** The last block of the longest prefix that has been seen, or -1. */
+export function seenTo(prefixes: Prefix[], reuse: Reuse): number {
+  return prefixes.findLastIndex((prefix) => sightingOf(prefix, reuse));
 }
 
 export interface Sighted extends Place {

@@ -1,7 +1,9 @@
 import type { Ttl } from "../provider.ts";
-import { LIFETIME_MS, type Pace, type Series, type Sighting, type Summary, type Tally } from "./reuse.ts";
+import { LIFETIME_MS, type Pace, type Series, type Summary, type Tally } from "./reuse.ts";
 
-const MAX_FOLLOWED: Record<Ttl, number> = { "5m": 32, "1h": 64 };
+/** How many prefixes are followed for each lifetime before sampling starts. */
+const ROOM = 32;
+const PICKS_AN_HOUR = 48;
 const MAX_SIGHTINGS = 144;
 const MAX_SERIES = 24;
 
@@ -16,22 +18,19 @@ export function touchSeries(summary: Summary, name: string): Series {
 
 /**
  * For how long to follow a prefix. Every one gets an hour while there is room. After that a series picks
- * one at intervals, and gives others five minutes. The choice never depends on whether it will return.
+ * one at intervals, and gives others five minutes. None is dropped early: the one that has been away the
+ * longest may well be the next to return.
  */
-export function pickToFollow({ sightings }: Summary, series: Series, now: number): Ttl | null {
-  const followed: Record<Ttl, Sighting[]> = { "5m": [], "1h": [] };
-  for (const sighting of sightings.values())
-    if (sighting.followed) followed[sighting.followed].push(sighting);
-
-  if (followed["1h"].length >= MAX_FOLLOWED["1h"]) {
-    const counts = new Map<string, number>();
-    for (const { series: name } of followed["1h"]) counts.set(name, (counts.get(name) ?? 0) + 1);
-    const due = now - series.pickedAt >= (LIFETIME_MS["1h"] * counts.size) / MAX_FOLLOWED["1h"];
-    if (!due) return followed["5m"].length < MAX_FOLLOWED["5m"] ? "5m" : null;
-    const most = Math.max(...counts.values());
-    const longestAway = followed["1h"].find((sighting) => counts.get(sighting.series) === most);
-    if (longestAway) longestAway.followed = null;
+export function pickToFollow(summary: Summary, series: Series, now: number): Ttl | null {
+  const count = { "5m": 0, "1h": 0 };
+  let hasOne = false;
+  for (const { followed, series: owner } of summary.sightings.values()) {
+    if (followed) count[followed]++;
+    hasOne ||= followed === "1h" && summary.series.get(owner) === series;
   }
+  if (count["1h"] < ROOM || !hasOne) return "1h";
+  const intervalMs = (LIFETIME_MS["1h"] * summary.series.size) / PICKS_AN_HOUR;
+  if (now - series.pickedAt < intervalMs) return count["5m"] < ROOM ? "5m" : null;
   series.pickedAt = now;
   return "1h";
 }
