@@ -1,0 +1,38 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { type OwnAccount, Preamble, PreambleError, type Scope } from "../../client/index.ts";
+import { forgetKey } from "./key.ts";
+
+export type Right = Scope | "admin";
+
+/** Who is signed in, and what the key may do. */
+export interface Access {
+  client: Preamble;
+  account: OwnAccount;
+  can: (right: Right) => boolean;
+}
+
+export const AccessContext = createContext<Access | undefined>(undefined);
+
+export function useAccess(): Access {
+  const access = useContext(AccessContext);
+  if (!access) throw new Error("A view was drawn before sign-in.");
+  return access;
+}
+
+export async function connect(apiKey: string): Promise<Access> {
+  // fetch refuses such a header, which would read as a network fault.
+  if (/[^ -~]/.test(apiKey)) {
+    throw new PreambleError("unauthorized", "This has a character that no key has. Copy the key again.");
+  }
+  const client = new Preamble({ apiKey, baseUrl: location.origin });
+  const account = await client.accounts.own();
+  const { admin, scopes } = account.key;
+  return { client, account, can: (right) => (right === "admin" ? admin : scopes.includes(right)) };
+}
+
+/** Loading the page again also drops the drafts, documents and answers that are in memory. */
+export function signOut(): void {
+  forgetKey();
+  location.reload();
+}

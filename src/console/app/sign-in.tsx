@@ -1,0 +1,30 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Action } from "../hooks/use-action.ts";
+import { Button } from "../ui/button.tsx";
+import { TextField } from "../ui/field.tsx";
+import { Form } from "../ui/form.tsx";
+import { ErrorNotice } from "../ui/notice.tsx";
+
+export function SignIn({ signIn }: { signIn: Action<[key: string]> }): VNode {
+  const [key, setKey] = useState("");
+  return (
+    <main class="sign-in">
+      <Form onSubmit={() => signIn.run(key.trim())}>
+        <img src="/icon.svg" alt="" width={36} height={36} />
+        <div>
+          <h1>Sign in to Preamble</h1>
+          <p class="muted">The key stays in this tab, and is forgotten when you close it.</p>
+        </div>
+        <TextField label="API key" secret required autofocus value={key} onValue={setKey} />
+        <ErrorNotice error={signIn.error} />
+        <Button type="submit" tone="primary" busy={signIn.pending}>
+          Sign in
+        </Button>
+        <p class="muted small">
+          On your own machine, <code>npm start</code> prints a link that signs you in.
+        </p>
+      </Form>
+    </main>
+  );
+}

@@ -1,0 +1,70 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { createEditor, type PrismEditor } from "prism-code-editor";
+import type { Language } from "./languages.ts";
+import "./languages.ts";
+
+interface Props {
+  label: string;
+  hint?: ComponentChildren;
+  language: Language;
+  value: string;
+  onValue: (value: string) => void;
+  readOnly?: boolean;
+  rows?: number;
+  /** The `name` of its text area, for `goToLine`. */
+  name?: string;
+  /** Lines to underlay, from 1. */
+  flagged?: number[];
+}
+
+/** A real text area over highlighted text, so undo, input methods and the Tab key are the browser's own. */
+export function CodeEditor(props: Props): VNode {
+  const { label, hint, language, value, readOnly, rows = 6, name = "", flagged = [] } = props;
+  const id = useId();
+  const host = useRef<HTMLDivElement>(null);
+  const editor = useRef<PrismEditor | null>(null);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useLayoutEffect(() => {
+    const created = createEditor(host.current, { language, wordWrap: true });
+    Object.assign(created.textarea, { id, name });
+    created.textarea.addEventListener("input", () => latest.current.onValue(created.textarea.value));
+    editor.current = created;
+    return created.remove;
+  }, []);
+
+  useLayoutEffect(() => {
+    if (!editor.current) return;
+    editor.current.setOptions({ language, value, readOnly });
+    editor.current.textarea.readOnly = Boolean(readOnly);
+  }, [language, value, readOnly]);
+
+  useLayoutEffect(() => {
+    const lines = flagged.map((line) => editor.current?.lines[line]);
+    for (const line of lines) line?.classList.add("flagged");
+    return () => {
+      for (const line of lines) line?.classList.remove("flagged");
+    };
+  });
+
+  return (
+    <div class="field">
+      <div class="row">
+        <label for={id}>{label}</label>
+        <span class="muted small">{hint}</span>
+      </div>
+      <div ref={host} class="code-editor" style={{ "--rows": rows }} />
+    </div>
+  );
+}
+
+export function goToLine(name: string, line: number): void {
+  const area = document.querySelector<HTMLTextAreaElement>(`textarea[name="${name}"]`);
+  if (!area) return;
+  const start = area.value.split("\n", line - 1).reduce((sum, text) => sum + text.length + 1, 0);
+  area.setSelectionRange(start, start);
+  area.focus({ preventScroll: true });
+  area.closest(".pce-wrapper")?.children[line]?.scrollIntoView({ block: "center" });
+}

@@ -1,0 +1,78 @@
+import type { VNode } from "preact";
+import type { Comparison, Flip } from "../../eval/report.ts";
+import { count, money, percent, plural, words } from "../format.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Card } from "../ui/card.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { Ref, Stats } from "../ui/facts.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { Value } from "./cases.tsx";
+import { Portioned } from "./portioned.tsx";
+
+type FieldChange = Comparison["fields"][number];
+
+function pOf(value: number): string {
+  return value < 0.001 ? "< 0.001" : value.toFixed(3);
+}
+
+function Delta({ baseline, candidate }: FieldChange): VNode {
+  const points = 100 * (candidate - baseline);
+  if (points === 0) return <span class="muted">Same</span>;
+  return (
+    <Badge
+      tone={points > 0 ? "good" : "bad"}
+    >{`${points > 0 ? "+" : "−"}${Math.abs(points).toFixed(1)} pt`}</Badge>
+  );
+}
+
+const FIELD_COLUMNS: Column<FieldChange>[] = [
+  { title: "Field", kind: "main", cell: ({ path }) => path },
+  { title: "Baseline", kind: "end", minor: true, cell: ({ baseline }) => percent(baseline) },
+  { title: "Candidate", kind: "end", cell: ({ candidate }) => percent(candidate) },
+  { title: "Change", kind: "end", cell: (change) => <Delta {...change} /> },
+  { title: "Fixed", kind: "end", minor: true, cell: ({ fixed }) => count(fixed) },
+  { title: "Broke", kind: "end", minor: true, cell: ({ broke }) => count(broke) },
+  { title: "p", kind: "end", minor: true, cell: ({ pValue }) => pOf(pValue) },
+];
+
+export function Changes({ comparison }: { comparison: Comparison }): VNode {
+  const { baseline, candidate, overall, costPerCaseUsd: cost } = comparison;
+  return (
+    <>
+      <p class="muted">
+        <Ref to={baseline.promptRef} /> → <Ref to={candidate.promptRef} /> on{" "}
+        {plural(comparison.pairedCases, "shared case")}
+      </p>
+      <Stats
+        stats={[
+          ["Accuracy", percent(overall.candidate), `from ${percent(overall.baseline)}`],
+          ["Cases fixed", count(overall.fixed), `${count(overall.broke)} got worse`],
+          ["p-value", pOf(overall.pValue), "exact sign test"],
+          ["Cost of a case", money(cost.candidate), `from ${money(cost.baseline)}`],
+        ]}
+      />
+      <Card title="Fields" note="the largest drop first" flush>
+        <Table columns={FIELD_COLUMNS} rows={comparison.fields} />
+      </Card>
+      <Flips title="Broke" wrote="The candidate wrote" flips={comparison.broke} />
+      <Flips title="Fixed" wrote="The baseline wrote" flips={comparison.fixed} />
+    </>
+  );
+}
+
+function Flips({ title, wrote, flips }: { title: string; wrote: string; flips: Flip[] }): VNode {
+  const columns: Column<Flip>[] = [
+    { title: "Case", cell: ({ id }) => id },
+    { title: "Field", cell: ({ path }) => path },
+    { title: "Expected", cell: ({ expected }) => <Value of={expected} /> },
+    { title: wrote, cell: ({ wrong }) => <Value of={wrong} /> },
+    { title: "Lost to", kind: "end", cell: ({ layer }) => <Badge>{words(layer)}</Badge> },
+  ];
+  return (
+    <Card title={title} note={plural(flips.length, "value")} flush>
+      <Portioned items={flips}>
+        {(rows) => <Table columns={columns} rows={rows} empty={<Empty icon="checklist" title="None" />} />}
+      </Portioned>
+    </Card>
+  );
+}

@@ -1,0 +1,116 @@
+import type { VNode } from "preact";
+import { useLocation } from "preact-iso/router";
+import type { Gate } from "../../eval/report.ts";
+import { address } from "../address.ts";
+import { useAction } from "../hooks/use-action.ts";
+import { useSearch } from "../hooks/use-search.ts";
+import { Store, useStore } from "../store.ts";
+import { Button } from "../ui/button.tsx";
+import { FileDrop } from "../ui/file-drop.tsx";
+import { ErrorNotice, Notice } from "../ui/notice.tsx";
+import { Page } from "../ui/page.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { Cases } from "./cases.tsx";
+import { Changes } from "./changes.tsx";
+import type { OpenReport } from "./read-report.ts";
+import { EvalSummary, FieldScores, Layers } from "./scores.tsx";
+
+const opened = new Store<OpenReport | undefined>(undefined);
+
+export function Evals(): VNode {
+  const { route } = useLocation();
+  const open = useStore(opened);
+  const read = useAction(async ([file]: File[]) => {
+    if (file) opened.set(await (await import("./read-report.ts")).readReport(file));
+  });
+
+  if (open) {
+    const close = (): void => {
+      opened.set(undefined);
+      route("/evals", true);
+    };
+    return (
+      <Page
+        title="Evals"
+        facts={<span class="muted">{open.fileName}</span>}
+        actions={<Button onClick={close}>Open another</Button>}
+      >
+        <ReportView {...open} />
+      </Page>
+    );
+  }
+  return (
+    <Page title="Evals">
+      <ErrorNotice error={read.error} />
+      <FileDrop label="Open a report" accept=".json" onFiles={read.run}>
+        <div class="empty">
+          <strong>{read.pending ? "Reading…" : "Drop a report here, or choose one"}</strong>
+          <p>It is read in this tab, and is not uploaded. Either command writes one:</p>
+          <code>preamble eval --prompt NAME --out report.json</code>
+          <code>preamble compare NAME@v1 NAME@v2 --out report.json</code>
+        </div>
+      </FileDrop>
+    </Page>
+  );
+}
+
+function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
+  const [{ tab = "fields" }] = useSearch();
+  const remarks = (
+    <>
+      {report.simulated && <Notice tone="warn">{simulatedNotice}</Notice>}
+      {report.kind === "eval" && report.incomplete && (
+        <Notice tone="warn">Incomplete: {report.incomplete}</Notice>
+      )}
+      <Gates gates={report.gates} />
+      {report.notes.map((note) => (
+        <Notice key={note} tone="plain">
+          {note}
+        </Notice>
+      ))}
+    </>
+  );
+  if (report.kind === "comparison") {
+    return (
+      <>
+        {remarks}
+        <Changes comparison={report} />
+      </>
+    );
+  }
+
+  const tabs = ["Fields", "Layers", "Cases", ...(report.comparison ? ["Changes"] : [])];
+  return (
+    <>
+      {remarks}
+      <EvalSummary report={report} />
+      <Tabs
+        label="Report"
+        tabs={tabs.map((name) => [
+          name,
+          address("/evals", { tab: name.toLowerCase() }),
+          tab === name.toLowerCase(),
+        ])}
+      />
+      {tab === "fields" && <FieldScores report={report} />}
+      {tab === "layers" && <Layers report={report} layers={layers} />}
+      {tab === "cases" && <Cases report={report} />}
+      {tab === "changes" && report.comparison && <Changes comparison={report.comparison} />}
+    </>
+  );
+}
+
+function Gates({ gates }: { gates: Gate[] }): VNode {
+  return (
+    <>
+      {gates.map(({ name, passed, message }, index) => (
+        <Notice key={index} tone={passed ? "good" : "bad"}>
+          <strong>
+            {name} {passed ? "passed" : "failed"}.
+          </strong>{" "}
+          {message}
+        </Notice>
+      ))}
+    </>
+  );
+}

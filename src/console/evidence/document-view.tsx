@@ -1,0 +1,60 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import type { FieldGrounding } from "../../core/output/grounding/report.ts";
+import { Scroller } from "../ui/scroller.tsx";
+import { passagesOf } from "./passages.ts";
+
+interface Props {
+  text: string;
+  /** Those whose quotes were found in this text. */
+  fields: FieldGrounding[];
+  selected: string | undefined;
+  linkTo: (path: string) => string;
+}
+
+export function DocumentView({ text, fields, selected, linkTo }: Props): VNode {
+  const root = useRef<HTMLDivElement>(null);
+  const passages = useMemo(() => {
+    const quotes = fields.flatMap(({ path, start, end }) =>
+      start === null || end === null ? [] : { path, start, end },
+    );
+    return passagesOf(text, quotes);
+  }, [text, fields]);
+  const grounded = new Set(fields.filter(({ status }) => status === "grounded").map(({ path }) => path));
+
+  useEffect(() => {
+    const show = (): void =>
+      root.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
+    show();
+    // The passages around the quote had only guessed heights until they came into view.
+    let frame = requestAnimationFrame(() => {
+      frame = requestAnimationFrame(show);
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [selected, text]);
+
+  return (
+    <Scroller label="Document text" kind="document">
+      <div ref={root}>
+        {passages.map((spans, index) => (
+          <div key={index} class="passage">
+            {spans.map(({ text, paths }, index) => {
+              const [first] = paths;
+              if (first === undefined) return text;
+              return (
+                <a
+                  key={index}
+                  href={linkTo(first)}
+                  title={paths.join(", ")}
+                  aria-current={paths.some((path) => path === selected)}
+                >
+                  <mark data-failed={!paths.some((path) => grounded.has(path))}>{text}</mark>
+                </a>
+              );
+            })}
+          </div>
+        ))}
+      </div>
+    </Scroller>
+  );
+}

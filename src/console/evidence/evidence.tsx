@@ -1,0 +1,173 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { GenerationRequest, PromptVersion, RunResult } from "../../client/index.ts";
+import { address, type Query } from "../address.ts";
+import { count, percent, plural } from "../format.ts";
+import { useSearch } from "../hooks/use-search.ts";
+import { trials } from "../playground/trials.ts";
+import { useStore } from "../store.ts";
+import { Badge } from "../ui/badge.tsx";
+import { LinkButton } from "../ui/button.tsx";
+import { Card } from "../ui/card.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { Ref } from "../ui/facts.tsx";
+import { SelectField } from "../ui/field.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Page } from "../ui/page.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { DocumentView } from "./document-view.tsx";
+import { FieldList } from "./field-list.tsx";
+import { fieldsOf } from "./fields.ts";
+import { RepairHistory } from "./repair-history.tsx";
+
+export function Evidence(): VNode {
+  const [search] = useSearch();
+  const answered = useStore(trials).flatMap(({ request, result, version }, column) =>
+    request && result?.object !== undefined ? { column, request, result, version } : [],
+  );
+  const shown = answered.find(({ column }) => column === Number(search.column)) ?? answered[0];
+  const back = (
+    <LinkButton href="/playground" icon="play">
+      Go to the playground
+    </LinkButton>
+  );
+  if (!shown) {
+    return (
+      <Page title="Evidence">
+        <Card flush>
+          <Empty icon="quote" title="No structured answer yet" action={back}>
+            Run a prompt that has an output schema, and its fields appear here beside the quotes that prove
+            them. Documents are kept in this tab only, until it reloads.
+          </Empty>
+        </Card>
+      </Page>
+    );
+  }
+
+  const { column, request, result, version } = shown;
+  const { promptRef, grounding, history = [] } = result;
+  const linkTo = (query: Query): string => address("/evidence", { column: column || null, ...query });
+  const linkToField = (field: string): string => linkTo({ field });
+  const verdict = grounding && (
+    <>
+      {grounding.dropped.length > 0 && <Badge tone="bad">{grounding.dropped.length} dropped</Badge>}
+      <Badge tone={grounding.ratio === 1 ? "good" : "warn"}>{percent(grounding.ratio)} grounded</Badge>
+    </>
+  );
+
+  return (
+    <Page title="Evidence" parent={["Playground", "/playground"]} facts={promptRef && <Ref to={promptRef} />}>
+      {answered.length > 1 && (
+        <Tabs
+          label="Version"
+          tabs={answered.map((other) => [
+            `v${other.version?.version}`,
+            linkTo({ column: other.column }),
+            other === shown,
+          ])}
+        />
+      )}
+      <div class="evidence">
+        <div class="stack">
+          <Card title="Fields" actions={verdict} flush>
+            <FieldList fields={fieldsOf(result)} linkTo={linkToField} selected={search.field} withQuotes />
+            {!grounding && (
+              <footer class="muted small">
+                This version cites no field. List some in its output's cite.
+              </footer>
+            )}
+          </Card>
+          <Card
+            title="Repair"
+            note={
+              history.length > 0
+                ? `valid after ${plural(history.length + 1, "attempt")}`
+                : "valid on the first try"
+            }
+            flush
+          >
+            <RepairHistory history={history} />
+          </Card>
+        </div>
+        <Sources sources={sourcesOf(request, version)} result={result} linkTo={linkToField} />
+      </div>
+    </Page>
+  );
+}
+
+interface Source {
+  id: string;
+  /** Its name in the budget's report. */
+  section: string;
+  text: string;
+}
+
+/** What a quote may come from: the documents, and the untrusted variables. */
+function sourcesOf(
+  { documents = [], variables = {} }: GenerationRequest,
+  version: PromptVersion | undefined,
+): Source[] {
+  const untrusted = Object.entries(variables).filter(([name]) =>
+    version?.definition.untrusted?.includes(name),
+  );
+  return [
+    ...documents.map(({ id = "", text }) => ({ id, section: `document:${id}`, text })),
+    ...untrusted.flatMap(([id, text]) =>
+      typeof text === "string" ? { id, section: `variable:${id}`, text } : [],
+    ),
+  ];
+}
+
+function Sources({
+  sources,
+  result,
+  linkTo,
+}: {
+  sources: Source[];
+  result: RunResult;
+  linkTo: (path: string) => string;
+}): VNode {
+  const [search, setSearch] = useSearch();
+  const cited = result.grounding?.fields ?? [];
+  const wanted = cited.find(({ path }) => path === search.field)?.documentId;
+  const source = sources.find(({ id }) => id === wanted) ?? sources[Number(search.document)] ?? sources[0];
+  const fields = useMemo(
+    () => cited.filter(({ documentId }) => documentId === source?.id),
+    [result, source?.id],
+  );
+  if (!source) {
+    return (
+      <Card title="Document" flush>
+        <Empty icon="file" title="This run had no documents" />
+      </Card>
+    );
+  }
+
+  const cut = result.budget.sections.find(({ name, status }) => name === source.section && status !== "kept");
+  const picker = sources.length > 1 && (
+    <SelectField
+      bare
+      label="Shown document"
+      options={sources.map(({ id }, index) => [String(index), id])}
+      value={String(sources.indexOf(source))}
+      onValue={(document) => setSearch({ document, field: null })}
+    />
+  );
+  return (
+    <Card title={source.id} note={plural(source.text.length, "character")} actions={picker} flush>
+      {cut && (
+        <Notice tone="warn">
+          The model saw the first {count(cut.tokens)} of about {count(cut.originalTokens)} tokens. The budget
+          cut the rest.
+        </Notice>
+      )}
+      <DocumentView
+        key={source.section}
+        text={source.text}
+        fields={fields}
+        selected={search.field}
+        linkTo={linkTo}
+      />
+    </Card>
+  );
+}

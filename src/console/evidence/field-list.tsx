@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import type { GroundingStatus } from "../../core/output/grounding/report.ts";
+import { inlineJson } from "../format.ts";
+import { Badge } from "../ui/badge.tsx";
+import type { AnswerField } from "./fields.ts";
+
+const REASONS: Partial<Record<GroundingStatus, string>> = {
+  no_citation: "The model gave no quote for it.",
+  citation_too_short: "Its quote is too short to prove anything.",
+  citation_not_found: "Its quote is not in the text that the model saw.",
+  value_mismatch: "Its quote does not state this value.",
+};
+
+interface Props {
+  fields: AnswerField[];
+  linkTo: (path: string) => string;
+  selected?: string;
+  withQuotes?: boolean;
+}
+
+export function FieldList({ fields, linkTo, selected, withQuotes }: Props): VNode {
+  return (
+    <div class="picks fields">
+      {fields.map((field) => {
+        const { path, grounding } = field;
+        const content = <FieldContent field={field} withQuote={withQuotes} />;
+        return grounding && grounding.status !== "empty" ? (
+          <a key={path} href={linkTo(path)} aria-current={path === selected}>
+            {content}
+          </a>
+        ) : (
+          <div key={path}>{content}</div>
+        );
+      })}
+    </div>
+  );
+}
+
+function FieldContent({ field, withQuote }: { field: AnswerField; withQuote?: boolean }): VNode {
+  const { path, value, grounding, dropped } = field;
+  const reason = grounding && REASONS[grounding.status];
+  return (
+    <>
+      <span class="mono muted">{path}</span>
+      <span class={value === null && !dropped ? "muted" : undefined}>
+        {dropped ? <del>{shown(grounding?.value)}</del> : shown(value)}
+      </span>
+      <span>
+        {grounding?.status === "grounded" && <Badge tone="good">Grounded</Badge>}
+        {reason && <Badge tone={dropped ? "bad" : "warn"}>{dropped ? "Dropped" : "Unproven"}</Badge>}
+      </span>
+      {withQuote && grounding?.quote && <q data-failed={Boolean(reason)}>{grounding.quote}</q>}
+      {reason && (
+        <p class="reason small">
+          {reason} {grounding.hint}
+        </p>
+      )}
+    </>
+  );
+}
+
+function shown(value: unknown): string {
+  return typeof value === "string" && value ? value : inlineJson(value);
+}

@@ -1,0 +1,8 @@
+import { useLocation } from "preact-iso/router";
+import { address, type Query } from "../address.ts";
+
+/** The address's query, which holds a view's filters and choices so that a link restores them. */
+export function useSearch(): [Partial<Record<string, string>>, (change: Query) => void] {
+  const { path, query, route } = useLocation();
+  return [query, (change) => route(address(path, { ...query, ...change }), true)];
+}

@@ -1,0 +1,30 @@
+// What people type and drop, as values for the API.
+import { PreambleError } from "../client/index.ts";
+
+export function inputError(message: string): PreambleError {
+  return new PreambleError("validation_failed", message);
+}
+
+/** Blank is undefined. The value's shape is for the API to check. */
+export function parseJson<Value>(label: string, text: string): Value | undefined {
+  try {
+    return text.trim() ? JSON.parse(text) : undefined;
+  } catch (error) {
+    throw inputError(`${label} is not JSON. ${error instanceof Error ? error.message : ""}`);
+  }
+}
+
+export function parseNumber(label: string, text: string): number | undefined {
+  if (!text.trim()) return undefined;
+  if (/^\d+(\.\d+)?$/.test(text.trim())) return Number(text);
+  throw inputError(`${label} is "${text}". Write a number in digits, with no separator but a decimal point.`);
+}
+
+export async function readText(file: File): Promise<string> {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw inputError(`${file.name} is not UTF-8 text. Save it as that, or paste its text.`);
+  }
+}

@@ -1,0 +1,102 @@
+import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import type { Prompt } from "../../client/index.ts";
+import type { Query } from "../address.ts";
+import { useAccess } from "../app/access.ts";
+import { useQuery } from "../hooks/use-query.ts";
+import { useSearch } from "../hooks/use-search.ts";
+import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
+import { useStore } from "../store.ts";
+import { Button } from "../ui/button.tsx";
+import { Card } from "../ui/card.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { Page } from "../ui/page.tsx";
+import { Documents } from "./documents.tsx";
+import { InputFields, RunOptions } from "./input-fields.tsx";
+import { inputs, keyOf, type Target } from "./inputs.ts";
+import { TargetFields } from "./target-fields.tsx";
+import { TrialColumn } from "./trial-column.tsx";
+import { startTrials, stopTrials, trials } from "./trials.ts";
+
+/** Coming back by the sidebar finds the playground as it was left. */
+let lastSearch: Query = {};
+
+export function Playground(): VNode {
+  const access = useAccess();
+  const { client, can } = access;
+  const [search, setSearch] = useSearch();
+  const runs = useStore(trials);
+
+  useLayoutEffect(() => {
+    if (Object.keys(search).length === 0) setSearch(lastSearch);
+  }, []);
+  useLayoutEffect(() => {
+    lastSearch = search;
+  });
+
+  const chosen = useQuery(
+    async (signal): Promise<{ prompt?: Prompt; targets: Target[] }> => {
+      const { prompt: id, agent, a, b } = search;
+      if (!id) return { targets: [{ version: undefined, agentId: agent ?? "default" }] };
+      const prompt = await client.prompts.get(id, { signal });
+      const numbers = [Number(a) || prompt.version, Number(b)].filter(Boolean);
+      const versions = await Promise.all(
+        numbers.map((number) => client.prompts.versions.get(id, number, { signal })),
+      );
+      return {
+        prompt,
+        targets: versions.map((version) => ({ version, agentId: agent ?? prompt.agentId ?? "default" })),
+      };
+    },
+    [search.prompt, search.a, search.b, search.agent],
+  );
+  const { prompt, targets = [] } = chosen.data ?? {};
+  const ready = can("run") && !chosen.loading && !chosen.error;
+  const run = (): void => {
+    if (ready) startTrials(access, targets, inputs.value);
+  };
+  useShortcut("Enter", run);
+
+  const action = runs.some((trial) => trial.running) ? (
+    <Button icon="stop" onClick={stopTrials}>
+      Stop
+    </Button>
+  ) : (
+    <Button tone="primary" icon="play" disabled={!ready} title={`${MODIFIER}+Enter`} onClick={run}>
+      {targets.length > 1 ? "Run both" : "Run"}
+    </Button>
+  );
+
+  return (
+    <Page title="Playground">
+      <div class="split narrow-first playground">
+        <Card flush>
+          <div class="card-body stack">
+            {can("read") && <TargetFields prompt={prompt} />}
+            <InputFields targets={targets} />
+            <Documents />
+          </div>
+          <RunOptions />
+          <footer class="stack tight">
+            {action}
+            {!can("run") && <p class="muted small">This key lacks the run scope, and can only preview.</p>}
+          </footer>
+        </Card>
+        <Loaded query={chosen}>
+          {() => (
+            <div class="trials" data-columns={targets.length}>
+              {targets.map((target, column) => (
+                <TrialColumn
+                  key={`${column} ${keyOf(target)}`}
+                  column={column}
+                  target={target}
+                  trial={runs[column]?.key === keyOf(target) ? runs[column] : undefined}
+                />
+              ))}
+            </div>
+          )}
+        </Loaded>
+      </div>
+    </Page>
+  );
+}

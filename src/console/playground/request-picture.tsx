@@ -1,0 +1,84 @@
+import type { VNode } from "preact";
+import type { Preview, RunResult } from "../../client/index.ts";
+import { count, json, percent } from "../format.ts";
+import { CacheOutcome, MarkerNote, TokenSplit } from "../runs/cache-report.tsx";
+import { Bar } from "../ui/bar.tsx";
+import { Disclosure } from "../ui/disclosure.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { TextBlock } from "../ui/scroller.tsx";
+import { type Row, rowsOf } from "./request-rows.ts";
+
+const PAINT_NAMES: Record<Row["paint"], string> = {
+  read: "read",
+  written: "written",
+  full: "in full",
+  marked: "marked",
+  unmarked: "",
+};
+
+/** With a result it shows how each block was billed, and without one the plan. */
+export function RequestPicture({ preview, result }: { preview: Preview; result?: RunResult }): VNode {
+  const { budget, model, prefixSignature, warnings } = preview;
+  const rows = rowsOf(preview, result);
+  const widest = Math.max(1, ...rows.map(({ tokens, cut }) => tokens + cut));
+
+  return (
+    <>
+      {result && (
+        <div class="card-body stack tight">
+          <TokenSplit usage={result.usage} attempts={result.attempts} />
+          <CacheOutcome cache={result.cache} />
+        </div>
+      )}
+      <ol class="blocks" aria-label="Blocks">
+        {rows.map(({ name, tokens, cut, paint, marker }, index) => (
+          <li key={index} data-billing={paint}>
+            <span class="clip" title={name}>
+              {name}
+            </span>
+            <Bar
+              of={widest}
+              segments={[
+                [paint, tokens],
+                ["cut", cut],
+              ]}
+            />
+            <span class="mono">{count(tokens)}</span>
+            <span class="muted small">{tokens === 0 && cut > 0 ? "dropped" : PAINT_NAMES[paint]}</span>
+            {cut > 0 && (
+              <p class="cut-note small">
+                The budget cut {count(cut)} of {count(tokens + cut)} tokens.
+              </p>
+            )}
+            {marker && <MarkerNote marker={marker} />}
+          </li>
+        ))}
+      </ol>
+      <div class="card-body stack tight">
+        <p class="muted small">
+          About {count(budget.used)} of the {count(budget.limit)} tokens that fit (
+          {percent(budget.used / budget.limit)}) on {model}.
+          {!result && preview.cache.markers.length === 0 && " No cache marker is planned."}
+        </p>
+        {!result &&
+          warnings.map(({ message }) => (
+            <Notice key={message} tone="warn">
+              {message}
+            </Notice>
+          ))}
+      </div>
+      <Disclosure
+        summary={
+          <>
+            <span class="grow">Exact request</span>
+            <span class="mono muted" title="Prefix signature">
+              {prefixSignature}
+            </span>
+          </>
+        }
+      >
+        {() => <TextBlock label="The provider's request" text={json(preview.request)} />}
+      </Disclosure>
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import type { Preview, RunResult } from "../../client/index.ts";
+import type { Marker } from "../../core/cache/planner.ts";
+import { type Billing, billingOf } from "./billing.ts";
+
+/** One bar of the picture. Its counts are estimates. */
+export interface Row {
+  name: string;
+  tokens: number;
+  /** What the budget took. */
+  cut: number;
+  paint: Billing | "marked" | "unmarked";
+  marker?: Marker;
+}
+
+export function rowsOf({ blocks, budget, cache }: Preview, result: RunResult | undefined): Row[] {
+  const { markers } = result?.cache ?? cache;
+  const cuts = new Map(
+    budget.sections
+      .filter(({ status }) => status !== "kept")
+      .map(({ name, originalTokens, tokens }) => [name, originalTokens - tokens]),
+  );
+  // An untrusted variable is trimmed alone, and sent inside the input.
+  const cutFromInput = [...cuts].reduce(
+    (sum, [name, cut]) => sum + (name.startsWith("variable:") ? cut : 0),
+    0,
+  );
+  const sent: Omit<Row, "paint">[] = [
+    // The provider adds the schema's text to the prefix. It is billed, and is no block of ours.
+    ...budget.sections
+      .filter(({ name }) => name === "output format")
+      .map(({ name, tokens }) => ({ name, tokens, cut: 0 })),
+    ...blocks.map(({ kind, name, tokens }, index) => ({
+      name,
+      tokens,
+      cut: kind === "input" ? cutFromInput : (cuts.get(name) ?? 0),
+      marker: markers.find(({ block }) => block === index),
+    })),
+  ];
+
+  const marked = sent.flatMap(({ marker }, index) => (marker ? index : []));
+  // Usage is summed over the attempts, so after a repair it no longer says how this request was billed.
+  const billing =
+    result && (result.attempts ?? 1) === 1
+      ? billingOf(
+          sent.map(({ tokens }) => tokens),
+          marked,
+          result.usage,
+        )
+      : [];
+  const dropped = budget.sections.filter(
+    ({ name, status }) => status === "dropped" && name.startsWith("document:"),
+  );
+  return [
+    ...sent.map(
+      (row, index): Row => ({
+        ...row,
+        paint: billing[index] ?? (index <= (marked.at(-1) ?? -1) ? "marked" : "unmarked"),
+      }),
+    ),
+    ...dropped.map(
+      ({ name, originalTokens }): Row => ({ name, tokens: 0, cut: originalTokens, paint: "unmarked" }),
+    ),
+  ];
+}

@@ -1,0 +1,61 @@
+import type { VNode } from "preact";
+import { PreambleError } from "../../client/index.ts";
+import { useAccess } from "../app/access.ts";
+import { useQuery } from "../hooks/use-query.ts";
+import { useStore } from "../store.ts";
+import { Card } from "../ui/card.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { messageOf } from "../ui/notice.tsx";
+import { AnswerCard } from "./answer-card.tsx";
+import { inputs, requestFor, type Target } from "./inputs.ts";
+import { RequestPicture } from "./request-picture.tsx";
+import type { Trial } from "./trials.ts";
+
+const PAUSE_MS = 400;
+
+interface Props {
+  column: number;
+  target: Target;
+  trial: Trial | undefined;
+}
+
+export function TrialColumn({ column, target, trial }: Props): VNode {
+  const { can } = useAccess();
+  const given = useStore(inputs);
+  return (
+    <div class="trial">
+      <AnswerCard column={column} version={target.version} trial={trial} />
+      {trial?.inputs === given && trial.preview ? (
+        <Card title="Request" note="as sent" flush>
+          <RequestPicture preview={trial.preview} result={trial.result} />
+        </Card>
+      ) : (
+        can("read") && <NextRequest target={target} />
+      )}
+    </div>
+  );
+}
+
+function NextRequest({ target }: { target: Target }): VNode {
+  const { client } = useAccess();
+  const given = useStore(inputs);
+  const query = useQuery(
+    async (signal) => client.preview({ ...requestFor(target, given), signal }),
+    [given],
+    PAUSE_MS,
+  );
+  // While the form is being filled in, a refusal is guidance and not a fault.
+  const unfinished = query.error instanceof PreambleError && query.error.status === 400;
+  return (
+    <Card title="Request" note="preview of the next run" flush>
+      {unfinished ? (
+        <Empty icon="list" title="Not ready to send">
+          {messageOf(query.error)}
+        </Empty>
+      ) : (
+        <Loaded query={query}>{(preview) => <RequestPicture preview={preview} />}</Loaded>
+      )}
+    </Card>
+  );
+}

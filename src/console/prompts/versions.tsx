@@ -1,0 +1,127 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Prompt, PromptVersion } from "../../client/index.ts";
+import type { Label } from "../../contract/labels.ts";
+import { address } from "../address.ts";
+import { useAccess } from "../app/access.ts";
+import { everyItem, usePages } from "../hooks/use-pages.ts";
+import { useQuery } from "../hooks/use-query.ts";
+import { useSearch } from "../hooks/use-search.ts";
+import { Button, LinkButton } from "../ui/button.tsx";
+import { Card } from "../ui/card.tsx";
+import { Time } from "../ui/facts.tsx";
+import { type Option, SelectField } from "../ui/field.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { ErrorNotice } from "../ui/notice.tsx";
+import { LabelBadge } from "./label-badge.tsx";
+import { PromoteDialog } from "./promote-dialog.tsx";
+import { VersionDiff } from "./version-diff.tsx";
+
+export function Versions({ prompt }: { prompt: Prompt }): VNode {
+  const { client, can } = useAccess();
+  const [search, setSearch] = useSearch();
+  const [promoting, setPromoting] = useState(false);
+  const { id } = prompt;
+  const pages = usePages((cursor) => client.prompts.versions.list(id, { cursor }), [id]);
+  const labels = useQuery(() => everyItem(client.labels.list(id)), [id]);
+  const numbers = pages.data?.map(({ version }) => version) ?? [];
+  const to = Number(search.to) || prompt.version;
+  const from = Number(search.from) || numbers.find((version) => version < to);
+  const others = numbers
+    .filter((version) => version !== to)
+    .map((version): Option => [`${version}`, `Against v${version}`]);
+
+  return (
+    <Loaded query={pages}>
+      {(versions) => (
+        <div class="split narrow-first">
+          <Card title="History" flush>
+            <nav class="picks" aria-label="Versions">
+              {versions.map((version) => (
+                <VersionLink
+                  key={version.version}
+                  version={version}
+                  labels={labels.data ?? []}
+                  current={version.version === to}
+                />
+              ))}
+            </nav>
+            {pages.more && (
+              <div class="more">
+                <ErrorNotice error={pages.more.error} />
+                <Button busy={pages.more.pending} onClick={pages.more.run}>
+                  Show more
+                </Button>
+              </div>
+            )}
+          </Card>
+          <div class="stack">
+            <div class="toolbar">
+              <h2>v{to}</h2>
+              {others.length > 0 && (
+                <SelectField
+                  bare
+                  label="Compare with"
+                  options={from ? others : [["", "First version"], ...others]}
+                  value={String(from ?? "")}
+                  onValue={(from) => setSearch({ from })}
+                />
+              )}
+              <span class="grow" />
+              <LinkButton
+                href={address("/playground", { prompt: id, a: from ?? to, b: from && to })}
+                icon="play"
+              >
+                {from ? "Run both" : "Run"}
+              </LinkButton>
+              {can("write") && (
+                <Button tone="primary" icon="flag" disabled={!labels.data} onClick={() => setPromoting(true)}>
+                  Promote v{to}
+                </Button>
+              )}
+            </div>
+            <ErrorNotice error={labels.error} retry={labels.reload} />
+            <VersionDiff promptId={id} from={from} to={to} />
+          </div>
+          {promoting && labels.data && (
+            <PromoteDialog
+              prompt={prompt}
+              labels={labels.data}
+              version={to}
+              onMoved={labels.reload}
+              onClose={() => setPromoting(false)}
+            />
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function VersionLink({
+  version,
+  labels,
+  current,
+}: {
+  version: PromptVersion;
+  labels: Label[];
+  current: boolean;
+}): VNode {
+  const number = version.version;
+  return (
+    <a href={`/prompts/${version.promptId}/versions?to=${number}`} aria-current={current}>
+      <div class="row">
+        <strong>v{number}</strong>
+        <span class="mono muted grow">{version.fingerprint}</span>
+        <Time at={version.createdAt} />
+      </div>
+      <div class="row">
+        {labels.map(({ name, version, canary }) => {
+          if (canary?.version === number)
+            return <LabelBadge key={name} name={name} detail={`${canary.percent}% canary`} />;
+          return version === number && <LabelBadge key={name} name={name} />;
+        })}
+      </div>
+    </a>
+  );
+}

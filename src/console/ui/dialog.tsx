@@ -1,0 +1,51 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useAction } from "../hooks/use-action.ts";
+import { Button } from "./button.tsx";
+import { Form } from "./form.tsx";
+import { ErrorNotice } from "./notice.tsx";
+
+interface Props {
+  title: string;
+  /** The main button's text. */
+  confirm: string;
+  danger?: boolean;
+  disabled?: boolean;
+  /** The dialog closes when this resolves, and shows what it throws. Without it there is nothing to cancel. */
+  onConfirm?: () => Promise<unknown>;
+  onClose: () => void;
+  children: ComponentChildren;
+}
+
+/** The browser's own modal, which holds the focus, closes on Escape and gives the focus back. */
+export function Dialog({ title, confirm, danger, disabled, onConfirm, onClose, children }: Props): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  const close = (): void => dialog.current?.close();
+  const action = useAction(async () => {
+    await onConfirm?.();
+    close();
+  });
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  return (
+    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+      <Form onSubmit={action.run}>
+        <h2 id={id}>{title}</h2>
+        {children}
+        <ErrorNotice error={action.error} />
+        <footer class="row">
+          {onConfirm && <Button onClick={close}>Cancel</Button>}
+          <Button
+            type="submit"
+            tone={danger ? "danger" : "primary"}
+            busy={action.pending}
+            disabled={disabled}
+          >
+            {confirm}
+          </Button>
+        </footer>
+      </Form>
+    </dialog>
+  );
+}

@@ -1,0 +1,48 @@
+import type { ComponentChildren, VNode } from "preact";
+import { PreambleError } from "../../client/index.ts";
+import { signOut } from "../app/access.ts";
+import { storedKey } from "../app/key.ts";
+import type { Tone } from "./badge.tsx";
+import { Button } from "./button.tsx";
+import { Icon } from "./icon.tsx";
+
+interface Props {
+  tone: Tone;
+  action?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Notice({ tone, action, children }: Props): VNode {
+  return (
+    <div class="notice" data-tone={tone} role={tone === "bad" ? "alert" : undefined}>
+      {tone !== "plain" && <Icon name={tone === "good" ? "check" : "alert"} />}
+      <div class="grow">{children}</div>
+      {action}
+    </div>
+  );
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The API's own message, with the code and request id that find it in the docs and the logs. */
+export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => void }): VNode | null {
+  if (!error) return null;
+  const known = error instanceof PreambleError ? error : undefined;
+  const revoked = known?.code === "unauthorized" && storedKey() !== null;
+  const act = revoked ? signOut : retry;
+  return (
+    <Notice
+      tone="bad"
+      action={act && <Button onClick={act}>{revoked ? "Sign in again" : "Try again"}</Button>}
+    >
+      {messageOf(error)}
+      {known?.requestId && (
+        <div class="mono muted">
+          {known.code} · {known.requestId}
+        </div>
+      )}
+    </Notice>
+  );
+}

@@ -1,0 +1,80 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Pages } from "../hooks/use-pages.ts";
+import { Button } from "./button.tsx";
+import { Loaded } from "./loaded.tsx";
+import { ErrorNotice } from "./notice.tsx";
+
+export interface Column<Row> {
+  title: string;
+  cell: (row: Row) => ComponentChildren;
+  /** `main` takes the spare width, and `end` suits figures and buttons. */
+  kind?: "main" | "end";
+  /** Left out at phone width. */
+  minor?: boolean;
+}
+
+interface Props<Row> {
+  columns: Column<Row>[];
+  /** Shown in place of a table with no rows. */
+  empty?: VNode;
+}
+
+export function Table<Row>({ columns, rows, empty }: Props<Row> & { rows: Row[] }): VNode {
+  if (rows.length === 0 && empty) return empty;
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ title, kind, minor }) => (
+              <th key={title} scope="col" class={kind} data-minor={minor}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={index}>
+              {columns.map(({ title, cell, kind, minor }) => (
+                <td key={title} class={kind} data-minor={minor}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+export function PagedTable<Row>({ pages, ...table }: Props<Row> & { pages: Pages<Row> }): VNode {
+  const { more } = pages;
+  return (
+    <Loaded query={pages}>
+      {(rows) => (
+        <>
+          <Table rows={rows} {...table} />
+          {more && (
+            <div class="more">
+              <ErrorNotice error={more.error} />
+              <Button busy={more.pending} onClick={more.run}>
+                Show more
+              </Button>
+            </div>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+/** The whole row can be clicked. */
+export function RowLink({ href, children }: { href: string; children: ComponentChildren }): VNode {
+  return (
+    <a class="row-link" href={href}>
+      {children}
+    </a>
+  );
+}
