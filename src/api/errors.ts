@@ -8,8 +8,9 @@ import { jsonPointer } from "../core/json.ts";
 import { logError } from "../log.ts";
 
 const MAX_ISSUES = 20;
-/** The base API's SDK rejects an error body over 64 KiB. */
 const MAX_TEXT_LENGTH = 400;
+/** The base API's SDK rejects an error body over 64 KiB. */
+const MAX_ERROR_BYTES = 60_000;
 
 const LOCATIONS: Record<string, Issue["location"]> = { param: "path", query: "query", header: "header" };
 
@@ -24,8 +25,8 @@ export function throwIfInvalid(result: Validated): undefined {
       return {
         code,
         location,
-        path: clip(jsonPointer(path)),
-        message: clip(message.replace(/[^.]$/, "$&.")),
+        path: clip(jsonPointer(path.map((key) => clip(String(key))))),
+        message: clip(message).replace(/[^.…]$/, "$&."),
       };
     }),
   );
@@ -52,8 +53,22 @@ function explain(
   return [{ code, path, message }];
 }
 
-function clip(text: string): string {
-  return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH).toWellFormed()}…` : text;
+function clip(text: string, length = MAX_TEXT_LENGTH): string {
+  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+}
+
+/** Any error may quote its input. One that is too large keeps its shape, with shorter texts and lists. */
+function withinSize(whole: ErrorBody["error"]): ErrorBody["error"] {
+  let error = whole;
+  for (let items = 256; items >= 1 && new Blob([JSON.stringify(error)]).size > MAX_ERROR_BYTES; items /= 2) {
+    const marked = { ...error, details: { ...error.details, shortened: true } };
+    const shorter = JSON.stringify(marked, (_, value: unknown) => {
+      if (typeof value === "string") return clip(value, 100 + 20 * items);
+      return Array.isArray(value) ? value.slice(0, items) : value;
+    });
+    error = JSON.parse(shorter);
+  }
+  return error;
 }
 
 function classify(thrown: unknown): PreambleError {
@@ -79,7 +94,7 @@ function classify(thrown: unknown): PreambleError {
 export function describeFailure(thrown: unknown, requestId: string): ErrorBody & { status: number } {
   const { code, message, param, details, status, cause } = classify(thrown);
   if (status >= 500) logError("request_failed", cause, { requestId, code });
-  return { status, error: { code, message, param, details } };
+  return { status, error: withinSize({ code, message, param, details }) };
 }
 
 export function errorResponse(thrown: unknown, c: Context): Response {
