@@ -11,9 +11,9 @@ export function readRecord(line: Line, defaultAgentId: string): CatalogRecord | 
   if (type === "preamble" || line.number === 1) assertFormat(line.number, value);
   if (type === "preamble" || type === "end") return undefined;
   if (type === "session" && value.agentId === "default") value.agentId = defaultAgentId;
-  return type === "session" || type === "turn"
-    ? parse(SessionRecord, value, line)
-    : parse(CatalogRecord, value, line);
+  if (type !== "session" && type !== "turn") return parse(CatalogRecord, value, line);
+  // Zod's copy has its keys in the schema's order, and a transcript is to come back byte for byte.
+  return Object.assign(parse(SessionRecord, value, line), value);
 }
 
 function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, { number }: Line): Parsed {

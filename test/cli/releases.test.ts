@@ -232,7 +232,7 @@ describe("pull", () => {
   });
 
   it("keeps a local edit, and a file's own comments, unless forced", async () => {
-    const commented = "---\n# Keep me\n---\nB\r\n";
+    const commented = "---\n# Keep me\nincludes: a\n---\nB\r\n";
     const { run, write, read } = await team({ "a@v1.md": "A", "b@v01.md": commented, "c@v1.md": "C" });
     await run("push");
     write("a@v1.md", "Edited");
@@ -349,7 +349,10 @@ describe("export and import", () => {
       for (const ref of ["a", "a@v2"])
         expect(await empty.client.prompts.resolve(ref)).toEqual(await client.prompts.resolve(ref));
       const transcript = await client.sessions.transcript(sessionId);
-      expect([transcript.length, await empty.client.sessions.transcript(sessionId)]).toEqual([4, transcript]);
+      expect(transcript).toHaveLength(4);
+      expect(JSON.stringify(await empty.client.sessions.transcript(sessionId))).toBe(
+        JSON.stringify(transcript),
+      );
     } finally {
       await empty.close();
     }

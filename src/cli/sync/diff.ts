@@ -9,7 +9,8 @@ import { connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";
 import { EXIT, print, printJson } from "../output.ts";
 import type { SyncOptions } from "../sync.ts";
-import { isSame, readStored, type Stored, versionsByName } from "./stored.ts";
+import { isSame } from "./mismatch.ts";
+import { readStored, type Stored, versionsByName } from "./stored.ts";
 
 /** A line diff takes time in proportion to the length times the number of changes. */
 const MAX_CHANGED_LINES = 5000;

@@ -11,7 +11,8 @@ import { indexOf } from "../../library/registry-index.ts";
 import { connect } from "../deployment.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
 import type { SyncOptions } from "../sync.ts";
-import { isSame, readStored, type Stored, versionsByName } from "./stored.ts";
+import { explainMismatch, isSame } from "./mismatch.ts";
+import { readStored, type Stored, versionsByName } from "./stored.ts";
 
 interface PullStep {
   version: PromptVersion;
@@ -40,12 +41,24 @@ export async function pull(names: string[], options: SyncOptions): Promise<void>
   // New files go first: one that is there may load only once its includes are.
   for (const step of steps) if (step.status === "new") await write(step);
   await findEdits(folder, steps);
-  for (const step of steps) {
-    if (step.status !== "conflict" || !force) continue;
-    step.status = "overwritten";
-    await write(step);
+  while (force && steps.some(isConflict)) {
+    for (const step of causesAmong(steps.filter(isConflict))) {
+      step.status = "overwritten";
+      await write(step);
+    }
+    await findEdits(folder, steps);
   }
   report(steps, [...stored.values()], options);
+}
+
+function isConflict({ status }: PullStep): boolean {
+  return status === "conflict";
+}
+
+/** A file may differ only because one that it includes does, so it waits until that one is restored. */
+function causesAmong(conflicts: PullStep[]): PullStep[] {
+  const refs = new Set(conflicts.map(({ version }) => version.ref));
+  return conflicts.filter(({ version }) => !version.definition.includes?.some((ref) => refs.has(ref)));
 }
 
 /** A version's file is the one that already has its name and number, however that is spelt. */
@@ -62,15 +75,16 @@ async function placeFiles(folder: string, versions: PromptVersion[]): Promise<Pu
 
 /** Marks the files that were already there, and do not hold the stored text. */
 async function findEdits(folder: string, steps: PullStep[]): Promise<void> {
-  const present = steps.filter(({ status }) => status === "unchanged");
+  const present = steps.filter(({ status }) => status === "unchanged" || status === "conflict");
   if (present.length === 0) return;
   const { prompts } = await new PromptRegistry(folder).scan();
   const byPath = new Map(prompts.map((prompt) => [prompt.file.path, prompt]));
   for (const step of present) {
     const local = byPath.get(step.path);
-    if (local && isSame(local, step.version)) continue;
-    step.status = "conflict";
-    step.problem = `The file ${local ? `is ${local.fingerprint}` : "does not load"}, and ${step.version.ref} is stored.`;
+    step.status = local && isSame(local, step.version) ? "unchanged" : "conflict";
+    step.problem = local
+      ? explainMismatch(local, step.version)
+      : "The file does not load. preamble check says why.";
   }
 }
 
@@ -95,9 +109,7 @@ function report(steps: PullStep[], stored: Stored[], { json, dryRun }: SyncOptio
   }
   for (const { status, path, problem } of steps) {
     if (status !== "conflict") continue;
-    note(
-      `${path}:1: error: ${problem} It was kept. Save your edit as a new version, or overwrite it with --force.`,
-    );
+    note(`${path}:1: error: ${problem} It was kept; --force overwrites it.`);
     process.exitCode = EXIT.gateFailed;
   }
   if (json) {

@@ -1,18 +1,16 @@
 import pMap from "p-map";
-import type { Preamble, PromptVersion } from "../../client/index.ts";
+import type { Preamble } from "../../client/index.ts";
 import type { VersionCreate } from "../../contract/prompts.ts";
 import type { Finding } from "../../core/cache/check-finding.ts";
 import { PreambleError } from "../../core/errors.ts";
-import { canonicalJson } from "../../core/json.ts";
 import { copiesOf } from "../../core/prompts/copies.ts";
-import { PromptDefinition } from "../../core/prompts/definition.ts";
 import { fileFault } from "../../core/prompts/file.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";
 import { badInput } from "../../eval/text-file.ts";
 import type { FilePrompt } from "../../library/registry.ts";
 import { CONCURRENCY } from "../deployment.ts";
-import { versionName } from "../folder.ts";
-import { isSame, type Stored } from "./stored.ts";
+import { explainMismatch, isSame } from "./mismatch.ts";
+import type { Stored } from "./stored.ts";
 
 export interface PushStep {
   file: FilePrompt;
@@ -55,7 +53,7 @@ export async function planPush(
     const twin = versions?.get(file.version);
     const next = (newest.get(file.name) ?? 0) + 1;
     if (twin && isSame(twin, file)) return { file, status: "unchanged", live: false };
-    if (twin) return { file, status: "conflict", live: false, problem: editedInPlace(file, twin, next) };
+    if (twin) return { file, status: "conflict", live: false, problem: explainMismatch(file, twin, next) };
     try {
       const body = { ...bodyOf(file), name: file.name, agentId: prompt?.agentId };
       const { warnings: findings, promptsLeft } = await client.prompts.check(body);
@@ -75,17 +73,4 @@ export async function planPush(
   throw badInput(
     `The push adds ${added} prompts, and the account has room for ${left}. Delete some, or raise PREAMBLE_MAX_PROMPTS.`,
   );
-}
-
-function editedInPlace(file: FilePrompt, twin: PromptVersion, next: number): string {
-  const fields = PromptDefinition.keyof().options.filter(
-    (field) => canonicalJson(file.definition[field]) !== canonicalJson(twin.definition[field]),
-  );
-  // An include with no version follows the newest file, so it can change a file that nobody touched.
-  const cure =
-    fields.join() === "includes" && twin.definition.includes
-      ? `To keep v${file.version} as it is, write includes: ${JSON.stringify(twin.definition.includes)}.`
-      : `A version never changes: save the edit as v${next}, and restore this file.`;
-  const where = fields.join(", ") || "the copied text of its includes";
-  return `${versionName(file)} is stored as ${twin.fingerprint}, and the file is ${file.fingerprint}. They differ in ${where}. ${cure}`;
 }

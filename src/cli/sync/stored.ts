@@ -1,6 +1,5 @@
 import pMap from "p-map";
 import type { Preamble, Prompt, PromptVersion } from "../../client/index.ts";
-import { withLineFeeds } from "../../core/prompts/fingerprint.ts";
 import { CONCURRENCY } from "../deployment.ts";
 
 /** A stored prompt, with its versions by number, oldest first. */
@@ -39,13 +38,4 @@ export async function readStored(client: Preamble, names?: Set<string>): Promise
 /** Before a prompt was renamed, `name@vN` may have meant another's text. Such a version has no file. */
 export function versionsByName({ prompt, versions }: Stored): PromptVersion[] {
   return [...versions.values()].filter(({ version }) => version > prompt.nameFloor);
-}
-
-type Text = Pick<PromptVersion, "fingerprint" | "included">;
-
-/** Line ends do not count, as git may change them. */
-export function isSame(a: Text, b: Text): boolean {
-  const included = (text: Text): string =>
-    JSON.stringify(text.included.map(({ system }) => withLineFeeds(system)));
-  return a.fingerprint === b.fingerprint && included(a) === included(b);
 }
