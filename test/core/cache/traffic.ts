@@ -1,5 +1,4 @@
-import { learn } from "../../../src/core/cache/learn.ts";
-import { emptySummary } from "../../../src/core/cache/reuse.ts";
+import { CacheMemory } from "../../../src/core/cache/memory.ts";
 import { historyTurn } from "../../../src/core/context/history.ts";
 import { findModel } from "../../../src/core/models/catalog.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
@@ -26,17 +25,13 @@ export function traffic(options = {}) {
   const now = () => time;
   const simulator = new Simulator({ now, ...options });
   const provider = anthropicProvider({ apiKey: "test", fetch: simulator.fetch });
-  const shared = emptySummary();
-  const summaries = new Map([[undefined, shared]]);
+  const memory = new CacheMemory();
   let asked = 0;
 
   async function send(call, afterMs = 10 * SECOND, context = {}) {
     time += afterMs;
-    if (!summaries.has(call.prompt?.name)) summaries.set(call.prompt?.name, emptySummary());
-    const reuse = { own: summaries.get(call.prompt?.name), shared };
     const question = call.prompt?.definition.template ? undefined : `Question ${++asked}?`;
-    const record = (record) => learn(reuse, record, call.conversation !== undefined);
-    return run({ question, ...call }, { provider, now, reuse, record, ...context });
+    return run({ question, ...call }, { provider, now, ...memory.contextFor(call), ...context });
   }
 
   /** Sends `count` calls and returns the last result. */
