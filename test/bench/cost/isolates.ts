@@ -1,13 +1,14 @@
 import { learn } from "../../../src/core/cache/learn.ts";
 import type { Reuse } from "../../../src/core/cache/reuse.ts";
 import type { RunRecord } from "../../../src/core/run-record.ts";
+import { FRESH_MS } from "../../../src/store/directory.ts";
 import { learnFromRuns, readReuse } from "../../../src/store/reuse.ts";
 import { memoryD1 } from "../../support/d1.ts";
 import { seededRandom } from "./random.ts";
 
 const ISOLATES = 3;
 const DROP_CHANCE = 0.1;
-/** An isolate keeps a summary this long, as the Worker does. */
+/** As in the Worker, a summary is read again with the caller's key, and at least this often. */
 const HELD_MS = 60_000;
 /** From the start of a call until its run has reached the store. */
 const LAG_MS = 5000;
@@ -29,7 +30,9 @@ export class Isolates {
     const isolate = this.#isolates[this.#random.between(0, ISOLATES - 1)];
     if (this.#random.next() < DROP_CHANCE) isolate.clear();
     const held = isolate.get(promptId);
-    if (!held || now - held.readAt >= HELD_MS)
+    const keyIsFresh = [...isolate.values()].some(({ readAt }) => now - readAt < FRESH_MS);
+    // A chat's turn reads its summary with its session.
+    if (sessionId !== null || !keyIsFresh || !held || now - held.readAt >= HELD_MS)
       isolate.set(promptId, { reuse: await this.#load(promptId), readAt: now });
 
     const { reuse } = isolate.get(promptId);

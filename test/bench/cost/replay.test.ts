@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { findModel } from "../../../src/core/models/catalog.ts";
 import { replay } from "./replay.ts";
-import { parseTrace } from "./trace.ts";
+import { parseTrace, sessionOf } from "./trace.ts";
 import { traceOf, WORKLOADS } from "./workloads.ts";
 
 const model = findModel("claude-sonnet-5-6");
@@ -43,7 +43,8 @@ test("the pipeline is billed for the trace's own token counts", async () => {
     [0, 30, 60].map((at) => call(at, { session: "s" })),
     { model },
   );
-  expect(chat.planner).toEqual(usd(4700 * 1.25 + (4100 + 4400) * 0.05));
+  // The second turn is written for an hour, which keeps the first too.
+  expect(chat.planner).toEqual(usd(4400 * 1.25 + 300 * 2 + (4100 + 4400) * 0.05));
 });
 
 test("the planner is within 1.15 of the bound as a mean, and within 1.35 on every workload", async () => {
@@ -64,8 +65,15 @@ test("a byte-order mark, CRLF, blank lines, nulls, other fields and any order ch
   expect(calls(saved)).toEqual(calls(clean));
 });
 
+test("ids of any type stay apart, 64-bit numbers among them", () => {
+  const ids = ["0", "false", '["a", 1]', '{"a": 1}', "9007199254740992", "9007199254740993"];
+  const lines = ids.map((id) => JSON.stringify(call(0, { session: "ID" })).replace('"ID"', id));
+  expect(new Set(parseTrace(lines.join("\n")).map(sessionOf)).size).toBe(ids.length);
+});
+
 test.each([
   ["", /no calls/],
+  [JSON.stringify(call(0, { prompt: undefined })), /Line 1, prompt/],
   ["[\n{}\n]", /Line 1 opens a JSON array/],
   [`${JSON.stringify(call(0))}\n{"at": 1,`, /Line 2 is not JSON/],
   [JSON.stringify(call("noon")), /Line 1, at: .*number/],

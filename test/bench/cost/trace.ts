@@ -3,9 +3,11 @@ import { z } from "zod";
 const MAX_TOKENS = 1_000_000;
 
 const Tokens = z.number().nonnegative().max(MAX_TOKENS).transform(Math.round);
+/** Any JSON value names something. The number 7 and the string "7" name the same. */
 const Name = z
-  .union([z.string(), z.number()], "Invalid input: expected a string or a number")
-  .transform(String);
+  .custom((value) => value !== undefined && value !== null, "Invalid input: expected a name or an id")
+  .transform((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+const NAME_KEYS = new Set(["prompt", "session", "id"]);
 
 /** Other fields are ignored, so that a line can come straight from a log. */
 const Line = z.object({
@@ -47,7 +49,10 @@ function parseLine(text: string, line: number): TraceCall {
   }
   let json: unknown;
   try {
-    json = JSON.parse(text);
+    // Ids of 64 bits are common in logs, and as numbers two of them can round to one.
+    json = JSON.parse(text, (key, value, { source }) =>
+      NAME_KEYS.has(key) && typeof value === "number" && !Number.isSafeInteger(value) ? source : value,
+    );
   } catch (error) {
     throw new TraceError(`Line ${line} is not JSON (${error.message}). A trace has one whole call a line.`);
   }

@@ -117,6 +117,31 @@ function mixed(random: Random): TraceCall[] {
   ];
 }
 
+/** Each call picks one of a few popular documents, or brings one that is never seen again. */
+function popularAndUnique(random: Random): TraceCall[] {
+  return steady(random, "lookup", 600, 30).map((call, index) => {
+    const id = random.next() < 0.5 ? `popular-${random.between(1, 6)}` : `unique-${index}`;
+    return { ...call, documents: [{ id, tokens: 8000 }] };
+  });
+}
+
+function sharedThenUnique(random: Random): TraceCall[] {
+  return steady(random, "answer", 200, 30).map((call, index) => ({
+    ...call,
+    documents: Array.from({ length: 10 }, (_, place) => ({
+      id: place < 7 ? `policy-${place}` : `passage-${index}-${place}`,
+      tokens: 1000,
+    })),
+  }));
+}
+
+function occasionalChats(random: Random): TraceCall[] {
+  return chatting(random, "coach", { ...LIVE, meanGap: 25 * MINUTE, turns: [4, 12] }).map((call) => ({
+    ...call,
+    systemTokens: 8000,
+  }));
+}
+
 /** Every gap is random, with the mean that the name gives. */
 export const WORKLOADS: Workload[] = [
   {
@@ -142,6 +167,9 @@ export const WORKLOADS: Workload[] = [
   { name: "Day and night: every 3 min, then hourly", calls: (random) => dayAndNight(random, "triage", 3) },
   { name: "Unique documents, then many questions on each", calls: changeMidway },
   { name: "Seven prompts mixed", calls: mixed },
+  { name: "Live chats 25 min apart, on an 8,000-token prefix", calls: occasionalChats },
+  { name: "Six popular documents among unique ones", calls: popularAndUnique },
+  { name: "Seven shared documents, then three unique", calls: sharedThenUnique },
 ];
 
 export function traceOf(workload: Workload, seed: number): TraceCall[] {

@@ -47,6 +47,17 @@ test("a flood of unique documents keeps the summary small, and a change is still
   expect(marksDocument(reuse, "next", at)).toBe(true);
 });
 
+test("rounds of questions over more documents than a summary holds are seen as reuse throughout", () => {
+  const reuse = newReuse();
+  const marked = [];
+  for (let call = 0; call < 3200; call++) {
+    const [id, at] = [`${call % 400}`, call * 4000];
+    if (call >= 800) marked.push(marksDocument(reuse, id, at));
+    see(reuse, id, at);
+  }
+  expect(marked.filter(Boolean).length / marked.length).toBeGreaterThan(0.95);
+});
+
 const run = (kind, maxLength) =>
   fc.array(fc.tuple(fc.constant(kind), fc.constantFrom("a", "a", "a", "b"), fc.constantFrom(30, 400, 3000)), {
     maxLength,

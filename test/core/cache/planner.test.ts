@@ -22,6 +22,22 @@ describe("with no history", () => {
     expect(markersOf(result)).toEqual(["system 5m", "trust 5m"]);
   });
 
+  test.each([1, 5, 20, 100])("nor is a document of %i sentences after long instructions", async (count) => {
+    const headed = await prompt({ system: prose("review", 5), template: "Read the above.\nFind {{what}}" });
+    const { send } = traffic();
+    const about = (label) => ({
+      prompt: headed,
+      variables: { what: "dates" },
+      documents: [{ text: `The ${label} runs for a year. `.repeat(count) }],
+    });
+    const first = await send(about("lease"));
+    expect(markersOf(first)).toEqual(["system 5m", "trust 5m"]);
+    expect((await send(about("deed"))).usage).toMatchObject({
+      cacheReadTokens: first.usage.cacheWrite5mTokens,
+      cacheWrite5mTokens: 0,
+    });
+  });
+
   test("a chat's newest turn is marked too", async () => {
     const result = await traffic().send({ prompt: review, conversation: conversation() });
     expect(markersOf(result).at(-1)).toBe("question 5m");
@@ -129,6 +145,18 @@ describe("documents", () => {
     expect(result.usage.cacheWrite5mTokens).toBe(0);
   });
 
+  test("seven common documents are cached without the five unique ones after them", async () => {
+    const result = await traffic().repeat(8, MINUTE, (index) => ({
+      prompt: review,
+      documents: Array.from({ length: 12 }, (_, place) => ({
+        id: `${place + 1}`,
+        text: prose(place < 7 ? `policy ${place}` : `passage ${index} ${place}`),
+      })),
+    }));
+    expect(markersOf(result).at(-1)).toBe("document:7 5m");
+    expect(result.usage.cacheWrite5mTokens).toBe(0);
+  });
+
   test("a live entry is read although a new one would not be written", async () => {
     const { repeat, send } = traffic();
     await repeat(20, MINUTE, (index) => about(`unique ${index}`));
@@ -194,6 +222,27 @@ describe("chat", () => {
     }
     expect(new Set(causes)).toEqual(new Set([null, "history_cut"]));
     expect(causes.filter((cause) => cause === null).length).toBeGreaterThan(30);
+  });
+
+  test("quick chats half an hour apart keep the system text for an hour", async () => {
+    const { repeat, send } = traffic();
+    let opening;
+    for (let chat = 0; chat < 4; chat++) {
+      const call = { prompt: review, conversation: conversation() };
+      opening = await send(call, 30 * MINUTE);
+      await repeat(8, 30 * SECOND, call);
+    }
+    expect(shareRead(opening)).toBeGreaterThan(0.95);
+  });
+
+  test("a quick chat on a long document survives its first pause, for one short 1h write", async () => {
+    const { send } = traffic();
+    const call = { prompt: review, conversation: conversation() };
+    await send({ ...call, documents: [{ text: prose("lease", 10) }] });
+    const hourWrites = [];
+    for (let turn = 0; turn < 12; turn++) hourWrites.push((await send(call)).usage.cacheWrite1hTokens);
+    expect(hourWrites.filter(Boolean)).toEqual([expect.toSatisfy((tokens) => tokens < 200)]);
+    expect(shareRead(await send(call, 20 * MINUTE))).toBeGreaterThan(0.9);
   });
 
   test("a turn of more blocks than the provider looks back over still reads the history", async () => {
