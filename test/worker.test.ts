@@ -66,3 +66,9 @@ it("refuses an endless body at the limit", async () => {
   const response = await api.send("POST", "/v1/prompts", {}, { body, duplex: "half" });
   expect(response.status).toBe(413);
 });
+
+it("does not read an endless body for a made-up key", async () => {
+  const body = new ReadableStream({ start: (stream) => stream.enqueue(new Uint8Array(100).fill(32)) });
+  const init = { key: "made-up", body, duplex: "half" };
+  expect((await api.send("POST", "/v1/agents/default/generation", {}, init)).status).toBe(401);
+});

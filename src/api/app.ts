@@ -1,45 +1,28 @@
-import type { OpenAPIHono } from "@hono/zod-openapi";
-import { cors } from "hono/cors";
-import { HEADERS } from "../contract/headers.ts";
-import { PreambleError } from "../core/errors.ts";
-import { newId } from "../core/ids.ts";
+import { Hono } from "hono";
+import { mount } from "hono/mount";
+import { chat } from "./chat.ts";
 import { errorResponse } from "./errors.ts";
+import { generation } from "./generation.ts";
 import type { Isolate } from "./isolate.ts";
-import { type ApiDocument, describeApi } from "./openapi.ts";
-import { RESOURCES } from "./resources.ts";
-import { type ApiEnv, router } from "./route.ts";
+import { opening } from "./opening.ts";
+import type { ApiEnv } from "./route.ts";
 
-const exposeHeaders = [...Object.values(HEADERS), "ETag", "Location", "Retry-After"];
+/** Starts with the routes that run a model. The others, most of the schemas, load when one is first asked for. */
+export function createApp(isolate: Isolate): Hono<ApiEnv> {
+  const app = new Hono<ApiEnv>();
+  let whole: Hono<ApiEnv> | undefined;
+  const passOn: Hono<ApiEnv>["fetch"] = async (...request) => {
+    const { wholeApi } = await import("./resources.ts");
+    whole ??= wholeApi(isolate);
+    return whole.fetch(...request);
+  };
 
-export function createApp(isolate: Isolate): OpenAPIHono<ApiEnv> {
-  const app = router();
-  let document: ApiDocument | undefined;
-
-  app.use(async (c, next) => {
-    const requestId = newId("req");
-    c.header(HEADERS.requestId, requestId);
-    c.set("requestId", requestId);
-    c.set("isolate", isolate);
-    const deployment = await isolate.deployment(c.env);
-    c.set("deployment", deployment);
-    const { corsOrigins } = deployment.settings;
-    if (corsOrigins.length === 0) return next();
-    return cors({ origin: corsOrigins.includes("*") ? "*" : corsOrigins, exposeHeaders, maxAge: 600 })(
-      c,
-      next,
-    );
-  });
-
-  for (const resource of RESOURCES) app.route("/", resource);
-  app.get("/healthz", (c) => c.json({ ok: true }));
-  app.get("/openapi.json", (c) => {
-    document ??= describeApi(app);
-    return c.json(document);
-  });
-
-  app.notFound((c) =>
-    errorResponse(new PreambleError("not_found", "There is no such route. See /openapi.json."), c),
-  );
+  for (const resource of [generation, chat]) {
+    app.on("POST", [...new Set(resource.routes.map(({ path }) => path))], opening(isolate));
+    app.route("/", resource);
+  }
+  app.all("/healthz", opening(isolate)).get((c) => c.json({ ok: true }));
+  app.all("*", mount(passOn, { replaceRequest: false }));
   app.onError(errorResponse);
   return app;
 }

@@ -3,7 +3,7 @@ import { HEADERS } from "../contract/headers.ts";
 import type { Scope } from "../contract/keys.ts";
 import { PreambleError, validationFailed } from "../core/errors.ts";
 import { sha256 } from "../core/hash.ts";
-import type { Target } from "../store/directory.ts";
+import type { Caller, Target } from "../store/directory.ts";
 import type { Wanted } from "../store/lookup.ts";
 import { limitBody } from "./body.ts";
 import type { ApiContext, ApiEnv } from "./route.ts";
@@ -12,6 +12,8 @@ import type { ApiContext, ApiEnv } from "./route.ts";
 export type Need = Scope | "admin" | "any";
 
 export const ADMIN_KEY_ID = "admin";
+/** A larger body, or a chunked one, is not read for a key that has yet to be looked up. */
+const STRANGERS_BODY_BYTES = 1_000_000;
 
 interface Guarded {
   middleware: MiddlewareHandler<ApiEnv>[];
@@ -33,7 +35,11 @@ export function needs(need: Need, body: MiddlewareHandler = limitBody): Guarded 
  */
 export function needsWithBody(need: Need): Guarded {
   const signInLast: MiddlewareHandler<ApiEnv> = async (c, next) => {
-    await identify(c);
+    const keyHash = await identify(c);
+    const isLarge =
+      c.req.header("Transfer-Encoding") !== undefined ||
+      Number(c.req.header("Content-Length")) > STRANGERS_BODY_BYTES;
+    if (isLarge && !c.var.isolate.directory.knows(keyHash)) await findCaller(c);
     await next();
     if (c.error && !c.var.signInTried) await signIn(c, need);
   };
@@ -44,18 +50,7 @@ export function needsWithBody(need: Need): Guarded {
 export async function signIn(c: ApiContext, need: Need, wanted?: Wanted): Promise<Target | undefined> {
   c.set("signInTried", true);
   const { isolate, deployment } = c.var;
-  const keyHash = await identify(c);
-  const found = await isolate.directory.find(
-    c.env.DB,
-    keyHash,
-    Number(c.req.header(HEADERS.revision)) || 0,
-    wanted,
-  );
-  if (!found) {
-    isolate.failedSignIns.count(addressOf(c));
-    throw new PreambleError("unauthorized", "The key is wrong or has been revoked.");
-  }
-
+  const found = await findCaller(c, wanted);
   const { account, key } = found.caller;
   const keyId = key?.id ?? ADMIN_KEY_ID;
   const userId = confinedUser(c);
@@ -79,6 +74,15 @@ export async function signIn(c: ApiContext, need: Need, wanted?: Wanted): Promis
   });
   authorize(c, need);
   return found.target;
+}
+
+async function findCaller(c: ApiContext, wanted?: Wanted): Promise<{ caller: Caller; target?: Target }> {
+  const { directory, failedSignIns } = c.var.isolate;
+  const seenRevision = Number(c.req.header(HEADERS.revision)) || 0;
+  const found = await directory.find(c.env.DB, await identify(c), seenRevision, wanted);
+  if (found) return found;
+  failedSignIns.count(addressOf(c));
+  throw new PreambleError("unauthorized", "The key is wrong or has been revoked.");
 }
 
 function authorize(c: ApiContext, need: Need): void {
