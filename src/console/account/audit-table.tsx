@@ -7,8 +7,15 @@ import { Time } from "../ui/facts.tsx";
 import { type Column, PagedTable } from "../ui/table.tsx";
 
 const COLUMNS: Column<AuditEntry>[] = [
-  { title: "Action", minor: true, cell: ({ action }) => <span class="mono muted">{action}</span> },
-  { title: "Change", kind: "main", cell: ({ summary }) => <p class="wrap">{summary}</p> },
+  {
+    title: "Change",
+    kind: "main",
+    cell: ({ action, summary }) => (
+      <p class="change wrap">
+        <span class="mono muted">{action}</span> {summary}
+      </p>
+    ),
+  },
   {
     title: "By",
     minor: true,

@@ -97,7 +97,7 @@ export function Keys(): VNode {
         <SelectField
           bare
           label="Account"
-          options={accounts.map(({ id, name }): Option => [id, name])}
+          options={accounts.map(({ id, name }): Option => [id, `Account: ${name}`])}
           value={accountId}
           onValue={(account) => setSearch({ account })}
         />

@@ -50,7 +50,7 @@ export function Settings(): VNode {
 }
 
 function AccountForm({ account, onSaved }: { account: OwnAccount; onSaved: () => void }): VNode {
-  const { client, can } = useAccess();
+  const { client, can, refresh } = useAccess();
   const disabled = !can("write");
   const [secret, setSecret] = useState<string>();
   const [form, change] = useForm({
@@ -69,6 +69,7 @@ function AccountForm({ account, onSaved }: { account: OwnAccount; onSaved: () =>
     setSecret(saved.webhookSecret);
     toast("Saved the settings");
     onSaved();
+    await refresh();
   });
 
   return (

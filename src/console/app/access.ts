@@ -10,6 +10,8 @@ export interface Access {
   client: Preamble;
   account: OwnAccount;
   can: (right: Right) => boolean;
+  /** Reads the account again, after a change to it. */
+  refresh: () => Promise<void>;
 }
 
 export const AccessContext = createContext<Access | undefined>(undefined);
@@ -20,15 +22,23 @@ export function useAccess(): Access {
   return access;
 }
 
-export async function connect(apiKey: string): Promise<Access> {
+export async function connect(apiKey: string, onAccess: (access: Access) => void): Promise<void> {
   // fetch refuses such a header, which would read as a network fault.
   if (/[^ -~]/.test(apiKey)) {
     throw new PreambleError("unauthorized", "This has a character that no key has. Copy the key again.");
   }
   const client = new Preamble({ apiKey, baseUrl: location.origin });
-  const account = await client.accounts.own();
-  const { admin, scopes } = account.key;
-  return { client, account, can: (right) => (right === "admin" ? admin : scopes.includes(right)) };
+  async function refresh(): Promise<void> {
+    const account = await client.accounts.own();
+    const { admin, scopes } = account.key;
+    onAccess({
+      client,
+      account,
+      refresh,
+      can: (right) => (right === "admin" ? admin : scopes.includes(right)),
+    });
+  }
+  await refresh();
 }
 
 /** Loading the page again also drops the drafts, documents and answers that are in memory. */

@@ -13,7 +13,7 @@ export function App(): VNode | null {
   const [restoring, setRestoring] = useState(true);
   const signIn = useAction(async (key: string) => {
     try {
-      setAccess(await connect(key));
+      await connect(key, setAccess);
       storeKey(key);
     } catch (error) {
       if (error instanceof PreambleError && error.code === "unauthorized") forgetKey();

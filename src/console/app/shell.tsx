@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
+import { Badge } from "../ui/badge.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { Toast } from "../ui/toast.tsx";
 import { useAccess } from "./access.ts";
@@ -8,8 +9,8 @@ import { Routes } from "./routes.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
 const PROVIDER_NOTICES = {
-  simulator: "Simulator. No model is called: answers, token counts and costs are simulated.",
-  none: "This deployment has no ANTHROPIC_API_KEY, so runs fail. Previews still work.",
+  simulator: ["Simulator", "No model is called. Answers, token counts and costs are simulated."],
+  none: ["No provider", "This deployment has no ANTHROPIC_API_KEY, so runs fail."],
 };
 
 export function Shell(): VNode {
@@ -34,7 +35,12 @@ export function Shell(): VNode {
       </a>
       <Sidebar />
       <main id="view" ref={main} tabIndex={-1}>
-        {provider !== "anthropic" && <p class="banner">{PROVIDER_NOTICES[provider]}</p>}
+        {provider !== "anthropic" && (
+          <p class="banner">
+            <Badge tone="warn">{PROVIDER_NOTICES[provider][0]}</Badge>
+            {PROVIDER_NOTICES[provider][1]}
+          </p>
+        )}
         {fault ? <ErrorNotice error={fault} retry={recover} /> : <Routes />}
       </main>
       <Toast />

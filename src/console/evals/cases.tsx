@@ -19,7 +19,7 @@ export function Value({ of }: { of: unknown }): VNode {
 const COLUMNS: Column<FieldResult>[] = [
   { title: "Field", cell: ({ path }) => path },
   { title: "Expected", cell: ({ expected }) => <Value of={expected} /> },
-  { title: "The model wrote", cell: ({ actual }) => <Value of={actual} /> },
+  { title: "Written", cell: ({ actual }) => <Value of={actual} /> },
   {
     title: "Result",
     kind: "end",
@@ -111,7 +111,11 @@ function Case({ result, repeated }: { result: CaseResult; repeated: boolean }): 
           {error && <Notice tone="bad">{error.message}</Notice>}
           {text && <TextBlock label={`The answer to ${id}`} text={text} />}
           <Card flush>
-            <Table columns={COLUMNS} rows={fields.toSorted((a, b) => Number(a.right) - Number(b.right))} />
+            <Table
+              stacked
+              columns={COLUMNS}
+              rows={fields.toSorted((a, b) => Number(a.right) - Number(b.right))}
+            />
           </Card>
         </>
       )}

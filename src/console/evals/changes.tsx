@@ -8,6 +8,7 @@ import { Ref, Stats } from "../ui/facts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Value } from "./cases.tsx";
 import { Portioned } from "./portioned.tsx";
+import { Notes } from "./remarks.tsx";
 
 type FieldChange = Comparison["fields"][number];
 
@@ -51,11 +52,12 @@ export function Changes({ comparison }: { comparison: Comparison }): VNode {
           ["Cost of a case", money(cost.candidate), `from ${money(cost.baseline)}`],
         ]}
       />
+      <Notes notes={comparison.notes} />
       <Card title="Fields" note="the largest drop first" flush>
         <Table columns={FIELD_COLUMNS} rows={comparison.fields} />
       </Card>
-      <Flips title="Broke" wrote="The candidate wrote" flips={comparison.broke} />
-      <Flips title="Fixed" wrote="The baseline wrote" flips={comparison.fixed} />
+      <Flips title="Broke" wrote="Candidate" flips={comparison.broke} />
+      <Flips title="Fixed" wrote="Baseline" flips={comparison.fixed} />
     </>
   );
 }
@@ -71,7 +73,9 @@ function Flips({ title, wrote, flips }: { title: string; wrote: string; flips: F
   return (
     <Card title={title} note={plural(flips.length, "value")} flush>
       <Portioned items={flips}>
-        {(rows) => <Table columns={columns} rows={rows} empty={<Empty icon="checklist" title="None" />} />}
+        {(rows) => (
+          <Table stacked columns={columns} rows={rows} empty={<Empty icon="checklist" title="None" />} />
+        )}
       </Portioned>
     </Card>
   );

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useLocation } from "preact-iso/router";
-import type { Gate } from "../../eval/report.ts";
 import { address } from "../address.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { useSearch } from "../hooks/use-search.ts";
@@ -13,6 +12,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { Cases } from "./cases.tsx";
 import { Changes } from "./changes.tsx";
 import type { OpenReport } from "./read-report.ts";
+import { Gates, Notes } from "./remarks.tsx";
 import { EvalSummary, FieldScores, Layers } from "./scores.tsx";
 
 const opened = new Store<OpenReport | undefined>(undefined);
@@ -63,11 +63,7 @@ function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
         <Notice tone="warn">Incomplete: {report.incomplete}</Notice>
       )}
       <Gates gates={report.gates} />
-      {report.notes.map((note) => (
-        <Notice key={note} tone="plain">
-          {note}
-        </Notice>
-      ))}
+      {report.kind === "eval" && <Notes notes={report.notes} />}
     </>
   );
   if (report.kind === "comparison") {
@@ -83,7 +79,7 @@ function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
   return (
     <>
       {remarks}
-      <EvalSummary report={report} />
+
       <Tabs
         label="Report"
         tabs={tabs.map((name) => [
@@ -92,25 +88,11 @@ function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
           tab === name.toLowerCase(),
         ])}
       />
+      {tab !== "changes" && <EvalSummary report={report} />}
       {tab === "fields" && <FieldScores report={report} />}
       {tab === "layers" && <Layers report={report} layers={layers} />}
       {tab === "cases" && <Cases report={report} />}
       {tab === "changes" && report.comparison && <Changes comparison={report.comparison} />}
-    </>
-  );
-}
-
-function Gates({ gates }: { gates: Gate[] }): VNode {
-  return (
-    <>
-      {gates.map(({ name, passed, message }, index) => (
-        <Notice key={index} tone={passed ? "good" : "bad"}>
-          <strong>
-            {name} {passed ? "passed" : "failed"}.
-          </strong>{" "}
-          {message}
-        </Notice>
-      ))}
     </>
   );
 }

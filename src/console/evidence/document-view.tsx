@@ -23,8 +23,7 @@ export function DocumentView({ text, fields, selected, linkTo }: Props): VNode {
   const grounded = new Set(fields.filter(({ status }) => status === "grounded").map(({ path }) => path));
 
   useEffect(() => {
-    const show = (): void =>
-      root.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
+    const show = (): void => centreQuote(root.current?.parentElement);
     show();
     // The passages around the quote had only guessed heights until they came into view.
     let frame = requestAnimationFrame(() => {
@@ -57,4 +56,12 @@ export function DocumentView({ text, fields, selected, linkTo }: Props): VNode {
       </div>
     </Scroller>
   );
+}
+
+/** `scrollIntoView` would move the page as well, and take the field that was clicked from under the pointer. */
+function centreQuote(box: HTMLElement | null | undefined): void {
+  const quote = box?.querySelector("[aria-current=true]");
+  if (!box || !quote) return;
+  const { top, height } = quote.getBoundingClientRect();
+  box.scrollTop += top - box.getBoundingClientRect().top - Math.max(0, box.clientHeight - height) / 2;
 }

@@ -56,7 +56,17 @@ export function Evidence(): VNode {
   );
 
   return (
-    <Page title="Evidence" parent={["Playground", "/playground"]} facts={promptRef && <Ref to={promptRef} />}>
+    <Page
+      title="Evidence"
+      parent={["Playground", "/playground"]}
+      facts={
+        promptRef && (
+          <Badge>
+            <Ref to={promptRef} />
+          </Badge>
+        )
+      }
+    >
       {answered.length > 1 && (
         <Tabs
           label="Version"

@@ -42,10 +42,10 @@ function FieldContent({ field, withQuote }: { field: AnswerField; withQuote?: bo
   return (
     <>
       <span class="mono muted">{path}</span>
-      <span class={value === null && !dropped ? "muted" : undefined}>
-        {dropped ? <del>{shown(grounding?.value)}</del> : shown(value)}
-      </span>
-      <span>
+      <span class="row">
+        <span class={value === null && !dropped ? "muted" : undefined}>
+          {dropped ? <del>{shown(grounding?.value)}</del> : shown(value)}
+        </span>
         {grounding?.status === "grounded" && <Badge tone="good">Grounded</Badge>}
         {reason && <Badge tone={dropped ? "bad" : "warn"}>{dropped ? "Dropped" : "Unproven"}</Badge>}
       </span>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Prompt } from "../../client/index.ts";
 import type { Query } from "../address.ts";
 import { useAccess } from "../app/access.ts";
@@ -26,6 +26,7 @@ export function Playground(): VNode {
   const { client, can } = access;
   const [search, setSearch] = useSearch();
   const runs = useStore(trials);
+  const results = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
     if (Object.keys(search).length === 0) setSearch(lastSearch);
@@ -53,7 +54,10 @@ export function Playground(): VNode {
   const { prompt, targets = [] } = chosen.data ?? {};
   const ready = can("run") && !chosen.loading && !chosen.error;
   const run = (): void => {
-    if (ready) startTrials(access, targets, inputs.value);
+    if (!ready) return;
+    startTrials(access, targets, inputs.value);
+    // On a narrow screen the answer is below the form.
+    results.current?.querySelector("section")?.scrollIntoView({ block: "nearest" });
   };
   useShortcut("Enter", run);
 
@@ -84,7 +88,7 @@ export function Playground(): VNode {
         </Card>
         <Loaded query={chosen}>
           {() => (
-            <div class="trials" data-columns={targets.length}>
+            <div ref={results} class="trials" data-columns={targets.length}>
               {targets.map((target, column) => (
                 <TrialColumn
                   key={`${column} ${keyOf(target)}`}

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Preview, RunResult } from "../../client/index.ts";
-import { count, json, percent } from "../format.ts";
+import { count, json, percent, plural } from "../format.ts";
 import { CacheOutcome, MarkerNote, TokenSplit } from "../runs/cache-report.tsx";
 import { Bar } from "../ui/bar.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
@@ -9,10 +9,10 @@ import { TextBlock } from "../ui/scroller.tsx";
 import { type Row, rowsOf } from "./request-rows.ts";
 
 const PAINT_NAMES: Record<Row["paint"], string> = {
-  read: "read",
-  written: "written",
-  full: "in full",
-  marked: "marked",
+  read: "read from cache",
+  written: "written to cache",
+  full: "paid in full",
+  marked: "marked for the cache",
   unmarked: "",
 };
 
@@ -36,6 +36,8 @@ export function RequestPicture({ preview, result }: { preview: Preview; result?:
             <span class="clip" title={name}>
               {name}
             </span>
+            <span class="muted small">{tokens === 0 && cut > 0 ? "dropped" : PAINT_NAMES[paint]}</span>
+            <span class="mono">{count(tokens)}</span>
             <Bar
               of={widest}
               segments={[
@@ -43,13 +45,7 @@ export function RequestPicture({ preview, result }: { preview: Preview; result?:
                 ["cut", cut],
               ]}
             />
-            <span class="mono">{count(tokens)}</span>
-            <span class="muted small">{tokens === 0 && cut > 0 ? "dropped" : PAINT_NAMES[paint]}</span>
-            {cut > 0 && (
-              <p class="cut-note small">
-                The budget cut {count(cut)} of {count(tokens + cut)} tokens.
-              </p>
-            )}
+            {cut > 0 && <p class="cut-note small">The budget cut {plural(cut, "token")}.</p>}
             {marker && <MarkerNote marker={marker} />}
           </li>
         ))}

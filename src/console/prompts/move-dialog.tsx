@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { LabelRollback, MovedLabel } from "../../contract/labels.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
@@ -21,12 +22,17 @@ interface Props {
 function positionOf(position: MovedLabel["previous"]): string {
   if (!position) return "not set";
   const { version, canary } = position;
-  return canary ? `v${version}, with ${canary.percent}% on v${canary.version}` : `v${version}`;
+  return canary ? `v${version} (${canary.percent}% on v${canary.version})` : `v${version}`;
 }
 
 /** Shows where a label would go, and which recent callers that would break, before it moves. */
 export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, children }: Props): VNode {
-  const { data, error, loading } = useQuery(() => move({ dryRun: true }), inputs, 150);
+  const [ignoreVariables, setIgnoreVariables] = useState<string[]>();
+  const { data, error, loading } = useQuery(
+    () => move({ dryRun: true, ignoreVariables }),
+    [...inputs, ignoreVariables],
+    150,
+  );
   const plan = error ? undefined : data;
   // Consent is to the breaks that were on the screen, and lapses with them.
   const [accepted, setAccepted] = useState<MovedLabel>();
@@ -34,7 +40,7 @@ export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, chi
   const breaks = plan?.breaks ?? [];
 
   async function apply(): Promise<void> {
-    const moved = await move({ force });
+    const moved = await move({ force, ignoreVariables });
     toast(`${moved.name} is now ${positionOf(moved)}`);
     onMoved();
   }
@@ -56,11 +62,23 @@ export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, chi
           {plan.changed
             ? `: ${positionOf(plan.previous)} → ${positionOf(plan)}`
             : ` is already ${positionOf(plan)}.`}
+          {plan.ignoreVariables.length > 0 && (
+            <div class="muted">It ignores {plan.ignoreVariables.join(", ")} where a version lacks it.</div>
+          )}
           {plan.changed && breaks.length === 0 && <div class="muted">No recent caller would break.</div>}
         </Notice>
       )}
-      {breaks.map(({ message }) => (
-        <Notice key={message} tone="warn">
+      {plan?.breaks.map(({ kind, name, message }) => (
+        <Notice
+          key={message}
+          tone="warn"
+          action={
+            kind === "variable_unknown" &&
+            name && (
+              <Button onClick={() => setIgnoreVariables([...plan.ignoreVariables, name])}>Ignore it</Button>
+            )
+          }
+        >
           {message}
         </Notice>
       ))}

@@ -64,7 +64,7 @@ export function PromptEditor({ prompt, onSaved }: Props): VNode {
           </Card>
           <MoreFields draft={draft} change={change} readOnly={readOnly} />
         </div>
-        <div class="stack">
+        <div class="stack aside">
           <Findings check={check} />
           <Variables names={check.variables} draft={draft} change={change} readOnly={readOnly} />
           <PromptSettings draft={draft} change={change} readOnly={readOnly} />

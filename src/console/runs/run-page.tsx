@@ -51,11 +51,7 @@ function RunDetail({ run }: { run: RunWithText }): VNode {
           ["Cost", money(run.costUsd), `${money(run.savedUsd)} saved by the cache`],
           ["Output", count(usage.outputTokens), "tokens"],
           ["Took", duration(run.durationMs), `${duration(run.firstTokenMs)} to the first token`],
-          [
-            "Attempts",
-            count(run.attempts),
-            run.groundingRatio === null ? "no quotes checked" : `${percent(run.groundingRatio)} grounded`,
-          ],
+          ["Attempts", count(run.attempts), plural(Math.max(0, run.attempts - 1), "repair")],
         ]}
       />
       <div class="split">
@@ -113,6 +109,7 @@ function RunFacts({ run }: { run: RunWithText }): VNode {
           User: userId && <a href={address("/runs", { userId })}>{userId}</a>,
           Key: <code>{run.keyId}</code>,
           "Stop reason": run.stopReason,
+          Grounded: run.groundingRatio !== null && percent(run.groundingRatio),
           Prefix: run.prefixSignature && <code>{run.prefixSignature}</code>,
           Variables: run.variables.join(", "),
         }}

@@ -4,9 +4,9 @@ import { words } from "../format.ts";
 import { Badge, type Tone } from "../ui/badge.tsx";
 
 export const STATUS_TONES: Record<Run["status"], Tone> = {
-  succeeded: "good",
+  succeeded: "plain",
   failed: "bad",
-  cancelled: "plain",
+  cancelled: "warn",
 };
 
 export function RunStatus({ status }: Pick<Run, "status">): VNode {

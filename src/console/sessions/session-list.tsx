@@ -52,7 +52,7 @@ export function SessionList(): VNode {
         <SelectField
           bare
           label="Agent"
-          options={agents.map(({ id, name }): Option => [id, name])}
+          options={agents.map(({ id, name }): Option => [id, `Agent: ${name}`])}
           value={shown?.id ?? agentId}
           onValue={(agent) => setSearch({ agent })}
         />

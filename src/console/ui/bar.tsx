@@ -22,7 +22,7 @@ export function Legend({ entries }: { entries: [paint: string, label: string, fi
       {entries.map(([paint, label, figure]) => (
         <li key={paint}>
           <span class="swatch" data-paint={paint} />
-          <span class="muted">{label}</span> {figure}
+          <span class="muted">{label}</span> <strong>{figure}</strong>
         </li>
       ))}
     </ul>

@@ -55,7 +55,13 @@ interface TextProps extends Control {
 
 export function TextField({ label, bare, hint, aside, onValue, secret, ...rest }: TextProps): VNode {
   const control = (wiring: Wiring): VNode => (
-    <input {...(secret ? { type: "password" } : { type: "text" })} autocomplete="off" onInput={(event) => onValue(event.currentTarget.value)} {...wiring} {...rest} />
+    <input
+      {...(secret ? { type: "password" } : { type: "text" })}
+      autocomplete="off"
+      onInput={(event) => onValue(event.currentTarget.value)}
+      {...wiring}
+      {...rest}
+    />
   );
   return <Field {...{ label, bare, hint, aside, control }} />;
 }

@@ -17,12 +17,14 @@ interface Props<Row> {
   columns: Column<Row>[];
   /** Shown in place of a table with no rows. */
   empty?: VNode;
+  /** At phone width, each cell gets a line of its own. For rows with no column to spare. */
+  stacked?: boolean;
 }
 
-export function Table<Row>({ columns, rows, empty }: Props<Row> & { rows: Row[] }): VNode {
+export function Table<Row>({ columns, rows, empty, stacked }: Props<Row> & { rows: Row[] }): VNode {
   if (rows.length === 0 && empty) return empty;
   return (
-    <div class="table">
+    <div class="table" data-stacked={stacked}>
       <table>
         <thead>
           <tr>
@@ -37,7 +39,7 @@ export function Table<Row>({ columns, rows, empty }: Props<Row> & { rows: Row[] 
           {rows.map((row, index) => (
             <tr key={index}>
               {columns.map(({ title, cell, kind, minor }) => (
-                <td key={title} class={kind} data-minor={minor}>
+                <td key={title} class={kind} data-title={title} data-minor={minor}>
                   {cell(row)}
                 </td>
               ))}

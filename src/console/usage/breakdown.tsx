@@ -91,7 +91,7 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
       flush
     >
       <Loaded query={query}>
-        {({ title, name, runs, report }) => {
+        {({ groupBy, title, name, runs, report }) => {
           const cell = (bucket: UsageBucket): VNode => {
             const text = name(bucket, agents);
             return text ? (
@@ -100,7 +100,13 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
               <span class="muted">None</span>
             );
           };
-          return <Table columns={[{ title, kind: "main", cell }, ...FIGURES]} rows={report.buckets} />;
+          const byCost = report.buckets.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0));
+          return (
+            <Table
+              columns={[{ title, kind: "main", cell }, ...FIGURES]}
+              rows={groupBy === "day" ? report.buckets : byCost}
+            />
+          );
         }}
       </Loaded>
     </Card>

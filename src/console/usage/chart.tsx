@@ -5,7 +5,7 @@ import { theme } from "../app/theme.ts";
 import { day } from "../format.ts";
 import { useStore } from "../store.ts";
 
-const HEIGHT = 160;
+const HEIGHT = 170;
 
 export interface Look {
   shape: "bars" | "line";

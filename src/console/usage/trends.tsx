@@ -37,6 +37,7 @@ export function Trends({ report, releases }: { report: UsageReport; releases: Au
     };
   }, [report, releases]);
   const date = pointed === null ? undefined : days[pointed];
+  const released = pointed !== null && moves[pointed]?.map(({ summary }) => summary).join("; ");
 
   return (
     <>
@@ -45,7 +46,7 @@ export function Trends({ report, releases }: { report: UsageReport; releases: Au
           const values = series[index] ?? [];
           const reading = date && `${day(date)} · ${look.format(values[pointed ?? 0] ?? null)}`;
           return (
-            <Card key={title} title={title} note="by day" actions={reading} flush>
+            <Card key={title} title={title} note={released || "by day"} actions={reading} flush>
               <Chart
                 label={`${title} by day. The breakdown by day has the figures.`}
                 days={days}
@@ -54,9 +55,6 @@ export function Trends({ report, releases }: { report: UsageReport; releases: Au
                 look={look}
                 onPoint={setPointed}
               />
-              <p class="chart-note small clip">
-                {pointed !== null && moves[pointed]?.map(({ summary }) => summary).join("; ")}
-              </p>
             </Card>
           );
         })}

@@ -118,13 +118,7 @@ function Totals({ totals }: { totals: UsageTotals }): VNode {
           ],
           ["Saved by the cache", money(totals.savedUsd), `${money(totals.lostUsd)} lost to misses`],
           ["Hit rate", percent(totals.hitRate), `of ${compact(totals.inputTokens)} input tokens`],
-          [
-            "Mean attempts",
-            decimal(totals.meanAttempts),
-            totals.groundingRatio === null
-              ? "no quotes checked"
-              : `${percent(totals.groundingRatio)} of cited fields grounded`,
-          ],
+          ["Mean attempts", decimal(totals.meanAttempts), "1.00 is no repair at all"],
         ]}
       />
       {totals.unpricedCount > 0 && (
