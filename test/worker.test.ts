@@ -31,6 +31,26 @@ it("deploys the pipeline, and none of the simulator or the command line", () => 
   expect(bundle.sources.filter((source) => /src\/(simulator|cli|eval|library)\//.test(source))).toEqual([]);
 });
 
+it("starts without Jinja, CEL, dates, re2js, the schema validator or the management routes", () => {
+  const atStart = new Set([bundle.modules[0]]);
+  for (const { contents } of atStart) {
+    for (const [, path] of contents.matchAll(/(?:from|import)"\.\/([^"]+)"/g)) {
+      atStart.add(bundle.modules.find((module) => module.path === path));
+    }
+  }
+  const holds = (modules, text) => [...modules].some(({ contents }) => contents.includes(text));
+  for (const text of [
+    "endfor",
+    "no such overload",
+    "ParsingComponents",
+    "RE2JS",
+    "Instance does not",
+    "/v1/keys",
+  ]) {
+    expect([text, holds(bundle.modules, text), holds(atStart, text)]).toEqual([text, true, false]);
+  }
+});
+
 it("loads Jinja when a call first needs it, and marks no result as simulated", async () => {
   simulator.script("Done.");
   await api.client.prompts.create({

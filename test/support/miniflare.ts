@@ -1,36 +1,14 @@
-import { execFile } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_readConfig, unstable_splitSqlQuery } from "wrangler";
-import { ROOT, WRANGLER } from "../../scripts/commands.ts";
+import { bundleWorker } from "../../scripts/build-worker.ts";
+import { ROOT } from "../../scripts/commands.ts";
 
-const OFFLINE = {
-  WRANGLER_SEND_METRICS: "false",
-  WRANGLER_HIDE_BANNER: "true",
-  CLOUDFLARE_CF_FETCH_ENABLED: "false",
-};
-
-/** What `wrangler deploy` would upload, entry first, and the source files that went into it. */
+/** What `wrangler deploy` uploads, entry first, and the source files that went into it. */
 export async function productionBundle() {
-  const folder = mkdtempSync(join(tmpdir(), "preamble-bundle-"));
-  try {
-    const args = [WRANGLER, "deploy", "--dry-run", "--outdir", folder];
-    await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: { ...process.env, ...OFFLINE } });
-    const read = (file) => readFileSync(join(folder, file), "utf8");
-    const files = readdirSync(folder, { recursive: true });
-    const chunks = files.filter((file) => file.endsWith(".js") && file !== "worker.js");
-    return {
-      modules: ["worker.js", ...chunks].map((path) => ({ type: "ESModule", path, contents: read(path) })),
-      sources: files
-        .filter((file) => file.endsWith(".js.map"))
-        .flatMap((file) => JSON.parse(read(file)).sources),
-    };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const { files, sources } = await bundleWorker();
+  return { modules: files.map(([path, contents]) => ({ type: "ESModule", path, contents })), sources };
 }
 
 export async function applySchema(db) {
