@@ -7,7 +7,7 @@ import type {
 import type { ErrorResponse } from "@anthropic-ai/sdk/resources/shared";
 import { createParser } from "eventsource-parser";
 import { PreambleError } from "../core/errors.ts";
-import { NO_USAGE } from "../core/models/cost.ts";
+import { NO_USAGE, type Usage } from "../core/models/cost.ts";
 import type { Reply, SendOptions } from "../core/provider.ts";
 import { toReply, toUsage } from "./reply.ts";
 
@@ -31,17 +31,16 @@ class Assembler {
         this.#extend(this.#content[event.index], event.delta);
         break;
       case "content_block_start":
-        this.#content[event.index] = event.content_block;
-        if (event.content_block.type === "text") this.#unsentText += event.content_block.text;
+        if (event.index !== this.#content.length) throw streamFailed();
+        this.#content.push(event.content_block);
+        if (event.content_block.type === "text") this.#queue(event.content_block.text);
         break;
       case "message_start":
-        this.#usage = toUsage(event.message.usage);
-        this.#listener.onUsage?.(this.#usage);
+        this.#meter(toUsage(event.message.usage));
         break;
       case "message_delta":
         this.#stop = event.delta;
-        this.#usage = toUsage(event.usage, this.#usage);
-        this.#listener.onUsage?.(this.#usage);
+        this.#meter(toUsage(event.usage, this.#usage));
         break;
       case "message_stop":
         if (!this.#stop.stop_reason) throw streamFailed();
@@ -63,10 +62,23 @@ class Assembler {
     this.#unsentText = "";
   }
 
+  #meter(usage: Usage): void {
+    if (!Object.values(usage).every((count) => Number.isSafeInteger(count) && count >= 0))
+      throw streamFailed();
+    this.#usage = usage;
+    this.#listener.onUsage?.(usage);
+  }
+
+  #queue(text: unknown): void {
+    if (typeof text !== "string") throw streamFailed();
+    this.#unsentText += text;
+  }
+
   #extend(block: ContentBlock | undefined, delta: RawContentBlockDelta): void {
-    if (delta.type === "text_delta" && block?.type === "text") {
+    if (delta.type === "text_delta") {
+      if (block?.type !== "text") throw streamFailed();
+      this.#queue(delta.text);
       block.text += delta.text;
-      this.#unsentText += delta.text;
     } else if (delta.type === "thinking_delta" && block?.type === "thinking") {
       block.thinking += delta.thinking;
     } else if (delta.type === "signature_delta" && block?.type === "thinking") {

@@ -115,6 +115,23 @@ describe("a reply", () => {
     });
   });
 
+  it.each([
+    ["a block out of order", '"content_block_start","index":0', '"content_block_start","index":2147483647'],
+    ["text for no block", '"content_block_delta","index":0', '"content_block_delta","index":1'],
+    ["text that is no string", '"text":"Done."', '"text":7'],
+    ["a count that is no number", /"input_tokens":\d+/, '"input_tokens":{}'],
+    ["a negative count", /"output_tokens":\d+/, '"output_tokens":-1'],
+  ])("fails on %s", async (_, sound, spoilt) => {
+    const simulator = new Simulator();
+    simulator.script({ text: "Done.", deltas: 1 });
+    async function fetch(url, init) {
+      return new Response((await (await simulator.fetch(url, init)).text()).replace(sound, spoilt));
+    }
+    await expect(anthropicProvider({ apiKey: "k", fetch }).send(REQUEST)).rejects.toMatchObject({
+      code: "provider_stream_failed",
+    });
+  });
+
   it("keeps the split of cache writes, which only the first event has", async () => {
     const block = (word, ttl) => ({
       type: "text",
