@@ -55,7 +55,9 @@ export class Meter {
   }
 
   async ask(followUp: FollowUp[] = []): Promise<Reply> {
-    const prepared = await prepare(this.#call, this.#draft, this.#context, followUp, this.#refit);
+    // A request that was fitted before the provider's count is too long to build on.
+    const earlier = this.prepared?.refit === this.#refit ? this.prepared : undefined;
+    const prepared = await prepare(this.#call, this.#draft, this.#context, followUp, this.#refit, earlier);
     this.prepared = prepared;
     this.#refit = prepared.refit;
     try {

@@ -6,6 +6,7 @@ import { ContextBudget } from "./context/budget.ts";
 import { type Fitted, fit } from "./context/fit.ts";
 import { effortOf, layOutPrefix, toRequest } from "./context/layout.ts";
 import { measureContent, measureFixed } from "./context/measure.ts";
+import { repairReserve, withRepairs } from "./context/repairs.ts";
 import { prefixesOf, settingsKey, signatureOf } from "./context/signature.ts";
 import { type Refit, warningsAbout } from "./context/warnings.ts";
 import type { Draft } from "./draft.ts";
@@ -40,23 +41,28 @@ const FAR_UNDER = 0.85;
 /** One ratio does not fit every section exactly, and there is only one refit. */
 const REFIT_HEADROOM = 1.01;
 
-/** Builds one request. Near the limit the provider counts it, and a count far from ours fits it again. */
+/**
+ * Builds one request, as an extension of the `earlier` one if that has room. Near the limit the provider counts it,
+ * and a count far from ours fits it again.
+ */
 export async function prepare(
   call: Call,
   draft: Draft,
   context: PrepareContext,
   followUp: FollowUp[] = [],
   refit?: Refit,
+  earlier?: Fitted,
 ): Promise<Prepared> {
-  const prepared = await build(call, draft, context, followUp, refit);
-  const { used, limit, sections } = prepared.report;
+  const prepared = await build(call, draft, context, followUp, refit, earlier);
+  const { used, limit, sections, reserved = 0 } = prepared.report;
   const counted = refit || used < limit * NEAR_LIMIT ? undefined : await count(prepared, context);
   if (counted === undefined) return prepared;
 
   const fitAgain = (): Promise<Prepared> =>
     build(call, draft, context, followUp, { counted, estimated: used });
-  if (counted > limit) return fitAgain();
-  if (counted > used * FAR_UNDER || sections.every(({ status }) => status === "kept")) return prepared;
+  if (counted + reserved > limit) return fitAgain();
+  if (earlier || counted > used * FAR_UNDER || sections.every(({ status }) => status === "kept"))
+    return prepared;
   // The estimate errs high on rare scripts, and has cut text that fits. What was cut may be denser, so count again.
   const roomier = await fitAgain();
   const recounted = await count(roomier, context);
@@ -81,6 +87,7 @@ async function build(
   context: PrepareContext,
   followUp: FollowUp[],
   refit: Refit | undefined,
+  earlier?: Fitted,
 ): Promise<Prepared> {
   const { model, output, documents, input } = draft;
   const { provider, tag, reuse = NO_REUSE, now = Date.now } = context;
@@ -93,27 +100,26 @@ async function build(
   const attachments = (call.conversation?.attachments ?? []).map((content) =>
     messageBlock("attachment", "user", content, model),
   );
-  const repairs = followUp.map(({ role, text }) =>
-    messageBlock("repair", role, { type: "text", text }, model),
+  const repairs = await Promise.all(
+    followUp.map(({ role, text }) => messageBlock("repair", role, { type: "text", text }, model)),
   );
+  const scale = refit && (refit.counted / refit.estimated) * REFIT_HEADROOM;
   const budget = new ContextBudget({
     window: draft.window,
     outputReserve: draft.maxTokens,
     safetyMargin: call.budget?.safetyMargin,
-    scale: refit && (refit.counted / refit.estimated) * REFIT_HEADROOM,
+    scale,
+    repairReserve: repairReserve(draft, repairs),
     model,
   });
-  const fitted = await fit(
-    draft,
-    {
-      formatTokens: settings.tokens,
-      prefix,
-      history: call.conversation?.history ?? [],
-      attachments: await Promise.all(attachments),
-      followUp: await Promise.all(repairs),
-    },
-    budget,
-  );
+  const around = {
+    formatTokens: settings.tokens,
+    prefix,
+    history: call.conversation?.history ?? [],
+    attachments: await Promise.all(attachments),
+    followUp: repairs,
+  };
+  const fitted = (earlier && withRepairs(earlier, repairs, scale)) ?? (await fit(draft, around, budget));
   if (fitted.sent.length === 0) {
     throw new PreambleError("budget_exceeded", "No document has room, which leaves nothing to answer.", {
       details: { budget: fitted.report },

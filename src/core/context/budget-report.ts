@@ -11,6 +11,8 @@ export type SectionReport = z.infer<typeof SectionReport>;
 export const BudgetReport = z.object({
   limit: z.number(),
   used: z.number(),
+  /** Room that a trim left free on purpose, for the repairs of an object. It is not in `used`. */
+  reserved: z.number().optional(),
   summary: z.string(),
   /** One for each section, in the same order. */
   lines: z.array(z.string()),
@@ -23,11 +25,14 @@ function lineOf({ name, status, originalTokens, tokens }: SectionReport): string
   return `${name}: ${originalTokens} -> ${tokens} tok (${originalTokens - tokens} dropped)`;
 }
 
-export function reportOf(limit: number, sections: SectionReport[]): BudgetReport {
+export function reportOf(limit: number, sections: SectionReport[], reserved = 0): BudgetReport {
   const used = sections.reduce((sum, section) => sum + section.tokens, 0);
   const dropped = sections.reduce((sum, section) => sum + section.originalTokens, 0) - used;
   const whole = sections.every((section) => section.status === "kept");
   const outcome = whole ? "no trimming" : `trimming applied (${dropped} tok dropped)`;
   const summary = `${used}/${limit} tokens used, ${outcome}`;
-  return { limit, used, summary, lines: sections.map(lineOf), sections };
+  const report = { limit, used, summary, lines: sections.map(lineOf), sections };
+  return reserved > 0
+    ? { ...report, reserved, summary: `${summary}, ${reserved} reserved for repairs` }
+    : report;
 }

@@ -15,9 +15,13 @@ export interface BudgetOptions {
   model?: string | Model;
   /** Real ÷ estimated tokens, once the provider has given a count. The report is then in real tokens. */
   scale?: number;
+  /** Room to leave free if something has to be trimmed anyway. Less is left where it would cost too much. */
+  repairReserve?: number;
 }
 
 const DEFAULT_PRIORITY = 10;
+/** The most that a reserve takes from what the trimmed sections would keep. */
+const RESERVE_SHARE = 0.1;
 
 /** A section on its way through the budget. */
 interface Slot {
@@ -59,6 +63,29 @@ function byPriority(slots: Slot[]): Slot[][] {
   return [...tiers].sort(([a], [b]) => a - b).map(([, tier]) => tier);
 }
 
+/** Gives `room` to the trimmable sections, by priority. */
+function allot(slots: Slot[], room: number): void {
+  let left = room;
+  for (const slot of slots) slot.shrunk = undefined;
+  for (const tier of byPriority(slots)) {
+    if (tokensIn(tier) > left) shrink(tier, left);
+    // What a trim leaves over by stopping at a sentence is not for sections that matter less.
+    left = tier.some((slot) => statusOf(slot) === "trimmed") ? 0 : left - tokensIn(tier);
+  }
+}
+
+/** Cuts the trimmed sections further, but never trims or drops another. Returns the room that this frees. */
+function setAside(slots: Slot[], room: number, wanted: number): number {
+  const statuses = slots.map(statusOf);
+  const trimmed = slots.filter((_, index) => statuses[index] === "trimmed");
+  const most = Math.floor(Math.min(wanted, tokensIn(trimmed) * RESERVE_SHARE));
+  if (most === 0) return 0;
+  allot(slots, room - most);
+  if (slots.every((slot, index) => statusOf(slot) === statuses[index])) return most;
+  allot(slots, room);
+  return 0;
+}
+
 /** Fits sections into a model's window and reports every decision. */
 export class ContextBudget {
   /** Window − output reserve − safety margin. */
@@ -66,6 +93,7 @@ export class ContextBudget {
   readonly #terms: { window: number; outputReserve: number; safetyMargin: number };
   readonly #model: string | Model | undefined;
   readonly #scale: number;
+  readonly #repairReserve: number;
 
   constructor({
     window,
@@ -73,6 +101,7 @@ export class ContextBudget {
     safetyMargin = Math.ceil(window / 20),
     model,
     scale = 1,
+    repairReserve = 0,
   }: BudgetOptions) {
     this.#terms = { window, outputReserve, safetyMargin };
     for (const [name, tokens] of Object.entries(this.#terms)) {
@@ -84,6 +113,7 @@ export class ContextBudget {
     this.limit = window - outputReserve - safetyMargin;
     this.#model = model;
     this.#scale = scale;
+    this.#repairReserve = repairReserve;
   }
 
   /** Returns one part for each section, in the caller's order. Priority decides only who gets room. */
@@ -93,18 +123,16 @@ export class ContextBudget {
       (section): Slot => ({ section, measured: measureSection(section, capacity, this.#model) }),
     );
     const fixed = slots.filter((slot) => !slot.measured.trimmable);
-    let room = capacity - tokensIn(fixed);
+    const room = capacity - tokensIn(fixed);
     if (room < 0) throw this.#exceeded(fixed);
 
-    for (const tier of byPriority(slots.filter((slot) => slot.measured.trimmable))) {
-      if (tokensIn(tier) > room) shrink(tier, room);
-      // What a trim leaves over by stopping at a sentence is not for sections that matter less.
-      room = tier.some((slot) => statusOf(slot) === "trimmed") ? 0 : room - tokensIn(tier);
-    }
+    const trimmable = slots.filter((slot) => slot.measured.trimmable);
+    allot(trimmable, room);
+    const reserved = setAside(trimmable, room, this.#repairReserve / this.#scale);
     const decisions = slots.map((slot) => this.#describe(slot));
     return {
       parts: slots.map(({ shrunk, measured }) => shrunk ?? measured.whole()),
-      report: reportOf(this.limit, decisions),
+      report: reportOf(this.limit, decisions, Math.floor(reserved * this.#scale)),
     };
   }
 

@@ -4,8 +4,8 @@ import type { CompiledOutput } from "./compile.ts";
 import { describeProblem, excerpt, problemAt } from "./problem.ts";
 import { type Accepted, readAnswer } from "./read.ts";
 import type { Problem, RepairAttempt } from "./report.ts";
+import { DEFAULT_MAX_ATTEMPTS } from "./spec.ts";
 
-const DEFAULT_MAX_ATTEMPTS = 3;
 const MAX_HISTORY_TEXT = 4000;
 const UNENFORCED = "schema_enforcement_failed";
 

@@ -20,6 +20,8 @@ const citedPath = z.string().min(1).max(500);
 export const Cite = z.union([z.array(citedPath).max(200), z.record(citedPath, CiteOptions)]);
 export type Cite = z.infer<typeof Cite>;
 
+export const DEFAULT_MAX_ATTEMPTS = 3;
+
 export const ObjectOutput = z.strictObject({
   type: z.literal("object"),
   schema: JsonObject,
