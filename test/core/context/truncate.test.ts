@@ -76,3 +76,29 @@ it("gives a prefix of whole characters within the limit, at every limit", () => 
   );
   fc.assert(property, { seed: 1, numRuns: 150 });
 });
+
+it.each([
+  "USD 1.5 million",
+  "USD 125 000 000",
+  "USD 1.5\nmillion",
+  "EUR 2,5 Mio",
+  "one hundred and twenty-five thousand",
+  "March 1, 2025",
+  "一百五十万",
+  "150万",
+])("keeps all of the number in %j or none of it, at every limit", (amount) => {
+  const gap = /万/.test(amount) ? "" : " ";
+  const before = (gap ? "fee cap " : "租户支付").repeat(12);
+  const text = `${before}${amount}${gap}${before}`;
+  const first = before.length + amount.search(/\d|one|一/);
+  for (let limit = 1; limit < estimateTokens(text); limit++) {
+    const { length } = truncateToTokens(text, limit);
+    expect(length <= first || length >= before.length + amount.length, text.slice(0, length)).toBe(true);
+  }
+});
+
+it("keeps a table's last whole row, and most of a list of bare numbers", () => {
+  const rows = "Widget 12 500\n".repeat(30).trim();
+  expect(cutAfter(rows, "\nWidget 12", " 500\nWidget")).toBe(rows);
+  expect(estimateTokens(truncateToTokens("12 34 ".repeat(1000), 1000))).toBeGreaterThan(990);
+});
