@@ -3,7 +3,7 @@ import type { Call } from "../core/call.ts";
 import type { RunResult } from "../core/result.ts";
 import { callFor, type GoldenCase, hashJson } from "./golden/case.ts";
 import type { Journal } from "./journal.ts";
-import { failedLayer, type Outcome, outcomeOf } from "./outcome.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Throttle } from "./throttle.ts";
 
 export interface Answered {
@@ -43,12 +43,17 @@ export function answerCases(
   const { call, run, journal, throttle, repeats, concurrency, onAnswer } = options;
 
   async function* admitted(): AsyncGenerator<Job> {
+    const copies = new Map<string, number>();
     for await (const goldenCase of cases) {
+      // Not by id, which shifts when a row is inserted. Cases with equal input each get their own answer.
+      const { inputHash } = goldenCase;
+      const copy = (copies.get(inputHash) ?? 0) + 1;
+      copies.set(inputHash, copy);
       const size = JSON.stringify(goldenCase.input).length;
       for (let repeat = 1; repeat <= repeats; repeat++) {
-        const key = hashJson([goldenCase.id, goldenCase.inputHash, repeat]).slice(0, 32);
+        const key = hashJson([inputHash, goldenCase.input.variables, copy, repeat]).slice(0, 32);
         const saved = journal.take(key);
-        if (saved) throttle.count(size, saved);
+        if (saved) throttle.learn(size, saved);
         else if (!(await throttle.admit(size))) return;
         yield { goldenCase, repeat, key, size, saved };
       }
@@ -58,8 +63,7 @@ export function answerCases(
   async function ask({ goldenCase, key, size }: Job): Promise<Outcome> {
     try {
       const outcome = await outcomeOf(() => run(callFor(call, goldenCase.input), key));
-      // An outage is not an answer, so a resumed run asks again.
-      if (failedLayer(outcome) !== "error") journal.save(key, outcome);
+      journal.save(key, outcome);
       throttle.settle(size, outcome);
       return outcome;
     } catch (error) {

@@ -5,8 +5,8 @@ import { messageOf } from "./text-file.ts";
 
 const Phrases = z.preprocess((value) => [value].flat(), z.array(z.string().trim().min(1)).min(1));
 const Count = z.preprocess(
-  (value) => (typeof value === "string" ? Number(value) : value),
-  z.int().nonnegative(),
+  (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
+  z.int("Expected a whole number, with no thousands separator").nonnegative(),
 );
 
 const Pattern = z.string().superRefine((source, context) => {

@@ -1,5 +1,5 @@
 import { sameValue } from "./equality.ts";
-import type { GoldenCase } from "./golden/case.ts";
+import { type Pairable, pairCases } from "./pairing.ts";
 import {
   type Change,
   type Comparison,
@@ -18,8 +18,7 @@ interface Trials {
   sample: FieldResult;
 }
 
-interface CaseTrials {
-  inputHash: string;
+interface CaseTrials extends Pairable {
   runs: number;
   costUsd: number;
   fields: Map<string, Trials>;
@@ -29,10 +28,8 @@ interface CaseTrials {
 type Pair = [baseline: number, candidate: number, weight: number];
 
 const ROUNDING = 1e-9;
-const NOTHING_SHARED =
-  "The two runs share no case with the same id, input and labels. Run both on one golden set.";
 
-/** Pairs two runs by case id. Only what both were asked, and held to, is compared. */
+/** Pairs two runs case by case. Only what both were asked, and held to, is compared. */
 export async function compareRuns(baseline: StreamedReport, candidate: StreamedReport): Promise<Comparison> {
   assertSameKind(baseline, candidate.simulated);
   assertFinished(candidate);
@@ -43,32 +40,31 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
   const cost = { baseline: 0, candidate: 0 };
   let unpairedFields = 0;
 
-  for (const [id, now] of after) {
-    const then = before.get(id);
-    if (then?.inputHash !== now.inputHash) continue;
+  const paired = new Set<CaseTrials>();
+  for (const [then, now] of pairCases(before, after)) {
     const sum: Pair = [0, 0, 0];
     for (const [path, b] of now.fields) {
       const a = then.fields.get(path);
       if (!a || !sameLabel(a.sample, b.sample)) continue;
       const [was, is] = [a.right / a.total, b.right / b.total];
-      const pairs = fields.get(path) ?? [];
-      pairs.push([was, is, 1]);
-      fields.set(path, pairs);
+      if (!fields.get(path)?.push([was, is, 1])) fields.set(path, [[was, is, 1]]);
       sum[0] += was;
       sum[1] += is;
       sum[2]++;
-      if (is > was) flips.fixed.push(flipOf(id, a.sample, b.sample));
-      if (is < was) flips.broke.push(flipOf(id, b.sample, a.sample));
+      if (is > was) flips.fixed.push(flipOf(now.id, a.sample, b.sample));
+      if (is < was) flips.broke.push(flipOf(now.id, b.sample, a.sample));
     }
     unpairedFields += new Set([...then.fields.keys(), ...now.fields.keys()]).size - sum[2];
     if (sum[2] === 0) continue;
     overall.push(sum);
+    paired.add(then).add(now);
     cost.baseline += then.costUsd / then.runs;
     cost.candidate += now.costUsd / now.runs;
   }
-  if (overall.length === 0) throw badInput(NOTHING_SHARED);
+  assertMostlyShared(overall.length, before, after);
 
-  const unpairedCases = new Set([...before.keys(), ...after.keys()]).size - overall.length;
+  const unpairedCases = new Set([...before, ...after].filter((one) => !paired.has(one)).map(({ id }) => id))
+    .size;
   const mean = (total: number): number | null => (Number.isNaN(total) ? null : total / overall.length);
   return {
     kind: "comparison",
@@ -101,13 +97,21 @@ export function assertFinished({ promptRef, incomplete }: StreamedReport): void 
 export async function assertComparable(
   report: StreamedReport,
   simulated: boolean,
-  cases: AsyncIterable<GoldenCase>,
+  cases: AsyncIterable<Pairable>,
 ): Promise<void> {
   assertSameKind(report, simulated);
-  const known = new Set<string>();
-  for await (const { id, inputHash } of report.cases) known.add(inputHash + id);
-  for await (const { id, inputHash } of cases) if (known.has(inputHash + id)) return;
-  throw badInput(NOTHING_SHARED);
+  const planned: Pairable[] = [];
+  for await (const { id, inputHash } of cases) planned.push({ id, inputHash });
+  const known = await byCase(report);
+  assertMostlyShared(pairCases<Pairable>(known, planned).length, known, planned);
+}
+
+/** A few cases that happen to pair must not stand for all. Of the smaller run, so that `--limit` works. */
+function assertMostlyShared(shared: number, before: Pairable[], after: Pairable[]): void {
+  if (shared > 0 && 2 * shared >= Math.min(before.length, after.length)) return;
+  throw badInput(
+    `The runs have ${before.length} and ${after.length} cases, and share ${shared} with the same input and labels, which is too few to compare. Run both on one golden set.`,
+  );
 }
 
 function assertSameKind(report: StreamedReport, otherSimulated: boolean): void {
@@ -122,10 +126,10 @@ export function dropOf({ baseline, candidate }: Change): number {
   return Number((baseline - candidate).toFixed(9));
 }
 
-async function byCase({ cases }: StreamedReport): Promise<Map<string, CaseTrials>> {
+async function byCase({ cases }: StreamedReport): Promise<CaseTrials[]> {
   const all = new Map<string, CaseTrials>();
   for await (const { id, inputHash, costUsd, fields } of cases) {
-    const one: CaseTrials = all.get(id) ?? { inputHash, runs: 0, costUsd: 0, fields: new Map() };
+    const one: CaseTrials = all.get(id) ?? { id, inputHash, runs: 0, costUsd: 0, fields: new Map() };
     all.set(id, one);
     one.runs++;
     one.costUsd += costUsd ?? Number.NaN;
@@ -138,7 +142,7 @@ async function byCase({ cases }: StreamedReport): Promise<Map<string, CaseTrials
       });
     }
   }
-  return all;
+  return [...all.values()];
 }
 
 /** Each run's schema typed the label, so one cell can be 30 in one run and "30" in the other. */

@@ -11,12 +11,22 @@ export function foldText(text: string): string {
     .toLowerCase();
 }
 
-/** Lists match in any order, objects on the keys that were labelled, and a value left out matches null. */
+const MOMENT = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
+
+function sameText(a: string, b: string): boolean {
+  return foldText(a) === foldText(b) || (MOMENT.test(a) && MOMENT.test(b) && Date.parse(a) === Date.parse(b));
+}
+
+function isNothing(value: unknown): boolean {
+  return value === null || value === undefined || (Array.isArray(value) && value.length === 0);
+}
+
+/** Lists match in any order, and objects on the keys that were labelled. Null, left out and `[]` are alike. */
 export function sameValue(expected: unknown, actual: unknown): boolean {
-  if (typeof expected === "string")
-    return typeof actual === "string" && foldText(expected) === foldText(actual);
+  if (isNothing(expected)) return isNothing(actual);
+  if (typeof expected === "string") return typeof actual === "string" && sameText(expected, actual);
   if (Array.isArray(expected)) return Array.isArray(actual) && sameItems(expected, actual);
-  if (!isObject(expected)) return (expected ?? null) === (actual ?? null);
+  if (!isObject(expected)) return expected === actual;
   return (
     isObject(actual) &&
     Object.keys(expected).every((key) =>

@@ -27,6 +27,8 @@ export interface EvalOptions {
   repeat?: number;
   concurrency?: number;
   maxCostUsd?: number;
+  /** What already counts against `maxCostUsd`, such as the first side of a comparison. */
+  spentUsd?: number;
   batch?: boolean;
   /** Discard what an interrupted run saved. */
   fresh?: boolean;
@@ -47,7 +49,7 @@ const DEFAULT_BATCH_SIZE = 10_000;
 export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const { target, call, goldenSet, repeat = 1, batch = false, maxCostUsd, signal, onAnswer } = options;
   const journal = new Journal(join(options.stateFolder, `${runKey(options)}.jsonl`), options.fresh);
-  const throttle = new Throttle(maxCostUsd);
+  const throttle = new Throttle(maxCostUsd, journal.spentUsd + (options.spentUsd ?? 0));
   const interrupt = (): void => throttle.stop("The run was interrupted.");
   signal?.addEventListener("abort", interrupt);
   if (signal?.aborted) interrupt();

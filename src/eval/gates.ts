@@ -45,15 +45,22 @@ export function attemptsGate({ summary: { meanAttempts } }: StreamedReport, most
 }
 
 /** On the drop itself and not on its p-value, or a small golden set could never fail. */
-export function baselineGate({ fields }: Comparison, maxDrop: number): Gate {
+export function baselineGate(
+  { fields, pairedCases, baseline: { dataset } }: Comparison,
+  maxDrop: number,
+): Gate {
   const fallen = fields.filter((field) => dropOf(field) > maxDrop);
   const named = fallen.map(
     ({ path, baseline, candidate }) => `${path} (${percent(baseline)} to ${percent(candidate)})`,
   );
   const by = maxDrop > 0 ? ` by more than ${(maxDrop * 100).toFixed(1)} points` : "";
+  const over =
+    pairedCases < dataset.cases
+      ? ` in the ${pairedCases} of the baseline's ${dataset.cases} cases that pair`
+      : "";
   return {
     name: "baseline",
     passed: fallen.length === 0,
-    message: fallen.length > 0 ? `Fell${by}: ${named.join(", ")}.` : `No field fell${by}.`,
+    message: fallen.length > 0 ? `Fell${by}${over}: ${named.join(", ")}.` : `No field fell${by}${over}.`,
   };
 }

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from "node:fs";
 import { z } from "zod";
-import { Outcome } from "./outcome.ts";
+import { failedLayer, Outcome } from "./outcome.ts";
 import type { BatchLog } from "./target.ts";
 import { fileError } from "./text-file.ts";
 
@@ -18,6 +18,8 @@ const NEWLINE = 0x0a;
  */
 export class Journal implements BatchLog {
   readonly submitted = new Map<string, string>();
+  /** By the earlier runs, failed calls included. */
+  readonly spentUsd: number = 0;
   readonly #path: string;
   readonly #file: number;
   readonly #saved = new Map<string, [start: number, length: number]>();
@@ -32,8 +34,11 @@ export class Journal implements BatchLog {
     }
     for (const [start, line] of this.#lines()) {
       const entry = parseEntry(line);
-      if (entry && "key" in entry) this.#saved.set(entry.key, [start, line.length]);
-      else if (entry) for (const key of entry.keys) this.submitted.set(key, entry.batchId);
+      if (entry && "key" in entry) {
+        this.spentUsd += entry.outcome.costUsd ?? 0;
+        // An outage is not an answer, so a resumed run asks again.
+        if (failedLayer(entry.outcome) !== "error") this.#saved.set(entry.key, [start, line.length]);
+      } else if (entry) for (const key of entry.keys) this.submitted.set(key, entry.batchId);
     }
   }
 

@@ -48,7 +48,8 @@ function lossOf(label: Label, result: FieldResult, outcome: Outcome, { checked }
   if (result.rightBeforeGrounding) return { layer: "grounding", reason };
   // A trim does not explain a value that should be absent, or one that was quoted from the text that was kept.
   const quoted = checks.length > 0 && !reason;
-  if (outcome.trimmed && label.value !== null && !quoted) return { layer: "budget", reason: outcome.trimmed };
+  if (outcome.trimmed && !sameValue(label.value, null) && !quoted)
+    return { layer: "budget", reason: outcome.trimmed };
   return { layer: "model" };
 }
 

@@ -18,6 +18,8 @@ export class Throttle {
   /** Why no more calls start. */
   stopped: string | undefined;
   readonly #maxCostUsd: number;
+  #spentUsd: number;
+  /** The calls that the forecast rests on. */
   readonly #paid = { calls: 0, size: 0, usd: 0 };
   readonly #running = { calls: 0, size: 0 };
   /** The first call runs alone: it writes the cache for the others, and shows what a call costs. */
@@ -25,8 +27,9 @@ export class Throttle {
   #failuresInARow = 0;
   #wake = (): void => {};
 
-  constructor(maxCostUsd = Number.POSITIVE_INFINITY) {
+  constructor(maxCostUsd = Number.POSITIVE_INFINITY, spentUsd = 0) {
     this.#maxCostUsd = maxCostUsd;
+    this.#spentUsd = spentUsd;
   }
 
   /** For one caller at a time. */
@@ -38,7 +41,7 @@ export class Throttle {
     }
     if (!this.#affords(size)) {
       this.stop(
-        `The next case would pass --max-cost ${this.#maxCostUsd}, with $${this.#paid.usd.toFixed(4)} spent.`,
+        `The next case would pass --max-cost ${this.#maxCostUsd}, with $${this.#spentUsd.toFixed(4)} spent.`,
       );
     }
     if (this.stopped) return false;
@@ -56,17 +59,19 @@ export class Throttle {
     if (failure && (FATAL.has(failure.code) || this.#failuresInARow >= MAX_FAILURES_IN_A_ROW)) {
       this.stop(`${failure.code}: ${failure.message}`);
     }
-    if (outcome.attempts > 0) this.#oneAtATime = false;
-    this.count(size, outcome);
+    if (isSample(outcome)) this.#oneAtATime = false;
+    this.#spentUsd += outcome.costUsd ?? 0;
+    this.learn(size, outcome);
     this.#wake();
   }
 
-  /** Adds to what has been spent, in this run or in the one that it resumes. */
-  count(size: number, { attempts, costUsd }: Outcome): void {
+  /** Learns what a call costs, from this run or from the one that it resumes. */
+  learn(size: number, outcome: Outcome): void {
+    const { costUsd } = outcome;
     if (costUsd === null && Number.isFinite(this.#maxCostUsd)) {
       this.stop("The model has no price in the catalog, so --max-cost cannot be kept.");
     }
-    if (attempts === 0) return;
+    if (!isSample(outcome)) return;
     this.#paid.calls++;
     this.#paid.size += size;
     this.#paid.usd += costUsd ?? 0;
@@ -80,8 +85,13 @@ export class Throttle {
   /** A call costs a fixed part and a part that grows with its input, so the larger forecast covers both. */
   #affords(size: number): boolean {
     const paid = this.#paid;
-    if (paid.calls === 0) return true;
+    if (paid.calls === 0) return this.#spentUsd < this.#maxCostUsd;
     const scale = Math.max((this.#running.calls + 1) / paid.calls, (this.#running.size + size) / paid.size);
-    return paid.usd * (1 + scale) <= this.#maxCostUsd;
+    return this.#spentUsd + paid.usd * scale <= this.#maxCostUsd;
   }
+}
+
+/** A call that broke off cost far less than the next one will. */
+function isSample(outcome: Outcome): boolean {
+  return outcome.attempts > 0 && failedLayer(outcome) !== "error";
 }

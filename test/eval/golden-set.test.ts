@@ -16,6 +16,8 @@ const SCHEMA = {
     lines: { type: "array", items: { type: "integer" } },
     tags: { type: "array" },
     2026: { type: "string" },
+    at: { type: "string", format: "date-time" },
+    opens: { type: "string", format: "time" },
   },
   required: ["total", "kind"],
 };
@@ -102,10 +104,35 @@ test.each([
   ["due", "due", "1-Mar-2026", "2026-03-01"],
   ["due", "due", "2026/3/1 00:00:00", "2026-03-01"],
   ["due", "due", "", null],
+  ["at", "at", "2026-03-01 10:00+01:00", "2026-03-01T10:00:00+01:00"],
+  ["total", "total", "3.125", 3.125],
+  ["total", "total", '"1.250.000,5"', 1250000.5],
+  ["total", "total", "1\u202f250", 1250],
+  ["paid", "paid", "WAHR", true],
+  ["paid", "paid", "ЛОЖЬ", false],
+  ["paid", "paid", "YANLIŞ", false],
+  ["seller.zip", "expected.seller.zip", "#12", "#12"],
   ["__proto__", "expected.__proto__", "5", 5],
 ])("%s in the column %s, written %s, is %j", async (path, column, cell, value) => {
   const { labels } = await read("g.csv", `document,${column}\ntext,${cell}`);
   expect(Object.entries(labels[0])).toEqual([[path, value]]);
+});
+
+describe("where the schema has a field called id", () => {
+  const properties = { id: { type: "string" }, total: { type: "integer" } };
+  const prompt = objectPrompt({ schema: { type: "object", properties } });
+
+  test.each(["id,document,total\nA,text,1", "id,document\nA,text"])("%j is refused", async (content) => {
+    await expect(read("g.csv", content, { prompt })).rejects.toThrow(/column "id": .*expected\.id/);
+  });
+
+  test.each([
+    ["id,document,total,expected.id\nA,text,1,B", { total: 1, id: "B" }],
+    ["id,document,expected.total\nA,text,1", { total: 1 }],
+  ])("%j names the case", async (content, expected) => {
+    const { cases, labels } = await read("g.csv", content, { prompt });
+    expect([cases[0].id, labels[0]]).toEqual(["A", expected]);
+  });
 });
 
 test("a question mark leaves a field unscored", async () => {
@@ -137,6 +164,15 @@ describe("a fault is named with its place", () => {
     ["g.csv", "document,lines\ntext,[1;2]", /row 2: column "lines": Expected JSON/],
     ["g.csv", "document;total\ntext;1.250", /row 2: column "total": "1.250" could be 1.25 or 1250/],
     ["g.csv", "document,total\ntext,1.25E+11", /row 2: column "total": .*scientific notation/],
+    ["g.csv", "document,expected.seller.zip\ntext,1.23457E+11", /row 2: .*scientific notation/],
+    ["g.csv", "document;expected.seller.zip\ntext;1,23457E+11", /row 2: .*scientific notation/],
+    ["g.csv", "document,expected.seller.zip\ntext,#N/A", /row 2: .*spreadsheet's error/],
+    ["g.csv", "document,total\n#BEZUG!,1", /row 2: column "document": .*spreadsheet's error/],
+    ["g.csv", 'document,total\na,"1.250,00"\nb,1.250', /row 3: .*"1.250" could be .* also has "1.250,00"/],
+    ["g.csv", 'document,total\na,"1,250"\nb,"0,5"', /row 3: .*"1,250" could be .* also has "0,5"/],
+    ["g.csv", "document,expected.seller.staff\ntext,1.000", /"1.000" could be 1 or 1000/],
+    ["g.csv", "document,at\ntext,2025-03-01 10:00:00", /row 2: column "at": .*with an offset/],
+    ["g.csv", "document,opens\ntext,10:00 AM", /row 2: column "opens": .*HH:MM:SS/],
     ["g.csv", "document,total\ntext,N/A", /row 2: column "total": .* wants number/],
     ["g.csv", "My cases\ndocument,total\ntext,1", /starts "My cases".*no title/],
     ["g.csv", "document,question,total\ntext,Sum?,1\n,Sum?,2", /row 3: the case has no document/],
@@ -161,6 +197,8 @@ describe("a fault is named with its place", () => {
     [{ assert: { contain: "a" } }, /contain/],
     [{ assert: { pattern: "(?=a)" } }, /assert.pattern: .*RE2/],
     [{ expected: { total: 1 } }, /answers in text/],
+    [{ expected: ["Hello", "Hi"] }, /Expected one text/],
+    [{ assert: { maxLength: "1.000" } }, /maxLength: .*no thousands separator/],
   ])("a text prompt with %j", async (fields, message) => {
     await expect(read("g.jsonl", jsonLines([{ name: "A", ...fields }]), { prompt: TEXT })).rejects.toThrow(
       message,

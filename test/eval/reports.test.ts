@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { compareRuns } from "../../src/eval/compare.ts";
+import { assertComparable, compareRuns } from "../../src/eval/compare.ts";
 import { outline } from "../../src/eval/format/outline.ts";
 import { toTerminal } from "../../src/eval/format/terminal.ts";
 import { accuracyGates, attemptsGate, baselineGate } from "../../src/eval/gates.ts";
@@ -46,20 +46,55 @@ describe("a comparison", () => {
   });
 
   test("leaves out, and says so, a case whose input or label changed", async () => {
-    const [a, b, c] = invoices(3);
-    const changed = [{ ...a, document: "This invoice is 5." }, { ...b, expected: { total: 5 } }, c];
-    expect(await compareRuns(await runMissing([], [a, b, c]), await runMissing([], changed))).toMatchObject({
-      pairedCases: 1,
-      broke: [],
-      notes: [expect.stringMatching(/^Cases left out.*: 2/), expect.stringMatching(/^Labels left out.*: 1/)],
-    });
+    const [a, b, ...same] = invoices(4);
+    const changed = [{ ...a, document: "This invoice is 5." }, { ...b, expected: { total: 5 } }, ...same];
+    expect(await compareRuns(await runMissing([], invoices(4)), await runMissing([], changed))).toMatchObject(
+      {
+        pairedCases: 2,
+        broke: [],
+        notes: [
+          expect.stringMatching(/^Cases left out.*: 2/),
+          expect.stringMatching(/^Labels left out.*: 1/),
+        ],
+      },
+    );
+  });
+
+  test("still pairs cases with no id when a row is inserted above them", async () => {
+    const [added, ...cases] = invoices(7).map(({ id, ...rest }) => rest);
+    const comparison = await compareRuns(
+      await runMissing([], cases),
+      await runMissing([3, 4, 5, 6, 7], cases.toSpliced(1, 0, added)),
+    );
+    expect(comparison).toMatchObject({ pairedCases: 6, overall: { baseline: 1, candidate: 1 / 6 } });
+    expect(comparison.notes).toEqual([expect.stringMatching(/^Cases left out.*: 1\./)]);
+    expect(baselineGate(comparison, 0).passed).toBe(false);
+  });
+
+  test("tells cases of equal input apart by their ids", async () => {
+    const cases = [1, 2].map((total) => ({ ...invoices(1)[0], id: `as-${total}`, expected: { total } }));
+    const comparison = await compareRuns(
+      await runMissing([], cases),
+      await runMissing([], cases.toReversed()),
+    );
+    expect(comparison).toMatchObject({ pairedCases: 2, notes: [] });
+  });
+
+  test("is refused before any spend when few cases pair, and a part of the cases says so at the gate", async () => {
+    const baseline = await runMissing([], invoices(6));
+    const others = await runMissing([], invoices(10).slice(4));
+    await expect(assertComparable(baseline, true, others.cases)).rejects.toThrow(
+      /6 and 6 cases, and share 2/,
+    );
+    const part = await compareRuns(baseline, await runMissing([], invoices(6), { limit: 2 }));
+    expect(baselineGate(part, 0).message).toBe("No field fell in the 2 of the baseline's 6 cases that pair.");
   });
 
   test("is refused between runs that cannot be compared", async () => {
     const report = await runMissing([], invoices(1));
     await expect(compareRuns(report, { ...report, simulated: false })).rejects.toThrow(/simulated/);
     await expect(compareRuns({ ...report, incomplete: "Cut." }, report)).rejects.toThrow(/incomplete/);
-    await expect(compareRuns(report, { ...report, cases: [] })).rejects.toThrow(/share no case/);
+    await expect(compareRuns(report, { ...report, cases: [] })).rejects.toThrow(/share 0/);
   });
 });
 

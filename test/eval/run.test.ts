@@ -101,6 +101,23 @@ describe("an interrupted run", () => {
     expect((await run({ call })).summary).toMatchObject({ right: 4, resumed: 3 });
   });
 
+  test("pays only for the new case when a row with no id is inserted, and samples equal rows apart", async () => {
+    const [added, ...cases] = invoices(6).map(({ id, ...rest }) => rest);
+    const { simulator, run, write } = harness(objectPrompt(), cases);
+    await run(interrupted());
+    write("golden.jsonl", jsonLines([added, cases[0], ...cases]));
+    expect((await run()).summary.resumed).toBe(3);
+    expect(simulator.received).toBe(7);
+  });
+
+  test("counts all that it spent against the limit, wherever its first open case is", async () => {
+    const { simulator, run, write } = reading(6);
+    const { costUsd } = (await run(interrupted())).summary;
+    write("golden.jsonl", jsonLines(invoices(6).reverse()));
+    expect((await run({ maxCostUsd: costUsd * 0.9 })).incomplete).toMatch(/--max-cost/);
+    expect(simulator.received).toBe(3);
+  });
+
   test("survives a trial with a limit", async () => {
     const { run } = reading(6);
     await run(interrupted());

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { CATALOG } from "../../src/core/models/catalog.ts";
+import { sameValue } from "../../src/eval/equality.ts";
 import { harness, INVOICE, invoices, objectPrompt, promptFile, readInvoice } from "./project.ts";
 
 const DOCUMENT = "The total of this invoice is 900 in all. It is due on March 1, 2026.";
@@ -151,4 +152,15 @@ test("a model with no price has an unknown cost, not a cost of zero", async () =
   const { run } = harness(objectPrompt(), invoices(1));
   const catalog = new Map([...CATALOG].map(([id, model]) => [id, { ...model, prices: null }]));
   expect((await run({ catalog })).summary).toMatchObject({ costUsd: null, costPerCaseUsd: null });
+});
+
+test.each([
+  [null, [], true],
+  [[], undefined, true],
+  [null, [null], false],
+  [null, 0, false],
+  ["2026-03-01T10:00:00Z", "2026-03-01T11:00:00.000+01:00", true],
+  ["2026-03-01T10:00:00Z", "2026-03-01T10:00:00+01:00", false],
+])("the label %j against the answer %j is %s", (expected, actual, right) => {
+  expect(sameValue(expected, actual)).toBe(right);
 });

@@ -35,7 +35,7 @@ const DocumentSource = z.union(
 );
 
 const Fields = z.object({
-  id: z.union([z.string().trim().min(1), z.number().transform(String)]).optional(),
+  id: z.union([z.string().trim().min(1).max(200), z.number().transform(String)]).optional(),
   document: DocumentSource.optional(),
   documentPath: z.string().optional(),
   documents: z.array(DocumentSource).max(MAX_DOCUMENTS).default([]),

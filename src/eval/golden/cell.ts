@@ -4,31 +4,28 @@ import { badInput, messageOf } from "../text-file.ts";
 
 // Values that were typed as text, in a cell or after --var. What can be read two ways is refused.
 
-const BOOLEANS = new Map([
-  ...["true", "yes", "y", "1"].map((word) => [word, true] as const),
-  ...["false", "no", "n", "0"].map((word) => [word, false] as const),
-]);
+/** Spreadsheets save TRUE and FALSE in their user's language. */
+const TRUE =
+  /^(true|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|sand|sann|tosi|prawda|pravda|igaz|doğru|истина)$/iu;
+const FALSE =
+  /^(false|falsch|faux|falso|onwaar|falskt?|usann|epätosi|fałsz|nepravda|hamis|yanl[iı]ş|ложь)$/iu;
 
 export function readBoolean(text: string): boolean | undefined {
-  return BOOLEANS.get(text.toLowerCase());
+  if (TRUE.test(text) || /^(yes|y|1)$/i.test(text)) return true;
+  return FALSE.test(text) || /^(no|n|0)$/i.test(text) ? false : undefined;
 }
 
-const POINT_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/;
-const COMMA_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$/;
+const ROUNDED = /^-?\d([.,]\d+)?E[+-]\d{2,3}$/;
+/** `#REF!`, `#N/A` and their translations, a column too narrow, and LibreOffice's `Err:502`. */
+const SHEET_ERROR = /^(#[¡¿]?\p{Lu}[\p{Lu}/0.]+[!?]|#N(\/[ADB]|V)|#Н\/Д|#{3,}|Err:\d{3})$/u;
 
-/** A spreadsheet that writes decimal commas does not also put commas between cells. */
-export function readNumber(text: string, delimiter = ","): number | undefined {
-  const digits = text.replace(/(?<=\d)[\s'’](?=\d{3}(?!\d))/g, "").replace("−", "-");
-  if (!/\d/.test(digits)) return undefined;
-  if (/^[\d.,+-]+e[+-]?\d+$/i.test(digits)) {
-    throw badInput(`"${text}" may have lost digits to scientific notation. Write the number in full.`);
+/** What a spreadsheet wrote in place of a value would otherwise be sent or scored as text. */
+export function assertIntact(cell: string): void {
+  const cure = "If this very text is meant, use a JSON golden set.";
+  if (ROUNDED.test(cell)) {
+    throw badInput(`"${cell}" may have lost digits to scientific notation. Write it in full. ${cure}`);
   }
-  const point = POINT_DECIMAL.test(digits) ? Number(digits.replaceAll(",", "")) : undefined;
-  const comma = COMMA_DECIMAL.test(digits) ? Number(digits.replaceAll(".", "").replace(",", ".")) : undefined;
-  if (delimiter !== "," && point !== undefined && comma !== undefined && point !== comma) {
-    throw badInput(`"${text}" could be ${point} or ${comma}. Write it with no thousands separator.`);
-  }
-  return point ?? comma;
+  if (SHEET_ERROR.test(cell)) throw badInput(`"${cell}" is a spreadsheet's error. Correct the cell. ${cure}`);
 }
 
 const MONTHS = "january february march april may june july august september october november december";
@@ -45,6 +42,16 @@ export function readDate(text: string): string | undefined {
   const number =
     Number(month) || MONTHS.split(" ").findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
   return IsoDate.safeParse(`${year}-${String(number).padStart(2, "0")}-${day.padStart(2, "0")}`).data;
+}
+
+const IsoDateTime = z.iso.datetime({ offset: true });
+
+/** A time with no offset is not read, because it names no one moment. */
+export function readDateTime(text: string): string | undefined {
+  const withSeconds = text.toUpperCase().replace(/[ T](\d\d:\d\d)(:\d\d)?/, (_, time, seconds = ":00") => {
+    return `T${time}${seconds}`;
+  });
+  return IsoDateTime.safeParse(withSeconds).data;
 }
 
 export function readJsonCell(text: string): unknown {

@@ -1,17 +1,13 @@
 import { isObject } from "../../core/json.ts";
-import { formatPath, parsePath, type Step } from "../../core/output/grounding/path.ts";
+import { formatPath, type Step } from "../../core/output/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
-import { Assertions } from "../assertions.ts";
 import { badInput, messageOf } from "../text-file.ts";
-import { readJsonCell, readVariable } from "./cell.ts";
-import { type Label, readLabels } from "./labels.ts";
+import { assertIntact, readJsonCell, readVariable } from "./cell.ts";
+import { type Heading, placeAmong, readHeading } from "./headings.ts";
+import { type Label, readLabels, UNLABELLED } from "./labels.ts";
+import { NumberReader } from "./numbers.ts";
 import type { Row } from "./rows.ts";
 import type { Shape } from "./shape.ts";
-
-const SINGLE = ["id", "document", "documentPath", "documents", "question", "tags", "critical"];
-/** These hold an object, or are spread over columns such as `expected.total`. */
-const GROUPS = ["variables", "expected", "assert", "notes"];
-const ASSERTIONS = Object.keys(Assertions.shape);
 
 /** A row's values, each put where its column says. Nothing but the labels is checked yet. */
 export interface Sorted {
@@ -23,13 +19,15 @@ export interface Sorted {
 
 /** `shape` is that of the prompt's schema, and undefined for a text prompt. */
 export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Row) => Sorted {
-  const places = new Map<string, Step[]>();
+  const headings = new Map<string, Heading>();
+  let numbers: NumberReader | undefined;
 
-  function put(sorted: Sorted, [group = "", ...path]: Step[], value: unknown, delimiter?: string): void {
-    const cell = delimiter && typeof value === "string" ? value : undefined;
+  function put(sorted: Sorted, [group = "", ...path]: Step[], value: unknown): void {
+    const cell = numbers && typeof value === "string" ? value : undefined;
+    if (cell && group !== "notes") assertIntact(cell);
     if (group === "expected" && shape) {
       if (path.length === 0 && cell === "") return;
-      sorted.labels.push(...readLabels(shape, path, value, delimiter));
+      sorted.labels.push(...readLabels(shape, path, value, numbers));
     } else if (group === "notes" || cell === "" || (value === null && path.length === 0)) {
       return;
     } else if (group === "expected") {
@@ -38,7 +36,12 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
           `"${prompt.name}" answers in text, which has no fields. Use "assert", or give --schema.`,
         );
       }
-      setOnce(sorted.assert, "equals", String(value));
+      if (Array.isArray(value)) {
+        throw badInput(
+          'Expected one text. For several phrases use "assert.contains", and for a choice "assert.pattern".',
+        );
+      }
+      if (cell !== UNLABELLED) setOnce(sorted.assert, "equals", String(value));
     } else if (group === "variables" || group === "assert") {
       const [name] = path;
       if (name === undefined) {
@@ -61,14 +64,15 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
 
   return ({ entries, delimiter }) => {
     const sorted: Sorted = { single: new Map(), variables: new Map(), assert: new Map(), labels: [] };
-    // Where labels go by bare names, a field of the schema that is called "tags" or "notes" is meant too.
-    const isBare = !entries.some(([column]) => /^expected\b/i.test(column));
-    for (const [column, value] of entries) {
-      const place = places.get(column) ?? placeOf(column, prompt, shape);
-      places.set(column, place);
-      const field = isBare && /^(tags|notes)$/i.test(column) && spelledLike(column, shape?.keys ?? []);
+    if (delimiter) numbers ??= new NumberReader(delimiter);
+    const columns = entries.map(([column, value]) => {
+      const heading = headings.get(column) ?? readHeading(column, prompt, shape);
+      headings.set(column, heading);
+      return { column, value, ...heading };
+    });
+    for (const { column, value, ...heading } of columns) {
       try {
-        put(sorted, field ? ["expected", field] : place, value, delimiter);
+        put(sorted, placeAmong(heading, columns), value);
       } catch (error) {
         throw badInput(`${delimiter ? "column" : "key"} "${column}": ${messageOf(error)}`);
       }
@@ -77,47 +81,6 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
     for (const { path, value } of sorted.labels) setOnce(labelled, `expected.${formatPath(path)}`, value);
     return sorted;
   };
-}
-
-/** A bare name is a variable of the prompt if it has one, then one of ours, then a field of the schema. */
-function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Step[] {
-  const variable = spelledLike(column, prompt.variables);
-  const field = spelledLike(column, shape?.keys ?? []);
-  if (variable && field)
-    throw badInput(
-      `"${column}" is both a variable and a field. Write variables.${variable} or expected.${field}.`,
-    );
-  if (variable) return ["variables", variable];
-  const single = spelledLike(column, SINGLE);
-  if (single) return [single];
-
-  const [first = "", ...rest] = parsePath(column);
-  const group = spelledLike(first, GROUPS);
-  if (group) {
-    const [name, ...deeper] = rest;
-    const names =
-      group === "variables" ? prompt.variables : group === "assert" ? ASSERTIONS : (shape?.keys ?? []);
-    if (deeper.length > 0 && (group === "variables" || group === "assert")) {
-      throw badInput(
-        `"${column}" reaches inside a value. Give the whole of ${group}.${String(name)} as JSON.`,
-      );
-    }
-    return name === undefined ? [group] : [group, spelledLike(name, names) ?? name, ...deeper];
-  }
-  if (field) return ["expected", field];
-  const known = [...SINGLE, ...GROUPS, ...prompt.variables, ...(shape?.keys ?? [])].join(", ");
-  throw badInput(
-    `"${column}" is not a column of this golden set. It takes ${known}. Write expected.NAME for a field that the schema lacks, and notes.NAME for a column to ignore.`,
-  );
-}
-
-/** `Start Date` is `start_date`, as headings are typed by hand. */
-function spelledLike(given: Step, names: string[]): string | undefined {
-  const fold = (name: Step): string =>
-    String(name)
-      .replace(/[\s_-]/g, "")
-      .toLowerCase();
-  return names.find((name) => name === given) ?? names.find((name) => fold(name) === fold(given));
 }
 
 function fromCell(name: Step, cell: string): unknown {

@@ -2,7 +2,8 @@ import { isObject } from "../../core/json.ts";
 import { EACH, formatPath, type Step } from "../../core/output/grounding/path.ts";
 import { sameValue } from "../equality.ts";
 import { badInput } from "../text-file.ts";
-import { readBoolean, readDate, readJsonCell, readNumber } from "./cell.ts";
+import { readBoolean, readDate, readDateTime, readJsonCell } from "./cell.ts";
+import { NumberReader } from "./numbers.ts";
 import { type Shape, typeOf } from "./shape.ts";
 
 /** The right value of one field. A list is one field, and each property of an object is its own. */
@@ -13,15 +14,34 @@ export interface Label {
 }
 
 /** In a CSV cell: this field is not scored in this case. An empty cell expects null. */
-const UNLABELLED = "?";
+export const UNLABELLED = "?";
 
-/** `delimiter` is given when the value is the text of a CSV cell. */
-export function readLabels(root: Shape, path: Step[], value: unknown, delimiter?: string): Label[] {
+/** Each format that a spreadsheet rewrites: how to read it, and what to ask for when that fails. */
+const FORMATS = [
+  {
+    name: "date",
+    read: readDate,
+    wanted: "a date as YYYY-MM-DD. If a spreadsheet changed it, format the column as yyyy-mm-dd",
+  },
+  {
+    name: "date-time",
+    read: readDateTime,
+    wanted: "a date and time with an offset, such as 2026-03-01T10:00:00Z",
+  },
+  {
+    name: "time",
+    read: (text: string) => /^\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?$/i.exec(text)?.[0],
+    wanted: "a time as HH:MM:SS. If a spreadsheet changed it, format the column as hh:mm:ss",
+  },
+];
+
+/** `numbers` is given when the value is the text of a CSV cell. */
+export function readLabels(root: Shape, path: Step[], value: unknown, numbers?: NumberReader): Label[] {
   if (path.includes(EACH)) throw badInput("Give the whole list as JSON, or name one item, as in items[0].");
   const shape = path.reduce<Shape | undefined>((parent, step) => parent?.child(step), root);
-  if (delimiter && typeof value === "string") {
+  if (numbers && typeof value === "string") {
     if (value === UNLABELLED) return [];
-    return readLabels(root, path, fromCell(value, shape, delimiter));
+    return readLabels(root, path, fromCell(value, shape, numbers));
   }
   if (isObject(value) && (!shape || allows(shape, value))) {
     return Object.entries(value).flatMap(([key, child]) => readLabels(root, [...path, key], child));
@@ -29,9 +49,10 @@ export function readLabels(root: Shape, path: Step[], value: unknown, delimiter?
   return [{ path, value: shape ? typed(value, shape, path) : value, inSchema: shape !== undefined }];
 }
 
-function fromCell(text: string, shape: Shape | undefined, delimiter: string): unknown {
+function fromCell(text: string, shape: Shape | undefined, numbers: NumberReader): unknown {
+  if (text === "" && shape?.types.has("array") && !shape.nullable) return [];
   if (text === "" || /^null$/i.test(text)) return null;
-  if (shape?.types.size) return shape.types.has("string") ? text : fromText(text, shape, delimiter);
+  if (shape?.types.size) return shape.types.has("string") ? text : fromText(text, shape, numbers);
   try {
     return JSON.parse(text);
   } catch {
@@ -39,8 +60,9 @@ function fromCell(text: string, shape: Shape | undefined, delimiter: string): un
   }
 }
 
-function fromText(text: string, { types }: Shape, delimiter?: string): unknown {
-  const number = types.has("number") || types.has("integer") ? readNumber(text, delimiter) : undefined;
+function fromText(text: string, { types }: Shape, numbers = new NumberReader()): unknown {
+  const isNumeric = types.has("number") || types.has("integer");
+  const number = isNumeric ? numbers.read(text, !types.has("number")) : undefined;
   const boolean = types.has("boolean") ? readBoolean(text) : undefined;
   return number ?? boolean ?? (types.has("array") || types.has("object") ? readJsonCell(text) : text);
 }
@@ -64,11 +86,11 @@ function typed(given: unknown, shape: Shape, path: Step[]): unknown {
     if (choice === undefined) throw refuse(`one of ${JSON.stringify(shape.choices).slice(1, -1)}`);
     return choice;
   }
-  if (shape.isDate && typeof value === "string") {
-    const date = readDate(value.trim());
-    if (!date)
-      throw refuse("a date as YYYY-MM-DD. If a spreadsheet changed it, format the column as yyyy-mm-dd");
-    return date;
+  const formats = FORMATS.filter(({ name }) => shape.formats.has(name));
+  if (formats.length > 0 && typeof value === "string") {
+    const formatted = formats.map(({ read }) => read(value.trim())).find(Boolean);
+    if (!formatted) throw refuse(formats.map(({ wanted }) => wanted).join(". It also takes "));
+    return formatted;
   }
   const typedChild = (child: unknown, step: string | number): unknown => {
     const childShape = shape.child(step);

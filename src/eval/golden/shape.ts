@@ -9,7 +9,8 @@ export class Shape {
   readonly nullable: boolean;
   /** The only strings and numbers allowed, if the schema lists them. */
   readonly choices: unknown[] | undefined;
-  readonly isDate: boolean;
+  /** The formats, if every value must have one. */
+  readonly formats: ReadonlySet<unknown>;
   readonly #root: JsonObject;
   readonly #branches: JsonObject[];
   readonly #children = new Map<Step, Shape | undefined>();
@@ -22,7 +23,8 @@ export class Shape {
     const valued = this.#branches.filter((branch) => typesOf(branch).some((type) => type !== "null"));
     const listed = valued.map(choicesOf);
     this.choices = listed.length > 0 && listed.every(Boolean) ? listed.flat() : undefined;
-    this.isDate = valued.length > 0 && valued.every((branch) => branch.format === "date");
+    const formats = valued.map((branch) => branch.format);
+    this.formats = new Set(formats.every(Boolean) ? formats : []);
   }
 
   /** The names of the properties that the schema lists. */

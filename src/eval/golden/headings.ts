@@ -1,0 +1,76 @@
+import { parsePath, type Step } from "../../core/output/grounding/path.ts";
+import type { Prompt } from "../../core/prompts/prompt.ts";
+import { Assertions } from "../assertions.ts";
+import { badInput } from "../text-file.ts";
+import type { Shape } from "./shape.ts";
+
+const SINGLE = ["id", "document", "documentPath", "documents", "question", "tags", "critical"];
+/** These hold an object, or are spread over columns such as `expected.total`. */
+const GROUPS = ["variables", "expected", "assert", "notes"];
+const ASSERTIONS = Object.keys(Assertions.shape);
+
+/** A column's heading, or a key of a JSON case. */
+export interface Heading {
+  /** Where its value goes, such as `["expected", "total"]`. */
+  place: Step[];
+  /** The field of the schema that has this very name. */
+  field: string | undefined;
+}
+
+export function readHeading(column: string, prompt: Prompt, shape: Shape | undefined): Heading {
+  return { place: placeOf(column, prompt, shape), field: spelledLike(column, shape?.keys ?? []) };
+}
+
+/** A name of ours, such as `id`, may also be a field. It is ours where the labels are spelt out with `expected`. */
+export function placeAmong({ place, field }: Heading, row: Heading[]): Step[] {
+  const [ours] = place;
+  if (!field || ours === "expected") return place;
+  const labels = row.filter((heading) => heading.place[0] === "expected");
+  const spelledOut = labels.length > 0 && labels.every((label) => !label.field);
+  if (spelledOut || labels.some((label) => label.place[1] === field)) return place;
+  if (ours === "tags" || ours === "notes") return ["expected", field];
+  throw badInput(
+    `It could be the case's own ${String(ours)} or the field "${field}". Write expected.${field} for the field, or write every label as expected.NAME.`,
+  );
+}
+
+/** A bare name is a variable of the prompt if it has one, then one of ours, then a field of the schema. */
+function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Step[] {
+  const variable = spelledLike(column, prompt.variables);
+  const field = spelledLike(column, shape?.keys ?? []);
+  if (variable && field)
+    throw badInput(
+      `"${column}" is both a variable and a field. Write variables.${variable} or expected.${field}.`,
+    );
+  if (variable) return ["variables", variable];
+  const single = spelledLike(column, SINGLE);
+  if (single) return [single];
+
+  const [first = "", ...rest] = parsePath(column);
+  const group = spelledLike(first, GROUPS);
+  if (group) {
+    const [name, ...deeper] = rest;
+    const names =
+      group === "variables" ? prompt.variables : group === "assert" ? ASSERTIONS : (shape?.keys ?? []);
+    if (deeper.length > 0 && (group === "variables" || group === "assert")) {
+      throw badInput(
+        `"${column}" reaches inside a value. Give the whole of ${group}.${String(name)} as JSON.`,
+      );
+    }
+    return name === undefined ? [group] : [group, spelledLike(name, names) ?? name, ...deeper];
+  }
+  if (field) return ["expected", field];
+  const known = [...SINGLE, ...GROUPS, ...prompt.variables, ...(shape?.keys ?? [])].join(", ");
+  throw badInput(
+    `"${column}" is not a column of this golden set. It takes ${known}. Write expected.NAME for a field that the schema lacks, and notes.NAME for a column to ignore.`,
+  );
+}
+
+/** `Start Date` is `start_date`, as headings are typed by hand. */
+function spelledLike(given: Step, names: string[]): string | undefined {
+  const fold = (name: Step): string =>
+    String(name)
+      .replace(/[\s_-]/g, "")
+      .toLowerCase();
+  return names.find((name) => name === given) ?? names.find((name) => fold(name) === fold(given));
+}

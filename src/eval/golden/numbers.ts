@@ -1,0 +1,36 @@
+import { badInput } from "../text-file.ts";
+
+const POINT_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/;
+const COMMA_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$/;
+
+/** Reads the numbers of one file. `1.250` has a decimal point, unless anything in the file puts that in doubt. */
+export class NumberReader {
+  #doubt: string | undefined;
+  #ambiguous: string | undefined;
+
+  constructor(delimiter = ",") {
+    // Excel separates cells with something else where the comma is the decimal mark.
+    if (delimiter !== ",") this.#doubt = "a file that is not comma-separated";
+  }
+
+  /** `whole` is set for a field of integers, where `1.000` is more likely a thousand than one. */
+  read(text: string, whole = false): number | undefined {
+    const digits = text.replace(/(?<=\d)[\s'’](?=\d{3}(?!\d))/g, "").replace("−", "-");
+    if (!/\d/.test(digits)) return undefined;
+    const point = POINT_DECIMAL.test(digits) ? Number(digits.replaceAll(",", "")) : undefined;
+    const comma = COMMA_DECIMAL.test(digits)
+      ? Number(digits.replaceAll(".", "").replace(",", "."))
+      : undefined;
+    if (comma === undefined || comma === point) return point;
+
+    if (point === undefined) this.#doubt ??= `a file that also has "${text}"`;
+    else this.#ambiguous = `"${text}" could be ${point} or ${comma}`;
+    const ambiguous = this.#ambiguous;
+    const doubt = whole && point !== undefined && digits.includes(".") ? "a field of integers" : this.#doubt;
+    if (!ambiguous || !doubt) return point ?? comma;
+    this.#ambiguous = undefined;
+    throw badInput(
+      `${ambiguous} in ${doubt}. Write it with no thousands separator, and not with three decimals.`,
+    );
+  }
+}
