@@ -117,7 +117,7 @@ describe("a reply", () => {
 
   it.each([
     ["a block out of order", '"content_block_start","index":0', '"content_block_start","index":2147483647'],
-    ["text for no block", '"content_block_delta","index":0', '"content_block_delta","index":1'],
+    ["text for no block", '"content_block_delta","index":1', '"content_block_delta","index":2'],
     ["text that is no string", '"text":"Done."', '"text":7'],
     ["a count that is no number", /"input_tokens":\d+/, '"input_tokens":{}'],
     ["a negative count", /"output_tokens":\d+/, '"output_tokens":-1'],
