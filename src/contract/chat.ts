@@ -3,8 +3,10 @@ import { JsonObject } from "../core/json.ts";
 import { Text } from "../core/text.ts";
 import { CallBody } from "./generation.ts";
 
-const MAX_MESSAGES = 100;
-const MAX_PARTS = 1000;
+const MAX_MESSAGES = 20;
+const MAX_PARTS = 200;
+/** The AI SDK sends back every step of a tool loop. */
+const MAX_TOOL_PARTS = 1000;
 
 const Id = Text.min(1).max(256);
 
@@ -37,15 +39,17 @@ const AssistantMessage = z
   .object({
     id: Id,
     role: z.literal("assistant"),
-    parts: z.array(
-      z.object({
-        type: z.string(),
-        toolCallId: Id.optional(),
-        state: z.string().optional(),
-        output: JsonValue.optional(),
-        errorText: Text.optional(),
-      }),
-    ),
+    parts: z
+      .array(
+        z.object({
+          type: z.string(),
+          toolCallId: Id.optional(),
+          state: z.string().optional(),
+          output: JsonValue.optional(),
+          errorText: Text.optional(),
+        }),
+      )
+      .max(MAX_TOOL_PARTS),
   })
   .describe("The last answer with its tool parts filled in, which is how the AI SDK returns tool results.");
 export type AssistantMessage = z.infer<typeof AssistantMessage>;
@@ -64,7 +68,7 @@ export type ToolResult = z.infer<typeof ToolResult>;
 export const ChatBody = CallBody.extend({
   messages: z.array(NewMessage).min(1).max(MAX_MESSAGES).optional().describe("New ones, not the history."),
   message: NewMessage.optional(),
-  toolResults: z.array(ToolResult).min(1).max(MAX_PARTS).optional(),
+  toolResults: z.array(ToolResult).min(1).max(MAX_TOOL_PARTS).optional(),
   trigger: z.enum(["submit-message", "regenerate-message"]).optional(),
   messageId: Id.optional().describe("The answer to regenerate. The last one by default."),
   refresh: z.boolean().optional().describe("Takes the current agent and prompt as the session's prefix."),

@@ -24,9 +24,18 @@ const TurnRecord = z
     /** On the first turn, and on one that refreshed the prefix. */
     setup: StoredSetup.optional(),
     turn: StoredTurn,
-    claims: z.array(Claim),
+    claims: z
+      .array(Claim)
+      .refine(
+        (claims) => new Set(claims.map(({ claim }) => claim)).size === claims.length,
+        "A claim is repeated.",
+      ),
   })
-  .refine(({ seq, setup }) => seq > 1 || setup, { path: ["setup"], error: "A first turn needs its setup." });
+  .refine(({ seq, setup }) => seq > 1 || setup, { path: ["setup"], error: "A first turn needs its setup." })
+  .refine(({ seq, turn }) => turn.answer.result.turnsLeftOut < seq, {
+    path: ["turn", "answer", "result", "turnsLeftOut"],
+    error: "A turn can leave out only the turns before it.",
+  });
 
 /** A session comes first, and then its turns in order. */
 export const SessionRecord = z.discriminatedUnion("type", [SessionHead, TurnRecord]);

@@ -19,7 +19,7 @@ export const Session = z
   .meta({ id: "Session" });
 export type Session = z.infer<typeof Session>;
 
-const turnsLeftOut = z.number().describe("How many of the oldest turns the model no longer sees.");
+const turnsLeftOut = z.int().nonnegative().describe("How many of the oldest turns the model no longer sees.");
 
 export const SessionDetail = Session.extend({
   agentVersion: z.number(),

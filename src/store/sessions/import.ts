@@ -118,6 +118,14 @@ async function turnSteps(
       values: session,
       otherwise: sessionBusy(),
     },
+    {
+      holds: `NOT EXISTS (SELECT 1 FROM turn_claims
+        WHERE session = ${SESSION} AND claim IN (SELECT value ->> 'claim' FROM json_each(?3)))`,
+      values: [...session, JSON.stringify(claims)],
+      otherwise: conflict(
+        `Turn ${seq} of session ${sessionId} has a message id or a key that an earlier turn used.`,
+      ),
+    },
     ...appendTurn(db, session, { seq, turn, body, claims, origin: given?.origin, setup }, 0),
     // A turn that still holds a lapsed lease was going to take this seq.
     db.prepare("UPDATE sessions SET lease = NULL WHERE account_id = ? AND id = ?").bind(...session),

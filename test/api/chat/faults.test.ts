@@ -39,12 +39,14 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
 
   const simulator = new Simulator({ logLimit: 0 });
   const app = deployment({ simulator });
+  // Two requests can carry the same message, so each is known to the simulator by a `maxTokens` of its own.
   const deliveries = new Map();
-  simulator.respondWith(({ messages }) => {
+  let requestsSent = 0;
+  simulator.respondWith(({ messages, max_tokens: maxTokens }) => {
     const ids = messages.flatMap(({ role, content }) =>
       role === "user" ? marksIn(content.at(-1).text) : [],
     );
-    return { text: answerTo(ids), deltas: 3, ...deliveries.get(ids.at(-1)) };
+    return { text: answerTo(ids), deltas: 3, ...deliveries.get(maxTokens) };
   });
   await app.client.prompts.create({ name: "opening", system: "For {{who}}." });
 
@@ -103,7 +105,6 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
     if (roll < 2) return { kind: "delete" };
     if (roll < 14 && session.sent.length > 0) return { kind: "submit", id: pick(session.sent.slice(-3)) };
     const id = ++lastId;
-    if (chance(8)) deliveries.set(id, { fault: pick(["error", "close", "drop"]) });
     if (roll < 88) {
       session.sent.push(id);
       return { kind: "submit", id };
@@ -117,12 +118,15 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
     if (kind === "delete") return client.sessions.delete(sessionId);
     const trigger = kind === "regenerate" ? "regenerate-message" : undefined;
     // Now and then a turn is larger than a row of D1.
-    const metadata = chance(1) && chance(30) ? "🙂".repeat(550_000) : undefined;
+    const metadata = chance(1) && chance(10) ? "🙂".repeat(550_000) : undefined;
     if (metadata) count("over 2 MB");
     const gate = new Gate();
-    if (meanwhile) deliveries.set(id, { gate });
+    const maxTokens = 1000 + (requestsSent++ % 1000);
+    const fault = chance(8) ? pick(["error", "close", "drop"]) : undefined;
+    deliveries.set(maxTokens, { fault, gate: meanwhile && gate });
     const answer = await client.chat({
       sessionId,
+      maxTokens,
       trigger,
       messageId,
       message: { ...user(`m${id}`, mark(id)), metadata },
@@ -151,8 +155,6 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
       expect(error.code).toMatch(
         /^(request_aborted|service_unavailable|session_\w+|provider_\w+|not_found|message_not_found|message_id_conflict)$/,
       );
-    } finally {
-      deliveries.delete(request.id);
     }
   }
 
