@@ -1,15 +1,15 @@
-// Builds the console into dist/console. wrangler runs this before every start and deploy, often several at once.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+// Builds the console into dist/console. wrangler runs this before every start and deploy.
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { fillFolder, replaceFile } from "./build-folder.ts";
 import { ROOT } from "./commands.ts";
 
 const SCRIPT = fileURLToPath(import.meta.url);
 const SOURCE = join(ROOT, "src", "console");
 const PUBLIC = join(SOURCE, "public");
 const OUTPUT = join(ROOT, "dist", "console");
-const SCRATCH = join(ROOT, ".wrangler", "console");
-const STAMP = join(SCRATCH, "stamp.json");
+const STAMP = join(ROOT, ".wrangler", "console-stamp.json");
 const FONT_LICENSES = ["geist", "geist-mono"].map((font) =>
   join(ROOT, "node_modules", "@fontsource-variable", font, "LICENSE"),
 );
@@ -30,14 +30,10 @@ export async function buildConsole(): Promise<void> {
   if (isUpToDate()) return;
   const startedAt = Date.now();
   const { files, inputs } = await bundle();
-  for (const folder of [OUTPUT, SCRATCH]) mkdirSync(folder, { recursive: true });
-  for (const [name, contents] of files) replace(join(OUTPUT, name), contents);
-  for (const name of readdirSync(OUTPUT)) {
-    if (!files.has(name)) rmSync(join(OUTPUT, name), { force: true, recursive: true });
-  }
+  fillFolder(OUTPUT, files);
   const stamp: Stamp = { inputs: inputs.map((path) => [path, changedAt(path)]), outputs: [...files.keys()] };
   // A file that was saved during the build may not be in it.
-  if (stamp.inputs.every(([, time]) => time && time < startedAt)) replace(STAMP, JSON.stringify(stamp));
+  if (stamp.inputs.every(([, time]) => time && time < startedAt)) replaceFile(STAMP, JSON.stringify(stamp));
 }
 
 async function bundle(): Promise<Bundle> {
@@ -86,13 +82,6 @@ function isUpToDate(): boolean {
 
 function changedAt(path: string): number | null {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? null;
-}
-
-/** In one step, so that no reader sees half a file. Builds of the same source write the same bytes. */
-function replace(path: string, contents: string | Uint8Array): void {
-  const partial = join(SCRATCH, `${process.pid}.partial`);
-  writeFileSync(partial, contents);
-  renameSync(partial, path);
 }
 
 if (process.argv[1] === SCRIPT) await buildConsole();
