@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Prefix } from "../context/block.ts";
 import type { Model } from "../models/catalog.ts";
-import type { Ttl } from "../provider.ts";
 import { bestBet, ratesAt } from "./bet.ts";
-import { type Place, pointsOf } from "./points.ts";
+import { placeMarkers } from "./placement.ts";
+import { pointsOf } from "./points.ts";
 import { type Reuse, seenTo } from "./reuse.ts";
 import { type Candidate, survey } from "./survey.ts";
 
@@ -30,18 +30,6 @@ export interface PlanOptions {
   chat: boolean;
 }
 
-const MAX_MARKERS = 4;
-/** The provider looks for an entry at a marker and the 19 blocks before it. The rest allows for an answer's blocks. */
-const SAFE_LOOK_BACK = 16;
-
-const REASONS = {
-  asked: "The request's `cache` setting asks for it.",
-  reads: "Reads the entry that an earlier call left, which also renews it.",
-  bridge: "Reads what earlier calls sent, which no later marker would reach.",
-  fallback: "Free: a fallback in case the longer entry is gone.",
-  spare: "Free: a later marker pays for these tokens, and a call may share just this much.",
-};
-
 /** Chooses the markers with the lowest expected cost over this call and the calls to come. */
 export function planMarkers(
   request: Prefix[],
@@ -64,30 +52,11 @@ export function planMarkers(
     return override.ttl ? bet.hour === (override.ttl === "1h" ? bet.end : 0) : bet.hour >= readForHour;
   });
 
-  const hourTo = candidates[hour - 1]?.block ?? -1;
-  const askedTo = candidates[asked - 1]?.block ?? -1;
-  const ttlAt = (block: number): Ttl => override.ttl ?? (block <= hourTo ? "1h" : "5m");
-  const mark = ({ block, prefix }: Place, reason: string): Marker => ({
-    block,
-    name: prefix.name,
-    ttl: ttlAt(block),
-    reason: block <= askedTo ? REASONS.asked : reason,
+  return placeMarkers(prefixes, candidates.slice(0, end), {
+    readTo,
+    hourTo: override.ttl === "1h" ? prefixes.length : (candidates[hour - 1]?.block ?? -1),
+    askedTo: candidates[asked - 1]?.block ?? -1,
   });
-
-  // Up to three markers set the bill. The others are free, and go where the most tokens may be shared.
-  const cached = candidates.slice(0, end);
-  const needed = cached.filter(
-    ({ block }, index) => index === end - 1 || block === hourTo || block === readTo,
-  );
-  const worth = ({ block, prefix, forecast }: Candidate): number => prefix.end * forecast.next[ttlAt(block)];
-  const spare = cached.filter((candidate) => !needed.includes(candidate)).sort((a, b) => worth(b) - worth(a));
-  return [
-    ...needed.map((at) => mark(at, at.block === readTo ? REASONS.reads : describeBet(at, ttlAt(at.block)))),
-    ...outOfReach(prefixes, readTo, needed).map((at) => mark(at, REASONS.bridge)),
-    ...spare.map((at) => mark(at, at.block < readTo ? REASONS.fallback : REASONS.spare)),
-  ]
-    .slice(0, MAX_MARKERS)
-    .sort((a, b) => a.block - b.block);
 }
 
 function isDocument({ kind }: Prefix): boolean {
@@ -104,22 +73,4 @@ function countAskedFor(
   const forDocuments = lastDocument < 0 ? -1 : candidates.findIndex(({ block }) => block >= lastDocument);
   const forTtl = ttl ? candidates.findLastIndex(({ role }) => role !== "other") : -1;
   return Math.max(forDocuments, forTtl) + 1;
-}
-
-/** The entry to be read, if no marker looks back that far. A chat's history may have one that is not on record. */
-function outOfReach(prefixes: Prefix[], readTo: number, marked: Place[]): Place[] {
-  const history = prefixes.findLastIndex(({ kind, markable }) => kind === "history" && markable);
-  const known = readTo >= history || prefixes[readTo]?.kind === "history";
-  const block = known ? readTo : history;
-  const prefix = prefixes[block];
-  const next = marked.find((place) => place.block >= block);
-  const missed = next ? next.block - block >= SAFE_LOOK_BACK : known;
-  return prefix && missed ? [{ block, prefix }] : [];
-}
-
-function describeBet({ role, forecast, observed }: Candidate, ttl: Ttl): string {
-  const what = role === "turn" ? "the chat goes on" : "this prefix is sent again";
-  if (!observed && role !== "other") return `No history yet, so it is assumed that ${what}.`;
-  const [soon, hour] = [Math.round(forecast.next["5m"] * 100), Math.round(forecast.next["1h"] * 100)];
-  return `The odds that ${what} are ${soon}% within 5 minutes and ${hour}% within the hour, so ${ttl} costs least.`;
 }

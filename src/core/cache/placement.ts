@@ -1,0 +1,71 @@
+import type { Prefix } from "../context/block.ts";
+import type { Ttl } from "../provider.ts";
+import type { Marker } from "./planner.ts";
+import type { Place } from "./points.ts";
+import type { Candidate } from "./survey.ts";
+
+const MAX_MARKERS = 4;
+/** The provider looks for an entry at a marker and the 19 blocks before it. The rest allows for an answer's blocks. */
+const SAFE_LOOK_BACK = 16;
+
+const REASONS = {
+  asked: "The request's `cache` setting asks for it.",
+  reads: "Reads the entry that an earlier call left, which also renews it.",
+  bridge: "Reads what earlier calls sent, which no later marker would reach.",
+  fallback: "Free: a fallback in case the longer entry is gone.",
+  spare: "Free: a later marker pays for these tokens, and a call may share just this much.",
+};
+
+/** The last block that is to be read, that is cached for an hour, and that the caller asked for. -1 for none. */
+interface Limits {
+  readTo: number;
+  hourTo: number;
+  askedTo: number;
+}
+
+/** Spends the provider's four markers on the points that are to be cached, and gives each its reason. */
+export function placeMarkers(
+  prefixes: Prefix[],
+  cached: Candidate[],
+  { readTo, hourTo, askedTo }: Limits,
+): Marker[] {
+  const ttlAt = (block: number): Ttl => (block <= hourTo ? "1h" : "5m");
+  const mark = ({ block, prefix }: Place, reason: string): Marker => ({
+    block,
+    name: prefix.name,
+    ttl: ttlAt(block),
+    reason: block <= askedTo ? REASONS.asked : reason,
+  });
+
+  // Up to three markers set the bill. The others are free, and go where the most tokens may be shared.
+  const needed = cached.filter(
+    ({ block }) => block === cached.at(-1)?.block || block === hourTo || block === readTo,
+  );
+  const worth = ({ block, prefix, forecast }: Candidate): number => prefix.end * forecast.next[ttlAt(block)];
+  const spare = cached.filter((candidate) => !needed.includes(candidate)).sort((a, b) => worth(b) - worth(a));
+  return [
+    ...needed.map((at) => mark(at, at.block === readTo ? REASONS.reads : describeBet(at, ttlAt(at.block)))),
+    ...outOfReach(prefixes, readTo, needed).map((at) => mark(at, REASONS.bridge)),
+    ...spare.map((at) => mark(at, at.block < readTo ? REASONS.fallback : REASONS.spare)),
+  ]
+    .slice(0, MAX_MARKERS)
+    .sort((a, b) => a.block - b.block);
+}
+
+/** The entry to be read, if no marker looks back that far. A chat's history may have one that is not on record. */
+function outOfReach(prefixes: Prefix[], readTo: number, marked: Place[]): Place[] {
+  const history = prefixes.findLastIndex(({ kind, markable }) => kind === "history" && markable);
+  const known = readTo >= history || prefixes[readTo]?.kind === "history";
+  const block = known ? readTo : history;
+  const prefix = prefixes[block];
+  const next = marked.find((place) => place.block >= block);
+  const missed = next ? next.block - block >= SAFE_LOOK_BACK : known;
+  return prefix && missed ? [{ block, prefix }] : [];
+}
+
+function describeBet({ role, forecast, observed }: Candidate, ttl: Ttl): string {
+  const what = role === "turn" ? "the chat goes on" : "this prefix is sent again";
+  if (!observed && role !== "other") return `No history yet, so it is assumed that ${what}.`;
+  const [soon, hour] = [Math.round(forecast.next["5m"] * 100), Math.round(forecast.next["1h"] * 100)];
+  return `The odds that ${what} are ${soon}% within 5 minutes and ${hour}% within the hour, so ${ttl} costs least.`;
+}
