@@ -1,12 +1,15 @@
-type Fields = Record<string, string | number | boolean | null | undefined>;
+/** One line of JSON. `fields` are for ids, codes and counts: never a key, or anything that a caller wrote. */
+export function logError(event: string, error: unknown, fields: Record<string, unknown> = {}): void {
+  const about = error instanceof Error ? describe(error) : {};
+  console.error(JSON.stringify({ level: "error", event, ...fields, ...about }));
+}
 
 /**
- * One line of JSON. An error's own message can quote a key or a user's text (a JSON syntax error
- * does), so only its kind and its stack frames are logged, and the message only when storage wrote it.
+ * A message can quote a key or a user's text, as a JSON syntax error does, and a stack begins with it.
+ * Only storage's messages are kept, and only as far as the first quote mark, where it names a value.
  */
-export function logError(event: string, error: unknown, fields: Fields = {}): void {
-  const { name, message, stack = "" } = error instanceof Error ? error : new Error();
-  const frames = stack.slice(stack.indexOf(message) + message.length).match(/(?<=^\s+at ).*/gm);
-  const storage = /^(D1_|KV )/.test(message) ? message : undefined;
-  console.error(JSON.stringify({ level: "error", event, ...fields, error: name, storage, frames }));
+function describe({ name, message, stack = "" }: Error): object {
+  const start = stack.indexOf(`${message}\n`);
+  const frames = start === -1 ? null : stack.slice(start + message.length).match(/(?<=^\s+at ).*/gm);
+  return { error: name, storage: /^(D1_|KV )[^'"`\n]*/.exec(message)?.[0], frames };
 }

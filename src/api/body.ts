@@ -1,15 +1,15 @@
+// biome-ignore lint/style/noRestrictedImports: workerd has this module built in.
+import { Buffer, isUtf8 } from "node:buffer";
 import type { HonoRequest, MiddlewareHandler } from "hono";
 import { MAX_BODY_BYTES } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../core/json-size.ts";
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
-/** Puts the limits in front of `req.json()` and `req.arrayBuffer()`. */
+/** Answers `req.json()` from a body within the limits. A route that takes another type calls `readText`. */
 export const limitBody: MiddlewareHandler = async ({ req }, next) => {
   assertFits(Number(req.header("Content-Length") ?? 0));
-  req.arrayBuffer = () => readBytes(req);
   if (JSON_TYPE.test(req.header("Content-Type") ?? "")) await readJson(req);
   await next();
 };
@@ -36,12 +36,11 @@ function parse(text: string): ReturnType<typeof JSON.parse> {
 }
 
 export async function readText(req: HonoRequest): Promise<string> {
-  const bytes = await readBytes(req);
-  try {
-    return utf8.decode(bytes);
-  } catch {
+  const bytes = Buffer.from(await readBytes(req));
+  if (!isUtf8(bytes))
     throw new PreambleError("invalid_request", "The body is not UTF-8. Send it in that encoding.");
-  }
+  // Four times as fast in workerd as `TextDecoder`, unless the text is all ASCII.
+  return bytes.toString().replace(/^\ufeff/, "");
 }
 
 /** A body of unknown length is counted as it arrives, and stopped at the limit. */

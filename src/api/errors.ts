@@ -93,7 +93,9 @@ function classify(thrown: unknown): PreambleError {
 /** What a caller is told of a failure. Its cause goes to the log and no further. */
 export function describeFailure(thrown: unknown, requestId: string): ErrorBody & { status: number } {
   const { code, message, param, details, status, cause } = classify(thrown);
-  if (status >= 500) logError("request_failed", cause, { requestId, code });
+  const { id: runId, providerStatus, providerRequestId } = details ?? {};
+  if (status >= 500)
+    logError("request_failed", cause, { requestId, code, runId, providerStatus, providerRequestId });
   return { status, error: withinSize({ code, message, param, details }) };
 }
 

@@ -18,6 +18,7 @@ export const Run = z
     promptVersion: z.int().nullable(),
     promptRef: z.string().nullable(),
     label: z.string().nullable().describe("The label that chose the version."),
+    pinned: z.boolean().optional().describe("The call named its version."),
     sessionId: z.string().nullable(),
     userId: z.string(),
     keyId: z.string(),
@@ -28,6 +29,12 @@ export const Run = z
     usage: Usage.describe("Summed over the attempts."),
     usageComplete: z.boolean().describe("False when the stream ended before the provider's final count."),
     costUsd: z.number().nullable().describe("Null when the model has no prices."),
+    unreportedCostUsd: z
+      .number()
+      .optional()
+      .describe(
+        "An estimate for output that a broken stream never counted. It counts toward the key's limit.",
+      ),
     savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
     cache: CacheReport.nullable(),
     attempts: z.int(),
