@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { compileOutput } from "../../../src/core/output/compile.ts";
 import { compile, complaints, nullableFields, object, orNull, read, text } from "./rig.ts";
 
@@ -179,6 +180,13 @@ test.each([
     [{ properties: { a: 1, b: 2 } }, { properties: { b: 2, a: 1 } }],
   ],
   ["leading lookaheads", { type: "string", pattern: "^(?=.*\\d)(?!.*[ )]).{3,}$" }, "ab1", "a b1"],
+  ["a count over 1,000", { type: "string", pattern: "^.{1,2000}$" }, "a".repeat(2000), "a".repeat(2001)],
+  [
+    "a least count over 1,000",
+    { type: "string", pattern: "^\\p{L}{1500,}$" },
+    "a".repeat(1600),
+    "a".repeat(1499),
+  ],
   ["a script property", { type: "string", pattern: "^\\p{Script=Greek}+$" }, "αβ", "ab"],
   ["a format that nobody defines", { type: "string", format: "__proto__", maxLength: 0 }, "", "a"],
   ["decimal multiples", { type: "number", multipleOf: 0.01 }, 19.99, 19.999],
@@ -331,6 +339,27 @@ describe("bounded work", () => {
     expect((await complaints({ anyOf: [branch, branch] }, deep))[0]).toMatch(/too much work/);
   });
 
+  const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+  const wide = Object.fromEntries(many(30_000, (index) => [`k${index}`, 0]));
+
+  test.each([
+    ["conditions on a wide object", { allOf: many(4000, () => ({ minProperties: 1 })) }, wide],
+    ["branches for a wide object", { anyOf: many(1500, (at) => object({}, [`z${at}`])) }, wide],
+    ["enum members for a wide object", { enum: many(10_000, (at) => ({ at })) }, wide],
+    ["`true` for every item", { allOf: many(4000, () => ({ items: true })) }, many(100_000, () => 0)],
+    [
+      "passes over a long key",
+      { allOf: many(2000, () => ({ additionalProperties: true })) },
+      { ["é".repeat(300_000)]: 0 },
+    ],
+  ])("thousands of %s are cut short", async (_, schema, value) => {
+    expect((await complaints(object({ a: schema }), { a: value }))[0]).toMatch(/too much work/);
+  });
+
+  test("a map of 30,000 entries is within the bound", async () => {
+    expect(await complaints({ type: "object", additionalProperties: { type: "integer" } }, wide)).toEqual([]);
+  });
+
   test("a tagged recursive union, deep in the answer, is valid and explained", async () => {
     const branches = ["add", "sub", "mul"].map((op) => object({ op: { const: op }, of: { $ref: "#" } }));
     const schema = { oneOf: [{ type: "number" }, ...branches] };
@@ -387,6 +416,7 @@ describe("compiling", () => {
     ["schema_free_text", "size", { ...text, description: "One of small, large." }],
     ["schema_reasoning_field", "notes", { ...text, description: "Think step by step." }],
     ["schema_no_description", "name", text],
+    ["schema_enum_lacks_null", "law", orNull("string", { enum: ["a", "b"], description: "Which law." })],
   ])("advice %s names %s", async (code, name, field) => {
     expect((await compile(object({ [name]: field }))).advice).toMatchObject([
       { code, path: `/output/schema/properties/${name}` },
@@ -404,4 +434,23 @@ describe("compiling", () => {
       { path: "/output/schema/requried" },
     ]);
   });
+});
+
+test.each([
+  ["^(ab){1,1001}$", /maxLength/],
+  ["^0*(?=[\\d.]{1,11}$)\\d+", /lookahead must come straight after/],
+  ["(?<=a)b", /no lookbehind/],
+  ["(a)\\1", /no backreferences/],
+  ["(a", /Check its syntax/],
+])("the refusal of the pattern %s names its own cure", async (pattern, cure) => {
+  await expect(compile({ ...text, pattern })).rejects.toThrow(cure);
+});
+
+test("the model is told when Zod takes a date-time only in UTC", async () => {
+  const schema = z.toJSONSchema(z.object({ utc: z.iso.datetime(), any: z.iso.datetime({ offset: true }) }));
+  const { properties } = (await compile(schema)).format;
+  expect([properties.utc.description, properties.any.description]).toEqual([
+    "In UTC, ending in Z.",
+    undefined,
+  ]);
 });

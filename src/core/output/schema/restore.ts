@@ -1,23 +1,34 @@
 import { isObject, type JsonObject } from "../../json.ts";
+import { Work, withinWork } from "../work.ts";
 import { own, type Schema } from "./node.ts";
 import { allowsNull, type Option, shapeOf } from "./shape.ts";
+
+const MAX_STEPS = 400_000;
+
+type Nulls = "forbidden" | "all";
 
 /**
  * Undoes what the provider does to a value: it writes null for an optional field that it would have left
  * out, and older models change the case of an enum member. With `nulls: "all"`, an optional field loses its
- * null even where the field allows one.
+ * null even where the field allows one. A value that would take too long stays as it was written.
  */
-export function restore(value: unknown, schema: Schema, nulls: "forbidden" | "all"): unknown {
-  if (typeof value === "string") return inEnumCase(value, shapeOf(schema).options);
+export function restore(value: unknown, schema: Schema, nulls: Nulls): unknown {
+  return withinWork(() => undo(value, schema, nulls, new Work(MAX_STEPS))) ?? value;
+}
+
+function undo(value: unknown, schema: Schema, nulls: Nulls, work: Work): unknown {
+  const { options } = shapeOf(schema);
+  work.spend(options.length / 10);
+  if (typeof value === "string") return inEnumCase(value, options, work);
   if (Array.isArray(value)) {
-    const arrays = shapeOf(schema).options.filter(({ type }) => type === "array");
+    const arrays = options.filter(({ type }) => type === "array");
     const { prefixItems = [], items = true } = arrays[0] ?? {};
     const item = arrays.length > 1 ? { anyOf: arrays.map((option) => option.items ?? true) } : items;
-    return value.map((entry, index) => restore(entry, prefixItems[index] ?? item, nulls));
+    return value.map((entry, index) => undo(entry, prefixItems[index] ?? item, nulls, work));
   }
   if (!isObject(value)) return value;
 
-  const option = likeliest(value, shapeOf(schema).options);
+  const option = likeliest(value, options, work);
   if (!option) return value;
   const entries: [string, unknown][] = [];
   for (const [name, entry] of Object.entries(value)) {
@@ -28,15 +39,18 @@ export function restore(value: unknown, schema: Schema, nulls: "forbidden" | "al
       (nulls === "all" || !allowsNull(declared)) &&
       !option.required?.includes(name);
     if (!standsForAbsent)
-      entries.push([name, restore(entry, declared ?? option.additionalProperties ?? true, nulls)]);
+      entries.push([name, undo(entry, declared ?? option.additionalProperties ?? true, nulls, work)]);
   }
   return Object.fromEntries(entries);
 }
 
 /** The one member that differs only in case. Anything that is allowed as written, or ambiguous, stays. */
-function inEnumCase(text: string, options: Option[]): unknown {
+function inEnumCase(text: string, options: Option[], work: Work): unknown {
   const strings = options.filter(({ type }) => type === "string" || type === undefined);
+  const size = strings.reduce((sum, option) => sum + (option.enum?.length ?? 0), options.length);
+  work.spend(size / 200);
   if (strings.some((option) => !option.enum || option.enum.includes(text))) return text;
+  work.spend(size / 10);
   const lower = text.toLowerCase();
   const members = strings.flatMap((option) => option.enum);
   const matches = new Set(members.filter((member) => String(member).toLowerCase() === lower));
@@ -44,21 +58,23 @@ function inEnumCase(text: string, options: Option[]): unknown {
 }
 
 /** Of a union's objects, the one that the value's keys and tags contradict least. */
-function likeliest(value: JsonObject, options: Option[]): Option | undefined {
+function likeliest(value: JsonObject, options: Option[], work: Work): Option | undefined {
   const objects = options.filter(({ type }) => type === "object");
   if (objects.length < 2) return objects[0];
-  const misses = objects.map((option) => countMisses(value, option));
+  const misses = objects.map((option) => countMisses(value, option, work));
   return objects[misses.indexOf(Math.min(...misses))];
 }
 
-function countMisses(value: JsonObject, { properties, required = [] }: Option): number {
+function countMisses(value: JsonObject, { properties, required = [] }: Option, work: Work): number {
+  const entries = Object.entries(value);
+  work.spend(0.5 + (entries.length + required.length) / 3);
   const missing = required.filter((name) => !Object.hasOwn(value, name));
-  const wrong = Object.entries(value).filter(([name, entry]) => {
+  const wrong = entries.filter(([name, entry]) => {
     const declared = own(properties, name);
     if (declared === undefined) return true;
     if (entry === null) return required.includes(name) && !allowsNull(declared);
     const { options } = shapeOf(declared);
-    const tag = typeof entry === "string" ? inEnumCase(entry, options) : entry;
+    const tag = typeof entry === "string" ? inEnumCase(entry, options, work) : entry;
     return !options.some((option) => option.type !== "null" && (!option.enum || option.enum.includes(tag)));
   });
   return missing.length + wrong.length;

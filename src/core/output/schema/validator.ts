@@ -13,6 +13,7 @@ import type { Pattern } from "./pattern.ts";
 
 const VERDICT_STEPS = 400_000;
 const DETAIL_STEPS = 100_000;
+const FREE_LISTING_STEPS = 16;
 const TOO_COSTLY = "Checking this answer against the schema takes too much work. Make it smaller or flatter.";
 
 let work = new Work(0);
@@ -32,12 +33,28 @@ class Metered {
   }
 }
 
+/** The library lists an object's keys for each subschema that it applies, so a wide object charges for that. */
+function withMeteredKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withMeteredKeys);
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value);
+  const copy = Object.fromEntries(keys.map((key) => [key, withMeteredKeys(value[key])]));
+  const cost = keys.reduce((sum, key) => sum + 0.5 + key.length / 100, 0);
+  if (cost < FREE_LISTING_STEPS) return copy;
+  return new Proxy(copy, {
+    ownKeys() {
+      work.spend(cost);
+      return keys;
+    },
+  });
+}
+
 export type Validator = (value: unknown) => Problem[];
 
 export async function compileValidator({ root, definitions }: NormalSchema): Promise<Validator> {
   const copies = new Map<Node, Runnable>();
   const copy = (schema: Schema): Runnable => {
-    if (typeof schema === "boolean") return schema ? {} : { not: {} };
+    if (typeof schema === "boolean") return Object.assign(new Metered({}), schema ? {} : { not: {} });
     const runnable: Runnable =
       copies.get(schema) ?? Object.assign(new Metered(schema), schema, mapChildren(schema, copy));
     copies.set(schema, runnable);
@@ -75,7 +92,7 @@ export async function compileValidator({ root, definitions }: NormalSchema): Pro
       return withinWork(() => {
         const survey = preparations.length > 0 ? surveyOf(value) : undefined;
         if (survey) for (const prepare of preparations) prepare(survey);
-        return validate(value, entry, "2020-12", lookup, stopEarly).errors;
+        return validate(withMeteredKeys(value), entry, "2020-12", lookup, stopEarly).errors;
       });
     } finally {
       for (const name of Object.keys(stringChecks)) delete formats[name];
