@@ -54,7 +54,7 @@ export async function openTurn(c: ApiContext, request: TurnRequest): Promise<Sta
   caches.set(isolate, cache);
   const held = cache.of(sessionId);
 
-  const lease = new Lease(tenant.db, tenant.accountId, sessionId);
+  const lease = new Lease(tenant.db, tenant.accountId, sessionId, (work) => c.executionCtx.waitUntil(work));
   let created = false;
   const started = {
     location: `/v1/agents/${agentId}/sessions/${sessionId}`,

@@ -3,14 +3,15 @@ import { PreambleError } from "../../core/errors.ts";
 import { type Step, transact } from "../write.ts";
 import { type Body, insertBody, keyOf } from "./bodies.ts";
 import type { Lease } from "./lease.ts";
+import { retrying } from "./retry.ts";
 import { SESSION, touchedNow } from "./sql.ts";
 
 /** Claims of this kind outlive their turn, so that a late retry does not bring back what was regenerated. */
 export const KEY_CLAIM = "key:";
 
 const PREVIEW_LENGTH = 200;
-/** The answer has been paid for, so saving it is worth more than one try. */
-const COMMIT_TRIES = 3;
+/** The answer has been paid for, so saving it waits out a short outage. */
+const COMMIT_PAUSES = [0, 500, 1500, 3000];
 
 export interface NewTurn {
   seq: number;
@@ -114,15 +115,9 @@ export async function commitTurn(
       )
       .bind(...lease.session),
   ];
-  for (let tries = 1; ; tries++) {
-    try {
-      await transact(db, steps);
-      break;
-    } catch (error) {
-      if (error === saved) break;
-      if (error instanceof PreambleError || tries === COMMIT_TRIES) throw error;
-    }
-  }
+  await retrying(COMMIT_PAUSES, () => transact(db, steps)).catch((error) => {
+    if (error !== saved) throw error;
+  });
   lease.forget();
 }
 

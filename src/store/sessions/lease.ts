@@ -2,12 +2,14 @@ import { PreambleError } from "../../core/errors.ts";
 import { randomBase62 } from "../../core/ids.ts";
 import { logError } from "../../log.ts";
 import type { Guard } from "../write.ts";
+import { retrying } from "./retry.ts";
 import { NOW } from "./sql.ts";
 
 export const LEASE_MS = 60_000;
 /** One renewal can fail, and the next still comes in time. */
 const RENEW_MS = 20_000;
-const RELEASE_TRIES = 2;
+/** Within the 30 seconds of `waitUntil`. */
+const RELEASE_PAUSES = [0, 1000, 2000, 4000, 8000];
 
 const HELD = "account_id = ?1 AND id = ?2 AND lease = ?3";
 
@@ -21,11 +23,18 @@ export class Lease {
   readonly token = randomBase62();
   readonly session: [accountId: string, id: string];
   readonly #db: D1Database;
+  readonly #waitUntil: (work: Promise<unknown>) => void;
   readonly #lost = new AbortController();
   #timer: ReturnType<typeof setInterval> | undefined;
   #over = false;
 
-  constructor(db: D1Database, accountId: string, sessionId: string) {
+  constructor(
+    db: D1Database,
+    accountId: string,
+    sessionId: string,
+    waitUntil: (work: Promise<unknown>) => void,
+  ) {
+    this.#waitUntil = waitUntil;
     this.#db = db;
     this.session = [accountId, sessionId];
   }
@@ -70,13 +79,12 @@ export class Lease {
       ...(discard ? [`DELETE FROM sessions WHERE ${HELD} AND messages_written = 0`] : []),
       `UPDATE sessions SET lease = NULL, lease_until = 0 WHERE ${HELD}`,
     ].map((sql) => this.#db.prepare(sql).bind(...this.session, this.token));
-    for (let tries = 0; tries < RELEASE_TRIES; tries++) {
-      try {
-        await this.#db.batch(statements);
-        return;
-      } catch (error) {
-        logError("lease_release_failed", error);
-      }
-    }
+    const attempt = (): Promise<unknown> => this.#db.batch(statements);
+    // The caller waits for one try. A late one is safe, since it is conditional on the token.
+    await attempt().catch(() =>
+      this.#waitUntil(
+        retrying(RELEASE_PAUSES, attempt).catch((error) => logError("lease_release_failed", error)),
+      ),
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SessionRecord } from "../../../src/contract/sessions-transfer.ts";
 import { exportSessions } from "../../../src/store/sessions/export.ts";
 import { importSessions } from "../../../src/store/sessions/import.ts";
@@ -125,6 +125,10 @@ describe("a turn's storage", () => {
 
   test("is committed before the stream finishes, and once when the commit's reply is lost", async () => {
     const app = deployment();
+    const { setTimeout } = globalThis;
+    const pauses = vi.spyOn(globalThis, "setTimeout");
+    pauses.mockImplementation((wake, ms) => setTimeout(wake, ms <= 3000 ? 0 : ms));
+    onTestFinished(() => pauses.mockRestore());
     const failing = (times, tookEffect) =>
       withStores(app, async (name, operation, statements) => {
         if (name !== "d1" || !statements.some(({ sql }) => sql.includes("INTO turns")) || times-- <= 0)
@@ -138,7 +142,21 @@ describe("a turn's storage", () => {
       code: "service_unavailable",
     });
     expect(await app.texts(sessionId)).toEqual(["q1", "a1"]);
-    await app.say({ sessionId, message: "q2" });
+    await app.say({ sessionId, message: "q2" }, failing(4, false));
+  });
+
+  test("frees the session after an outage, without waiting for the lease to lapse", async () => {
+    const { app, sessionId } = await secretChat();
+    let failures = 2;
+    const shaky = withStores(app, (name, operation, args) =>
+      name === "d1" && args[0].sql.includes("SET lease = NULL") && failures-- > 0
+        ? Promise.reject(outage(name))
+        : operation(),
+    );
+    app.simulator.script({ fault: "drop" });
+    await expect(app.say({ sessionId, message: "lost" }, shaky)).rejects.toThrow();
+    await shaky.idle();
+    expect(await app.say({ sessionId, message: "hi" })).toMatchObject({ replayed: false });
   });
 
   test.each(["", "x"])("is split across rows between characters (offset %j)", async (offset) => {

@@ -5,9 +5,9 @@ import { invocation } from "../../support/faults.ts";
 
 const EARLY = 30;
 const LATE = 1000;
-/** History is cut every 13 turns, so each figure is the mean of the 13 around its turn. */
+/** History is cut every 13 turns, so each figure is a mean over whole cycles around its turn. */
 const CYCLE = 13;
-const PAIRS = 6;
+const CYCLES = 3;
 const TARGET = 1.5;
 const SETTINGS = { maxTokens: 400, budget: { window: 6800 } };
 const LIMIT = 6060;
@@ -52,22 +52,23 @@ async function turn(session, isolate) {
 }
 
 const warm = newIsolate();
-async function sessionNear(turns) {
+async function sessionAt(turns) {
   const session = { path: SESSIONS, turns: 0 };
-  while (session.turns < turns - Math.ceil(CYCLE / 2)) await turn(session, warm);
+  while (session.turns < turns) await turn(session, warm);
   return session;
 }
 
 /** The two sessions take turns, so that the machine's noise falls on both. */
 async function compare(isolateFor) {
   const totals = [EARLY, LATE].map(() => ({ cpu: 0, trips: 0 }));
-  for (let pair = 0; pair < PAIRS; pair++) {
-    const sessions = [await sessionNear(EARLY), await sessionNear(LATE)];
+  const old = await sessionAt(LATE - Math.ceil((CYCLES * CYCLE) / 2));
+  for (let cycle = 0; cycle < CYCLES; cycle++) {
+    const sessions = [await sessionAt(EARLY - Math.ceil(CYCLE / 2)), old];
     for (let step = 0; step < CYCLE; step++) {
       for (const index of step % 2 ? [0, 1] : [1, 0]) {
         const cost = await turn(sessions[index], await isolateFor());
-        totals[index].cpu += cost.cpu / (PAIRS * CYCLE);
-        totals[index].trips += cost.trips / (PAIRS * CYCLE);
+        totals[index].cpu += cost.cpu / (CYCLES * CYCLE);
+        totals[index].trips += cost.trips / (CYCLES * CYCLE);
       }
     }
   }
