@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import type { Document } from "../core/call.ts";
 import { JsonObject } from "../core/json.ts";
+import { DEFAULT_MAX_ATTEMPTS } from "../core/output/spec.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
-import { readVariable } from "../eval/golden/cell.ts";
+import { readVariable } from "../eval/golden/variable.ts";
 import { objectOutputOf, type PromptCall, type Target } from "../eval/target.ts";
 import { badInput, readJson, readText } from "../eval/text-file.ts";
 import { loadSchemaFile } from "../library/registry.ts";
@@ -46,7 +47,7 @@ async function otherSchema(
   if (!/^v\d+$/i.test(schema)) {
     const loaded = await loadSchemaFile(schema);
     return {
-      output: { ...objectOutputOf({ prompt }), type: "object", schema: loaded.schema },
+      output: { type: "object", schema: loaded.schema },
       refine: loaded.refine,
       schemaSource: loaded.source,
     };
@@ -54,7 +55,9 @@ async function otherSchema(
   const other = await target.prompt(`${prompt.name}@${schema}`);
   const output = objectOutputOf({ prompt: other });
   if (!output) throw badInput(`${other.ref} answers in text, so it has no schema for --schema ${schema}.`);
-  return { output, refine: other.refine, schemaSource: other.file?.schemaSource };
+  // Spelt out, as what an output leaves unset is taken from the prompt.
+  const defaults = { rules: [], cite: [], maxAttempts: DEFAULT_MAX_ATTEMPTS, groundingDrop: true };
+  return { output: { ...defaults, ...output }, refine: other.refine, schemaSource: other.file?.schemaSource };
 }
 
 async function variablesOf(prompt: Prompt, options: CallOptions): Promise<JsonObject> {

@@ -40,7 +40,9 @@ async function compare(first: string, second: string, options: MeasureOptions): 
     "kind" in side ? use(side) : measure(side, options, use);
   await withReport(a, async (baseline) => {
     assertFinished(baseline);
-    await withReport(b, async (candidate) => {
+    // One --max-cost covers both runs.
+    const spentUsd = "kind" in a ? 0 : (baseline.summary.costUsd ?? 0);
+    await withReport("kind" in b ? b : { ...b, spentUsd }, async (candidate) => {
       const comparison = await compareRuns(baseline, candidate);
       if (options.maxDrop !== undefined) comparison.gates.push(baselineGate(comparison, options.maxDrop));
       await deliver(comparison, options);

@@ -22,6 +22,7 @@ export interface Plan {
   call: PromptCall;
   goldenSet: GoldenSet;
   role?: string;
+  spentUsd?: number;
 }
 
 const STATE = ".preamble";

@@ -96,7 +96,7 @@ export class Preamble {
     return this.#http.json("POST", path`/v1/agents/${agentId}/generation`, { body, signal });
   }
 
-  /** A validated value, typed by a Zod schema. Without `schema`, the stored prompt's own output applies. */
+  /** A validated value, typed by a Zod schema. A stored prompt supplies whatever of its output is not given here. */
   async object<Schema extends ObjectSchema>(request: ObjectRequest<Schema>): Promise<ObjectOf<Schema>> {
     const { schema, rules, cite, maxAttempts, groundingDrop, ...rest } = request;
     const options = { rules, cite, maxAttempts, groundingDrop };

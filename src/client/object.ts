@@ -26,6 +26,11 @@ export async function parseObject(schema: ObjectSchema | undefined, result: RunR
   const checked = await schema["~standard"].validate(result.object);
   if (!checked.issues) return checked.value;
   const faults = checked.issues.map(({ path = [], message }) => `${path.join(".") || "value"}: ${message}`);
-  const message = `The answer failed a Zod refinement (${faults.join("; ")}). Write the check in rules, and the service repairs against it.`;
+  const dropped = result.grounding?.dropped ?? [];
+  const cure =
+    dropped.length > 0
+      ? `That was after ${dropped.join(", ")} became null, as no quote supports the value. Let the refinement accept null, or set groundingDrop to false.`
+      : "Write the check in rules, and the service repairs against it.";
+  const message = `The answer failed a Zod refinement (${faults.join("; ")}). ${cure}`;
   throw new PreambleError("output_invalid", message, { details: { ...result } });
 }

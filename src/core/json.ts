@@ -44,3 +44,11 @@ export function canonical<T>(value: T): T {
 export function jsonPointer(path: readonly PropertyKey[]): string {
   return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
+
+export const UNSAFE_INTEGER = "A whole number above 9,007,199,254,740,991 loses digits. Give it as a string.";
+
+/** Such a number was rounded when it was parsed, so it is not the one that was written. */
+export function hasUnsafeInteger(value: unknown): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && Object.values(value).some(hasUnsafeInteger);
+}

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { GenerationRequest, Preamble } from "../client/index.ts";
 import type { Call } from "../core/call.ts";
 import { PreambleError } from "../core/errors.ts";
-import { compilePrompt, type Included, includedBy, type Prompt } from "../core/prompts/prompt.ts";
+import { compilePrompt, type Prompt } from "../core/prompts/prompt.ts";
 import type { RunResult } from "../core/result.ts";
 import type { Target } from "./target.ts";
 import { badInput } from "./text-file.ts";
@@ -39,23 +39,9 @@ export async function remoteTarget(client: Preamble, agentId = "default"): Promi
   });
 
   async function prompt(reference: string): Promise<Prompt> {
-    const { name, version, definition, ref, hash, fingerprint } = await client.prompts.resolve(reference);
-    const included = await Promise.all((definition.includes ?? []).map(includedFrom));
-    return {
-      ...(await compilePrompt({ name, version, definition, included: included.flat() })),
-      ref,
-      hash,
-      fingerprint,
-    };
-  }
-
-  async function includedFrom(ref: string): Promise<Included[]> {
-    try {
-      return includedBy(await prompt(ref));
-    } catch (error) {
-      if (!(error instanceof PreambleError) || error.code !== "not_found") throw error;
-      return [{ ref, system: `(The text of ${ref}, which was deleted. --request shows the pinned copy.)` }];
-    }
+    const { name, version, definition, included, ref, hash, fingerprint } =
+      await client.prompts.resolve(reference);
+    return { ...(await compilePrompt({ name, version, definition, included })), ref, hash, fingerprint };
   }
 
   async function generate(call: Call, retry = 0): Promise<RunResult> {

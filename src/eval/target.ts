@@ -1,5 +1,5 @@
 import type { Call } from "../core/call.ts";
-import type { ObjectOutput } from "../core/output/spec.ts";
+import { type ObjectOutput, resolveOutput } from "../core/output/spec.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
 import type { Preview, RunResult } from "../core/result.ts";
 
@@ -28,6 +28,6 @@ export interface Target {
 
 /** Undefined when the call is answered in text. */
 export function objectOutputOf(call: Call): ObjectOutput | undefined {
-  const output = call.output ?? call.prompt?.definition.output;
+  const output = resolveOutput(call.output, call.prompt?.definition.output);
   return output?.type === "object" ? output : undefined;
 }

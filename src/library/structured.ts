@@ -12,8 +12,8 @@ import { anthropicProvider } from "../provider/anthropic.ts";
 export interface StructuredCall<Schema> extends Omit<CallOptions, "output">, OutputOptions {
   /** Zod or JSON Schema. Leave it out to use the prompt's own output. */
   schema?: Schema;
-  /** From a `PromptRegistry`. */
-  prompt?: Prompt;
+  /** From a `PromptRegistry`, or the text of the message, as in the client. */
+  prompt?: Prompt | string;
   system?: string;
   model?: string;
   /** Anthropic by default, with `ANTHROPIC_API_KEY` and `ANTHROPIC_BASE_URL`. */
@@ -35,18 +35,22 @@ export async function generateStructured(
     cite,
     maxAttempts,
     groundingDrop,
-    prompt,
+    prompt: promptOrText,
     system,
     model,
     provider,
     signal,
     ...rest
   } = call;
+  const isText = typeof promptOrText === "string";
+  if (isText && rest.question !== undefined)
+    throw invalidField("/prompt", "The message is given as both prompt and question. Keep one.");
+  const [prompt, question] = isText ? [undefined, promptOrText] : [promptOrText, rest.question];
   const { output, refine } = outputOf(schema, prompt);
   const given = Object.entries({ rules, cite, maxAttempts, groundingDrop }).filter(
     ([, value]) => value !== undefined,
   );
-  const options = parseOptions({ ...rest, output: { ...output, ...Object.fromEntries(given) } });
+  const options = parseOptions({ ...rest, question, output: { ...output, ...Object.fromEntries(given) } });
 
   const result = await run(
     { ...options, prompt, model, refine, agent: { instructions: system } },

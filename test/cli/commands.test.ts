@@ -112,6 +112,13 @@ test("a prompt that is compared with itself is sampled twice", async () => {
   expect(simulator.received).toBe(8);
 });
 
+test("--max-cost covers both runs of a comparison", async () => {
+  const { run, simulator } = await withProvider();
+  const one = JSON.parse((await run("eval read --json")).stdout).summary.costUsd;
+  expect((await run(`compare read read --max-cost ${(one * 1.6).toFixed(6)}`)).status).toBe(2);
+  expect(simulator.received).toBe(4 + 6);
+});
+
 test("a closed pipe changes neither the verdict nor the files", async () => {
   const { run, path } = await withProvider();
   const running = run("eval read --json --max-mean-attempts 0.5 -o r.json");

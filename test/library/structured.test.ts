@@ -323,3 +323,9 @@ test("a misspelt option is refused, and so is a call with no provider key", asyn
   vi.stubEnv("ANTHROPIC_API_KEY", "");
   expect((await ask({ schema: term, provider: undefined })).error.code).toBe("provider_not_configured");
 });
+
+test("text as the prompt is the message, as in the client", async () => {
+  const { requests } = await ask({ schema: term, question: undefined, prompt: "When?" }, { json: good });
+  expect(requests[0].messages[0].content[0].text).toBe("When?");
+  expect((await ask({ schema: term, prompt: "When?" })).error.message).toMatch(/both prompt and question/);
+});

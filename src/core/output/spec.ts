@@ -37,3 +37,15 @@ export const Output = z.discriminatedUnion("type", [
   ObjectOutput,
 ]);
 export type Output = z.infer<typeof Output>;
+
+/** A request's schema replaces only the prompt's schema: its rules and cited fields hold unless the request sets them. */
+export function resolveOutput(requested: Output | undefined, own: Output | undefined): Output | undefined {
+  if (requested?.type !== "object" || own?.type !== "object") return requested ?? own;
+  return {
+    ...requested,
+    rules: requested.rules ?? own.rules,
+    cite: requested.cite ?? own.cite,
+    maxAttempts: requested.maxAttempts ?? own.maxAttempts,
+    groundingDrop: requested.groundingDrop ?? own.groundingDrop,
+  };
+}

@@ -19,6 +19,8 @@ export interface PromptFile {
 
 const FENCE = /^---[ \t]*$/;
 const USER_MARKER = /^\s*<!--\s*user\s*-->\s*$/i;
+/** With other text on its line, with a word more, or with the dashes of a word processor. */
+const NEAR_MARKER = /<!?[-–—]{1,4}\s{0,9}user(\s(message|prompt|turn))?[\s:]{0,9}[-–—]{1,4}>/i;
 
 /** A `validation_failed` error that starts with `path:line`, which editors and CI logs link to. */
 export function fileFault(path: string, line: number, problem: string, param?: string): PreambleError {
@@ -50,6 +52,13 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
   const frontMatter = parseFrontMatter(yaml, (line, problem) => refuse(opening + 1 + line, problem));
 
   const marker = findLine(USER_MARKER, closing + 1);
+  const nearMiss = marker < 0 ? findLine(NEAR_MARKER, closing + 1) : -1;
+  if (nearMiss >= 0) {
+    refuse(
+      nearMiss + 1,
+      "Write <!-- user --> exactly, on a line of its own. As it stands, the user's message would be system text.",
+    );
+  }
   const second = marker < 0 ? -1 : findLine(USER_MARKER, marker + 1);
   if (second >= 0)
     refuse(second + 1, "This is a second <!-- user --> line. A prompt has one template, so remove one.");
@@ -111,5 +120,7 @@ export function formatPromptFile(
 
 /** Other text goes in the front matter, escaped. */
 function survivesInBody(text = ""): boolean {
-  return !/[\r\0]/.test(text) && !text.split("\n").some((line) => USER_MARKER.test(line));
+  return (
+    !/[\r\0]/.test(text) && !text.split("\n").some((line) => USER_MARKER.test(line) || NEAR_MARKER.test(line))
+  );
 }

@@ -1,4 +1,4 @@
-import { Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../json.ts";
 import { ObjectOutput } from "../output/spec.ts";
@@ -20,6 +20,18 @@ export type FileDefinition = z.infer<typeof FileDefinition>;
 const Fields = FileDefinition.extend({ name: z.string().min(1).optional(), copies: Copies.optional() });
 
 const CURLY_QUOTE_FIRST = /^[“”„‘’]/;
+/** Keys of free text, where a # is as likely to be part of it as to start a comment. */
+const PROSE = new Set([
+  "system",
+  "template",
+  "description",
+  "title",
+  "message",
+  "examples",
+  "enum",
+  "const",
+  "pattern",
+]);
 
 export interface FrontMatter {
   fields: z.infer<typeof Fields>;
@@ -47,11 +59,19 @@ export function parseFrontMatter(
     refuse(lineAt(fault.pos[0]), `The front matter is not valid YAML: ${fault.message}. ${cure}`);
   }
   visit(document, {
-    Scalar(role, { type, value, range }) {
-      if (role === "key" || type !== "PLAIN" || !CURLY_QUOTE_FIRST.test(String(value))) return;
-      const cure =
-        "Replace them with straight quotes or, if they are part of the text, put straight ones around it.";
-      refuse(lineAt(range?.[0] ?? 0), `YAML takes curly quotes as part of the value. ${cure}`);
+    Scalar(role, { type, value, range }, ancestors) {
+      if (role === "key" || type !== "PLAIN" || !range) return;
+      if (CURLY_QUOTE_FIRST.test(String(value))) {
+        const cure =
+          "Replace them with straight quotes or, if they are part of the text, put straight ones around it.";
+        refuse(lineAt(range[0]), `YAML takes curly quotes as part of the value. ${cure}`);
+      }
+      if (!/^[ \t]*#/.test(yaml.slice(range[1], range[2]))) return;
+      const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+      if (keys[0] === "examples" || PROSE.has(keys.at(-1) ?? "")) {
+        const cure = "Put the text in quotes, or the comment on a line of its own.";
+        refuse(lineAt(range[1]), `YAML drops the # and all that follows it. ${cure}`);
+      }
     },
   });
 

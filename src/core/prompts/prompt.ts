@@ -7,6 +7,7 @@ import { FINGERPRINT_LENGTH, hashDefinition } from "./fingerprint.ts";
 import { formatReference } from "./reference.ts";
 import { compileSimple } from "./simple.ts";
 import { type CompiledText, faultAt, type Source } from "./text.ts";
+import { checkTools } from "./tools.ts";
 import { checkDefinition, checkEncodable, checkExpansion, checkLength, checkLengths } from "./validate.ts";
 
 export type { Included };
@@ -35,7 +36,7 @@ export interface Prompt extends Required<PromptSource> {
   refine?: Refine;
 }
 
-/** Normalises, checks and hashes a definition. Without `limits`, sizes are not checked. */
+/** Normalises, checks and hashes a definition. Without `limits`, sizes and the tools' schemas are not checked. */
 export async function compilePrompt(source: PromptSource, limits?: PromptLimits): Promise<Prompt> {
   const { name, version } = source;
   checkEncodable({ name, ...source.definition, included: source.included }, []);
@@ -49,6 +50,7 @@ export async function compilePrompt(source: PromptSource, limits?: PromptLimits)
     checkLengths(name, definition, limits);
     checkLength("includes", includedText.join("").length, limits.systemLength, "Include less text.");
     checkLength("examples", examples.length, limits.systemLength, "Use fewer or shorter examples.");
+    await checkTools(source.definition.tools);
   }
 
   const compile =

@@ -1,5 +1,5 @@
 import { invalidField, PreambleError } from "../errors.ts";
-import { type JsonObject, jsonPointer } from "../json.ts";
+import { hasUnsafeInteger, type JsonObject, jsonPointer, UNSAFE_INTEGER } from "../json.ts";
 import type { Prompt } from "./prompt.ts";
 import { type CompiledText, excerpt, MAX_RENDERED_LENGTH, type Piece } from "./text.ts";
 import { checkEncodable } from "./validate.ts";
@@ -77,6 +77,7 @@ function checkValues({ variables, definition }: Prompt, values: JsonObject): voi
     if (value === undefined || (typeof value === "string" && value.isWellFormed())) continue;
     const path = ["variables", name];
     checkEncodable(value, path);
+    if (hasUnsafeInteger(value)) throw invalidField(jsonPointer(path), UNSAFE_INTEGER);
     if (definition.untrusted?.includes(name)) {
       throw invalidField(jsonPointer(path), "An untrusted variable takes a string. Send the value as text.");
     }

@@ -14,11 +14,16 @@ export interface Source {
 /** An untrusted value stays a piece of its own, so that it can be trimmed and wrapped. */
 export type Piece = string | { untrusted: string; text: string };
 
+/** What a template does with a value: uses it as text, tests its truth, looks inside it, or anything else. */
+export type Need = "text" | "truth" | "contents" | "value";
+
 export interface Variable {
   name: string;
   /** Of its first use in the source. */
   offset: number;
   required: boolean;
+  /** Only in Jinja. It decides how a value that was typed as text is read. */
+  needs?: Need[];
 }
 
 export interface CompiledText {

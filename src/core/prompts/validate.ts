@@ -1,5 +1,5 @@
 import { invalidField } from "../errors.ts";
-import { jsonPointer, MAX_JSON_DEPTH } from "../json.ts";
+import { hasUnsafeInteger, jsonPointer, MAX_JSON_DEPTH, UNSAFE_INTEGER } from "../json.ts";
 import { LONE_SURROGATE } from "../text.ts";
 import type { PromptDefinition, PromptLimits } from "./definition.ts";
 import type { CompiledText, Source } from "./text.ts";
@@ -30,13 +30,15 @@ export function checkEncodable(value: unknown, path: PropertyKey[]): void {
 
 /** The checks on a normalised definition that need no compiled text. */
 export function checkDefinition(name: string, definition: PromptDefinition): void {
-  const { template, system, tools = [] } = definition;
+  const { template, system, tools = [], examples = [] } = definition;
   if (!name.trim()) throw invalidField("/name", "The name is blank. Give the prompt a name.");
   if (template === "")
     throw invalidField("/template", "The template is blank. Write some text, or leave it out.");
   if (template === undefined && system === undefined) {
     throw invalidField("/template", "A prompt needs a template, system text or both.");
   }
+  const rounded = examples.findIndex(hasUnsafeInteger);
+  if (rounded >= 0) throw invalidField(`/examples/${rounded}/output`, UNSAFE_INTEGER);
   const repeated = tools.find((tool, index) => tool.name === tools[index - 1]?.name);
   if (repeated) throw invalidField("/tools", `Two tools are named "${repeated.name}". Rename one.`);
 }

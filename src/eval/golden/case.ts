@@ -7,6 +7,7 @@ import { Assertions } from "../assertions.ts";
 import { badInput, readText } from "../text-file.ts";
 import type { Sorted } from "./columns.ts";
 import type { Label } from "./labels.ts";
+import { looseValue } from "./variable.ts";
 
 export interface CaseInput {
   variables: JsonObject;
@@ -73,10 +74,12 @@ export async function toCase(sorted: Sorted, position: number, folder: string): 
   const sources = [data.document ?? [], data.documentPath ? { path: data.documentPath } : [], data.documents];
   const documents = await Promise.all(sources.flat().map((source) => loadDocument(source, folder)));
   const input = { variables: data.variables, question: data.question, documents };
+  // Two versions may read one cell as "5" and as 5, and their runs must still pair.
+  const variables = Object.entries(data.variables).map(([name, value]) => [name, looseValue(value)]);
   return {
     id: data.id ?? `case-${position}`,
     input,
-    inputHash: hashJson(input).slice(0, 16),
+    inputHash: hashJson({ ...input, variables: Object.fromEntries(variables) }).slice(0, 16),
     tags: [...new Set(data.tags)],
     labels: sorted.labels,
     assertions: data.assert,

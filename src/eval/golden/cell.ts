@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput, messageOf } from "../text-file.ts";
 
 // Values that were typed as text, in a cell or after --var. What can be read two ways is refused.
@@ -59,16 +58,5 @@ export function readJsonCell(text: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     throw badInput(`Expected JSON, such as ["a", "b"] or {"a": 1}, in straight quotes. ${messageOf(error)}.`);
-  }
-}
-
-/** Text, but a Jinja prompt gets booleans, lists and objects as such: the text "false" would be true to it. */
-export function readVariable({ definition }: Prompt, name: string, text: string): unknown {
-  if (definition.syntax !== "jinja" || definition.untrusted?.includes(name)) return text;
-  if (/^(true|false)$/i.test(text)) return readBoolean(text);
-  try {
-    return /^[[{]/.test(text) ? JSON.parse(text) : text;
-  } catch {
-    return text;
   }
 }

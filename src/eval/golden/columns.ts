@@ -2,12 +2,13 @@ import { isObject } from "../../core/json.ts";
 import { formatPath, type Step } from "../../core/output/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput, messageOf } from "../text-file.ts";
-import { assertIntact, readJsonCell, readVariable } from "./cell.ts";
+import { assertIntact, readJsonCell } from "./cell.ts";
 import { type Heading, placeAmong, readHeading } from "./headings.ts";
 import { type Label, readLabels, UNLABELLED } from "./labels.ts";
 import { NumberReader } from "./numbers.ts";
 import type { Row } from "./rows.ts";
 import type { Shape } from "./shape.ts";
+import { readVariable } from "./variable.ts";
 
 /** A row's values, each put where its column says. Nothing but the labels is checked yet. */
 export interface Sorted {
@@ -49,7 +50,7 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
         if (!isObject(object)) throw badInput("Expected a JSON object.");
         for (const [key, child] of Object.entries(object)) setOnce(sorted[group], key, child);
       } else if (group === "variables") {
-        setOnce(sorted.variables, name, cell ? readVariable(prompt, String(name), cell) : value);
+        setOnce(sorted.variables, name, cell ? readVariable(prompt, String(name), cell, numbers) : value);
       } else {
         setOnce(
           sorted.assert,

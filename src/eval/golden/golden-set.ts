@@ -59,7 +59,7 @@ export async function openGoldenSet(
       if (count > limit) continue;
       const expected = Object.fromEntries(labels.map((label) => [formatPath(label.path), label.value]));
       for (const field of Object.keys({ ...expected, ...assertions })) fields.add(field);
-      hash.update(hashJson({ id, inputHash, expected, assertions, critical }));
+      hash.update(hashJson({ id, inputHash, variables: input.variables, expected, assertions, critical }));
     } catch (error) {
       const rows = rowsOfFault.get(messageOf(error)) ?? [];
       rows.push(row.number);
@@ -95,7 +95,7 @@ export async function openGoldenSet(
 
 async function checkCase(goldenCase: GoldenCase, call: PromptCall, shape: Shape | undefined): Promise<void> {
   const { input, assertions, critical } = goldenCase;
-  await draftCall(callFor({ ...call, output: { type: "text" } }, input), undefined);
+  await draftCall(callFor(call, input), undefined);
   if (shape && Object.keys(assertions).length > 0) {
     throw badInput(
       `"${call.prompt.name}" answers with an object. Label its fields under "expected", not "assert".`,

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/json.ts";
+import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/json.ts";
 import { EACH, formatPath, type Step } from "../../core/output/grounding/path.ts";
 import { sameValue } from "../equality.ts";
 import { badInput } from "../text-file.ts";
@@ -81,13 +81,14 @@ function typed(given: unknown, shape: Shape, path: Step[]): unknown {
   }
   const value = typeof given === "string" && !allows(shape, given) ? fromText(given.trim(), shape) : given;
   if (!allows(shape, value)) throw refuse([...shape.types].join(" or "));
+  if (hasUnsafeInteger(value)) throw badInput(`${formatPath(path)}: ${UNSAFE_INTEGER}`);
   if (shape.choices) {
     const choice = shape.choices.find((candidate) => sameValue(value, candidate));
     if (choice === undefined) throw refuse(`one of ${JSON.stringify(shape.choices).slice(1, -1)}`);
     return choice;
   }
   const formats = FORMATS.filter(({ name }) => shape.formats.has(name));
-  if (formats.length > 0 && typeof value === "string") {
+  if (formats.length > 0 && formats.length === shape.formats.size && typeof value === "string") {
     const formatted = formats.map(({ read }) => read(value.trim())).find(Boolean);
     if (!formatted) throw refuse(formats.map(({ wanted }) => wanted).join(". It also takes "));
     return formatted;

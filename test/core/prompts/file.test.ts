@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { hasUnsafeInteger } from "../../../src/core/json.ts";
 import { formatPromptFile, parsePromptFile, promptFileName } from "../../../src/core/prompts/file.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 
@@ -25,6 +26,28 @@ test.each([
 ])("a file %s gives the same definition", (_, text) => {
   expect(parsePromptFile("triage@v3.md", text)).toMatchObject({ name: "triage", version: 3 });
   expect(parsePromptFile("triage@V03.MD", text).definition).toEqual(DEFINITION);
+});
+
+test.each([
+  ["Be brief.\n<!-- user --> {{ x }}", /:2: Write <!-- user --> exactly/],
+  ["Be brief. <!-- user -->\n{{ x }}", /:1: Write <!-- user --> exactly/],
+  ["Be brief.\n<!-- User message: -->\n{{ x }}", /:2: Write <!-- user --> exactly/],
+  ["Be brief.\n<!— user —>\n{{ x }}", /:2: Write <!-- user --> exactly/],
+  ["---\nexamples:\n  - input: Order #123 is late\n    output: late\n---\nSort.", /:3: YAML drops the #/],
+  ["---\nexamples:\n  - input: a\n    output:\n      tag: #late\n---\nSort.", /:5: YAML drops the #/],
+  ["---\noutput:\n  schema:\n    description: The order # as printed\n---\nSort.", /:4: YAML drops the #/],
+])("%j is refused rather than misread", (text, message) => {
+  expect(() => parsePromptFile("p@v1.md", text)).toThrow(message);
+});
+
+test("a comment beside a setting or quoted text, and a mention of the marker beside a real one, are fine", () => {
+  const text =
+    '---\nmaxTokens: 9 # short\nexamples: # two\n  - input: "Order #1" # why\n    # more\n    output: C#\n    # last\n---\nNo <!-- user --> here.\n<!-- user -->\nHi';
+  expect(parsePromptFile("p@v1.md", text).definition).toMatchObject({
+    maxTokens: 9,
+    examples: [{ input: "Order #1", output: "C#" }],
+    system: "No <!-- user --> here.",
+  });
 });
 
 test("lines of the definition map to lines of the file", () => {
@@ -130,7 +153,13 @@ describe("any prompt", () => {
         template: text.filter((value) => value.trim()),
         syntax: fc.constantFrom("simple", "jinja"),
         examples: fc.array(
-          fc.record({ input: text.filter(Boolean), output: fc.oneof(text.filter(Boolean), object) }),
+          fc.record({
+            input: text.filter(Boolean),
+            output: fc.oneof(
+              text.filter(Boolean),
+              object.filter((value) => !hasUnsafeInteger(value)),
+            ),
+          }),
           { maxLength: 2 },
         ),
         output: fc.record({ type: fc.constant("object"), schema: object }),

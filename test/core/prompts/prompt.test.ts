@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { compilePrompt, includedBy } from "../../../src/core/prompts/prompt.ts";
 import { formatReference, LabelName, parseReference } from "../../../src/core/prompts/reference.ts";
-import { compile, failure } from "./support.ts";
+import { compile, failure, renderTemplate } from "./support.ts";
 
 const tool = (name) => ({ name, inputSchema: { type: "object" } });
 const withSchema = (schema, more = {}) => ({ template: "t", output: { type: "object", schema, ...more } });
@@ -123,4 +123,23 @@ test.each([
 
 test.each(["v2", "V2", "2", "v2+0123abcd", "a@b", ""])("%j cannot be a label", (label) => {
   expect(LabelName.safeParse(label).success).toBe(false);
+});
+
+test("a tool's broken schema is refused by its place", async () => {
+  const broken = { name: "a", inputSchema: { type: "object", properties: { q: { type: "strng" } } } };
+  const tools = [{ name: "z", inputSchema: { type: "object" } }, broken];
+  expect(await failure(compile({ system: "Hi", tools }))).toMatchObject({
+    code: "validation_failed",
+    param: "/tools/1/inputSchema/properties/q/type",
+  });
+});
+
+test.each([
+  [{ template: "{{ x }}" }, { x: 2 ** 64 }],
+  [{ template: "{% if x.ids[0] > 1 %}a{% endif %}" }, { x: { ids: [-(2 ** 53)] } }],
+  [{ template: "{{ x | int }}" }, { x: "12345678901234567890" }],
+  [{ template: "{{ [x ** 64] }}" }, { x: 3 }],
+  [{ template: "Hi", examples: [{ input: "a", output: { id: 2 ** 64 } }] }, {}],
+])("%j with %j is refused, as a number lost digits", async (definition, values) => {
+  await expect(renderTemplate({ ...definition, syntax: "jinja" }, values)).rejects.toThrow(/loses digits/);
 });

@@ -1,6 +1,8 @@
+import type { Need } from "../text.ts";
 import { DEFAULT, FILTERS, type Filter, METHODS } from "./filters.ts";
 import { testNamed } from "./list-filters.ts";
 import type { Names, Use } from "./names.ts";
+import { operandNeeds } from "./needs.ts";
 import { COMPARISONS, OPERATORS, slice, TESTS } from "./operators.ts";
 import type { Binary, Call, Member, Node } from "./parse.ts";
 import type { Run } from "./run.ts";
@@ -20,8 +22,13 @@ const CONSTANTS = new Map(
 );
 
 /** Checks an expression and makes it a function. Undefined is an error unless `use` allows it. */
-export function compileExpression(site: Site, node: Node, use: Use = "value"): Expression {
-  const evaluate = compileNode(site, node, use);
+export function compileExpression(
+  site: Site,
+  node: Node,
+  need: Need = "value",
+  use: Use = "value",
+): Expression {
+  const evaluate = compileNode(site, node, need, use);
   return (run) => {
     run.spend(1);
     const value = evaluate(run);
@@ -40,7 +47,7 @@ function pathOf(node: Node): string {
   return pathOf(node.object) + (node.computed ? `[${pathOf(node.property)}]` : `.${pathOf(node.property)}`);
 }
 
-function compileNode(site: Site, node: Node, use: Use): Expression {
+function compileNode(site: Site, node: Node, need: Need, use: Use): Expression {
   const compile = (child: Node): Expression => compileExpression(site, child);
   switch (node.type) {
     case "StringLiteral":
@@ -52,7 +59,7 @@ function compileNode(site: Site, node: Node, use: Use): Expression {
     case "Identifier": {
       const constant = CONSTANTS.get(node.value);
       if (constant !== undefined) return () => constant;
-      site.names.read(site.tag, node.value, use);
+      site.names.read(site.tag, node.value, use, need);
       return (run) => run.lookUp(node.value);
     }
     case "ArrayLiteral":
@@ -68,19 +75,28 @@ function compileNode(site: Site, node: Node, use: Use): Expression {
     case "MemberExpression":
       return compileMember(site, node);
     case "BinaryExpression":
-      return compileBinary(site, node);
+      return compileBinary(site, node, need);
     case "UnaryExpression": {
-      const argument = compile(node.argument);
+      const argument = compileExpression(
+        site,
+        node.argument,
+        node.operator.value === "not" ? "truth" : "value",
+      );
       if (node.operator.value === "not") return (run) => !isTruthy(run, argument(run));
       const sign = node.operator.value === "-" ? -1 : 1;
       return (run) => sign * asNumber(run, argument(run));
     }
     case "Ternary": {
-      const [yes, test, no] = [compile(node.trueExpr), compile(node.condition), compile(node.falseExpr)];
+      const yes = compileExpression(site, node.trueExpr, need);
+      const test = compileExpression(site, node.condition, "truth");
+      const no = compileExpression(site, node.falseExpr, need);
       return (run) => (isTruthy(run, test(run)) ? yes(run) : no(run));
     }
     case "SelectExpression": {
-      const [yes, test] = [compile(node.lhs), compile(node.test)];
+      const [yes, test] = [
+        compileExpression(site, node.lhs, need),
+        compileExpression(site, node.test, "truth"),
+      ];
       return (run) => (isTruthy(run, test(run)) ? yes(run) : "");
     }
     case "TestExpression": {
@@ -88,13 +104,14 @@ function compileNode(site: Site, node: Node, use: Use): Expression {
       const operand = compileExpression(
         site,
         node.operand,
+        "value",
         node.test.value.endsWith("defined") ? "tested" : "value",
       );
       return (run) => test(run, operand(run)) !== node.negate;
     }
     case "FilterExpression": {
       const call = node.filter.type === "CallExpression" ? node.filter : { callee: node.filter, args: [] };
-      return compileFilter(site, find(site, FILTERS, "filter", call.callee), node.operand, call.args);
+      return compileFilter(site, find(site, FILTERS, "filter", call.callee), node.operand, call.args, need);
     }
     case "CallExpression":
       return compileCall(site, node);
@@ -116,7 +133,7 @@ function find<T>(site: Site, table: ReadonlyMap<string, T>, kind: string, node: 
 }
 
 function compileMember(site: Site, { object, property, computed }: Member): Expression {
-  const target = compileExpression(site, object);
+  const target = compileExpression(site, object, "contents");
   if (property.type === "SliceExpression") {
     if (property.step)
       refuse(site, "has a slice with a step. Leave the step out; | reverse turns a list round.");
@@ -129,7 +146,7 @@ function compileMember(site: Site, { object, property, computed }: Member): Expr
   return (run) => itemOf(run, target(run), key(run));
 }
 
-function compileBinary(site: Site, node: Binary): Expression {
+function compileBinary(site: Site, node: Binary, need: Need): Expression {
   const symbol = node.operator.value;
   if (
     COMPARISONS.has(symbol) &&
@@ -138,7 +155,9 @@ function compileBinary(site: Site, node: Binary): Expression {
   ) {
     refuse(site, "chains comparisons. Write a < b and b < c.");
   }
-  const [left, right] = [compileExpression(site, node.left), compileExpression(site, node.right)];
+  const [leftNeed, rightNeed] = operandNeeds(node, need);
+  const left = compileExpression(site, node.left, leftNeed);
+  const right = compileExpression(site, node.right, rightNeed);
   const operator = OPERATORS.get(symbol);
   if (operator) return (run) => operator(run, left(run), right(run));
   return (run) => {
@@ -154,11 +173,14 @@ function compileCall(site: Site, { callee, args }: Call): Expression {
       `calls ${pathOf(callee)}(), and there are no functions. Pass the result as a variable. ${KEEP_AS_TEXT}`,
     );
   }
-  return compileFilter(site, find(site, METHODS, "method", callee.property), callee.object, args);
+  return compileFilter(site, find(site, METHODS, "method", callee.property), callee.object, args, "value");
 }
 
-function compileFilter(site: Site, filter: Filter, operand: Node, args: Node[]): Expression {
-  const value = compileExpression(site, operand, filter === DEFAULT ? "defaulted" : "value");
+function compileFilter(site: Site, filter: Filter, operand: Node, args: Node[], need: Need): Expression {
+  const value =
+    filter === DEFAULT
+      ? compileExpression(site, operand, need, "defaulted")
+      : compileExpression(site, operand, filter.needs);
   const bound = bindArguments(site, filter, args).map((node) => node && compileExpression(site, node));
   return (run) => filter.apply(run, value(run), ...bound.map((argument) => argument?.(run)));
 }

@@ -1,3 +1,4 @@
+import type { Need } from "../text.ts";
 import { pluck, selecting, sort, unique } from "./list-filters.ts";
 import { round, toNumber } from "./number-filters.ts";
 import type { Run } from "./run.ts";
@@ -19,15 +20,21 @@ import {
 export interface Filter {
   /** In Jinja's order and by Jinja's names. One that ends in `?` may be left out. */
   parameters: string[];
+  /** Of the value that it is applied to. */
+  needs: Need;
   apply(run: Run, value: unknown, ...args: unknown[]): unknown;
 }
 
-function filter(parameters: string, apply: Filter["apply"]): Filter {
-  return { parameters: parameters.split(" ").filter(Boolean), apply };
+function filter(parameters: string, apply: Filter["apply"], needs: Need = "contents"): Filter {
+  return { parameters: parameters.split(" ").filter(Boolean), needs, apply };
+}
+
+function textFilter(parameters: string, apply: Filter["apply"]): Filter {
+  return filter(parameters, apply, "text");
 }
 
 function onText(change: (text: string) => string): Filter {
-  return filter("", (run, value) => change(textOf(run, value)));
+  return textFilter("", (run, value) => change(textOf(run, value)));
 }
 
 const length = filter("", (run, value) => asSequence(run, value).length);
@@ -35,7 +42,7 @@ const lower = onText((text) => text.toLowerCase());
 const upper = onText((text) => text.toUpperCase());
 const trim = onText((text) => text.trim());
 const items = filter("", asEntries);
-const replace = filter("old new", (run, value, old, next) =>
+const replace = textFilter("old new", (run, value, old, next) =>
   join(run, split(run, textOf(run, value), textOf(run, old)), textOf(run, next)),
 );
 
@@ -45,16 +52,16 @@ export const DEFAULT = filter("default_value? boolean?", (run, value, fallback =
 
 export const FILTERS: ReadonlyMap<string, Filter> = new Map(
   Object.entries({
-    abs: filter("", (run, value) => Math.abs(asNumber(run, value))),
+    abs: filter("", (run, value) => Math.abs(asNumber(run, value)), "value"),
     capitalize: onText(capitalize),
     count: length,
     d: DEFAULT,
     default: DEFAULT,
     dictsort: filter("", (run, value) => sort(run, asEntries(run, value), false, false, 0)),
     first: filter("", (run, value) => asSequence(run, value).at(0)),
-    float: filter("default?", toNumber),
-    indent: filter("width? first? blank?", indent),
-    int: filter("default?", (run, value, fallback) => Math.trunc(toNumber(run, value, fallback))),
+    float: textFilter("default?", toNumber),
+    indent: textFilter("width? first? blank?", indent),
+    int: textFilter("default?", (run, value, fallback) => Math.trunc(toNumber(run, value, fallback))),
     items,
     join: filter("d? attribute?", (run, value, separator = "", path = undefined) =>
       join(
@@ -73,18 +80,18 @@ export const FILTERS: ReadonlyMap<string, Filter> = new Map(
     rejectattr: filter("attribute test? value?", selecting(false)),
     replace,
     reverse: filter("", (run, value) => asList(run, value).toReversed()),
-    round: filter("precision? method?", round),
-    safe: filter("", (_, value) => value),
+    round: filter("precision? method?", round, "value"),
+    safe: textFilter("", (_, value) => value),
     selectattr: filter("attribute test? value?", selecting(true)),
     sort: filter("reverse? case_sensitive? attribute?", sort),
-    string: filter("", print),
+    string: textFilter("", print),
     sum: filter("attribute?", (run, value, path) =>
       pluck(run, value, path).reduce<number>((total, item) => total + asNumber(run, item), 0),
     ),
     title: onText((text) => text.replace(/[^-\s({[<]+/g, capitalize)),
     tojson: filter("indent?", (run, value, width = 0) => toJson(run, value, asInteger(run, width))),
     trim,
-    truncate: filter("length? killwords? end? leeway?", truncate),
+    truncate: textFilter("length? killwords? end? leeway?", truncate),
     unique: filter("", unique),
     upper,
   }),
@@ -93,7 +100,9 @@ export const FILTERS: ReadonlyMap<string, Filter> = new Map(
 /** What may be called on a value, as in `user.items()`. */
 export const METHODS: ReadonlyMap<string, Filter> = new Map(
   Object.entries({
-    endswith: filter("suffix", (run, value, suffix) => asString(run, value).endsWith(asString(run, suffix))),
+    endswith: textFilter("suffix", (run, value, suffix) =>
+      asString(run, value).endsWith(asString(run, suffix)),
+    ),
     get: filter("key default?", (run, value, key, fallback = null) => {
       const found = itemOf(run, asObject(run, value), key);
       return found === undefined ? fallback : found;
@@ -102,10 +111,10 @@ export const METHODS: ReadonlyMap<string, Filter> = new Map(
     keys: filter("", (run, value) => asList(run, asObject(run, value))),
     lower,
     replace,
-    split: filter("sep", (run, value, separator) =>
+    split: textFilter("sep", (run, value, separator) =>
       split(run, asString(run, value), asString(run, separator)),
     ),
-    startswith: filter("prefix", (run, value, prefix) =>
+    startswith: textFilter("prefix", (run, value, prefix) =>
       asString(run, value).startsWith(asString(run, prefix)),
     ),
     strip: trim,

@@ -1,4 +1,4 @@
-import { faultAt, type Source, type Variable } from "../text.ts";
+import { faultAt, type Need, type Source, type Variable } from "../text.ts";
 import { show, type Tag } from "./scan.ts";
 
 /** How a name is read: as a value, under `default`, or in `is defined`. */
@@ -14,7 +14,7 @@ const MAX_LOCALS = 100;
 export class Names {
   readonly source: Source;
   locals: Locals = new Map();
-  readonly #variables = new Map<string, { offset: number; uses: Set<Use> }>();
+  readonly #variables = new Map<string, { offset: number; uses: Set<Use>; needs: Set<Need> }>();
 
   constructor(source: Source) {
     this.source = source;
@@ -24,12 +24,13 @@ export class Names {
     throw faultAt(this.source, tag.offset, `${show(tag)} ${problem}`);
   }
 
-  read(tag: Tag, name: string, use: Use): void {
+  read(tag: Tag, name: string, use: Use, need: Need): void {
     if (tag.kind !== "print" || tag.code !== name) this.#checkTrusted(tag, name);
     const local = this.locals.get(name);
     if (local === "always") return;
-    const variable = this.#variables.get(name) ?? { offset: tag.offset, uses: new Set() };
+    const variable = this.#variables.get(name) ?? { offset: tag.offset, uses: new Set(), needs: new Set() };
     variable.uses.add(local ? "defaulted" : use);
+    if (use !== "tested") variable.needs.add(need);
     this.#variables.set(name, variable);
   }
 
@@ -53,10 +54,11 @@ export class Names {
   }
 
   variables(): Variable[] {
-    const variables = [...this.#variables].map(([name, { offset, uses }]) => ({
+    const variables = [...this.#variables].map(([name, { offset, uses, needs }]) => ({
       name,
       offset,
       required: uses.has("value") && !uses.has("tested"),
+      needs: [...needs],
     }));
     return variables.sort((a, b) => a.offset - b.offset);
   }

@@ -1,3 +1,4 @@
+import type { Need } from "../text.ts";
 import { compileExpression, type Expression } from "./expression.ts";
 import type { Locals, Names } from "./names.ts";
 import { type Node, parseTag } from "./parse.ts";
@@ -47,12 +48,12 @@ function compileTag(reader: Reader, tag: Tag): Statement {
   return reader.names.refuse(tag, `is not supported. ${cure} ${KEEP_AS_TEXT}`);
 }
 
-function expressionIn({ names }: Reader, tag: Tag, code: string): Expression {
-  return compileExpression({ names, tag }, parseTag(names.source, tag, `{{ ${code} }}`));
+function expressionIn({ names }: Reader, tag: Tag, code: string, need: Need): Expression {
+  return compileExpression({ names, tag }, parseTag(names.source, tag, `{{ ${code} }}`), need);
 }
 
 function compilePrint(reader: Reader, tag: Tag): Statement {
-  const value = expressionIn(reader, tag, tag.code);
+  const value = expressionIn(reader, tag, tag.code, "text");
   if (!reader.names.source.untrusted.has(tag.code)) return (run) => run.write(print(run, value(run)));
   return (run) => run.write({ untrusted: tag.code, text: print(run, value(run)) });
 }
@@ -92,7 +93,9 @@ function compileIf(reader: Reader, opener: Tag): Statement {
   for (let tag = opener; tag.code !== "endif"; ) {
     names.locals = new Map(before);
     const test =
-      tag.code === "else" ? undefined : expressionIn(reader, tag, tag.code.slice(keywordOf(tag).length));
+      tag.code === "else"
+        ? undefined
+        : expressionIn(reader, tag, tag.code.slice(keywordOf(tag).length), "truth");
     const { body, ender } = compileBlock(reader, opener, test ? ["elif", "else", "endif"] : ["endif"]);
     branches.push({ tag, test, body });
     paths.push(names.locals);
@@ -113,12 +116,12 @@ function compileFor(reader: Reader, tag: Tag): Statement {
   if (node.type !== "For") return names.refuse(tag, "is not a loop. Write {% for item in items %}.");
   const { lhs, test } =
     node.iterable.type === "SelectExpression" ? node.iterable : { lhs: node.iterable, test: undefined };
-  const list = compileExpression({ names, tag }, lhs);
+  const list = compileExpression({ names, tag }, lhs, "contents");
 
   const before = names.locals;
   names.locals = new Map(before);
   const assign = compileTarget(names, tag, node.loopvar);
-  const isWanted = test && compileExpression({ names, tag }, test);
+  const isWanted = test && compileExpression({ names, tag }, test, "truth");
   names.bind(tag, "loop");
   const { body, ender } = compileBlock(reader, tag, ["else", "endfor"]);
   names.locals = new Map(before);

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, MAX_JSON_DEPTH } from "../../json.ts";
+import { hasUnsafeInteger, isObject, type JsonObject, MAX_JSON_DEPTH, UNSAFE_INTEGER } from "../../json.ts";
 import type { Run } from "./run.ts";
 
 // Templates work on plain JSON values, and never turn one type into another unasked.
@@ -80,7 +80,8 @@ export function itemOf(run: Run, value: unknown, key: unknown): unknown {
 export function print(run: Run, value: unknown): string {
   if (typeof value === "string") return value;
   if (value === null) run.fail('The value is null. Send one, or write value | default("none", true).');
-  return typeof value === "object" ? toJson(run, value) : String(value);
+  if (typeof value === "object") return toJson(run, value);
+  return hasUnsafeInteger(value) ? run.fail(UNSAFE_INTEGER) : String(value);
 }
 
 export function toJson(run: Run, value: unknown, indent = 0): string {
@@ -89,6 +90,7 @@ export function toJson(run: Run, value: unknown, indent = 0): string {
   function meter(this: unknown, key: string, child: unknown): unknown {
     const depth = (depths.get(this) ?? 0) + 1;
     checkDepth(run, depth);
+    if (typeof child === "number" && hasUnsafeInteger(child)) run.fail(UNSAFE_INTEGER);
     if (typeof child === "object") depths.set(child, depth);
     run.spend(1);
     run.spendOnText(
