@@ -18,6 +18,14 @@ function fromJsonText(value: unknown): unknown {
   }
 }
 
+/** As a browser spells it, however it was copied from an address bar. */
+const Origin = z.union(
+  [z.literal("*"), z.url({ protocol: /^https?$/ }).transform((url) => new URL(url).origin)],
+  {
+    error: "Expected * or an origin such as https://app.example.com.",
+  },
+);
+
 /** The Worker's variables and secrets. The settings reference is generated from this. */
 export const Variables = z.object({
   PREAMBLE_ADMIN_KEY: z.string().trim().optional().describe("Secret. Without it no key is accepted."),
@@ -34,7 +42,9 @@ export const Variables = z.object({
     .describe("JSON: changes and additions to the model catalog, by model id."),
   PREAMBLE_CORS_ORIGINS: z
     .string()
-    .default("")
+    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+    .pipe(z.array(Origin))
+    .default([])
     .describe("Origins that browsers may call from, comma-separated."),
   PREAMBLE_MAX_PROMPTS: count(100, "Prompts in an account."),
   PREAMBLE_MAX_NAME_LENGTH: count(DEFAULT_PROMPT_LIMITS.nameLength, "Characters in a prompt's name."),
@@ -89,7 +99,7 @@ export function readSettings(env: object) {
         }
       : undefined,
     catalog: catalogWith(vars.PREAMBLE_MODELS),
-    corsOrigins: vars.PREAMBLE_CORS_ORIGINS.split(/[\s,]+/).filter(Boolean),
+    corsOrigins: vars.PREAMBLE_CORS_ORIGINS,
     limits: {
       prompts: vars.PREAMBLE_MAX_PROMPTS,
       nameLength: vars.PREAMBLE_MAX_NAME_LENGTH,

@@ -1,5 +1,6 @@
 export { checkPrompt } from "../core/cache/check.ts";
 export type { Finding } from "../core/cache/check-finding.ts";
+export { CacheMemory } from "../core/cache/memory.ts";
 export type { Call, Document } from "../core/call.ts";
 export {
   type BudgetOptions,

@@ -172,7 +172,10 @@ describe("keys", () => {
   });
 
   it("sends CORS headers only to origins that a setting names", async () => {
-    const open = startIsolate({ DB }, { vars: { PREAMBLE_CORS_ORIGINS: "https://app.example" } });
+    const open = startIsolate(
+      { DB },
+      { vars: { PREAMBLE_CORS_ORIGINS: "https://a.example, https://App.example/" } },
+    );
     const allowed = async (isolate, origin) =>
       (await isolate.send("GET", "/v1/prompts", undefined, { headers: { origin } })).headers.get(
         "access-control-allow-origin",
