@@ -54,7 +54,7 @@ export function answerCases(
         const key = hashJson([inputHash, goldenCase.input.variables, copy, repeat]).slice(0, 32);
         const saved = journal.take(key);
         if (saved) throttle.learn(size, saved);
-        else if (!(await throttle.admit(size))) return;
+        else if (!(await throttle.admit(size, journal.uncollected.has(key)))) return;
         yield { goldenCase, repeat, key, size, saved };
       }
     }
@@ -63,7 +63,8 @@ export function answerCases(
   async function ask({ goldenCase, key, size }: Job): Promise<Outcome> {
     try {
       const outcome = await outcomeOf(() => run(callFor(call, goldenCase.input), key));
-      journal.save(key, outcome);
+      // An abort only ends the wait for a batch, which a resumed run collects.
+      if (outcome.error?.code !== "request_aborted") journal.save(key, outcome);
       throttle.settle(size, outcome);
       return outcome;
     } catch (error) {

@@ -11,6 +11,7 @@ import { scoreAssertions, scoreLabels } from "./score.ts";
 import { Spool } from "./spool.ts";
 import { Tally } from "./tally.ts";
 import { objectOutputOf, type PromptCall, type Target } from "./target.ts";
+import { badInput } from "./text-file.ts";
 import { Throttle } from "./throttle.ts";
 
 export interface EvalOptions {
@@ -56,6 +57,11 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
 
   const spool = new Spool();
   try {
+    if (!batch && journal.uncollected.size > 0) {
+      throw badInput(
+        "An interrupted run left calls in Message Batches, and they are billed. Add --batch to collect them, or --fresh to pay again.",
+      );
+    }
     const answers = answerCases(goldenSet.cases(), {
       call,
       run: batch ? target.batch(journal, signal) : (one) => target.run(one),

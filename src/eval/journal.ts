@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from "node:fs";
 import { z } from "zod";
 import { failedLayer, Outcome } from "./outcome.ts";
-import type { BatchLog } from "./target.ts";
+import { type BatchLog, callKeyOf } from "./target.ts";
 import { fileError } from "./text-file.ts";
 
 const Entry = z.union([
@@ -20,6 +20,8 @@ export class Journal implements BatchLog {
   readonly submitted = new Map<string, string>();
   /** By the earlier runs, failed calls included. */
   readonly spentUsd: number = 0;
+  /** The calls that an earlier run left in a batch. They are billed whether or not they are collected. */
+  readonly uncollected = new Set<string>();
   readonly #path: string;
   readonly #file: number;
   readonly #saved = new Map<string, [start: number, length: number]>();
@@ -35,16 +37,22 @@ export class Journal implements BatchLog {
     for (const [start, line] of this.#lines()) {
       const entry = parseEntry(line);
       if (entry && "key" in entry) {
+        this.uncollected.delete(entry.key);
         this.spentUsd += entry.outcome.costUsd ?? 0;
         // An outage is not an answer, so a resumed run asks again.
         if (failedLayer(entry.outcome) !== "error") this.#saved.set(entry.key, [start, line.length]);
-      } else if (entry) for (const key of entry.keys) this.submitted.set(key, entry.batchId);
+      } else if (entry) {
+        for (const key of entry.keys) {
+          this.submitted.set(key, entry.batchId);
+          this.uncollected.add(callKeyOf(key));
+        }
+      }
     }
   }
 
-  /** Answers of an earlier run that this one has not taken. */
+  /** Answers of an earlier run, saved or in a batch, that this one has not taken. */
   get waiting(): number {
-    return this.#saved.size;
+    return this.#saved.size + this.uncollected.size;
   }
 
   take(key: string): Outcome | undefined {
@@ -55,6 +63,7 @@ export class Journal implements BatchLog {
   }
 
   save(key: string, outcome: Outcome): void {
+    this.uncollected.delete(key);
     this.#append({ key, outcome });
   }
 

@@ -5,7 +5,7 @@ import { preview, run } from "../core/run.ts";
 import type { PromptRegistry } from "../library/registry.ts";
 import { anthropicProvider, type ProviderOptions } from "../provider/anthropic.ts";
 import { batchProvider } from "../provider/batch.ts";
-import type { Target } from "./target.ts";
+import { requestKeyOf, type Target } from "./target.ts";
 
 /** Prompt files, run through the pipeline in this process. */
 export function localTarget(registry: PromptRegistry, options: ProviderOptions, catalog?: Catalog): Target {
@@ -26,11 +26,10 @@ export function localTarget(registry: PromptRegistry, options: ProviderOptions, 
   };
 }
 
-/** Numbers a call's requests, so that a resumed repair finds each of its attempts. */
 function keyed(provider: Provider, key: string): Provider {
   let attempt = 0;
   return {
     ...provider,
-    send: (request, options) => provider.send(request, { ...options, key: `${key}-${++attempt}` }),
+    send: (request, options) => provider.send(request, { ...options, key: requestKeyOf(key, ++attempt) }),
   };
 }

@@ -31,3 +31,12 @@ export function objectOutputOf(call: Call): ObjectOutput | undefined {
   const output = resolveOutput(call.output, call.prompt?.definition.output);
   return output?.type === "object" ? output : undefined;
 }
+
+/** Names one request of a call in a batch, so that a resumed repair finds each of its attempts. */
+export function requestKeyOf(callKey: string, attempt: number): string {
+  return `${callKey}-${attempt}`;
+}
+
+export function callKeyOf(requestKey: string): string {
+  return requestKey.slice(0, requestKey.lastIndexOf("-"));
+}

@@ -32,14 +32,15 @@ export class Throttle {
     this.#spentUsd = spentUsd;
   }
 
-  /** For one caller at a time. */
-  async admit(size: number): Promise<boolean> {
-    while (!this.stopped && this.#running.calls > 0 && (this.#oneAtATime || !this.#affords(size))) {
+  /** For one caller at a time. A call that is `paidFor` already is not held to the limit. */
+  async admit(size: number, paidFor = false): Promise<boolean> {
+    const affordable = (): boolean => paidFor || this.#affords(size);
+    while (!this.stopped && this.#running.calls > 0 && (this.#oneAtATime || !affordable())) {
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
     }
-    if (!this.#affords(size)) {
+    if (!affordable()) {
       this.stop(
         `The next case would pass --max-cost ${this.#maxCostUsd}, with $${this.#spentUsd.toFixed(4)} spent.`,
       );

@@ -5,6 +5,7 @@ import type { PromptDefinition } from "../core/prompts/definition.ts";
 import { fileFault, type PromptFile, parsePromptFile } from "../core/prompts/file.ts";
 import { compilePrompt, includedBy, type Prompt } from "../core/prompts/prompt.ts";
 import { parseReference, type Reference } from "../core/prompts/reference.ts";
+import { checkTools } from "../core/prompts/tools.ts";
 import { type Folder, folderInMemory, folderOnDisk } from "./registry-folder.ts";
 import { type Index, indexOf } from "./registry-index.ts";
 import { type LoadedSchema, loadSchemaFile } from "./registry-schema.ts";
@@ -155,6 +156,7 @@ export class PromptRegistry {
       loaded = typeof schema === "string" ? await loadSchemaFile(pathOf(schema), read) : { schema };
       definition.output = { ...output, schema: loaded.schema };
     }
+    await checkTools(definition.tools);
     const prompt = await compilePrompt({
       name,
       version,

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { assertComparable, compareRuns } from "../../src/eval/compare.ts";
+import { toMarkdown } from "../../src/eval/format/markdown.ts";
 import { outline } from "../../src/eval/format/outline.ts";
 import { toTerminal } from "../../src/eval/format/terminal.ts";
 import { accuracyGates, attemptsGate, baselineGate } from "../../src/eval/gates.ts";
@@ -126,6 +127,12 @@ describe("a report of awkward text", () => {
     const { text } = await written("r.md");
     expect(text).toContain('| a\\|b \\<i\\>"\\&"\\</i\\> \\[x\\](y) `@all` \\\\u001b\\[2J\\\\u202e |');
     expect(text).toMatch(/^> \*\*SIMULATED[\s\S]*\n> \*\*SIMULATED.*\n$/);
+  });
+
+  test("links no address in quotes and no issue in Markdown", () => {
+    expect(toMarkdown([{ kind: "text", text: '"bob@example.com" GH-12' }])).toBe(
+      '"`bob@example.com`" `GH-12`\n',
+    );
   });
 
   test("keeps it as text in JUnit", async () => {

@@ -161,6 +161,24 @@ describe("a batch run", () => {
     expect((await run({ batch: true })).summary.cacheHitRate).toBeGreaterThan(0.8);
   });
 
+  test("that is interrupted is not paid for again without --batch, and is collected whatever the limit", async () => {
+    let now = 0;
+    const { simulator, run } = reading(5, objectPrompt(), new Simulator({ now: () => now, batchMs: 1000 }));
+    const controller = new AbortController();
+    const fetch = async (url, init) => {
+      const response = await simulator.fetch(url, init);
+      if (simulator.received < 5) now += 1000;
+      else controller.abort();
+      return response;
+    };
+    const { summary } = await run({ batch: true, signal: controller.signal, provider: { fetch } });
+    now += 1000;
+    await run({ batch: true, limit: 1 });
+    await expect(run()).rejects.toThrow(/Add --batch to collect them/);
+    expect((await run({ batch: true, maxCostUsd: 2 * summary.costUsd })).summary.right).toBe(5);
+    expect(simulator.received).toBe(5);
+  });
+
   test("that is interrupted collects its batches, repairs included, and sends nothing twice", async () => {
     let now = 0;
     const { simulator, run } = reading(4, objectPrompt(), new Simulator({ now: () => now, batchMs: 1000 }));

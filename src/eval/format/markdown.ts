@@ -28,7 +28,8 @@ function layOut(block: Block): string {
 /** An underscore inside a word is not markup, and field names are full of them. */
 const MARKUP = /[\\`*[\]<>|~&$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
 /** GitHub links addresses, mentions and issue numbers even when they are escaped, but not inside code. */
-const LINKED = /(?:https?:\/\/|www\.|(?<!\w)@|#(?=\d)|(?<![\w.+-])[\w.+-]+@[\w-]+\.)[\w./:?=%#@+-]+/i;
+const LINKED =
+  /(?:https?:\/\/|www\.|(?<!\w)@|(?:#|\bGH-)(?=\d)|(?<![\w.+-])[\w.+-]+@[\w-]+\.)[\w./:?=%#@+-]+/i;
 
 function escaped(text: string): string {
   return oneLine(text)
