@@ -51,12 +51,7 @@ export class Ledger {
 
   /** Resolves once the row is written or parked, and never rejects. Pass it to `waitUntil`. */
   async record(stores: LedgerStores, entry: LedgerEntry): Promise<void> {
-    // The row has what is kept of the text. The rest, whole documents, is not held while it waits.
-    const textless = { ...entry, text: { input: "", output: "" } };
-    return this.#seeThrough(stores, { entry: textless, row: toRow(entry), heldUntil: 0, failed: false });
-  }
-
-  async #seeThrough(stores: LedgerStores, waiting: Waiting): Promise<void> {
+    const waiting = { entry, row: toRow(entry), heldUntil: 0, failed: false };
     const arrivedAt = Date.now();
     this.#queue.add(waiting);
 
