@@ -3,28 +3,12 @@ import { digitNumerals } from "./digit-numerals.ts";
 import { hanNumerals } from "./han-numerals.ts";
 import { currencyBeside, minorDigits, shift } from "./money.ts";
 import { type Numeral, wordNumerals } from "./number-words.ts";
+import { withScale } from "./scales.ts";
 
 /** A numeral with its scale and sign applied. */
 export interface Amount extends Numeral {
   unit?: "percent" | "cent";
 }
-
-const SCALES: [places: number, words: string][] = [
-  [2, "hundred"],
-  [12, "trillions?|tn|billionen|billones|трлн"],
-  [9, "billions?|bn|bln|mil+[ij]ard\\p{L}*|mrd|mld|mil millones|bilh[ãõ]\\p{L}+|млрд|миллиард\\p{L}*"],
-  [7, "crores?"],
-  [6, "mil+[ijy]?[oó]n\\p{L}*|miljoen|milh[ãõ]\\p{L}+|mio|mln|mn|млн|миллион\\p{L}*"],
-  [5, "lakhs?|lacs?"],
-  [3, "thousands?|tausend|tsd|mille|mila|mil|тыс\\p{L}*"],
-];
-// The bracket is that of "five (5) million".
-const SCALE = new RegExp(
-  String.raw`^\)?[\s-]{0,3}(?:${SCALES.map(([, words]) => `(${words})`).join("|")})(?!\p{L})`,
-  "iu",
-);
-const LETTER_SCALE = /^ ?(k|mm?|b)(?![\p{L}\d&])/iu;
-const LETTER_PLACES: Record<string, number> = { k: 3, m: 6, mm: 6, b: 9 };
 
 const MINUS = /(?:(?<![\p{L}\d)%-]|\d )-(?:\p{Sc}|[A-Z]{3} ?)?|(?<!or )\b(?:minus|negative) \p{Sc}?)$/u;
 const PERCENT = /^\)?\s?(?:%|per ?cent\b)/i;
@@ -38,7 +22,7 @@ export function readAmounts(text: string, conventions: Conventions): Amount[] {
   for (const numeral of numerals.sort((a, b) => a.start - b.start)) {
     const previous = amounts.at(-1);
     if (previous && numeral.start < previous.end) continue;
-    const amount = signed(text, scaled(text, numeral));
+    const amount = signed(text, withScale(text, numeral) ?? withUnit(text, numeral));
     const joined = previous && join(text, previous, numeral, amount);
     if (joined) amounts.splice(-1, 1, ...joined);
     else amounts.push(amount);
@@ -46,29 +30,10 @@ export function readAmounts(text: string, conventions: Conventions): Amount[] {
   return amounts;
 }
 
-function scaled(text: string, numeral: Numeral, isScaled = false): Amount {
+function withUnit(text: string, numeral: Numeral): Amount {
   const after = text.slice(numeral.end, numeral.end + REACH);
-  const word = SCALE.exec(after);
-  if (word) {
-    const places = SCALES.find((_, index) => word[index + 1])?.[0] ?? 0;
-    const larger = shifted(numeral, places, word[0].length);
-    // "5 hundred thousand" takes two scales, and nothing takes more.
-    return isScaled ? larger : scaled(text, larger, true);
-  }
-  const [written, letter = ""] = LETTER_SCALE.exec(after) ?? [];
-  // Without a currency, "5 m" is a length.
-  if (
-    written &&
-    (/^[kKM]/.test(written) || currencyBeside(text, numeral.start, numeral.end + written.length))
-  ) {
-    return shifted(numeral, LETTER_PLACES[letter.toLowerCase()] ?? 0, written.length);
-  }
   if (PERCENT.test(after)) return { ...numeral, unit: "percent" };
   return CENTS.test(after) ? { ...numeral, unit: "cent" } : numeral;
-}
-
-function shifted({ start, end, values }: Numeral, places: number, length: number): Numeral {
-  return { start, end: end + length, values: values.map((value) => shift(value, places)) };
 }
 
 function signed(text: string, amount: Amount): Amount {
@@ -120,5 +85,10 @@ function withAccountingSign(text: string, { start, end, values }: Amount): numbe
   if (!isBracketed) return values;
   // In "five thousand dollars ($5,000)" the brackets only repeat the words.
   const isRepeat = wordNumerals(before).length > 0 || /(?:dollars?|euros?|pounds?)\s?\(/i.test(before);
-  return isRepeat ? values : values.flatMap((value) => [value, -value]);
+  // In "the Price ($5,000) is due" they hold an aside, unlike in "a loss of ($5,000) in May".
+  const isAside =
+    /\p{L} \(\p{Sc}?$/u.test(before) &&
+    !/\b(?:of|to|from|was|were|is|loss|deficit)\)? \(\p{Sc}?$/iu.test(before) &&
+    /^\)(?:[.,;]| \p{Ll})/u.test(text.slice(end, end + 3));
+  return isRepeat || isAside ? values : values.flatMap((value) => [value, -value]);
 }

@@ -9,6 +9,9 @@ export interface Character {
 /** No character folds to more units than this, so a folded text has a known bound. */
 export const MAX_EXPANSION = 5;
 
+/** With what only lays text out: Markdown's emphasis and table rules, blanks to fill in, and bullets. */
+export const SPACE = /[\s\p{Cc}\u200b*_|•‣⁃■□▪○●◦\uf0a7\uf0b7]/u;
+
 const QUOTE_MARK = /["'`´ʼ′«»‹›‘-‟「-』〝-〟＂＇｢｣]/;
 const DECIMAL_DIGIT = /\p{Nd}/u;
 
@@ -24,7 +27,7 @@ export function character(codePoint: number): Character {
 }
 
 function classify(char: string): Character {
-  if (/[\s\p{Cc}\u200b]/u.test(char)) return { kind: "space", folded: "" };
+  if (SPACE.test(char)) return { kind: "space", folded: "" };
   if (/[\p{Pd}−]/u.test(char)) return { kind: "dash", folded: "" };
   if (/\p{Default_Ignorable_Code_Point}|\u0640/u.test(char)) return { kind: "invisible", folded: "" };
   if (QUOTE_MARK.test(char)) return { kind: "plain", folded: "'" };

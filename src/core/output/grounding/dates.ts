@@ -3,8 +3,8 @@ import { Chrono, strict as english } from "chrono-node/en";
 import { strict as japanese } from "chrono-node/ja";
 import { strict as chinese } from "chrono-node/zh";
 import type { Conventions } from "./conventions.ts";
+import { withoutLegalese } from "./legalese.ts";
 import { monthNamed } from "./months.ts";
-import { wordNumerals } from "./number-words.ts";
 
 // Without refiners, which would lend a date its neighbour's year or turn "5 days after 1 May" into the 6th.
 const ENGLISH = new Chrono({ parsers: english.parsers, refiners: [] });
@@ -14,21 +14,23 @@ const HAN = new Chrono({ parsers: [...japanese.parsers, ...chinese.parsers], ref
 const NO_TODAY = { instant: new Date("9000-06-15T12:00:00Z"), timezone: 0 };
 
 const YEAR_FIRST =
-  /(?<![\d./])(\d{4})(?:([-/.]) ?(\d\d?)\2 ?(\d\d?)(?![./]?\d)| ?년 ?(\d\d?) ?월 ?(\d\d?) ?일)/g;
+  /(?<![\d.]|(?<!-\d\d)\/)(\d{4})(?:([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\.?\d|\/(?!\d{4}-)\d)| ?년 ?(\d\d?) ?월 ?(\d\d?) ?일)/g;
 const YEAR_LAST = /(?<!\d|\d[./]|(?<!\d{3})\d-)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d|\2\d)/g;
 const NAMED_MONTH =
   /(?<![\d.,])(\d\d?)(?:er|ro|[.°oe»"]|\.o)? ?(?:de |d['’]|-)?(?![a-z]{2}[ .,-])([\p{L}\p{M}]{2,12})\.?,?(?: del?)?[ -](\d{4})(?!\d)/giu;
 // chrono is given only these, as its time grows with the square of a run of numerals.
 const HAN_DATE = /[^年]{1,8}年[^月]{1,3}月[^日号號]{1,3}[日号號]/g;
+const LAST_DAY = /\bthe last (?:calendar )?day of ([a-z]{3,9}\.?,? \d{4})(?!\d)/gi;
 const VIETNAMESE = /(?<!\d)(\d\d?) tháng (\d\d?),? (?:năm )?(\d{4})(?!\d)/gi;
 
 /** Every whole date in a text, as `YYYY-MM-DD`. An ambiguous one gives both readings. */
 export function readDates(written: string, conventions: Conventions): string[] {
-  const text = written.replace(/[\s_]+/g, " ").replaceAll(" ,", ",");
+  const text = written.replace(/[\s_[\]]+/g, " ").replaceAll(" ,", ",");
   return [
     ...numericDates(text, conventions),
     ...chronoDates(ENGLISH, withoutLegalese(text)),
     ...(text.replaceAll(" ", "").match(HAN_DATE) ?? []).flatMap((date) => chronoDates(HAN, date)),
+    ...lastDays(text),
     ...otherLanguageDates(text),
   ];
 }
@@ -40,32 +42,31 @@ function numericDates(text: string, conventions: Conventions): string[] {
   const yearLast = [...text.matchAll(YEAR_LAST)].flatMap(([whole, first, mark, second, digits = ""]) => {
     // 2.1.10 is a section.
     if (mark === "." && whole.length < "01.03.25".length) return [];
-    const year = digits.length === 4 ? digits : Number(digits) + (Number(digits) > 50 ? 1900 : 2000);
-    const readings = { dayFirst: isoDate(year, second, first), monthFirst: isoDate(year, first, second) };
+    const dates = (month?: string, day?: string): string[] =>
+      yearsFor(digits).flatMap((year) => isoDate(year, month, day));
+    const readings = { dayFirst: dates(second, first), monthFirst: dates(first, second) };
     const both = [...readings.dayFirst, ...readings.monthFirst];
-    if (both.length < 2) return both;
+    if (readings.dayFirst.length === 0 || readings.monthFirst.length === 0) return both;
     const order = conventions.dateOrder() ?? (mark === "." ? "dayFirst" : undefined);
     return order ? readings[order] : both;
   });
   return [...yearFirst, ...yearLast];
 }
 
-/** "the first (1st) day of March, in the year 2025" becomes "the 1st March, 2025". */
-function withoutLegalese(text: string): string {
-  return text
-    .replace(/(?<=\d) ?(s ?t|n ?d|r ?d|t ?h)\b/gi, "th")
-    .replace(/\((\d\d?(?:th)?)\)/g, "$1")
-    .replace(/(?<=\d|st|nd|rd|th) ?day(?: ?of(?: the month of)?)? ?(?=[adfjmnos][a-z]{2})/gi, " ")
-    .replace(/\b(the|this)(?=\d)/gi, "$1 ")
-    .replace(/\btwo thousand(?:[ -][a-z]+){0,3}/gi, yearInDigits)
-    .replace(/(?<=[a-z]{3},? )the (?=\d)/gi, "")
-    .replace(/\b(?:in the year(?: of our lord)?,?|A\.D\.,?|of|in) (?=\d{4})/gi, "")
-    .replace(/ ['’](?=\d\d\b)/g, " ");
+/** 55 may be a birth in 1955 or the end of a lease in 2055. */
+function yearsFor(digits: string): number[] {
+  const year = Number(digits);
+  return digits.length === 4
+    ? [year]
+    : [1900 + year, 2000 + year].filter((full) => full >= 1940 && full < 2070);
 }
 
-function yearInDigits(words: string): string {
-  const [year] = wordNumerals(words);
-  return year ? `${year.values[0]}${words.slice(year.end)}` : words;
+function lastDays(text: string): string[] {
+  const firsts = [...text.matchAll(LAST_DAY)].flatMap(([, month]) => chronoDates(ENGLISH, `1 ${month}`));
+  return firsts.flatMap((first) => {
+    const [year, month] = first.split("-");
+    return [31, 30, 29, 28].flatMap((day) => isoDate(year, month, day)).slice(0, 1);
+  });
 }
 
 function chronoDates(chrono: Chrono, text: string): string[] {
@@ -88,7 +89,10 @@ function statedDate(date: ParsedComponents): string[] {
   return isoDate(...parts.map(Number));
 }
 
-function otherLanguageDates(text: string): string[] {
+function otherLanguageDates(written: string): string[] {
+  const text = written
+    .replace(/\b(?:premier|primero?|primeiro|primo|ersten?)(?= )/gi, "1")
+    .replace(/(?<=\d)\)? (?:d[ií]as? )?d(?:el|o|u) m(?:[eê]s|ois) (?=d)/gi, " ");
   const named = [...text.matchAll(NAMED_MONTH)].flatMap(([whole, day, word = "", year]) => {
     // Loading the other languages' names takes milliseconds, which an English date need not pay.
     return chronoDates(ENGLISH, whole).length > 0 ? [] : isoDate(year, monthNamed(word), day);

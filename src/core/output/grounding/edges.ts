@@ -25,11 +25,17 @@ const JOINTS = [
 ];
 const JOINT = new RegExp(JOINTS.map(([before, after]) => `(?<=${before})(?=${after})`).join("|"), "vy");
 
-const AFTER_NEGATION = /(?<=(?:\b(?:(?<!\bor\s)not|cannot|never|non-?)|n['’]t)\s{1,80}|[不非未无無没])/iy;
+// A gap may hold Markdown's emphasis, as in "shall **not** assign".
+const AFTER_NEGATION =
+  /(?<=(?:(?<![a-z])(?:(?<!\bor\s)not|cannot|never|non\**-?)|n['’]t)[\s*_]{1,80}|\bnon\*+-|[不非未無无没])/iy;
 // Only before a word in lower case: "No 5" and "No Acme employee" negate no value.
-const AFTER_NO = /(?<=\b[Nn]o\s{1,80})[a-z]/y;
+const AFTER_NO = /(?<=(?<![A-Za-z])[Nn]o[\s*_]{1,80})[a-z]/y;
 const BEFORE_NEGATION =
-  /(?<=\b(?:shall|will|may|must|can|[cw]ould|should|is|are|was|were|do|does|did|has|have))\s{1,80}(?:not|never)\b/iy;
+  /(?<=\b(?:shall|will|may|must|can|[cw]ould|should|is|are|was|were|do|does|did|has|have))[\s*_]{1,80}(?:not|never)(?![a-z])/iy;
+
+// What a value may leave behind: PO-|12345 and Delaware|-based. Not COVID-|19 or royalty|-free.
+const SERIES = /(?<=\b([A-Z]{1,5}-?))\d{4}/y;
+const ATTRIBUTE = /-(?:based|owned|registered|incorporated|domiciled|headquartered|listed|denominated)\b/iy;
 
 // A selection that misses by one letter: T|his, Agreemen|t, t|his. Not n|ever, a|typical, canno|t or eight|y.
 const ONE_LETTER_LATE = /(?<=\b[b-mo-zB-MO-Z])[a-z]{2}/y;
@@ -37,7 +43,7 @@ const ONE_LETTER_SHORT = /(?<=[a-z]{5})(?<!canno|eight)[a-z](?![a-z])/y;
 const ONE_LETTER_OVER = /(?<=[\s(][b-z])[a-z]/y;
 
 /** Whether `text.slice(start, end)` keeps its words and numbers whole, and a negation that touches it. */
-export function hasCleanEdges(text: string, start: number, end: number): boolean {
+function hasCleanEdges(text: string, start: number, end: number): boolean {
   return !(
     matchesAt(JOINT, text, start) ||
     matchesAt(JOINT, text, end) ||
@@ -52,6 +58,13 @@ export function hasQuotableEdges(text: string, start: number, end: number): bool
   const wordStart = matchesAt(ONE_LETTER_LATE, text, start) ? start - 1 : start;
   if (matchesAt(ONE_LETTER_SHORT, text, end)) return hasCleanEdges(text, wordStart, end + 1);
   return hasCleanEdges(text, wordStart, matchesAt(ONE_LETTER_OVER, text, end) ? end - 2 : end);
+}
+
+/** The same for a text value within its quote. */
+export function hasValueEdges(text: string, start: number, end: number): boolean {
+  SERIES.lastIndex = start;
+  const wordStart = start - (SERIES.exec(text)?.[1]?.length ?? 0);
+  return hasCleanEdges(text, wordStart, matchesAt(ATTRIBUTE, text, end) ? ATTRIBUTE.lastIndex : end);
 }
 
 function matchesAt(sticky: RegExp, text: string, at: number): boolean {

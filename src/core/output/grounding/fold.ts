@@ -26,6 +26,8 @@ const NONE = 0;
 const SKIP = 1;
 
 const MINUS_SIGN = /(?<![\p{L}\p{N}\p{Pd})%])[^—―](?=\p{Sc}?\.?\p{Nd})/uy;
+const FOOTNOTE_MARK = /(?<=[.,;:][⁰¹²³⁴-⁹]{0,2})[⁰¹²³⁴-⁹]/y;
+const STOP = /[.,](?!\d)/y;
 const YEAR = /(?:19|20)\d\d(?!\d)/y;
 const DOT_ABOVE = "\u0307";
 const utf16 = new TextDecoder("utf-16le");
@@ -39,6 +41,19 @@ export function fold(text: string): Folded {
     at += codePoint > 0xffff ? 2 : 1;
   }
   return { text, key: utf16.decode(draft.units.subarray(0, draft.length)), origins: draft.origins };
+}
+
+/** A stretch of the key without its commas and full stops, so that "Acme, Inc." meets "Acme Inc". */
+export function withoutStops({ text, key, origins }: Folded, from = 0, to = key.length): Folded {
+  const kept = Array.from({ length: to - from }, (_, index) => from + index).filter((at) => {
+    STOP.lastIndex = at;
+    return !STOP.test(key);
+  });
+  return {
+    text,
+    key: kept.map((at) => key[at]).join(""),
+    origins: Int32Array.from(kept, (at) => origins[at] ?? BETWEEN),
+  };
 }
 
 /** Copies characters until one needs thought, and returns where that is. Nearly all the time goes here. */
@@ -68,6 +83,8 @@ function addCharacter(draft: Draft, codePoint: number, at: number): void {
       break;
     case "digit":
     case "raised":
+      FOOTNOTE_MARK.lastIndex = at;
+      if (char.kind === "raised" && FOOTNOTE_MARK.test(draft.text)) break;
       append(draft, separatorBefore(draft, char, at), BETWEEN);
       append(draft, char.folded, at);
       break;

@@ -1,4 +1,6 @@
+import { SPACE } from "./characters.ts";
 import type { FieldGrounding, GroundingStatus } from "./report.ts";
+import { isRedaction } from "./search.ts";
 import { sentenceAround } from "./sentence.ts";
 import { type Passage, type Sources, unwrapped } from "./sources.ts";
 import { type Match, mismatchHint, supportFor } from "./support.ts";
@@ -16,6 +18,8 @@ const DEFAULT_MIN_LENGTH = 12;
 
 const CLIPPED =
   "The document has these characters, but the quote cuts a word or number, or leaves a negation outside.";
+
+const GAP = new RegExp(String.raw`(?:${SPACE.source}|\p{Pd})+`, "gu");
 
 /** One of these carries about as much as a syllable or a short word. */
 const DENSE = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}]/gu;
@@ -47,7 +51,7 @@ export function judge({ value, match, minLength, quotes }: Claim, sources: Sourc
 export function verdict(status: GroundingStatus, quote?: string, passage?: Passage): Verdict {
   const nowhere = { status, quote: quote ?? null, documentId: null, start: null, end: null, sentence: null };
   if (!passage) return nowhere;
-  const { id, text } = passage.source;
+  const { id, text } = passage.source.document;
   const { start, end } = passage.span;
   return { ...nowhere, documentId: id, start, end, sentence: sentenceAround(text, start, end) };
 }
@@ -57,7 +61,8 @@ function lengthOf(quote: string): number {
   const visible = unwrapped(quote)
     .normalize("NFC")
     .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .replace(/[\s\p{Pd}\p{Cc}]+/gu, " ")
+    .replace(GAP, " ")
     .trim();
+  if (visible === "") return isRedaction(quote) ? 1 : 0;
   return visible.replace(DENSE, "__").replace(/[\u{10000}-\u{10ffff}]/gu, "_").length;
 }

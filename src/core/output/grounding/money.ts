@@ -1,36 +1,62 @@
 const NAMES: [currency: string, names: string][] = [
   ["BRL", String.raw`R\$|reais`],
-  ["USD", String.raw`\$|dollars?`],
+  ["CAD", String.raw`(?:CA?|Can|Cdn\.? ?)\$|canadian(?: dollars?)?|cdn`],
+  ["AUD", String.raw`AU?\$|australian dollars?`],
+  ["NZD", String.raw`NZ ?\$|new zealand dollars?`],
+  ["HKD", String.raw`HK ?\$|hong kong dollars?`],
+  ["SGD", String.raw`SG?\$|singapore dollars?`],
+  ["TWD", String.raw`NT ?\$`],
+  ["MXN", String.raw`(?:MX|Mex)\$`],
+  ["USD", String.raw`\$|(?:u\.?s\.? |united states )?dollars?`],
   ["GBP", "£|pounds?"],
   ["EUR", "€|euros?"],
   ["CNY", "元|rmb|yuan"],
-  ["JPY", "¥|円|yen"],
-  ["KRW", "₩|원|won"],
+  ["JPY", "¥|円|(?:japanese )?yen"],
+  ["KRW", "₩|원|(?:korean )?won"],
   ["VND", "₫|đồng"],
   ["INR", String.raw`₹|rs\.?|rupees?`],
 ];
 const ANY_NAME = NAMES.map(([, names]) => `(${names})`).join("|");
 const NAME_BEFORE = new RegExp(String.raw`(?:(?<![a-z])|(?=\W))(?:${ANY_NAME})\s?-?$`, "i");
-const NAME_AFTER = new RegExp(String.raw`^\)?\s?(?:japanese |korean )?(?:${ANY_NAME})(?![a-z])`, "i");
+const NAME_AFTER = new RegExp(String.raw`^\)?\s?(?:${ANY_NAME})(?![a-z])`, "i");
 const CODE_BEFORE = /(?<![A-Z])([A-Z]{3})\s?\p{Sc}?-?$/u;
 const CODE_AFTER = /^\)?\s?([A-Z]{3})\b/;
-const REACH = 20;
+/** Codes that a clause in capitals may use as words. */
+const WORD_CODES = ["ALL", "CUP", "PEN", "TOP", "TRY"];
+/** Characters that Japanese writes otherwise, since both languages write ¥. */
+const CHINESE = /[币价为额总费计应]|\d ?元|人民|RMB/;
+const JAPANESE = /[円\p{sc=Hira}\p{sc=Kana}]|yen/iu;
+const REACH = 24;
+
+/** ISO 4217's exceptions to two decimal places. `Intl` gives the places that are displayed, which differ. */
+const DECIMALS: [places: number, codes: string][] = [
+  [0, "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF"],
+  [3, "BHD IQD JOD KWD LYD OMR TND"],
+  [4, "CLF UYW"],
+];
 
 let codes: Set<string> | undefined;
-const decimals = new Map<string, number>();
 
 /** The code of the currency written just before or after `text.slice(start, end)`. */
 export function currencyBeside(text: string, start: number, end: number): string | undefined {
   const before = text.slice(Math.max(0, start - REACH), start);
   const after = text.slice(end, end + REACH);
-  const code = [CODE_BEFORE.exec(before)?.[1], CODE_AFTER.exec(after)?.[1]].find(isCurrencyCode);
+  const written = [CODE_BEFORE.exec(before)?.[1], CODE_AFTER.exec(after)?.[1]].filter(isCurrencyCode);
+  const code = written.find((one) => !WORD_CODES.includes(one));
   if (code) return code;
-  const named = [NAME_BEFORE.exec(before), NAME_AFTER.exec(after)].find(Boolean);
-  const currency = NAMES.find((_, index) => named?.[index + 1])?.[0];
-  return currency === "JPY" && /元|人民币|RMB/.test(before + after) ? "CNY" : currency;
+  const [leading, trailing] = [NAME_BEFORE.exec(before), NAME_AFTER.exec(after)].map(
+    (named) => NAMES.find((_, index) => named?.[index + 1])?.[0],
+  );
+  // In "$5,000 Canadian" the word says which dollar.
+  const currency =
+    (leading === "USD" && trailing?.endsWith("D") ? trailing : leading) ?? trailing ?? written[0];
+  if (currency !== "JPY") return currency;
+  const around = before + text.slice(start, end) + after;
+  const hasFen = /\.\d\d$/.test(text.slice(start, end));
+  return CHINESE.test(around) || (hasFen && !JAPANESE.test(around)) ? "CNY" : "JPY";
 }
 
-function isCurrencyCode(code: string | undefined): boolean {
+function isCurrencyCode(code: string | undefined): code is string {
   if (!code) return false;
   codes ??= new Set(Intl.supportedValuesOf("currency"));
   return codes.has(code);
@@ -38,13 +64,7 @@ function isCurrencyCode(code: string | undefined): boolean {
 
 /** How many decimal places the currency's minor unit stands for: 2 for cents, 0 for yen, 3 for fils. */
 export function minorDigits(currency = "USD"): number {
-  let digits = decimals.get(currency);
-  if (digits === undefined) {
-    const format = new Intl.NumberFormat("en", { style: "currency", currency });
-    digits = format.resolvedOptions().maximumFractionDigits ?? 2;
-    decimals.set(currency, digits);
-  }
-  return digits;
+  return DECIMALS.find(([, listed]) => listed.includes(currency))?.[0] ?? 2;
 }
 
 /** Multiplies by a power of ten without the rounding that makes 19.99 * 100 miss 1999. */

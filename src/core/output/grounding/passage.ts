@@ -2,9 +2,11 @@ import { asMinorUnits, asNumbers, readAmounts } from "./amounts.ts";
 import { asciiDigit } from "./characters.ts";
 import type { Conventions } from "./conventions.ts";
 import { readDates } from "./dates.ts";
+import { readIdentifiers } from "./identifiers.ts";
+import { currencyBeside } from "./money.ts";
 import { readPeriods } from "./periods.ts";
 
-export type Reading = "date" | "number" | "minorUnits" | "days";
+export type Reading = "date" | "number" | "minorUnits" | "days" | "money" | "currency" | "identifier";
 
 /** How much of the document is read on each side of a quote, to see what its edges belong to. */
 const MARGIN = 100;
@@ -26,19 +28,36 @@ export function statedValues(
     const confirmed = new Set(dates.length > 0 ? readDates(context, conventions) : []);
     return dates.filter((date) => confirmed.has(date));
   }
+  const isQuoted = (found: { start: number; end: number }): boolean =>
+    found.start >= before.length && found.end <= before.length + quote.length;
+  if (reading === "identifier")
+    return readIdentifiers(context)
+      .filter(isQuoted)
+      .flatMap(({ values }) => values);
   const amounts = readAmounts(context, conventions);
-  const quoted = (reading === "days" ? readPeriods(context, amounts) : amounts).filter(
-    (found) => found.start >= before.length && found.end <= before.length + quote.length,
-  );
-  if (reading === "days") return quoted.flatMap(({ values }) => values);
-  return quoted.flatMap((amount) => (reading === "number" ? asNumbers : asMinorUnits)(context, amount));
+  if (reading === "days")
+    return readPeriods(context, amounts)
+      .filter(isQuoted)
+      .flatMap(({ values }) => values);
+  return amounts.filter(isQuoted).flatMap<string | number>((amount) => {
+    if (reading === "number") return asNumbers(context, amount);
+    if (reading === "minorUnits") return asMinorUnits(context, amount);
+    const currency = currencyBeside(context, amount.start, amount.end);
+    if (!currency) return [];
+    return reading === "money" ? asNumbers(context, amount) : [currency];
+  });
 }
 
-/** ASCII digits and dashes, whole words, and one character for each gap: a space only if it was one space. */
+/**
+ * ASCII digits and dashes, whole words, no footnote marks or emphasis, and one character for each gap:
+ * a space only if it was one space.
+ */
 function plain(text: string): string {
   return text
     .replace(/[¼-¾⅐-⅞]/g, " $&")
     .replace(/(?<=\d)⁻?[⁰¹²³⁴-⁹₀-₉①-⒛]+/g, "^$&")
+    .replace(/(?<![\d^⁻⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]+(?!⁄)/g, " ")
+    .replace(/(?<![\d*])\*+|(?<!\*)\*+(?![\d*])/g, "")
     .normalize("NFKC")
     .replace(/\u00ad\s*|\p{Cf}/gu, "")
     .replace(/(?![0-9])\p{Nd}/gu, asciiDigit)

@@ -1,15 +1,20 @@
 import type { Amount } from "./amounts.ts";
+import { countWords, endsLargerNumber } from "./counts.ts";
 import type { Numeral } from "./number-words.ts";
 
 const UNITS: [days: number, names: string][] = [
   [1 / 24, "hours?|stunden?|heures?|horas?|ore|小时|時間"],
   [
     1,
-    "days?(?! of\\s+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))|(?:kalender|werk|arbeits)?tage?n?|jours?|d[ií]as?|giorn[oi]|dagen|день|дн(?:я|ей)",
+    "days?(?! of\\s+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))|(?:kalender|werk|arbeits)?tage?n?|jours?|d[ií]as?|giorn[oi]|(?:kalender|werk)?dagen|dni|dagar|день|дн(?:я|ей)",
   ],
-  [7, "weeks?|wochen?|semaines?|semanas?|settiman[ae]|weken|недел\\p{L}+"],
-  [30, "months?|monate?n?|mois|m[eê]s(?:es|e|i)?|maand(?:en)?|месяц\\p{L}*"],
-  [365, "years?|jahre?n?|ans?|années?|a[nñ]os?|ann[oi]|jaar|года?|лет"],
+  [7, "weeks?|wochen?|semaines?|semanas?|settiman[ae]|weken|tygodni\\p{L}*|недел\\p{L}+"],
+  [14, "fortnights?"],
+  [
+    30,
+    "months?|(?:kalender)?monat(?:e[ns]?|s)?|mois|m[eê]s(?:es|e|i)?|maand(?:en)?|miesi[ąę]c\\p{L}*|месяц\\p{L}*",
+  ],
+  [365, "years?|(?:kalender)?jahr(?:e[ns]?)?|ans?|années?|a[nñ]os?|ann[oi]|jaar|года?|лет"],
 ];
 const HAN_UNITS: [days: number, names: string][] = [
   [1, "(?:个工作|営業)?[日天일]"],
@@ -18,29 +23,28 @@ const HAN_UNITS: [days: number, names: string][] = [
   [365, "[年년]"],
 ];
 const QUALIFIER =
-  "calendar|business|working|banking|trading|clear|full|consecutive|successive|additional|further|prior|(?:or )?more|contract|календарных|рабочих";
+  "calendar|business|working|banking|trading|clear|full|consecutive|successive|additional|further|prior|(?:or )?more|contract|lease|fiscal|plan|policy|календарных|рабочих";
 
 const ALL_UNITS = [...UNITS, ...HAN_UNITS];
 const names = (units: typeof UNITS): string => units.map(([, written]) => `(${written})`).join("|");
 // Brackets may close on the number, as in "thirty (30) days", or spell it out, as in "30 (thirty) days".
 const UNIT = new RegExp(
-  String.raw`^(?:\s?\([\p{L}\d\s-]{1,40}\)|\))?[\s-]{0,3}(?:(?:${QUALIFIER})[\s-]{1,3}){0,2}(?:(?:${names(UNITS)})(?!\p{L})|${names(HAN_UNITS)})`,
+  String.raw`^(?:\s?[(\[][\p{L}\d\s-]{1,40}[)\]]|[)\]])?[\s-]{0,3}(?:(?:${QUALIFIER})[\s-]{1,3}){0,2}(?:(?:${names(UNITS)})(?!\p{L})|${names(HAN_UNITS)})`,
   "iu",
 );
-// Not the "a" of "twice a year" or "$5 a day".
-const ARTICLE = /(?<=\b(?:of|for|within|than|least|after|to|is)\s)a(?=\s)/gi;
+const NET = /\bnet[ -]?$/i;
+const ENDS_TERMS = /^(?![.,]?\d)(?:\)?\s?(?:$|[.,;)\n])| (?:from|after|of|terms|upon|and|with|on|eom)\b)/i;
+const RANGE = /^(?:\s?\(\d+\)|\))?\s?(?:to|or|-)\s?$/i;
 const REACH = 80;
 
 /** The periods in a text, in days. */
 export function readPeriods(text: string, amounts: Amount[]): Numeral[] {
-  const articles = Array.from(text.matchAll(ARTICLE), ({ index }) => ({
-    start: index,
-    end: index + 1,
-    values: [1],
-  }));
+  const counts = [...amounts, ...countWords(text)]
+    .filter(({ start }) => !endsLargerNumber(text, start))
+    .sort((a, b) => a.start - b.start);
   const periods: Numeral[] = [];
   let previousUnit = 0;
-  for (const { start, end, values } of [...amounts, ...articles].sort((a, b) => a.start - b.start)) {
+  for (const [place, { start, end, values }] of counts.entries()) {
     const written = UNIT.exec(text.slice(end, end + REACH));
     const unit = ALL_UNITS.find((_, index) => written?.[index + 1])?.[0];
     const previous = periods.at(-1);
@@ -61,8 +65,32 @@ export function readPeriods(text: string, amounts: Amount[]): Numeral[] {
       periods.push(period);
     }
     previousUnit = unit;
+
+    // In "30 to 60 days" the unit is shared.
+    const lower = counts[place - 1];
+    if (lower && startsRange(text, lower, start, values)) {
+      const days = lower.values.flatMap((count) => inDays(count, unit));
+      periods.splice(-1, 0, { start: lower.start, end: period.end, values: days });
+    }
   }
-  return periods;
+  return [...periods, ...amounts.filter((amount) => isNetTerm(text, amount))];
+}
+
+function startsRange(text: string, lower: Numeral, next: number, upper: number[]): boolean {
+  const lead = text.slice(Math.max(0, lower.start - 10), lower.start);
+  const isOther = /(?:\p{Sc}|section|clause|article)\s?$/iu.test(lead);
+  return (
+    !isOther && Math.max(...lower.values) < Math.min(...upper) && RANGE.test(text.slice(lower.end, next))
+  );
+}
+
+/** "Net 30", and not "net 30 kg" or "net 1,250.00". */
+function isNetTerm(text: string, { start, end }: Numeral): boolean {
+  return (
+    /^\d{1,3}$/.test(text.slice(start, end)) &&
+    NET.test(text.slice(Math.max(0, start - 5), start)) &&
+    ENDS_TERMS.test(text.slice(end, end + 10))
+  );
 }
 
 function inDays(count: number, unit: number): number[] {

@@ -1,4 +1,4 @@
-import { hasCleanEdges, hasQuotableEdges } from "./edges.ts";
+import { hasQuotableEdges, hasValueEdges } from "./edges.ts";
 import { BETWEEN, type Folded } from "./fold.ts";
 
 /** A stretch of a document: `start` and `end` in its text, `from` and `to` in its key. */
@@ -16,26 +16,31 @@ export function findQuote(document: Folded, needle: string): Generator<Span> {
   return findSpans(document, needle, hasQuotableEdges);
 }
 
+/** Stars or underscores alone, which fold to nothing. */
+export function isRedaction(quote: string): boolean {
+  return /^[*_][*_ ]*$/.test(quote.trim());
+}
+
+/** The first place where the document has such a quote, as it is written. */
+export function findRedaction({ text }: Folded, quote: string): Span[] {
+  const marks = quote.trim();
+  const [start] = occurrences(text, marks);
+  return start === undefined ? [] : [{ start, end: start + marks.length, from: 0, to: 0 }];
+}
+
 /** Whether the document has the quote's characters at all, whatever its edges cut. */
 export function hasCharacters(document: Folded, needle: string): boolean {
   return !occurrences(document.key, needle).next().done;
 }
 
-/** Whether a folded text stands in the span as whole words. */
-export function hasWords(document: Folded, needle: string, within: Span): boolean {
-  return !findSpans(document, needle, hasCleanEdges, within).next().done;
+/** Whether a passage has a folded value as whole words. */
+export function hasWords(passage: Folded, needle: string): boolean {
+  return !findSpans(passage, needle, hasValueEdges).next().done;
 }
 
-function* findSpans(
-  document: Folded,
-  needle: string,
-  accepts: typeof hasCleanEdges,
-  within?: Span,
-): Generator<Span> {
+function* findSpans(document: Folded, needle: string, accepts: typeof hasValueEdges): Generator<Span> {
   const { text, key, origins } = document;
-  const offset = within?.from ?? 0;
-  for (const index of occurrences(key.slice(offset, within?.to), needle)) {
-    const from = offset + index;
+  for (const from of occurrences(key, needle)) {
     const to = from + needle.length;
     const start = origins[from] ?? BETWEEN;
     const last = origins[to - 1] ?? BETWEEN;

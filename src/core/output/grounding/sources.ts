@@ -1,7 +1,8 @@
 import { type Conventions, conventionsOf } from "./conventions.ts";
-import { type Folded, fold } from "./fold.ts";
+import { type Folded, fold, withoutStops } from "./fold.ts";
 import { type Reading, statedValues } from "./passage.ts";
-import { findQuote, hasCharacters, type Span } from "./search.ts";
+import { hasPdfDamage, mended } from "./pdf-damage.ts";
+import { findQuote, findRedaction, hasCharacters, isRedaction, type Span } from "./search.ts";
 
 export interface SourceDocument {
   id: string;
@@ -9,7 +10,7 @@ export interface SourceDocument {
 }
 
 interface Source extends Folded {
-  id: string;
+  document: SourceDocument;
   conventions: Conventions;
 }
 
@@ -18,6 +19,7 @@ export interface Passage {
   source: Source;
   span: Span;
   stated: Partial<Record<Reading, Set<string | number>>>;
+  words?: Folded;
 }
 
 /** Copies of a quote differ only in their surroundings, so reading a few in each document is enough. */
@@ -25,23 +27,22 @@ const MAX_PASSAGES = 20;
 
 const WRAPPING = /^(?:["'“‘«\s]|\.{3}|…){1,8}|(?:["'”’»\s]|\.{3}|…){1,8}$/g;
 
-/** The documents of one answer. Each is folded at most once, and each quote searched for at most once. */
+/** The documents of one answer. Each is folded once, or twice if it needs mending, and each quote looked up once. */
 export class Sources {
   readonly #documents: readonly SourceDocument[];
-  readonly #folded: Source[] = [];
+  #folded: Source[] | undefined;
+  #mended: Source[] | undefined;
   readonly #found = new Map<string, Passage[]>();
 
   constructor(documents: readonly SourceDocument[]) {
     this.#documents = documents;
   }
 
-  /** Where the quote stands, in document order; failing that, the quote without marks or dots around it. */
+  /** Where the quote stands, in document order. */
   passages(quote: string): Passage[] {
     let found = this.#found.get(quote);
     if (!found) {
-      const bare = unwrapped(quote);
       found = this.#search(quote);
-      if (found.length === 0 && bare !== quote) found = this.#search(bare);
       this.#found.set(quote, found);
     }
     return found;
@@ -50,21 +51,37 @@ export class Sources {
   /** For a quote that has no passage: whether only its edges are at fault. */
   isClipped(quote: string): boolean {
     const needle = fold(quote).key;
-    return this.#folded.some((source) => hasCharacters(source, needle));
+    return (this.#folded ?? []).some((source) => hasCharacters(source, needle));
   }
 
+  /** As written; failing that, without marks or dots around it; failing that, with both sides mended. */
   #search(quote: string): Passage[] {
-    const needle = fold(quote).key;
-    return this.#documents.flatMap(({ id, text }, index) => {
-      this.#folded[index] ??= { id, conventions: conventionsOf(text), ...fold(text) };
-      const source = this.#folded[index];
-      const passages: Passage[] = [];
-      for (const span of findQuote(source, needle)) {
-        if (passages.push({ source, span, stated: {} }) === MAX_PASSAGES) break;
-      }
-      return passages;
-    });
+    this.#folded ??= this.#documents.map((document) => sourceOf(document, document.text));
+    const bare = unwrapped(quote);
+    for (const form of new Set([quote, bare])) {
+      const found = passagesIn(this.#folded, form);
+      if (found.length > 0) return found;
+    }
+    this.#mended ??= this.#documents
+      .filter(({ text }) => hasPdfDamage(text))
+      .map((document) => sourceOf(document, mended(document.text)));
+    return passagesIn(this.#mended, mended(bare));
   }
+}
+
+function sourceOf(document: SourceDocument, text: string): Source {
+  return { document, conventions: conventionsOf(text), ...fold(text) };
+}
+
+function passagesIn(sources: Source[], quote: string): Passage[] {
+  const needle = fold(quote).key;
+  return sources.flatMap((source) => {
+    const passages: Passage[] = [];
+    for (const span of isRedaction(quote) ? findRedaction(source, quote) : findQuote(source, needle)) {
+      if (passages.push({ source, span, stated: {} }) === MAX_PASSAGES) break;
+    }
+    return passages;
+  });
 }
 
 export function unwrapped(quote: string): string {
@@ -74,4 +91,9 @@ export function unwrapped(quote: string): string {
 export function valuesIn(passage: Passage, reading: Reading): Set<string | number> {
   passage.stated[reading] ??= new Set(statedValues(passage.source, passage.span, reading));
   return passage.stated[reading];
+}
+
+export function wordsIn(passage: Passage): Folded {
+  passage.words ??= withoutStops(passage.source, passage.span.from, passage.span.to);
+  return passage.words;
 }

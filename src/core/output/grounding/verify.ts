@@ -3,11 +3,10 @@ import { isObject, type JsonObject } from "../../json.ts";
 import { Cite, type CiteOptions } from "../spec.ts";
 import { indexCitations } from "./citations.ts";
 import { judge, type Verdict, verdict } from "./judge.ts";
-import { isListed } from "./listed.ts";
-import { type Field, fieldsAt, formatPath, parsePath, type Step } from "./path.ts";
+import { EACH, type Field, fieldsAt, formatPath, parsePath, type Step } from "./path.ts";
 import type { FieldGrounding, GroundingReport } from "./report.ts";
 import { type SourceDocument, Sources } from "./sources.ts";
-import { defaultMatch } from "./support.ts";
+import { defaultMatch, type Match } from "./support.ts";
 
 export interface Citation {
   field: string;
@@ -44,10 +43,11 @@ const BAD_CITE =
 export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Value> {
   const { value, drop = true } = answer;
   if (!Cite.safeParse(answer.cite).success) throw invalidField("/cite", BAD_CITE);
-  const judgeField = fieldJudge(answer);
+  const cited = citedFields(answer);
+  const judgeField = fieldJudge(answer, cited);
   const fields: FieldGrounding[] = [];
   const failed: Step[][] = [];
-  for (const [path, field] of citedFields(answer)) {
+  for (const [path, field] of cited) {
     const result = isEmpty(field.value) ? verdict("empty") : judgeField(field);
     fields.push({ path, value: field.value ?? null, ...result });
     if (result.status !== "grounded" && result.status !== "empty") failed.push(field.path);
@@ -81,29 +81,59 @@ function citedFields({ value, cite }: CitedAnswer<unknown>): Map<string, CitedFi
   return fields;
 }
 
-function fieldJudge(answer: CitedAnswer<unknown>): (field: CitedField) => Verdict {
-  const { schema } = answer;
+function fieldJudge(
+  answer: CitedAnswer<unknown>,
+  cited: Map<string, CitedField>,
+): (field: CitedField) => Verdict {
   const sources = new Sources(answer.documents);
   const citations = indexCitations(
     answer.citations.map(({ field, quote }) => ({ path: pathIn(answer.value, field), quote })),
   );
 
-  return function judgeField(field): Verdict {
-    const { path, value, options, position } = field;
-    if (Array.isArray(value) && options.match !== "quote" && !value.some(isObject)) {
-      // A list cited as a whole is as good as its worst item.
-      const items = fieldsAt(value, parsePath("[]"), path).filter((item) => !isEmpty(item.value));
-      const verdicts = items.map((item) => judgeField({ ...item, options, position: 0 }));
-      return verdicts.find(({ status }) => status !== "grounded") ?? verdicts[0] ?? verdict("empty");
-    }
-    const match = options.match ?? (schema && isListed(schema, path, value) ? "quote" : defaultMatch(value));
+  function quotesFor({ path, position }: CitedField, match: Match | undefined): string[] {
     // Quotes without an index are paired with items in order. Only a checked value may use another's.
     const shared = citations.shared(path);
-    const quotes = citations
-      .own(path)
-      .concat(shared.slice(position, position + 1), match === "quote" ? [] : shared);
+    return citations.own(path).concat(shared.slice(position, position + 1), match === "quote" ? [] : shared);
+  }
+
+  function judgePart(part: Field, whole: CitedField): Verdict {
+    const { path, value } = part;
+    const options = cited.get(formatPath(path))?.options ?? optionsWithin(whole, part);
+    const match = options.match ?? defaultMatch(part, answer.schema);
+    // The part's own quotes and its parent's come first, so that a long list is not searched for each item.
+    const nearest = [path, path.slice(0, -1)].filter(({ length }) => length > whole.path.length);
+    const quotes = nearest.flatMap(citations.own).concat(quotesFor(whole, match));
     return judge({ value, match, minLength: options.minLength, quotes }, sources);
+  }
+
+  // An object or a list is as good as its worst part.
+  return (field) => {
+    let first: Verdict | undefined;
+    for (const part of field.options.match === "quote" ? [field] : partsOf(field)) {
+      const result = judgePart(part, field);
+      first ??= result;
+      if (result.status === "grounded") continue;
+      if (part === field || result.status !== "value_mismatch") return result;
+      return { ...result, hint: `At ${formatPath(part.path)}: ${result.hint}` };
+    }
+    return first ?? verdict("empty");
   };
+}
+
+/** The plain values that a field holds, at any depth. */
+function partsOf(field: Field): Field[] {
+  if (isEmpty(field.value)) return [];
+  return typeof field.value === "object"
+    ? fieldsAt(field.value, [EACH], field.path).flatMap(partsOf)
+    : [field];
+}
+
+/** An object's `match` is for its numbers: minor units say nothing about the currency beside them. */
+function optionsWithin({ path, options }: CitedField, part: Field): CiteOptions {
+  const isProperty = part.path.slice(path.length).some((step) => typeof step === "string");
+  const isForNumbers = options.match !== "date" && options.match !== "text";
+  const applies = !isProperty || (isForNumbers && typeof part.value === "number");
+  return applies ? options : { minLength: options.minLength };
 }
 
 /** A property whose name only looks like a path, such as "Invoice No.", is that property. */

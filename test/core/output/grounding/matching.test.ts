@@ -11,6 +11,14 @@ describe("what copying changes is forgiven", () => {
     ["a soft hyphen", "on termi\u00adnation", "on termination"],
     ["a lost hyphen", "the thencurrent term", "the then-current term"],
     ["white space", "the\u00a0 fee\r\n\tis due", "the fee is due"],
+    ["Markdown's emphasis", "the **setup fee** is _due_ now", "the setup fee is due now"],
+    ["a table's rules", "Fee | 100 | 25", "Fee 100 25"],
+    ["bullets", "these:\n• bolts\n◦ nuts", "these: bolts nuts"],
+    ["the length of a blank", "the ____ day", "the __ day"],
+    ["nothing, in a redaction", "****", "****"],
+    ["a footnote mark", "is $5,000.¹² It is due", "is $5,000. It is due"],
+    ["a raised suffix on its own line", "this 12 day of May\nth\n2031", "this 12th day of May 2031"],
+    ["spaced-out text", "in J u n e , 2 0 3 1", "in June, 2031"],
     ["a stray space", "the 20t h day", "the 20th day"],
     ["a space before a comma", "April 15 , 2010", "April 15,2010"],
     ["case", "STRASSE ΟΔΟΣ İZMİR", "straße οδος izmir"],
@@ -43,6 +51,14 @@ describe("what changes the meaning is not found", () => {
     ["is not permitted to end", "is permitted to end"],
     ["is not permitted to end", "permitted to end"],
     ["the buyer shall not assign", "the buyer shall"],
+    ["is **not** permitted to end", "permitted to end"],
+    ["the buyer shall _not_ assign", "the buyer shall"],
+    ["a **non**-exclusive licence", "exclusive licence"],
+    ["area 5*3", "area 53"],
+    ["fee 5.¹", "fee 5.1"],
+    ["this 12 day of May\nth\n2031", "this 13th day of May 2031"],
+    ["in J u n e , 2 0 3 1", "in June, 203"],
+    ["columns A B C 1 2 3", "columns A B C 123"],
     ["there is no liability here", "liability here"],
     ["the buyer can't assign", "the buyer can"],
     ["the buyer cannot assign", "the buyer can"],
@@ -106,6 +122,15 @@ describe("what changes the meaning is not found", () => {
   });
 });
 
+test("a date is read from damaged PDF text, and reported as the document has it", () => {
+  const text = "Made this 12 day of May\nth\n2031 by us.";
+  expect(check(text, "12th day of May 2031", "2031-05-12")).toMatchObject({
+    status: "grounded",
+    sentence: text,
+  });
+  expect(check("On J u n e 5 , 2 0 3 1 we met.", "June 5, 2031", "2031-06-05").status).toBe("grounded");
+});
+
 describe("length", () => {
   const chinese = "双方同意本合同自签订之日起生效，有效期为三年。";
 
@@ -119,7 +144,7 @@ describe("length", () => {
     );
   });
 
-  test.each(["2025", "in 2025 ------------", `in${" ".repeat(20)}2025`, "三年"])(
+  test.each(["2025", "in 2025 ------------", `in${" ".repeat(20)}2025`, "in 2025 * * * * * *", "三年"])(
     "%j is too short",
     (quote) => {
       expect(check(`Signed in 2025. ${chinese}`, quote).status).toBe("citation_too_short");

@@ -182,3 +182,44 @@ test("a schema's label needs only a true quote, and free text must be in it", ()
     free: "value_mismatch",
   });
 });
+
+test("a number in an enum must still be in the quote", () => {
+  const schema = { properties: { price: { enum: [2, 4, null] } } };
+  const kept = (price) =>
+    verify({ price }, ["price"], [["price", "Bolts cost $4 each"]], { schema }).value.price;
+  expect([kept(4), kept(2)]).toEqual([4, null]);
+});
+
+describe("an object cited as a whole", () => {
+  const judged = (fee, cite = ["fee"]) => verify({ fee }, cite, [["fee", FEE]]).report.fields[0];
+
+  test.each([
+    [{ amount: 125000, currency: "USD", waived: false, note: null }, "grounded"],
+    [{ amount: 999000, currency: "USD" }, "value_mismatch"],
+    [{ amount: 125000, currency: "EUR" }, "value_mismatch"],
+    [{ amount: 125000, due: { on: "2031-01-01" } }, "value_mismatch"],
+    [[{ amount: 125000 }, { amount: 5 }], "value_mismatch"],
+    [{ amount: null }, "empty"],
+  ])("%j is %s", (fee, status) => expect(judged(fee).status).toBe(status));
+
+  test("names the part at fault", () => {
+    expect(judged([{ amount: 5 }]).hint).toMatch(/^At fee\[0\]\.amount: .*125000/);
+  });
+
+  test("gives its match to its numbers, and a part may have its own", () => {
+    const fee = { amount: 12500000, currency: "USD", note: "A summary" };
+    expect(judged(fee, { fee: { match: "minorUnits" } }).hint).toContain("fee.note");
+    expect(judged(fee, { fee: { match: "minorUnits" }, "fee.note": { match: "quote" } }).status).toBe(
+      "grounded",
+    );
+    expect(judged(fee, { fee: { match: "quote" } }).status).toBe("grounded");
+  });
+
+  test("takes the quotes given for its parts", () => {
+    const quotes = [
+      ["items[0].price", "Bolts cost $4 each"],
+      ["items[1]", "Nuts cost $2 each"],
+    ];
+    expect(verify({ items: [{ price: 4 }, { price: 2 }] }, ["items"], quotes).report.ratio).toBe(1);
+  });
+});
