@@ -10,7 +10,8 @@ import type { Pattern } from "../schema/pattern.ts";
 import type { Rule } from "../spec.ts";
 import { Work } from "../work.ts";
 import { current, environment, toCel, UNKNOWN } from "./environment.ts";
-import { RuleError, type Scope, translate } from "./translate.ts";
+import { type Scope, translate } from "./translate.ts";
+import { RuleError } from "./translation.ts";
 
 /** For all the rules together, on one value. */
 const MAX_STEPS = 300_000;

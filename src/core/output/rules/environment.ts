@@ -2,6 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import { isObject } from "../../json.ts";
 import type { Pattern } from "../schema/pattern.ts";
 import { Work } from "../work.ts";
+import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";
 
 /** Thrown where a null leaves a result open. CEL's `||`, `&&` and `all` already treat an error as "unknown". */
 export const UNKNOWN = new Error("A value that the rule needs is null.");
@@ -29,6 +30,9 @@ export const environment = new Environment({
   .registerVariable("self", "dyn")
   .registerOperator("int == double", (a: bigint, b: number) => Number(a) === b)
   .registerOperator("double % double", (a: number, b: number) => a % b)
+  .registerFunction("abs(int): int", (value: bigint) => (value < 0n ? -value : value))
+  .registerFunction("abs(double): double", Math.abs)
+  .registerFunction("calculate(dyn, string, dyn): dyn", calculate)
   .registerFunction("sum(list): double", sum)
   .registerFunction("daysBetween(string, string): int", daysBetween)
   .registerFunction("instant(dyn): google.protobuf.Timestamp", instant)
@@ -37,7 +41,7 @@ export const environment = new Environment({
   .registerFunction("whole(dyn): dyn", (value) => (Number.isInteger(value) ? BigInt(value) : value))
   .registerFunction("known(dyn): dyn", known)
   .registerFunction("ordered(dyn): dyn", ordered)
-  .registerFunction("rounded(dyn): dyn", (value) => (typeof value === "number" ? rounded(value) : value))
+  .registerFunction("rounded(dyn): dyn", (value) => (typeof value === "number" ? withoutNoise(value) : value))
   .registerFunction("weighed(dyn): dyn", weighed)
   .registerFunction("orBlank(dyn): dyn", (value) =>
     typeof value === "string" ? known(value) : (value ?? ""),
@@ -47,18 +51,29 @@ export const environment = new Environment({
 
 for (const [type, name] of Object.entries(STAND_INS)) environment.registerVariable(name, type);
 
-// JSON has one kind of number, so an author expects `price * quantity` to work whichever of them is whole.
-const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
-  "+": (a, b) => a + b,
-  "-": (a, b) => a - b,
-  "*": (a, b) => a * b,
-  "/": (a, b) => a / b,
-  "%": (a, b) => a % b,
-};
+for (const type of ["int", "double"]) {
+  environment
+    .registerFunction(`round(${type}): double`, (value) => round(Number(value), 0))
+    .registerFunction(`round(${type}, int): double`, (value, places) => round(Number(value), Number(places)));
+}
+
+// For the type checker. At run time `calculate` stands in for these operators.
 for (const [operator, apply] of Object.entries(ARITHMETIC)) {
   for (const signature of [`int ${operator} double: double`, `double ${operator} int: double`]) {
     environment.registerOperator(signature, (a, b) => apply(Number(a), Number(b)));
   }
+}
+
+/** The library's own operators, for two integers and for text, lists and times. */
+const BUILT_IN = new Map(
+  Object.keys(ARITHMETIC).map((operator) => [operator, environment.parse(`self[0] ${operator} self[1]`)]),
+);
+
+function calculate(a: unknown, operator: string, b: unknown): unknown {
+  const isNumber = (value: unknown): boolean => typeof value === "number" || typeof value === "bigint";
+  const isWhole = typeof a === "bigint" && typeof b === "bigint" && operator !== "/";
+  if (isNumber(a) && isNumber(b) && !isWhole) return ARITHMETIC[operator]?.(Number(a), Number(b));
+  return BUILT_IN.get(operator)?.({ self: [a, b] });
 }
 
 /** Objects become Maps, because the library tells a value's type by its `constructor`, which is a legal key. */
@@ -102,14 +117,9 @@ function each(range: unknown, bodySize: bigint): unknown {
   return items;
 }
 
-/** Drops binary noise, so that `0.1 + 0.2 == 0.3` and `100.1 - 100 == 0.1`. */
-function rounded(value: number): number {
-  return Number(Number(Math.abs(value) < 0.001 ? value : value.toFixed(9)).toPrecision(15));
-}
-
 function sum(items: unknown[]): number {
   current.work.spend(items.length);
-  return items.reduce((total: number, item) => rounded(total + Number(known(item))), 0);
+  return items.reduce((total: number, item) => add(total, Number(known(item))), 0);
 }
 
 function instant(value: unknown): Date {

@@ -1,19 +1,10 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { EACH, type Step } from "../grounding/path.ts";
-import { alternatives } from "../problem.ts";
 import { noSuchField, optionsOf, stepInto } from "../schema/fields.ts";
 import type { Schema } from "../schema/node.ts";
-import { STAND_INS } from "./environment.ts";
-
-/** An author's expression, rewritten twice as CEL. */
-export interface Translation {
-  /** For the type checker: each field is replaced by a stand-in of its type. */
-  typed: string;
-  /** For evaluation: each operand is wrapped in a function that handles null and counts work. */
-  guarded: string;
-  /** Where the expression names a place in the value, the schemas of that place. */
-  schemas?: Schema[];
-}
+import { environment, STAND_INS } from "./environment.ts";
+import { binary } from "./operators.ts";
+import { compose, guard, RuleError, type Translation } from "./translation.ts";
 
 export interface Scope {
   root: Schema;
@@ -24,15 +15,14 @@ export interface Scope {
   found: { fields: Set<string>; patterns: Set<string> };
 }
 
-export class RuleError extends Error {}
-
 const LOOPS = ["all", "exists", "exists_one", "filter", "map"];
 /** On these a null counts as empty text, so that `size(note) > 0` asks for a note. */
 const BLANK_IF_NULL = ["size", "trim", "lowerAscii", "upperAscii", "split"];
 const FUNCTIONS = [
   ...BLANK_IF_NULL,
   ...["contains", "startsWith", "endsWith", "indexOf", "substring", "int", "double", "string", "dyn"],
-  ...["sum", "daysBetween", "timestamp", "duration", "getFullYear", "getMonth", "getDate", "getDayOfWeek"],
+  ...["sum", "abs", "round"],
+  ...["daysBetween", "timestamp", "duration", "getFullYear", "getMonth", "getDate", "getDayOfWeek"],
 ];
 
 const MAX_DEPTH = 50;
@@ -78,43 +68,12 @@ export function translate(node: ASTNode, outer: Scope): Translation {
     case "[?]":
       throw new RuleError("Use a plain dot: a field that is absent is null.");
     default:
-      return binary(node.op, node.args, scope);
+      return binary(node.op, node.args, [inner(node.args[0]), inner(node.args[1])]);
   }
 }
 
-function guard(name: string, { typed, guarded }: Translation): Translation {
-  return { typed, guarded: name ? `${name}(${guarded})` : guarded };
-}
-
-function compose(parts: Translation[], guardName: string, write: (sources: string[]) => string): Translation {
-  return {
-    typed: write(parts.map((part) => part.typed)),
-    guarded: write(parts.map((part) => guard(guardName, part).guarded)),
-  };
-}
-
-function binary(operator: string, [leftNode, rightNode]: [ASTNode, ASTNode], scope: Scope): Translation {
-  const [left, right] = [translate(leftNode, scope), translate(rightNode, scope)];
-  const write = (operands: string[]): string => `(${operands.join(` ${operator} `)})`;
-  if (operator === "||" || operator === "&&") return compose([left, right], "known", write);
-  if (/^[<>]/.test(operator)) return compose([left, right], "ordered", write);
-  if (/^[-+*/%]/.test(operator)) return guard("rounded", compose([left, right], "known", write));
-
-  for (const literal of rightNode.op === "list" ? rightNode.args : [rightNode]) assertMember(literal, left);
-  assertMember(leftNode, right);
-  if (operator !== "in") return compose([left, right], "weighed", write);
-  // The library's own `in` fails on null. The outer list evaluates the left side once.
-  const among = `each(${right.guarded}, 1).exists(item, weighed(item) == weighed(sought))`;
-  return { typed: write([left.typed, right.typed]), guarded: `[${left.guarded}].exists(sought, ${among})` };
-}
-
-/** A misspelt enum member would make a rule pass, or fail, for ever. */
-function assertMember(literal: ASTNode, { schemas = [] }: Translation): void {
-  const options = optionsOf(schemas).filter(({ type }) => type !== "null");
-  if (literal.op !== "value" || typeof literal.args !== "string" || options.length === 0) return;
-  if (options.some((option) => !option.enum || option.enum.includes(literal.args))) return;
-  const members = options.flatMap((option) => option.enum).map((value) => JSON.stringify(value));
-  throw new RuleError(`The field can never be "${literal.args}". It is ${alternatives(members)}.`);
+function isText(node: ASTNode | undefined): boolean {
+  return node?.op === "value" && typeof node.args === "string";
 }
 
 function topLevel(name: string, scope: Scope): Translation {
@@ -170,10 +129,9 @@ function call(name: string, nodes: ASTNode[], scope: Scope, isMethod: boolean): 
   if (isMethod && LOOPS.includes(name)) return loop(name, nodes, scope);
   const operands = nodes.map((node) => translate(node, scope));
   const last = nodes.at(-1);
-  const endsInText = last?.op === "value" && typeof last.args === "string";
 
   if (name === "has") return compose(operands, "dyn", ([operand]) => `(dyn(${operand}) != null)`);
-  if ((name === "matches" || name === "duration") && !endsInText) {
+  if ((name === "matches" || name === "duration") && !isText(last)) {
     throw new RuleError(`${name}() takes its argument as text in quotes.`);
   }
   if (name === "matches") {
@@ -186,11 +144,27 @@ function call(name: string, nodes: ASTNode[], scope: Scope, isMethod: boolean): 
       `A rule cannot call ${name}() here. It has ${[...FUNCTIONS, "has", "matches", ...LOOPS].join(", ")}.`,
     );
   }
-  return compose(operands, BLANK_IF_NULL.includes(name) ? "orBlank" : "known", (sources) =>
+  const whole = compose(operands, BLANK_IF_NULL.includes(name) ? "orBlank" : "known", (sources) =>
     isMethod
       ? `${sources[0]}.${name}(${sources.slice(1).join(", ")})`
       : `${name === "timestamp" ? "instant" : name}(${sources.join(", ")})`,
   );
+  if (nodes.every(isText)) assertReadable(name, whole.typed);
+  return name === "sum" ? guard("rounded", whole) : whole;
+}
+
+/** `duration("30d")` would otherwise break every answer, at the price of its repairs. */
+function assertReadable(name: string, source: string): void {
+  try {
+    environment.evaluate(source);
+  } catch (error) {
+    const reason = error instanceof Error ? error.message.split("\n")[0] : error;
+    const hint =
+      name === "duration"
+        ? ' The largest unit is the hour, as in "720h". For days, use daysBetween(from, to).'
+        : "";
+    throw new RuleError(`${name}() cannot take that text (${reason}).${hint}`);
+  }
 }
 
 function loop(name: string, [rangeNode, variable, ...body]: ASTNode[], scope: Scope): Translation {
