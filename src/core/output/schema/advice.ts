@@ -1,6 +1,6 @@
 import type { Warning } from "../../warning.ts";
 import type { Field } from "./fields.ts";
-import { SOURCE } from "./node.ts";
+import { type Schema, SOURCE } from "./node.ts";
 import { SCHEMA_POINTER } from "./references.ts";
 import { type Option, shapeOf } from "./shape.ts";
 
@@ -17,6 +17,7 @@ interface Subject {
   words: string;
   description: string;
   options: Option[];
+  schema: Schema;
 }
 
 const LESSONS: { code: string; applies(subject: Subject): boolean; advice: string }[] = [
@@ -44,6 +45,15 @@ const LESSONS: { code: string; applies(subject: Subject): boolean; advice: strin
       "looks like a fixed set of values but is free text, so answers will not compare. Give it an enum.",
   },
   {
+    code: "schema_enum_lacks_null",
+    applies: ({ schema, options }) =>
+      typeof schema === "object" &&
+      [schema.type].flat().includes("null") &&
+      options.every((option) => option.enum && option.type !== "null"),
+    advice:
+      "has null in its type but not in its enum, so the model must pick a member. Add null to the enum.",
+  },
+  {
     code: "schema_no_description",
     applies: ({ description, options }) =>
       !description &&
@@ -63,7 +73,7 @@ export function adviseOn(fields: Field[]): Warning[] {
       shapeOf(schema);
     const words = name.replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, " ").toLowerCase();
     const pointer = (typeof schema === "object" && schema[SOURCE]) || SCHEMA_POINTER;
-    return { path, pointer, words, options, description: description?.trim().slice(0, 500) ?? "" };
+    return { path, pointer, words, options, schema, description: description?.trim().slice(0, 500) ?? "" };
   });
   return LESSONS.flatMap(({ code, applies, advice }) =>
     subjects

@@ -4,9 +4,22 @@ import type { Work } from "../work.ts";
 
 const MAX_PATTERN_LENGTH = 2000;
 const MAX_TOTAL_SIZE = 20_000;
+const MAX_COUNT = 1000;
 
 /** An escape, a class, a count or any one character. */
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\{(\d+),?(\d*)\}|./gs;
+const COUNTED = /(\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w\w|\\.|\[(?:\\.|[^\]\\])*\]|.)(?:\{(\d+)(,?)(\d*)\})?/gsu;
+
+/** By what the engine's message shows. */
+const CURES: [cause: RegExp, cure: string][] = [
+  [/repeat count/, `A group repeats at most ${MAX_COUNT} times, nested counts multiplied. Use maxLength.`],
+  [/\(\?P?<[=!]/, "There is no lookbehind. Put what must come before into the pattern itself."],
+  [
+    /\(\?[=!]/,
+    "A lookahead must come straight after the opening ^. For a decimal with a limit on its digits, use a pattern such as ^-?\\d{1,8}(\\.\\d{1,2})?$.",
+  ],
+  [/\\[1-9k]/, "There are no backreferences. Write out the alternatives, or use a rule."],
+];
 
 export type Pattern = (text: string, work: Work) => boolean;
 
@@ -62,14 +75,28 @@ function expandedSize(source: string): number {
 
 function compile(source: string, pointer: string): RE2JS {
   try {
-    return RE2JS.compile(RE2JS.translateRegExp(source.replace(/(\\[pP]\{)(?:Script|sc)=/g, "$1")));
+    const plain = withShortCounts(source).replace(/(\\[pP]\{)(?:Script|sc)=/g, "$1");
+    return RE2JS.compile(RE2JS.translateRegExp(plain));
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
-    throw invalidField(
-      pointer,
-      `The pattern cannot be used (${error.message}). Patterns have no backreferences and no lookbehind, and a lookahead must come straight after the opening ^.`,
-    );
+    const cure = CURES.find(([cause]) => cause.test(error.message))?.[1] ?? "Check its syntax.";
+    throw invalidField(pointer, `The pattern cannot be used (${error.message}). ${cure}`);
   }
+}
+
+function withShortCounts(source: string): string {
+  return source.replace(COUNTED, (whole, atom: string, least?: string, comma?: string, most?: string) => {
+    const [min, max] = [Number(least), Number(most || least)];
+    if (!(max > MAX_COUNT) || min > max || atom === ")") return whole;
+    return `(?:${repeated(atom, min, max)}${comma && !most ? `${atom}*` : ""})`;
+  });
+}
+
+/** The engine counts to 1,000. A text can split only one way here, which keeps matching quick. */
+function repeated(atom: string, min: number, max: number): string {
+  if (max <= MAX_COUNT) return `${atom}{${min},${max}}`;
+  const long = `${atom}{${MAX_COUNT}}${repeated(atom, Math.max(0, min - MAX_COUNT), max - MAX_COUNT)}`;
+  return min >= MAX_COUNT ? long : `(?:${atom}{${min},${MAX_COUNT - 1}}|${long})`;
 }
 
 /** The engine has no lookahead, but `^(?=a)(?!b)c`, its usual form, is three tests: `^a`, not `^b`, and `^c`. */

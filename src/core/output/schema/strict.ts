@@ -94,7 +94,11 @@ function convertOption(option: Option, walk: Walk): JsonObject {
     strict.items = convert(option.items ?? true, false, walk);
     if (minItems) strict.minItems = 1;
   }
-  const texts = [option.description ?? option.title, notesOn(option, strict)];
+  const texts = [
+    option.description ?? option.title,
+    notesOn(option, strict),
+    isUtcOnly(option) && "In UTC, ending in Z.",
+  ];
   count([texts, strict.enum, strict.required], walk);
   return described(strict, ...texts);
 }
@@ -150,6 +154,11 @@ function isNoise(key: keyof Option, option: Option, strict: JsonObject): boolean
   const value = option[key];
   if (key === "pattern") return strict.format !== undefined && String(value).length > 80;
   return value === null || (typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER);
+}
+
+/** The one thing that Zod's long pattern for a date-time adds to the format. */
+function isUtcOnly({ format, pattern }: Option): boolean {
+  return format === "date-time" && pattern?.endsWith("(?:Z))$") === true;
 }
 
 function described(strict: JsonObject, ...texts: unknown[]): JsonObject {
