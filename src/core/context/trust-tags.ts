@@ -30,16 +30,18 @@ const CANDIDATE = new RegExp(
   `[<\\u02c2-\\uffff](?<=[${OPENERS}])(?=[\\0- /\\\\]*?[^\\0-TV-tv-~${OPENERS}])`,
   "g",
 );
-const VISIBLE = /[^\s\p{Cc}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}]/gu;
+// The last four are symbols that print as nothing, such as the blank Braille cell.
+const VISIBLE = /[^\s\p{Cc}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}\u2800\u303f\ufffc\u{1d159}]/gu;
 
-const GAP = "[\\s\\u00ad\\u200b-\\u200f\\u2060]";
+const GAP = "[\\s\\u00ad\\u200b-\\u200f\\u2060\\u2800]";
 const WITHIN = `\\n${OPENERS}${CLOSERS}`;
 const ATTRIBUTE = `${GAP}+[\\w:-]+ ?= ?(?:"[^"${WITHIN}]*"|'[^'${WITHIN}]*'|[\\w.:-]+)`;
 /** Only what is surely part of the tag, so that a tag with no `>` takes no prose with it. */
 const TAG_END = new RegExp(`(?:${ATTRIBUTE}){0,8}(?:${GAP}|/){0,64}[${CLOSERS}]`, "y");
 
+/** One letter, or the several of a ligature. */
 function plainForm(character: string): string {
-  const base = character < "\x80" ? character : character.normalize("NFKD").charAt(0);
+  const base = character < "\x80" ? character : character.normalize("NFKD").replace(/\p{M}/gu, "");
   const lower = base.toLowerCase();
   return LOOK_ALIKES.get(lower) ?? lower;
 }
@@ -60,7 +62,7 @@ function tagAfter(text: string, from: number): { end: number; closing: boolean }
     const next = visibleFrom(text, end);
     if (!next) return undefined;
     const plain = plainForm(next.character);
-    if (plain === NAME[matched]) matched++;
+    if (NAME.startsWith(plain.slice(0, NAME.length - matched), matched)) matched += plain.length;
     else if (plain === SLASH && matched === 0) closing = true;
     else if (plain !== JOINER) return undefined;
     end = next.end;
