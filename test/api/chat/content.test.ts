@@ -18,6 +18,13 @@ async function withOpenCalls(...ids) {
 
 // The simulator refuses a call with no result, a loop without its thinking, and thinking whose prefix has changed.
 describe("tools", () => {
+  test("a call is never lost behind plain text that ends cleanly", async () => {
+    const { app } = await withOpenCalls("t1");
+    app.simulator.script(calling("t2"));
+    const response = await app.send("POST", "/v1/agents/default/generation", { prompt: "Rain?" });
+    expect((await response.json()).error.code).toBe("output_truncated");
+  });
+
   test("a loop replays its thinking and wraps its results, and drops the thinking when it is over", async () => {
     const { app, sessionId, toolCalls } = await withOpenCalls("t1", "t2");
     expect(toolCalls.map(({ id }) => id)).toEqual(["t1", "t2"]);

@@ -50,3 +50,13 @@ export function deployment({ vars = {}, simulator = new Simulator() } = {}) {
     lastRequest: () => simulator.requests.at(-1),
   };
 }
+
+/** A session with the turns q1/a1, q2/a2 and so on. */
+export async function chatOf(turns, app = deployment()) {
+  const results = [];
+  for (let n = 1; n <= turns; n++) {
+    app.simulator.script(`a${n}`);
+    results.push(await app.say({ sessionId: results[0]?.sessionId, message: user(`q${n}`) }));
+  }
+  return { app, results, sessionId: results[0].sessionId, path: `${SESSIONS}/${results[0].sessionId}` };
+}
