@@ -1,9 +1,8 @@
 import type { Marker } from "../cache/planner.ts";
 import type { Draft } from "../draft.ts";
-import { canonical } from "../json.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Tool } from "../prompts/definition.ts";
-import type { ProviderRequest, ProviderTool } from "../provider.ts";
+import type { ProviderRequest } from "../provider.ts";
 import type { Block, BlockKind } from "./block.ts";
 import { measure, measureFixed } from "./measure.ts";
 import { toolKey } from "./signature.ts";
@@ -54,18 +53,10 @@ export async function layOutPrefix(
 }
 
 async function toolBlock({ name, description, inputSchema }: Tool, model: Model): Promise<Block> {
-  const content: ProviderTool = canonical({
-    name,
-    description,
-    input_schema: { ...inputSchema, type: "object" },
-  });
-  return {
-    kind: "tool",
-    name: `tool:${name}`,
-    place: "tools",
-    content,
-    ...(await measureFixed(toolKey(content), model)),
-  };
+  const json = toolKey({ name, description, input_schema: { ...inputSchema, type: "object" } });
+  const facts = await measureFixed(json, model);
+  // Parsed back from its canonical JSON, so that equal tools are equal bytes on the wire.
+  return { kind: "tool", name: `tool:${name}`, place: "tools", content: JSON.parse(json), ...facts };
 }
 
 /** The exact body for the provider. Markers go on copies, so none is ever stored with a block. */
