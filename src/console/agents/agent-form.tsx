@@ -36,7 +36,7 @@ function bodyOf({ name, instructions, tools, model, effort, maxTokens }: Draft):
   };
 }
 
-const drafts = new Drafts(draftOf);
+export const drafts = new Drafts(draftOf);
 
 export function AgentForm({ agent, onSaved }: { agent?: Agent; onSaved: (agent: Agent) => void }): VNode {
   const { client, can } = useAccess();

@@ -11,7 +11,7 @@ import { Loaded } from "../ui/loaded.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { toast } from "../ui/toast.tsx";
-import { AgentForm } from "./agent-form.tsx";
+import { AgentForm, drafts } from "./agent-form.tsx";
 import { AgentBadges } from "./agent-list.tsx";
 
 const PARENT: [string, string] = ["Agents", "/agents"];
@@ -32,12 +32,12 @@ export function AgentPage(): VNode {
   const query = useQuery((signal) => client.agents.get(id, { signal }), [id]);
   const agent = query.data;
   const toggle = useAction(async ({ status }: Agent) => {
-    await (status === "active" ? client.agents.disable(id) : client.agents.enable(id));
-    query.reload();
+    query.replace(await (status === "active" ? client.agents.disable(id) : client.agents.enable(id)));
   });
 
   async function remove(): Promise<void> {
     await client.agents.delete(id);
+    drafts.discard(id);
     toast(`Deleted ${agent?.name}`);
     route("/agents");
   }
@@ -69,7 +69,7 @@ export function AgentPage(): VNode {
     >
       <ErrorNotice error={toggle.error} />
       <Loaded query={query}>
-        {(agent) => <AgentForm key={agent.id} agent={agent} onSaved={query.reload} />}
+        {(agent) => <AgentForm key={agent.id} agent={agent} onSaved={query.replace} />}
       </Loaded>
     </Page>
   );

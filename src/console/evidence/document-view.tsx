@@ -25,7 +25,7 @@ export function DocumentView({ text, fields, selected, linkTo }: Props): VNode {
   useEffect(() => {
     const show = (): void => centreQuote(root.current?.parentElement);
     show();
-    // The passages around the quote had only guessed heights until they came into view.
+    // Passages further off had only guessed heights until they came near the screen.
     let frame = requestAnimationFrame(() => {
       frame = requestAnimationFrame(show);
     });

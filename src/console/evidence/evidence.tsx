@@ -55,8 +55,20 @@ export function Evidence(): VNode {
     </>
   );
 
+  const versions = answered.length > 1 && (
+    <Tabs
+      label="Version"
+      tabs={answered.map((other) => [
+        `v${other.version?.version}`,
+        linkTo({ column: other.column }),
+        other === shown,
+      ])}
+    />
+  );
+
   return (
     <Page
+      actions={versions}
       title="Evidence"
       parent={["Playground", "/playground"]}
       facts={
@@ -67,16 +79,6 @@ export function Evidence(): VNode {
         )
       }
     >
-      {answered.length > 1 && (
-        <Tabs
-          label="Version"
-          tabs={answered.map((other) => [
-            `v${other.version?.version}`,
-            linkTo({ column: other.column }),
-            other === shown,
-          ])}
-        />
-      )}
       <div class="evidence">
         <div class="stack">
           <Card title="Fields" actions={verdict} flush>

@@ -13,7 +13,7 @@ export function useQuery<Data>(
   load: (signal: AbortSignal) => Promise<Data>,
   inputs: unknown[],
   delayMs = 0,
-): Query<Data> {
+): Query<Data> & { replace: (data: Data) => void } {
   const [turn, setTurn] = useState(0);
   const [state, setState] = useState<{ data?: Data; error?: unknown; loading: boolean }>({ loading: true });
 
@@ -36,5 +36,11 @@ export function useQuery<Data>(
   }, [...inputs, turn]);
 
   const { data, error, loading } = state;
-  return { data, error, loading, reload: () => setTurn((before) => before + 1) };
+  return {
+    data,
+    error,
+    loading,
+    reload: () => setTurn((before) => before + 1),
+    replace: (data) => setState({ data, loading: false }),
+  };
 }

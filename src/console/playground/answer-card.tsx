@@ -8,14 +8,14 @@ import { historyOf, RepairHistory } from "../evidence/repair-history.tsx";
 import { json, money, plural } from "../format.ts";
 import { MODIFIER } from "../hooks/use-shortcut.ts";
 import { Badge } from "../ui/badge.tsx";
-import { LinkButton } from "../ui/button.tsx";
+import { Button, LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Skeleton } from "../ui/loaded.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { Scroller, TextBlock } from "../ui/scroller.tsx";
-import type { Trial } from "./trials.ts";
+import { stopTrials, type Trial } from "./trials.ts";
 
 interface Props {
   column: number;
@@ -27,6 +27,11 @@ export function AnswerCard({ column, version, trial }: Props): VNode {
   const result = trial?.result;
   const isObject = result?.object !== undefined;
   const evidence = (field?: string): string => address("/evidence", { column: column || null, field });
+  const stop = trial?.running && (
+    <Button icon="stop" onClick={stopTrials}>
+      Stop
+    </Button>
+  );
   const actions = result && (
     <>
       <CopyButton label="Copy the answer" text={isObject ? json(result.object) : result.text} />
@@ -39,7 +44,7 @@ export function AnswerCard({ column, version, trial }: Props): VNode {
   );
 
   return (
-    <Card title={version ? `Answer of v${version.version}` : "Answer"} actions={actions} flush>
+    <Card title={version ? `Answer of v${version.version}` : "Answer"} actions={stop || actions} flush>
       {!trial && (
         <Empty icon="play" title="No answer yet">
           Press Run, or {MODIFIER}+Enter.

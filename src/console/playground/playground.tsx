@@ -16,7 +16,7 @@ import { InputFields, RunOptions } from "./input-fields.tsx";
 import { inputs, keyOf, type Target } from "./inputs.ts";
 import { TargetFields } from "./target-fields.tsx";
 import { TrialColumn } from "./trial-column.tsx";
-import { startTrials, stopTrials, trials } from "./trials.ts";
+import { startTrials, trials } from "./trials.ts";
 
 /** Coming back by the sidebar finds the playground as it was left. */
 let lastSearch: Query = {};
@@ -61,16 +61,6 @@ export function Playground(): VNode {
   };
   useShortcut("Enter", run);
 
-  const action = runs.some((trial) => trial.running) ? (
-    <Button icon="stop" onClick={stopTrials}>
-      Stop
-    </Button>
-  ) : (
-    <Button tone="primary" icon="play" disabled={!ready} title={`${MODIFIER}+Enter`} onClick={run}>
-      {targets.length > 1 ? "Run both" : "Run"}
-    </Button>
-  );
-
   return (
     <Page title="Playground">
       <div class="split narrow-first playground">
@@ -82,7 +72,16 @@ export function Playground(): VNode {
           </div>
           <RunOptions />
           <footer class="stack tight">
-            {action}
+            <Button
+              tone="primary"
+              icon="play"
+              disabled={!ready}
+              busy={runs.some((trial) => trial.running)}
+              title={`${MODIFIER}+Enter`}
+              onClick={run}
+            >
+              {targets.length > 1 ? "Run both" : "Run"}
+            </Button>
             {!can("run") && <p class="muted small">This key lacks the run scope, and can only preview.</p>}
           </footer>
         </Card>

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+
 import { useLocation, useRoute } from "preact-iso/router";
 import type { Prompt } from "../../client/index.ts";
 import { address } from "../address.ts";
@@ -20,10 +20,10 @@ import { Versions } from "./versions.tsx";
 const PARENT: [string, string] = ["Prompts", "/prompts"];
 
 export function PromptPage(): VNode {
-  const { id = "", tab } = useRoute().params;
+  const { id = "" } = useRoute().params;
   const { client } = useAccess();
   const query = useQuery((signal) => client.prompts.get(id, { signal }), [id]);
-  if (query.data?.id === id) return <OpenPrompt key={id} stored={query.data} tab={tab} />;
+  if (query.data?.id === id) return <OpenPrompt key={id} prompt={query.data} onSaved={query.replace} />;
   return (
     <Page title="Prompt" parent={PARENT}>
       <Loaded query={query}>{() => null}</Loaded>
@@ -31,10 +31,11 @@ export function PromptPage(): VNode {
   );
 }
 
-function OpenPrompt({ stored, tab }: { stored: Prompt; tab: string | undefined }): VNode {
+function OpenPrompt({ prompt, onSaved }: { prompt: Prompt; onSaved: (prompt: Prompt) => void }): VNode {
   const { client, can } = useAccess();
   const { route } = useLocation();
-  const [prompt, setPrompt] = useState(stored);
+  const { params } = useRoute();
+  const tab = ["versions", "releases"].find((name) => name === params.tab);
   const { id, name } = prompt;
 
   async function remove(): Promise<void> {
@@ -77,7 +78,7 @@ function OpenPrompt({ stored, tab }: { stored: Prompt; tab: string | undefined }
           ["Releases", `/prompts/${id}/releases`, tab === "releases"],
         ]}
       />
-      {!tab && <PromptEditor prompt={prompt} onSaved={setPrompt} />}
+      {!tab && <PromptEditor prompt={prompt} onSaved={onSaved} />}
       {tab === "versions" && <Versions prompt={prompt} />}
       {tab === "releases" && <Releases prompt={prompt} />}
     </Page>

@@ -12,6 +12,7 @@ import { Card } from "../ui/card.tsx";
 import { Time } from "../ui/facts.tsx";
 import { type Option, SelectField } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { More } from "../ui/more.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { LabelBadge } from "./label-badge.tsx";
 import { PromoteDialog } from "./promote-dialog.tsx";
@@ -46,14 +47,7 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
                 />
               ))}
             </nav>
-            {pages.more && (
-              <div class="more">
-                <ErrorNotice error={pages.more.error} />
-                <Button busy={pages.more.pending} onClick={pages.more.run}>
-                  Show more
-                </Button>
-              </div>
-            )}
+            <More action={pages.more} />
           </Card>
           <div class="stack">
             <div class="toolbar">

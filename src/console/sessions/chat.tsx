@@ -8,11 +8,11 @@ import { usePages } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { follow } from "../stream.ts";
 import { Badge } from "../ui/badge.tsx";
-import { Button, LinkButton } from "../ui/button.tsx";
+import { LinkButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { ErrorNotice } from "../ui/notice.tsx";
+import { More } from "../ui/more.tsx";
 import { Page } from "../ui/page.tsx";
 import { Composer, type Turn } from "./composer.tsx";
 import { Bubble, MessageView, pendingCalls } from "./message.tsx";
@@ -87,14 +87,7 @@ export function Chat(): VNode {
         <Loaded query={{ ...pages, loading: false }}>
           {(messages) => (
             <div class="stack" role="log" aria-label="Messages">
-              {pages.more && (
-                <div class="more">
-                  <ErrorNotice error={pages.more.error} />
-                  <Button busy={pages.more.pending} onClick={pages.more.run}>
-                    Show earlier messages
-                  </Button>
-                </div>
-              )}
+              <More action={pages.more} label="Show earlier messages" />
               {messages.length === 0 && !live && (
                 <Empty icon="chat" title="Send a message to start the session" />
               )}

@@ -55,15 +55,14 @@ export function Composer({ calls, send }: Props): VNode {
       ))}
       <div class="row">
         <span class="muted small grow">{MODIFIER}+Enter sends</span>
-        {action.pending ? (
+        {action.pending && (
           <Button icon="stop" onClick={() => stop.current?.abort()}>
             Stop
           </Button>
-        ) : (
-          <Button tone="primary" disabled={!filled} onClick={action.run}>
-            Send
-          </Button>
         )}
+        <Button tone="primary" disabled={!filled || action.pending} onClick={action.run}>
+          Send
+        </Button>
       </div>
     </div>
   );

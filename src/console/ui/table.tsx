@@ -1,8 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Pages } from "../hooks/use-pages.ts";
-import { Button } from "./button.tsx";
 import { Loaded } from "./loaded.tsx";
-import { ErrorNotice } from "./notice.tsx";
+import { More } from "./more.tsx";
 
 export interface Column<Row> {
   title: string;
@@ -52,20 +51,12 @@ export function Table<Row>({ columns, rows, empty, stacked }: Props<Row> & { row
 }
 
 export function PagedTable<Row>({ pages, ...table }: Props<Row> & { pages: Pages<Row> }): VNode {
-  const { more } = pages;
   return (
     <Loaded query={pages}>
       {(rows) => (
         <>
           <Table rows={rows} {...table} />
-          {more && (
-            <div class="more">
-              <ErrorNotice error={more.error} />
-              <Button busy={more.pending} onClick={more.run}>
-                Show more
-              </Button>
-            </div>
-          )}
+          <More action={pages.more} />
         </>
       )}
     </Loaded>

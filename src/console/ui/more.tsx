@@ -1,0 +1,23 @@
+import type { VNode } from "preact";
+import type { Action } from "../hooks/use-action.ts";
+import { Button } from "./button.tsx";
+import { ErrorNotice } from "./notice.tsx";
+
+/** Loads a list's next page, if it has one. */
+export function More({
+  action,
+  label = "Show more",
+}: {
+  action: Action<[]> | undefined;
+  label?: string;
+}): VNode | null {
+  if (!action) return null;
+  return (
+    <div class="more">
+      <ErrorNotice error={action.error} />
+      <Button busy={action.pending} onClick={action.run}>
+        {label}
+      </Button>
+    </div>
+  );
+}

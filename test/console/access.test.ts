@@ -1,0 +1,166 @@
+import { gzipSync } from "node:zlib";
+import { expect } from "vitest";
+import { ADMIN_KEY } from "../support/api.ts";
+import { consoleTests } from "./harness.ts";
+
+const test = consoleTests();
+
+test("the link signs in, and its key reaches no address, history entry or localStorage", async (t) => {
+  const { page, key, server, open, see, button } = t;
+  const requested = [];
+  page.on("request", (request) => requested.push(request.url().split("#")[0]));
+  await open("/runs?status=failed");
+  await see("No run matches");
+  await see("No model is called");
+  expect(page.url()).toBe(`${server.url}/runs?status=failed`);
+  const { entries } = await (await page.context().newCDPSession(page)).send("Page.getNavigationHistory");
+  const kept = await page.evaluate(() => JSON.stringify([{ ...localStorage }, document.cookie]));
+  expect([kept, ...requested, ...entries.map(({ url }) => url)].join()).not.toContain(key);
+
+  await page.reload();
+  await button("Sign out").click();
+  await see("Sign in to Preamble");
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+test("a wrong key is refused and forgotten, and a typed one is let in", async ({
+  page,
+  key,
+  open,
+  see,
+  field,
+}) => {
+  await open("/agents", "pre_wrong");
+  await see("unauthorized");
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+  await field("API key").fill(` ${key} `);
+  await page.keyboard.press("Enter");
+  await see("No instructions");
+});
+
+test("a key that is revoked meanwhile leads back to the sign-in", async ({
+  server,
+  keyId,
+  open,
+  see,
+  link,
+  button,
+}) => {
+  await open();
+  await see("No prompts yet");
+  await server.client.keys.revoke(keyId);
+  await link("Agents").click();
+  await button("Sign in again").click();
+  await see("Sign in to Preamble");
+});
+
+test(
+  "a key that only reads is offered no change and no run",
+  async ({ page, id: accountId, server, open, see, link, button, field }) => {
+    const writer = await server.client.keys.create({ name: "Writer", accountId, scopes: ["write"] });
+    await server.clientFor(writer.key).prompts.create({ name: "greet", template: "Hello." });
+    await open();
+    await link("greet").waitFor();
+    expect([await link("New prompt").count(), await link("Keys").count()]).toEqual([0, 0]);
+    await link("greet").click();
+    expect(await field("Template").isEditable()).toBe(false);
+    await link("Open in playground").click();
+    await see("Exact request");
+    expect(await button("Run").isDisabled()).toBe(true);
+    await page.goto(`${server.url}/keys`);
+    await see("Sign in with the admin key");
+  },
+  { scopes: ["read"] },
+);
+
+test(
+  "a key that only runs lands in the playground, and can use it",
+  async ({ server, open, see, button, field }) => {
+    await open();
+    await field("Message").fill("Hello");
+    server.simulator.script("Hello to you.");
+    await button("Run").click();
+    await see("Hello to you.");
+  },
+  { scopes: ["run"] },
+);
+
+test("a key is made, shown once and revoked", async ({ page, id, server, open, see, button, field }) => {
+  await open(`/keys?account=${id}`, ADMIN_KEY);
+  await button("New key").click();
+  await field("Name").fill("Billing");
+  await field("Monthly limit, USD").fill("1,000");
+  await button("Create key").click();
+  await see("Write a number in digits");
+  await field("Monthly limit, USD").fill("12.5");
+  await button("Create key").click();
+  const secret = await page.locator(".secret code").textContent();
+  expect(await server.clientFor(secret).accounts.own()).toMatchObject({ id, key: { scopes: ["run"] } });
+  await button("Done").click();
+  await see("of $12.50");
+  await expect.poll(() => page.content()).not.toContain(secret);
+
+  await button("Revoke Billing").click();
+  await button("Revoke").click();
+  await see("Revoked");
+  await expect(server.clientFor(secret).accounts.own()).rejects.toMatchObject({ code: "unauthorized" });
+});
+
+test("saving the settings keeps the webhook's secret unless its address changed", async ({
+  page,
+  client,
+  open,
+  see,
+  button,
+  field,
+}) => {
+  await client.accounts.updateOwn({ webhookUrl: "http://127.0.0.1/hook" });
+  await open("/settings");
+  await field("Name").fill("Legal");
+  await button("Save").click();
+  await see("Legal", page.getByRole("banner"));
+  expect(await page.getByRole("dialog").count()).toBe(0);
+  await field("Webhook for alarms").fill("http://127.0.0.1/other");
+  await button("Save").click();
+  await see("whsec_");
+});
+
+test("any view's address gets the page under a strict policy, and the API keeps its own", async ({
+  server,
+}) => {
+  const page = await fetch(`${server.url}/prompts/anything/versions`);
+  const policy = page.headers.get("content-security-policy");
+  expect(await page.text()).toContain("<title>Preamble</title>");
+  expect(policy).toMatch(/default-src 'none'.*frame-ancestors 'none'/);
+  expect(policy).not.toMatch(/unsafe|\*|https?:|data:/);
+  expect(page.headers.get("x-content-type-options")).toBe("nosniff");
+
+  const asBrowser = { headers: { accept: "text/html", "sec-fetch-mode": "navigate" } };
+  for (const path of ["/v1/nothing", "/healthz", "/openapi.json"]) {
+    expect((await fetch(server.url + path, asBrowser)).headers.get("content-type")).toContain("json");
+  }
+});
+
+test("the first load is under 150 KB gzipped, whichever view it is", async ({
+  page,
+  server,
+  open,
+  settled,
+}) => {
+  let bodies = [];
+  page.on(
+    "response",
+    (response) =>
+      response.url().includes("/v1/") ||
+      bodies.push(fetch(response.url()).then((again) => again.arrayBuffer())),
+  );
+  await open();
+  await settled();
+  for (const path of ["/", "/prompts/new", "/playground", "/usage", "/evals"]) {
+    bodies = [];
+    await page.goto(server.url + path, { waitUntil: "networkidle" });
+    const bytes = (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body).length, 0);
+    expect(bytes, path).toBeGreaterThan(20_000);
+    expect(bytes, path).toBeLessThan(150_000);
+  }
+});

@@ -1,0 +1,51 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startServer } from "../support/server.ts";
+import { actions } from "./actions.ts";
+import { browserPath, launch, NO_BROWSER } from "./chromium.ts";
+
+const WAIT_MS = 20_000;
+
+/**
+ * A `test` that runs in Chromium against the real Worker, with an empty account of its own.
+ * It also fails on any uncaught error, breach of the page's policy, or request to another origin.
+ */
+export function consoleTests() {
+  let server, browser;
+  beforeAll(async () => {
+    if (browserPath) [server, browser] = await Promise.all([startServer(), launch()]);
+  });
+  afterAll(() => Promise.all([browser?.close(), server?.close()]));
+
+  return (name, body, options = {}) =>
+    test(name, { timeout: 180_000 }, async ({ skip }) => {
+      if (!browserPath) {
+        if (process.env.CI) throw new Error(NO_BROWSER);
+        // A reporter may only count what is skipped.
+        process.stderr.write(`Skipped, for want of a browser: ${name}\n`);
+        skip(NO_BROWSER);
+      }
+      const { scopes, ...settings } = options;
+      const account = await server.newAccount(scopes);
+      const context = await browser.newContext({ viewport: { width: 1360, height: 850 }, ...settings });
+      try {
+        const page = await context.newPage();
+        page.setDefaultTimeout(WAIT_MS);
+        const faults = watch(page, server.url);
+        await body({ ...account, ...actions(page, server.url, account.key), page, server });
+        expect(faults).toEqual([]);
+      } finally {
+        await context.close();
+      }
+    });
+}
+
+function watch(page, origin) {
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on(
+    "console",
+    (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()),
+  );
+  page.on("request", (request) => request.url().startsWith(`${origin}/`) || faults.push(request.url()));
+  return faults;
+}

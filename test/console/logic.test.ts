@@ -1,0 +1,136 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { diffRows, piecesOf } from "../../src/console/editor/diff-rows.ts";
+import { fieldsOf } from "../../src/console/evidence/fields.ts";
+import { passagesOf } from "../../src/console/evidence/passages.ts";
+import { money } from "../../src/console/format.ts";
+import { billingOf } from "../../src/console/playground/billing.ts";
+import { rowsOf } from "../../src/console/playground/request-rows.ts";
+import { usage } from "../store/ledger/fixtures.ts";
+
+const SEEDED = { seed: 9, numRuns: 100 };
+
+describe("a diff", () => {
+  test("holds both texts whole, and marks only rows that differ", async () => {
+    const text = fc.array(fc.constantFrom("a b", "a c", "d", "", " ")).map((lines) => lines.join("\n"));
+    const property = fc.property(text, text, (before, after) => {
+      const rows = diffRows(before, after);
+      const side = (name) =>
+        rows
+          .filter((row) => row[name])
+          .map((row) =>
+            piecesOf(row, name)
+              .map((piece) => piece.text)
+              .join(""),
+          )
+          .join("\n");
+      expect([side("before"), side("after")]).toEqual([before, after]);
+      for (const row of rows) expect(row.changed).toBe(row.before?.text !== row.after?.text);
+    });
+    await fc.assert(property, SEEDED);
+  });
+
+  test("shows long texts with nothing in common as replaced", () => {
+    const lines = (word) => Array.from({ length: 1500 }, (_, i) => `${word} ${i}`).join("\n");
+    expect(diffRows(lines("old"), lines("new")).filter((row) => row.changed)).toHaveLength(1500);
+  });
+});
+
+describe("evidence", () => {
+  test("passages hold the text whole, with each quote in place, overlapping or not", async () => {
+    const text = fc
+      .tuple(fc.constantFrom("word ", "line\r\n", "字", "😀", "a😀😀"), fc.integer({ min: 1, max: 9000 }))
+      .map(([piece, times]) => piece.repeat(times));
+    const property = fc.property(
+      text,
+      fc.array(fc.tuple(fc.nat(), fc.nat(4000)), { maxLength: 5 }),
+      (text, places) => {
+        const quotes = places.map(([at, length], i) => ({
+          path: `f${i}`,
+          start: at % text.length,
+          end: (at % text.length) + length,
+        }));
+        const passages = passagesOf(text, quotes);
+        const join = (spans) => spans.map((span) => span.text).join("");
+        expect(join(passages.flat())).toBe(text);
+        for (const spans of passages) expect(join(spans).isWellFormed()).toBe(true);
+        for (const { path, start, end } of quotes) {
+          expect(join(passages.flat().filter(({ paths }) => paths.includes(path)))).toBe(
+            text.slice(start, end),
+          );
+        }
+      },
+    );
+    await fc.assert(property, SEEDED);
+  });
+
+  test("fields follow the answer's order, and include a cited one that the answer lacks", () => {
+    const object = JSON.parse('{"items": [{"price": null}], "tags": [], "__proto__": 1}');
+    const fields = [
+      { path: "fee", status: "no_citation", value: 3 },
+      { path: "items[0].price", status: "value_mismatch", value: 9 },
+    ];
+    const listed = fieldsOf({ object, grounding: { fields, dropped: ["fee", "items[0].price"] } });
+    expect(listed.map(({ path, value, dropped }) => [path, value, dropped])).toEqual([
+      ["items[0].price", null, true],
+      ["tags", [], false],
+      ["__proto__", 1, false],
+      ["fee", null, true],
+    ]);
+  });
+});
+
+describe("the request picture", () => {
+  const tokens = [2000, 50, 8000, 20];
+
+  test.each([
+    ["nothing cached", [1], { inputTokens: 11_000 }, "full full full full"],
+    ["a first write", [1], { cacheWrite5mTokens: 2300, inputTokens: 8900 }, "written written full full"],
+    ["a read", [1, 2], { cacheReadTokens: 11_000, inputTokens: 22 }, "read read read full"],
+    [
+      "a read and a write, with estimates that are off",
+      [1, 2],
+      { cacheReadTokens: 2100, cacheWrite1hTokens: 8800 },
+      "read read written full",
+    ],
+    [
+      "a read that ends at no marker",
+      [2],
+      { cacheReadTokens: 2000, cacheWrite5mTokens: 8050 },
+      "read written written full",
+    ],
+  ])("colours blocks for %s", (_, markers, counts, expected) => {
+    expect(billingOf(tokens, markers, usage(counts)).join(" ")).toBe(expected);
+  });
+
+  test("shows trimmed variables and dropped documents, and claims no billing after a repair", () => {
+    const sections = [
+      { name: "document:a", status: "dropped", originalTokens: 700, tokens: 0 },
+      { name: "variable:mail", status: "trimmed", originalTokens: 500, tokens: 200 },
+    ];
+    const preview = {
+      blocks: [{ kind: "input", name: "template", tokens: 210 }],
+      budget: { sections },
+      cache: { markers: [] },
+    };
+    const result = {
+      attempts: 2,
+      usage: usage({ cacheReadTokens: 200 }),
+      cache: { markers: [{ block: 0 }] },
+    };
+    expect(rowsOf(preview, result)).toMatchObject([
+      { name: "template", tokens: 210, cut: 300, paint: "marked" },
+      { name: "document:a", tokens: 0, cut: 700 },
+    ]);
+  });
+});
+
+test("money shows a fraction of a cent, a loss and an unknown price as what they are", () => {
+  expect([0.000042, -0.25, 0, 1234.5, null].map(money)).toEqual([
+    "$0.000042",
+    "-$0.25",
+    "$0.00",
+    "$1,234.50",
+    "–",
+  ]);
+});
