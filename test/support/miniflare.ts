@@ -20,10 +20,15 @@ export async function applySchema(db) {
  * A bundle on Miniflare alone, with D1 and KV. Unlike wrangler's test harness it has no proxy between
  * the Worker and the provider, so a cancelled request really reaches the other side.
  */
-export async function startMiniflare(modules, bindings, options = {}) {
+export function newMiniflare(modules, bindings, options = {}) {
   const compatibilityDate = unstable_readConfig({ config: join(ROOT, "wrangler.toml") }).compatibility_date;
   const worker = { modules, compatibilityDate, bindings, d1Databases: ["DB"], kvNamespaces: ["KV"] };
-  const runtime = new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker] }));
+  return new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker] }));
+}
+
+/** The same, running, with the schema applied. */
+export async function startMiniflare(modules, bindings, options = {}) {
+  const runtime = newMiniflare(modules, bindings, options);
   const DB = await runtime.getD1Database("DB");
   if (!(await DB.prepare("SELECT 1 FROM sqlite_master WHERE name = 'accounts'").first()))
     await applySchema(DB);

@@ -6,6 +6,7 @@ import { stop } from "../../../scripts/commands.ts";
 import { CONTENDERS, type Contender } from "./contenders.ts";
 import { measure } from "./measure.ts";
 import { cpuMs, type Results, report } from "./report.ts";
+import { reportStartUp } from "./startup.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const { values } = parseArgs({
@@ -16,8 +17,10 @@ const { values } = parseArgs({
     rounds: { type: "string", default: "7" },
   },
 });
+/** The others show how CPU depends on the traffic, and are left out of the JSON and of the latency figures. */
+const HEADLINE = ["call", "stream", "document"];
 const known = Object.keys(WORKLOADS);
-const names = values.only?.split(",") ?? (values.json ? ["call", "stream", "document"] : known);
+const names = values.only?.split(",") ?? (values.json ? HEADLINE : known);
 const rounds = Number(values.rounds);
 if (process.platform !== "linux") stop("This benchmark reads CPU time from /proc, so it needs Linux.");
 if (names.some((name) => !known.includes(name))) stop(`--only takes any of ${known.join(",")}.`);
@@ -43,7 +46,10 @@ try {
   const results: Results = {};
   for (const name of names) {
     console.error(`${WORKLOADS[name].title}…`);
-    results[name] = await measure(contenders, name, { rounds, latency: !values.json });
+    results[name] = await measure(contenders, name, {
+      rounds,
+      latency: !values.json && HEADLINE.includes(name),
+    });
   }
   for (const [who, contender] of Object.entries(contenders)) await assertLogged(who, contender, results);
   console.log(values.json ? JSON.stringify({ cpuMs: cpuMs(results) }) : report(results));
@@ -51,3 +57,4 @@ try {
   for (const { worker } of Object.values(contenders)) await worker?.runtime.dispose();
   provider.kill();
 }
+if (!values.json && !values.only) console.log(`\n${await reportStartUp(3 * rounds)}`);

@@ -25,7 +25,7 @@ export async function measure(
   name: string,
   { rounds, latency }: { rounds: number; latency: boolean },
 ): Promise<Record<string, Samples>> {
-  const { requests, gapMs, pauseMs } = WORKLOADS[name];
+  const { requests } = WORKLOADS[name];
   const entries = Object.entries(contenders).map(([who, contender]) => {
     return { who, contender, samples: { cpuMs: [], perSecond: [], alone: [], sent: 0 } };
   });
@@ -50,7 +50,7 @@ export async function measure(
       entries[index].samples.cpuMs.push((now - before[index]) / requests);
   }
 
-  const alone = latency && !gapMs && !pauseMs ? Math.max(200, 2 * requests) : 0;
+  const alone = latency ? Math.max(200, 2 * requests) : 0;
   for (let sent = 0; sent < alone; sent += 10) {
     for (const entry of entries) entry.samples.alone.push(...(await send(entry, 10, 1)));
   }

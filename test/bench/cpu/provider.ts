@@ -20,16 +20,19 @@ function usageOf({ system }, input, outputTokens) {
   };
 }
 
-/** Each event is its own write, and so its own HTTP chunk. */
-async function stream(response, message, deltas, gapMs) {
+/** Each write is its own HTTP chunk, which workerd hands to a Worker as its own read. */
+async function stream(response, message, deltas, { gapMs, burst = 1 }) {
   const { usage, stop_reason } = message;
   const opening = { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } };
   response.writeHead(200, { "content-type": "text/event-stream" });
   response.write(frame("message_start", { message: opening }));
   response.write(frame("content_block_start", { index: 0, content_block: { type: "text", text: "" } }));
-  for (const text of deltas) {
+  const frames = deltas.map((text) =>
+    frame("content_block_delta", { index: 0, delta: { type: "text_delta", text } }),
+  );
+  while (frames.length > 0) {
     if (gapMs) await sleep(gapMs);
-    response.write(frame("content_block_delta", { index: 0, delta: { type: "text_delta", text } }));
+    response.write(frames.splice(0, burst).join(""));
   }
   response.write(frame("content_block_stop", { index: 0 }));
   response.write(frame("message_delta", { delta: { stop_reason, stop_sequence: null }, usage }));
@@ -58,7 +61,7 @@ const server = createServer({ keepAliveTimeout: 0 }, async (request, response) =
     stop_sequence: null,
     usage: usageOf(body, input, deltas.length * 2),
   };
-  if (body.stream) return stream(response, message, deltas, workload.gapMs);
+  if (body.stream) return stream(response, message, deltas, workload);
   if (workload.gapMs) await sleep(workload.gapMs * deltas.length);
   response.setHeader("content-type", "application/json").end(JSON.stringify(message));
 });

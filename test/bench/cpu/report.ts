@@ -19,7 +19,6 @@ const TARGETS = [
   ["stream", "handBuilt", 0.5],
   ["document", "handBuilt", 1],
   ["stream", "sdk", 0.75],
-  ["stream", "portkey", 0.5],
   ["call", "floor", 2.5],
   ["document", "floor", 3],
 ] as const;

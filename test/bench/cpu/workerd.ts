@@ -1,13 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { startMiniflare } from "../../support/miniflare.ts";
+import { newMiniflare, startMiniflare } from "../../support/miniflare.ts";
 
 /** A rival, built with the settings that wrangler uses for a minified Worker. */
 export async function bundle(options) {
   const { outputFiles } = await build({
     bundle: true,
     minify: true,
+    keepNames: true,
     write: false,
     format: "esm",
     conditions: ["workerd", "worker", "browser"],
@@ -27,20 +28,30 @@ function runningWorkerds(): string[] {
     .filter((pid) => pid && readFileSync(`/proc/${pid}/comm`, "utf8").startsWith("workerd"));
 }
 
+/** What all of a process's threads have used so far, the garbage collector's and the compiler's too. */
+function cpuMsOf(pid: string): number {
+  const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10),
+  );
+  return nanoseconds.reduce((sum, one) => sum + one) / 1e6;
+}
+
 /** Starts a Worker in a workerd process of its own. Start one at a time, so that the new process is known. */
-export async function startWorkerd(modules, bindings, options = {}) {
+export async function startWorkerd(modules, bindings) {
   const before = runningWorkerds();
-  const worker = await startMiniflare(modules, bindings, options);
+  const worker = await startMiniflare(modules, bindings);
   const pid = runningWorkerds().find((running) => !before.includes(running));
-  return {
-    ...worker,
-    pid,
-    /** What all its threads have used so far, the garbage collector's and the compiler's too. */
-    cpuMs(): number {
-      const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
-        Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10),
-      );
-      return nanoseconds.reduce((sum, one) => sum + one) / 1e6;
-    },
-  };
+  return { ...worker, pid, cpuMs: () => cpuMsOf(pid) };
+}
+
+/** From the start of the process until it listens, which is after the Worker's top level has run. */
+export async function cpuMsToStart(modules): Promise<number> {
+  const before = runningWorkerds();
+  const runtime = newMiniflare(modules, {});
+  try {
+    await runtime.ready;
+    return cpuMsOf(runningWorkerds().find((running) => !before.includes(running)));
+  } finally {
+    await runtime.dispose();
+  }
 }

@@ -35,7 +35,9 @@ export interface Workload {
   deltas: number;
   stream?: boolean;
   document?: boolean;
-  /** Between the provider's deltas. Without it they are still written one by one, with no wait. */
+  /** How many deltas the provider writes at once. One by default. */
+  burst?: number;
+  /** Between the provider's deltas.  */
   gapMs?: number;
   /** Between requests, which then go one at a time. */
   pauseMs?: number;
@@ -45,6 +47,8 @@ export const WORKLOADS: Record<string, Workload> = {
   call: { title: "10 KB call", requests: 400, deltas: 20 },
   stream: { title: "200-delta stream", requests: 48, deltas: 200, stream: true },
   document: { title: "400 KB document", requests: 64, deltas: 20, document: true },
+  burstStream: { title: "Stream, deltas ten at a time", requests: 48, deltas: 200, stream: true, burst: 10 },
+  shortCall: { title: "Call, an answer of one delta", requests: 400, deltas: 1 },
   pacedStream: { title: "Stream, deltas 10 ms apart", requests: 8, deltas: 200, stream: true, gapMs: 10 },
   pacedCall: { title: "Call, 200 deltas 10 ms apart", requests: 8, deltas: 200, gapMs: 10 },
   loneCall: { title: "Call, one at a time, 250 ms apart", requests: 3, deltas: 20, pauseMs: 250 },
