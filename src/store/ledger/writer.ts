@@ -99,9 +99,17 @@ export class Ledger {
     await succeeds("planner_update_failed", learnFromRuns(DB, entries, now));
   }
 
-  /** Both stores are down. The row goes to the log, and stays queued for a later request if there is room. */
+  /** Both stores are down. The row is logged without the caller's words, and stays queued if there is room. */
   #strand(waiting: Waiting): void {
-    const { json } = toRow({ ...waiting.entry, keepText: false, metadata: {} });
+    const withheld = {
+      keepText: false,
+      metadata: {},
+      userId: "",
+      cache: null,
+      variables: [],
+      outputFields: [],
+    };
+    const { json } = toRow({ ...waiting.entry, ...withheld });
     logError("ledger_run_stranded", undefined, { run: json });
     if (this.#queue.size > MAX_STRANDED_ROWS) this.#queue.delete(waiting);
   }
