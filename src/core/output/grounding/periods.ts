@@ -33,8 +33,10 @@ const UNIT = new RegExp(
   "iu",
 );
 const NET = /\bnet[ -]?$/i;
+const NET_DAYS = "7 10 14 15 20 21 30 45 60 75 90 120".split(" ");
+const AND_A_HALF = /^\s(?:and a half|et demie?|y medi[oa])(?![a-z]|\s(?:day|week|month|hour))/i;
 const ENDS_TERMS = /^(?![.,]?\d)(?:\)?\s?(?:$|[.,;)\n])| (?:from|after|of|terms|upon|and|with|on|eom)\b)/i;
-const RANGE = /^(?:\s?\(\d+\)|\))?\s?(?:to|or|-)\s?$/i;
+const RANGE = /^(?:\s?\(\d+\)|\))?(?:\sto\s|-)$/i;
 const REACH = 80;
 
 /** The periods in a text, in days. */
@@ -52,10 +54,12 @@ export function readPeriods(text: string, amounts: Amount[]): Numeral[] {
     if (!written || !unit || /\d[月월] ?$/.test(text.slice(Math.max(0, start - 3), start))) continue;
     if (previous && start < previous.end) continue;
 
+    const unitEnd = end + written[0].length;
+    const [half = ""] = AND_A_HALF.exec(text.slice(unitEnd, unitEnd + REACH)) ?? [];
     const period = {
       start,
-      end: end + written[0].length,
-      values: values.flatMap((count) => inDays(count, unit)),
+      end: unitEnd + half.length,
+      values: values.flatMap((count) => inDays(half ? count + 0.5 : count, unit)),
     };
     // "one year and six months" is one period.
     if (previous && unit < previousUnit && /^(?:\sand)?\s?$/.test(text.slice(previous.end, start))) {
@@ -87,7 +91,7 @@ function startsRange(text: string, lower: Numeral, next: number, upper: number[]
 /** "Net 30", and not "net 30 kg" or "net 1,250.00". */
 function isNetTerm(text: string, { start, end }: Numeral): boolean {
   return (
-    /^\d{1,3}$/.test(text.slice(start, end)) &&
+    NET_DAYS.includes(text.slice(start, end)) &&
     NET.test(text.slice(Math.max(0, start - 5), start)) &&
     ENDS_TERMS.test(text.slice(end, end + 10))
   );

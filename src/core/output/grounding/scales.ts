@@ -17,7 +17,7 @@ const SCALES: [places: number, words: string][] = [
   [5, "lakhs?|lacs?"],
   [
     3,
-    `thousands?|tausend|tsd|mille|mila|duizend|tusen|tusind|tys|tysi[ąę]\\p{L}+|tis|ribu|nghìn|тыс\\p{L}*|${IN_THOUSANDS}`,
+    `thousands?|tausend|tsd|mille|mila|duizend|tusen|tusind|tys|tysi[ąę]\\p{L}+|ribu|nghìn|тыс\\p{L}*|${IN_THOUSANDS}`,
   ],
 ];
 // The bracket is that of "five (5) million".
@@ -27,7 +27,7 @@ const SCALE = new RegExp(
 );
 const LEADING_SCALE = new RegExp(String.raw`(?<!\p{L})(?:(${IN_THOUSANDS})|${IN_MILLIONS})\s?-?$`, "iu");
 // Not the M of "$500 M-F".
-const ABBREVIATION = /^(?: (?!\p{L}-[\p{L}\d]))?(k|mm?|b|mil|cr)(?![\p{L}\d&])/iu;
+const ABBREVIATION = /^(?: (?!\p{L}+-[\p{L}\d]))?(k|mm?|b|mil|cr)(?![\p{L}\d&])/iu;
 const LETTER_PLACES: Record<string, number> = { k: 3, m: 6, mm: 6, b: 9 };
 const IBERIAN =
   /(?<!\p{L})(?:de(?! minimis)|del|el|los|por|para|que|em|es|é|R\$|reais|pesos|dólares)(?!\p{L})/u;
