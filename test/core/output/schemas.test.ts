@@ -379,7 +379,9 @@ describe("bounded work", () => {
     expect(crossed.validate({ p399: { k7: "" } })).toEqual([]);
     expect(crossed.validate({ p399: {} })).toHaveLength(1);
 
-    await expect(compile({ ...text, pattern: `(${"a".repeat(1900)}){1000}` })).rejects.toThrow(/too large/);
+    await expect(compile({ ...text, pattern: `(${"a".repeat(1900)}){1000}` })).rejects.toThrow(
+      /over 20000 characters/,
+    );
   });
 
   test("a long list of unique items is accepted", async () => {

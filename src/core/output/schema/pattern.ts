@@ -38,7 +38,7 @@ export function patternCompiler(): (source: string, pointer: string) => Pattern 
     if (total > MAX_TOTAL_SIZE) {
       throw invalidField(
         pointer,
-        "The patterns are too large together. Replace counts such as {1,900} with maxLength.",
+        `The patterns have over ${MAX_TOTAL_SIZE} characters together, with their counts written out. Replace counts such as {1,900} with maxLength.`,
       );
     }
     const parts = splitLookaheads(source).map((part) => ({
