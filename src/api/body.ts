@@ -1,4 +1,3 @@
-// biome-ignore lint/style/noRestrictedImports: workerd has this module built in.
 import { Buffer, isUtf8 } from "node:buffer";
 import type { HonoRequest, MiddlewareHandler } from "hono";
 import { MAX_BODY_BYTES } from "../contract/common.ts";

@@ -1,5 +1,5 @@
 import { PreambleError } from "../core/errors.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/json.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../core/json-size.ts";
 
 /** An export's first line names its format, and its last line counts the records between. */
@@ -29,7 +29,8 @@ export function parseLine({ number, text }: Line): JsonObject {
   }
   try {
     const value = JSON.parse(text);
-    if (isObject(value)) return value;
+    // Not `isObject`, whose module would bring Zod into the client.
+    if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
   } catch {
     // The parser's own message would quote the line, which may be anyone's text.
   }
