@@ -113,7 +113,10 @@ export function runContext(c: ApiContext, reuse: Reuse, entry: Attribution): Run
     tag: caller.account.tag ?? undefined,
     record: (run) => {
       const { accountId, keyId } = tenant;
-      const recorded = { ...run, ...entry, accountId, keyId, keepText: Boolean(caller.account.keep_text) };
+      const keepText = Boolean(caller.account.keep_text);
+      // The entry waits for its batch, and should not hold whole documents in memory for nothing.
+      const text = keepText ? run.text : { input: "", output: "" };
+      const recorded = { ...run, ...entry, accountId, keyId, keepText, text };
       c.executionCtx.waitUntil(isolate.ledger.record(c.env, recorded));
       // The stored summary reaches this isolate up to a minute later, so its own copy learns at once.
       learn(reuse, recorded, entry.sessionId !== null);

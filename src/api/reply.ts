@@ -4,6 +4,7 @@ import { HEADERS } from "../contract/headers.ts";
 import type { MeterContext } from "../core/meter.ts";
 import type { RunResult, RunStart } from "../core/result.ts";
 import { describeFailure } from "./errors.ts";
+import { Outlet } from "./outlet.ts";
 import type { ApiContext } from "./route.ts";
 import type { StreamFormat } from "./stream-formats.ts";
 
@@ -11,11 +12,8 @@ export type Listener = Required<Pick<MeterContext, "signal" | "onStart" | "onTex
 type MediaType = "text/plain" | "text/event-stream" | "application/json";
 
 const MAX_TRIMMED_HEADER_LENGTH = 2000;
-/** A hang-up shows only when something is written, and clients give up on a long silence. */
-const HEARTBEAT_MS = 1000;
 // Compression would hold deltas back until it had enough of them.
 const UNBUFFERED = { "Cache-Control": "no-store, no-transform", "Content-Encoding": "identity" };
-const encoder = new TextEncoder();
 
 /** The reply format that `Accept` picks. The first is the default. */
 export function acceptedType(c: ApiContext, supports: [MediaType, ...MediaType[]]): string {
@@ -54,35 +52,14 @@ export function reply(
   c.req.raw.signal.addEventListener("abort", () => caller.abort());
 
   let start: RunStart | undefined;
-  let body: ReadableStreamDefaultController<Uint8Array> | undefined;
+  let body: Outlet | undefined;
   let hasText = false;
-  let pulse: ReturnType<typeof setInterval> | undefined;
-  let isQuiet = false;
-  // Writes never wait for the reader. An answer is at most 128,000 tokens, and a slow reader must not hold a run open.
-  const write = (text: string): void => {
-    isQuiet = false;
-    if (text && !caller.signal.aborted) body?.enqueue(encoder.encode(text));
-  };
-  const open = ({ headers, opening = "", heartbeat }: StreamFormat): void => {
-    if (body) return;
+  const open = (format: StreamFormat): Outlet => {
+    if (body) return body;
     if (start) describeInHeaders(c, start);
-    const stream = new ReadableStream<Uint8Array>({
-      start: (controller) => {
-        body = controller;
-      },
-      cancel: () => caller.abort(),
-    });
-    response.resolve(c.body(stream, status, { ...headers, ...UNBUFFERED }));
-    write(opening);
-    if (!heartbeat) return;
-    pulse = setInterval(() => {
-      if (isQuiet) write(heartbeat);
-      isQuiet = true;
-    }, HEARTBEAT_MS);
-  };
-  const end = (last: string): void => {
-    write(last);
-    if (!caller.signal.aborted) body?.close();
+    body = new Outlet(caller, format);
+    response.resolve(c.body(body.stream, status, { ...format.headers, ...UNBUFFERED }));
+    return body;
   };
 
   const succeed = (result: RunResult): void => {
@@ -92,14 +69,14 @@ export function reply(
       return;
     }
     const last = (hasText || !result.text ? "" : format.delta(result.text)) + format.closing(result);
-    if (body) end(last);
+    if (body) body.end(last);
     else response.resolve(c.body((format.opening ?? "") + last, status, format.headers));
   };
   const fail = (thrown: unknown): void => {
     const told = (): ErrorBody["error"] => describeFailure(thrown, c.var.requestId).error;
     if (!body) response.reject(thrown);
-    else if (format?.failure) end(format.failure(told()));
-    else body.error(new Error(told().code));
+    else if (format?.failure) body.end(format.failure(told()));
+    else body.abort(new Error(told().code));
   };
 
   const running = run({
@@ -110,16 +87,10 @@ export function reply(
     },
     onText: (delta) => {
       if (!format) return;
-      open(format);
       hasText = true;
-      write(format.delta(delta));
+      open(format).write(format.delta(delta));
     },
   });
-  c.executionCtx.waitUntil(
-    running
-      .finally(() => clearInterval(pulse))
-      .then(succeed)
-      .catch(fail),
-  );
+  c.executionCtx.waitUntil(running.then(succeed).catch(fail));
   return response.promise;
 }
