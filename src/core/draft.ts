@@ -1,11 +1,12 @@
 import type { Call, Document, Setup, ToolOutcome } from "./call.ts";
 import type { HistoryTurn } from "./context/history.ts";
-import { invalidField } from "./errors.ts";
+import { invalidField, PreambleError } from "./errors.ts";
 import { type Catalog, DEFAULT_MODEL, findModel, type Model } from "./models/catalog.ts";
 import type { CompiledOutput } from "./output/compile.ts";
+import { type ObjectOutput, resolveOutput } from "./output/spec.ts";
 import type { Prompt } from "./prompts/prompt.ts";
 import { type Rendered, type RenderedText, render } from "./prompts/render.ts";
-import { LONE_SURROGATE } from "./text.ts";
+import { assertQuotable, assertSendable } from "./sendable.ts";
 
 export const DEFAULT_MAX_TOKENS = 16_000;
 
@@ -32,18 +33,14 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
   const rendered = prompt ? render(prompt, call.variables ?? {}) : { examples: "" };
   const setup = fixed ?? setupOf(call, rendered);
   const model = findModel(setup.model, catalog);
-  const output = call.output ?? setup.output;
-  const refine = call.refine ?? (call.output ? undefined : call.prompt?.refine);
+  const output = resolveOutput(call.output, setup.output);
 
   const draft: Draft = {
     setup,
     model,
     maxTokens: outputReserve(call.maxTokens ?? setup.maxTokens, model),
     window: windowOf(call.budget?.window, model),
-    output:
-      output?.type === "object"
-        ? await (await import("./output/compile.ts")).compileOutput(output, refine)
-        : undefined,
+    output: output?.type === "object" ? await compiled(output, call) : undefined,
     documents: withIds(call.documents ?? []),
     input: inputOf(rendered.template, call.question),
     toolOutcomes,
@@ -51,7 +48,24 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
     loop: output?.type === "object" ? undefined : loop,
   };
   assertSendable(draft, call);
+  assertQuotable(draft);
   return draft;
+}
+
+async function compiled(output: ObjectOutput, call: Call): Promise<CompiledOutput> {
+  const { compileOutput } = await import("./output/compile.ts");
+  try {
+    return await compileOutput(output, call.refine ?? (call.output ? undefined : call.prompt?.refine));
+  } catch (error) {
+    if (!(error instanceof PreambleError) || !error.param || call.output?.type !== "object") throw error;
+    const [, , key] = error.param.split("/");
+    if ((key !== "cite" && key !== "rules") || call.output[key]) throw error;
+    const problem = error.message.replace(`${error.param}: `, "");
+    throw invalidField(
+      error.param,
+      `The prompt's "${key}" does not fit this schema. ${problem} Or give your own "${key}", which may be [].`,
+    );
+  }
 }
 
 /** The system text's variables may still be sent, but are no longer needed. */
@@ -112,29 +126,4 @@ function inputOf(template: RenderedText | undefined, question: string | undefine
   if (!template) return { ...NOTHING, name: "question", rest: [question ?? ""] };
   if (question === undefined) return { ...template, name: "template" };
   throw invalidField("/question", "This prompt has a template, so it takes variables and no question.");
-}
-
-/** The provider refuses blank messages and halves of a character. Say so here, by field, before any spend. */
-function assertSendable({ setup, documents, input, toolOutcomes }: Draft, call: Call): void {
-  const inputPath = input.name === "template" ? "/variables" : "/question";
-  const inputTexts = input.rest.map((piece) => (typeof piece === "string" ? piece : piece.text));
-  const assertWellFormed = (path: string, text: string): void => {
-    if (!text.isWellFormed()) throw invalidField(path, LONE_SURROGATE);
-  };
-  assertWellFormed("/variables", setup.system.rest);
-  for (const text of inputTexts) assertWellFormed(inputPath, text);
-  for (const [index, { id, text }] of documents.entries()) {
-    assertWellFormed(`/documents/${index}/id`, id);
-    assertWellFormed(`/documents/${index}/text`, text);
-  }
-
-  const hasInput = [input.head, ...input.rest].some((piece) => typeof piece !== "string" || /\S/.test(piece));
-  if (hasInput || documents.length > 0 || toolOutcomes.length > 0 || call.conversation?.attachments?.length)
-    return;
-  throw invalidField(
-    inputPath,
-    input.name === "template"
-      ? "The template rendered to blank text, which leaves nothing to answer."
-      : "There is nothing to answer. Send a question or documents.",
-  );
 }

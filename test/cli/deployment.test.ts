@@ -45,3 +45,20 @@ test("render shows a stored prompt with its includes, and run streams its answer
 test("a wrong key is status 2", async () => {
   expect(await run("eval read", { PREAMBLE_API_KEY: "wrong" })).toMatchObject({ status: 2, stdout: "" });
 });
+
+test("a schema alone keeps the stored prompt's cited fields, and --schema v1 brings only its own", async () => {
+  const output = { type: "object", schema: INVOICE };
+  const { id } = await server.client.prompts.create({ name: "cited", system: "Read.", output });
+  await server.client.prompts.update(id, { output: { ...output, cite: ["total"] } });
+
+  server.simulator.script({ json: { total: 501, due: null, citations: [] } });
+  const documents = [{ text: "The total is 500." }];
+  expect(await server.client.object({ promptId: "cited", schema: INVOICE, documents })).toMatchObject({
+    object: { total: null },
+    grounding: { dropped: ["total"] },
+  });
+
+  server.simulator.script(readInvoice, readInvoice, readInvoice);
+  const { summary } = JSON.parse((await run("eval cited@v2 --schema v1 -d golden/read.jsonl --json")).stdout);
+  expect(summary).toMatchObject({ right: 3, groundingRatio: null });
+});
