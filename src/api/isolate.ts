@@ -3,6 +3,7 @@ import type { Provider } from "../core/provider.ts";
 import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
 import { Directory } from "../store/directory.ts";
 import { Ledger } from "../store/ledger/writer.ts";
+import { BodyCache } from "../store/sessions/cache.ts";
 import { RateLimiter } from "./rate-limit.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
@@ -21,6 +22,7 @@ export interface Deployment {
 export class Isolate {
   readonly directory = new Directory();
   readonly ledger = new Ledger();
+  readonly bodies = new BodyCache();
   readonly requests = new RateLimiter();
   readonly failedSignIns = new RateLimiter();
   // Cloudflare may keep an isolate when only its secrets change, so these follow the environment.

@@ -18,7 +18,7 @@ export const Run = z
     promptVersion: z.int().nullable(),
     promptRef: z.string().nullable(),
     label: z.string().nullable().describe("The label that chose the version."),
-    pinned: z.boolean().optional().describe("The call named its version."),
+    pinned: z.boolean().optional().describe("The call named its version, or its session held one."),
     sessionId: z.string().nullable(),
     userId: z.string(),
     keyId: z.string(),

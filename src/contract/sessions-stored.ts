@@ -61,6 +61,8 @@ export const StoredTurn = z.strictObject({
   /** The user's message as the model saw it, then the answer. */
   blocks: z.array(HistoryBlock).min(2),
   tokenizer: Model.shape.tokenizer,
+  /** A digest of the object that the turn asked for, if it did. */
+  outputKey: z.string().optional(),
   answer: AnswerMetadata,
 });
 export type StoredTurn = z.infer<typeof StoredTurn>;
@@ -83,8 +85,6 @@ export const StoredSetup = z.strictObject({
     promptId: z.string().nullable(),
     promptRef: z.string().nullable(),
     label: z.string().nullable(),
-    pinned: z.boolean(),
-    variables: z.array(z.string()),
   }),
 });
 export type StoredSetup = z.infer<typeof StoredSetup>;

@@ -44,8 +44,7 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
     documents: withIds(call.documents ?? []),
     input: inputOf(rendered.template, call.question),
     toolOutcomes,
-    // An output format changes the system text, to which the loop's thinking is bound.
-    loop: output?.type === "object" ? undefined : loop,
+    loop,
   };
   assertSendable(draft, call);
   assertQuotable(draft);

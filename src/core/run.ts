@@ -7,6 +7,7 @@ import { Meter, type MeterContext } from "./meter.ts";
 import { toUsd } from "./models/cost.ts";
 import type { CompiledOutput } from "./output/compile.ts";
 import { type PrepareContext, prepare } from "./prepare.ts";
+import type { Reply } from "./provider.ts";
 import type { Preview, RunResult } from "./result.ts";
 import { type RunRecord, recordOf } from "./run-record.ts";
 
@@ -30,7 +31,13 @@ export async function run(call: Call, context: RunContext): Promise<RunResult> {
   const draft = await draftCall(call, context.catalog);
   const meter = new Meter(call, draft, context);
   try {
-    const answer = draft.output ? await answerAsObject(meter, draft.output) : await answerAsText(meter, call);
+    const reply = await meter.ask();
+    // In a session the object can wait for a tool's result. Elsewhere none can come back, so the call is repaired.
+    const awaitsTool = call.conversation && reply.stopReason === "tool_use";
+    const answer =
+      draft.output && !awaitsTool
+        ? await answerAsObject(meter, draft.output, reply)
+        : answerAsText(reply, call);
     const result = await finish(id, call, draft, meter, answer);
     record?.(recordOf({ id, call, draft, meter, context, result }));
     return result;
@@ -56,8 +63,7 @@ export async function preview(call: Call, context: PrepareContext): Promise<Prev
   };
 }
 
-async function answerAsText(meter: Meter, call: Call): Promise<Answer> {
-  const reply = await meter.ask();
+function answerAsText(reply: Reply, call: Call): Answer {
   const toolCalls = reply.content
     .filter((content) => content.type === "tool_use")
     .map(({ id, name, input }) => ({ id, name, input }));
@@ -68,10 +74,11 @@ async function answerAsText(meter: Meter, call: Call): Promise<Answer> {
   };
 }
 
-async function answerAsObject(meter: Meter, output: CompiledOutput): Promise<Answer> {
+async function answerAsObject(meter: Meter, output: CompiledOutput, first: Reply): Promise<Answer> {
   const { answerWithRepair } = await import("./output/repair.ts");
   const { verifyAnswer } = await import("./output/verify.ts");
-  const answer = await answerWithRepair(output, (followUp) => meter.ask(followUp));
+  const unread = [first];
+  const answer = await answerWithRepair(output, async (followUp) => unread.pop() ?? meter.ask(followUp));
   const { value, grounding, warnings } = await verifyAnswer(output, answer, meter.answered().prepared.seen);
   const { attempts, firstTry, history } = answer;
   return { text: JSON.stringify(value), object: value, attempts, firstTry, history, grounding, warnings };

@@ -59,7 +59,10 @@ type Write = [key: string, version: number, summary: string];
 
 /** Adds runs to their summaries: one read and at most one write, unless another isolate writes in between. */
 export async function learnFromRuns(db: D1Database, entries: LedgerEntry[], now: number): Promise<void> {
-  const runs = entries.filter(teaches).sort((a, b) => a.startedAt - b.startedAt);
+  const runs = entries
+    .filter(teaches)
+    .map((entry) => ({ ...entry, ...entry.prefixFrom }))
+    .sort((a, b) => a.startedAt - b.startedAt);
   const keys = [...new Set(runs.flatMap((run) => Object.values(keysOf(run))))];
   const unsaved = new Set(keys);
   for (let tries = 0; tries < MAX_TRIES && unsaved.size > 0; tries++) {

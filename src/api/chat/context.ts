@@ -1,16 +1,29 @@
 import type { ToolResult } from "../../contract/chat.ts";
 import type { StoredSetup } from "../../contract/sessions-stored.ts";
-import type { Call, Conversation, ToolOutcome } from "../../core/call.ts";
+import type { Call, Conversation, Setup, ToolOutcome } from "../../core/call.ts";
 import { replay } from "../../core/chat/replay.ts";
+import { digestOf } from "../../core/context/measure.ts";
 import { invalidField } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/json.ts";
 import type { Model } from "../../core/models/catalog.ts";
+import { resolveOutput } from "../../core/output/spec.ts";
 import type { ToolCall } from "../../core/result.ts";
 import type { History } from "../../store/sessions/history.ts";
 import type { ResolvedCall } from "../call.ts";
 import type { TurnInput } from "./input.ts";
 
-export async function conversationOf(past: History, input: TurnInput, model: Model): Promise<Conversation> {
+/** An object's schema and rules join the system text, to which the thinking in a tool loop is bound. */
+export async function outputKeyOf(call: Call, fixed: Setup | undefined): Promise<string | undefined> {
+  const output = resolveOutput(call.output, (fixed ?? call.prompt?.definition)?.output);
+  return output?.type === "object" ? digestOf(canonicalJson(output)) : undefined;
+}
+
+export async function conversationOf(
+  past: History,
+  input: TurnInput,
+  model: Model,
+  outputKey: string | undefined,
+): Promise<Conversation> {
   const toolOutcomes = outcomesOf(input.toolResults, past.openCalls);
   const { history, loop } = await replay(
     past.turns.map(({ value: { blocks, tokenizer, answer } }) => {
@@ -18,9 +31,10 @@ export async function conversationOf(past: History, input: TurnInput, model: Mod
     }),
     model,
   );
+  const isUnchanged = past.isUnchanged && past.turns.at(-1)?.value.outputKey === outputKey;
   return {
     history,
-    loop: toolOutcomes.length > 0 && past.isUnchanged ? loop : undefined,
+    loop: toolOutcomes.length > 0 && isUnchanged ? loop : undefined,
     toolOutcomes,
     attachments: input.images.map(({ content }) => content),
   };

@@ -3,12 +3,10 @@ import type { StoredTurn } from "../../contract/sessions-stored.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { userFor } from "../../store/access.ts";
 import { Bodies, type BodyRef } from "../../store/sessions/bodies.ts";
-import { BodyCache } from "../../store/sessions/cache.ts";
 import { readHistory } from "../../store/sessions/history.ts";
 import { Lease } from "../../store/sessions/lease.ts";
 import { openSession } from "../../store/sessions/open.ts";
 import { findTarget } from "../call.ts";
-import type { Isolate } from "../isolate.ts";
 import type { ApiContext } from "../route.ts";
 import { readInput } from "./input.ts";
 import { claimsOf, earlierTurn, newSessionId } from "./retry.ts";
@@ -29,8 +27,6 @@ export interface StartedTurn extends PendingAnswer {
   abandon(announced: boolean): Promise<void>;
 }
 
-const caches = new WeakMap<Isolate, BodyCache>();
-
 /** All that comes before any spend: the key, the input, the lease, the check for a retry, and the history. */
 export async function openTurn(c: ApiContext, request: TurnRequest): Promise<StartedTurn> {
   const { body, idempotencyKey } = request;
@@ -50,9 +46,7 @@ export async function openTurn(c: ApiContext, request: TurnRequest): Promise<Sta
   const claims = await claimsOf(body, input, idempotencyKey);
   const sessionId =
     request.sessionId ?? (await newSessionId([tenant.accountId, agentId, userId], idempotencyKey));
-  const cache = caches.get(isolate) ?? new BodyCache();
-  caches.set(isolate, cache);
-  const held = cache.of(sessionId);
+  const held = isolate.bodies.of(sessionId);
 
   const lease = new Lease(tenant.db, tenant.accountId, sessionId, (work) => c.executionCtx.waitUntil(work));
   let created = false;
@@ -82,7 +76,7 @@ export async function openTurn(c: ApiContext, request: TurnRequest): Promise<Sta
     const history = await readHistory(c.env.KV, opened, held, wanted);
     return {
       ...started,
-      ...newAnswer(c, { body, found, input, claims, lease, opened: { ...opened, seq }, history, cache }),
+      ...newAnswer(c, { body, found, input, claims, lease, opened: { ...opened, seq }, history }),
     };
   } catch (error) {
     await started.abandon(false);

@@ -10,15 +10,15 @@ import type { RunStart } from "../../core/result.ts";
 import { run } from "../../core/run.ts";
 import { readReuse } from "../../store/reuse.ts";
 import { toBody } from "../../store/sessions/bodies.ts";
-import type { BodyCache } from "../../store/sessions/cache.ts";
 import { commitTurn, copyToKv } from "../../store/sessions/commit.ts";
 import type { History } from "../../store/sessions/history.ts";
 import { type Lease, leaseLost } from "../../store/sessions/lease.ts";
 import type { Opened } from "../../store/sessions/open.ts";
-import { type Attribution, type Found, type ResolvedCall, runContext, toCall } from "../call.ts";
+import { type Found, type ResolvedCall, runContext, toCall } from "../call.ts";
 import type { Listener } from "../reply.ts";
 import type { ApiContext } from "../route.ts";
-import { assertKeepsPrefix, conversationOf, questionOf } from "./context.ts";
+import { laterEntry, originOf } from "./attribution.ts";
+import { assertKeepsPrefix, conversationOf, outputKeyOf, questionOf } from "./context.ts";
 import type { TurnInput } from "./input.ts";
 import { answerMetadata, toStoredTurn } from "./stored.ts";
 
@@ -31,7 +31,6 @@ export interface OpenTurn {
   lease: Lease;
   opened: Opened & { seq: number };
   history: History;
-  cache: BodyCache;
 }
 
 /** An answer that is either stored or about to be made. */
@@ -59,14 +58,15 @@ async function runTurn(
   const fixed = history.setup?.value;
   const { call, entry } = await callFor(turn, sessionId);
   const model = findModel(fixed?.setup.model ?? modelIdOf(call), c.var.deployment.settings.catalog);
-  const conversation = await conversationOf(history, input, model);
+  const outputKey = await outputKeyOf(call, fixed?.setup);
+  const conversation = await conversationOf(history, input, model, outputKey);
 
   let answer: AnswerMetadata | undefined;
   const commit = async (finished: FinishedTurn): Promise<void> => {
     if (listener.signal.aborted) throw new PreambleError("request_aborted", "The caller cancelled the turn.");
     const turnsLeftOut = history.leftOut + finished.turnsCut;
     const result = {
-      ...withCut(finished.result, history),
+      ...inSession(finished.result, entry, history),
       sessionId,
       messageId,
       turnsLeftOut,
@@ -74,18 +74,18 @@ async function runTurn(
     };
     answer = answerMetadata(result, entry, tenantId, startedAt);
     const setup = fixed ?? { setup: finished.setup, origin: originOf(entry) };
-    await save(c, turn, await toStoredTurn(finished, input, answer, model), setup);
+    await save(c, turn, { ...(await toStoredTurn(finished, input, answer, model)), outputKey }, setup);
   };
 
   const lost = lease.keepAlive();
-  const reuse = fixed ? readReuse(opened.reuse, entry.promptId) : found.reuse;
+  const reuse = fixed ? readReuse(opened.reuse, fixed.origin.promptId) : found.reuse;
   await run(
     { ...call, conversation: { ...conversation, setup: fixed?.setup, commit } },
     {
       ...runContext(c, reuse, entry),
       id: turnId,
       signal: AbortSignal.any([listener.signal, lost]),
-      onStart: (start) => listener.onStart(withCut(start, history)),
+      onStart: (start) => listener.onStart(inSession(start, entry, history)),
       onText: listener.onText,
     },
   ).catch((error) => Promise.reject(lost.aborted ? leaseLost() : error));
@@ -106,31 +106,22 @@ async function callFor(
   const fixed = history.setup?.value;
   if (!fixed) return { call, entry: resolved.entry };
   assertKeepsPrefix(resolved, fixed);
-  // The planner learns by prompt, so every turn counts as a call of the prompt that set the prefix.
-  const promptRef = resolved.entry.promptRef ?? fixed.origin.promptRef;
-  return { call, entry: { ...resolved.entry, ...fixed.origin, promptRef } };
+  return { call, entry: laterEntry(resolved, fixed) };
 }
 
-function originOf({
-  agentVersion,
-  promptId,
-  promptRef,
-  label,
-  pinned = false,
-  variables,
-}: Attribution): StoredSetup["origin"] {
-  return { agentVersion, promptId, promptRef, label, pinned, variables };
-}
-
-/** The budget reports its own cut. This one is made before the budget sees the history. */
-function withCut<Start extends RunStart>(start: Start, { overLimits }: History): Start {
-  if (overLimits === 0) return start;
+/** Adds what the pipeline cannot know: the prompt behind a stored prefix, and a cut made ahead of the budget. */
+function inSession<Start extends RunStart>(
+  start: Start,
+  { promptRef }: ResolvedCall["entry"],
+  { overLimits }: History,
+): Start {
+  if (overLimits === 0) return { ...start, promptRef };
   const message = `history: ${overLimits} more of the oldest turns left out, to keep within the limits on bytes, images and turns`;
-  return { ...start, warnings: [{ code: "trimmed", message }, ...start.warnings] };
+  return { ...start, promptRef, warnings: [{ code: "trimmed", message }, ...start.warnings] };
 }
 
 async function save(c: ApiContext, turn: OpenTurn, stored: StoredTurn, setup: StoredSetup): Promise<void> {
-  const { lease, opened, claims, history, cache } = turn;
+  const { lease, opened, claims, history } = turn;
   const { id, sessionId, turnsLeftOut } = stored.answer.result;
   const body = await toBody(id, stored);
   const prefix = history.setup ?? (await toBody(`${id}.setup`, setup));
@@ -144,5 +135,6 @@ async function save(c: ApiContext, turn: OpenTurn, stored: StoredTurn, setup: St
   };
   await commitTurn(c.env.DB, lease, row, opened.replaces);
   c.executionCtx.waitUntil(copyToKv(c.env.KV, row));
-  cache.keep(sessionId, [prefix, ...history.turns.slice(turnsLeftOut - history.leftOut), body]);
+  const stillSent = history.turns.slice(turnsLeftOut - history.leftOut);
+  c.var.isolate.bodies.keep(sessionId, [prefix, ...stillSent, body]);
 }

@@ -11,8 +11,10 @@ export type LedgerEntry = RunRecord & {
   promptId: string | null;
   /** The label that chose the version, `production` too when a bare name meant it. */
   label: string | null;
-  /** The reference named a version, as in `name@v3`. */
+  /** No label move can reach this call: it named a version, as in `name@v3`, or its session holds one. */
   pinned?: boolean;
+  /** On a later chat turn, the prompt that fixed the session's prefix. The planner learns under that one. */
+  prefixFrom?: { promptId: string | null; promptRef: string | null };
   sessionId: string | null;
   userId: string;
   metadata: JsonObject;

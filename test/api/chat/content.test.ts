@@ -111,6 +111,25 @@ describe("tools", () => {
     await app.say({ sessionId, message: "Thanks." });
   });
 
+  test.each([
+    ["the same object", true, "thinking tool_use"],
+    ["text", false, "text"],
+  ])(
+    "a turn that asks for an object can call a tool, and go on to ask for %s",
+    async (_, again, replayed) => {
+      const app = deployment();
+      await app.client.agents.update("default", { tools: [tool("weather")] });
+      const schema = { type: "object", properties: { mm: { type: "number" } }, required: ["mm"] };
+      const output = { type: "object", schema, rules: [{ rule: "mm >= 0.0", message: "Not negative." }] };
+      app.simulator.script(calling("t1"), ...(again ? [{ json: { mm: -1 } }, { json: { mm: 4 } }] : []));
+      const { sessionId, toolCalls, object } = await app.say({ message: "Rain?", output });
+      expect([toolCalls.length, object, app.simulator.received]).toEqual([1, undefined, 1]);
+      const toolResults = [{ toolCallId: "t1", output: "4 mm" }];
+      const last = await app.say({ sessionId, toolResults, output: again ? output : undefined });
+      expect([last.object, typesIn(app.lastRequest())[1]]).toEqual([again ? { mm: 4 } : undefined, replayed]);
+    },
+  );
+
   test("a loop that outgrows the window many times never fails", async () => {
     const { app, sessionId } = await withOpenCalls("t0");
     const cuts = [];
