@@ -1,11 +1,17 @@
 import type { KVNamespace } from "@cloudflare/workers-types";
 import { randomBase62 } from "../../core/ids.ts";
+import { logError } from "../../log.ts";
 import type { Row } from "./row.ts";
 
 /** Batches that D1 did not take when they were made. */
 export const PARKED = "ledger/parked/";
 /** Single rows that D1 turned down while it was up. They wait here, out of the way of the rest. */
 export const REFUSED = "ledger/refused/";
+
+/** Set for a while after a batch is parked, so that a sweep can tell with a read that there is something to list. */
+const FLAG = "ledger/flag";
+/** The free plan allows 1,000 lists a day, and there are 1,440 sweeps. Without the flag, one in ten lists. */
+const LIST_MINUTES = 10;
 
 /** Each costs a read and a delete, of the 1,000 KV operations that one invocation may make. */
 const KEYS_A_SWEEP = 200;
@@ -34,6 +40,18 @@ export async function park(kv: KVNamespace, rows: Row[], { refused = false } = {
   const prefix = refused && rows.length === 1 ? REFUSED : PARKED;
   const key = `${prefix}${String(metadata.startedAt).padStart(15, "0")}/${randomBase62()}`;
   await kv.put(key, JSON.stringify(rows), { metadata });
+}
+
+/** Never rejects: a flag that is lost only delays the replay. */
+export async function flagParked(kv: KVNamespace): Promise<void> {
+  await kv
+    .get(FLAG)
+    .then((flag) => (flag ? undefined : kv.put(FLAG, "1", { expirationTtl: 2 * LIST_MINUTES * 60 })))
+    .catch((error) => logError("ledger_flag_failed", error));
+}
+
+export async function isWorthListing(kv: KVNamespace, now: number): Promise<boolean> {
+  return Math.floor(now / 60_000) % LIST_MINUTES === 0 || (await kv.get(FLAG)) !== null;
 }
 
 /** The oldest batches under a prefix. */

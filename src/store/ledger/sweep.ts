@@ -3,7 +3,7 @@ import { pruneReuse } from "../reuse.ts";
 import { expireCallers } from "./callers.ts";
 import { DAY_MS } from "./days.ts";
 import type { LedgerStores } from "./entry.ts";
-import { listParked, PARKED } from "./parking.ts";
+import { flagParked, isWorthListing, listParked, PARKED } from "./parking.ts";
 import { replayParked } from "./replay.ts";
 import { checkAlarms } from "./watch.ts";
 import { deliverWebhooks } from "./webhooks.ts";
@@ -27,11 +27,13 @@ async function expire(db: D1Database, before: number, now: number): Promise<void
 }
 
 async function tendRuns(stores: LedgerStores, settings: LedgerSettings, now: number): Promise<void> {
-  const parked = await listParked(stores.KV, PARKED);
+  const lists = await isWorthListing(stores.KV, now);
+  const parked = lists ? await listParked(stores.KV, PARKED) : [];
+  if (parked.length > 0) await flagParked(stores.KV);
   // A run that may yet be replayed has to stay, or the replay would count it a second time.
   const before = Math.min(now - settings.runRetentionDays * DAY_MS, parked[0]?.startedAt ?? now);
   await expire(stores.DB, before, now);
-  await replayParked(stores, parked, REPLAY_QUERIES);
+  if (lists) await replayParked(stores, parked, REPLAY_QUERIES);
 }
 
 /** The ledger's scheduled work, in at most 20 D1 queries. A step that fails does not stop the next. */

@@ -73,6 +73,9 @@ export async function checkAlarms(db: D1Database, now: number): Promise<void> {
     db
       .prepare(`DELETE FROM alarm_watch WHERE ${LISTED}`)
       .bind(keysOf(checked.filter((item) => item.isQuiet))),
-    db.prepare(`UPDATE alarm_watch SET checked_at = ?2 WHERE ${LISTED}`).bind(keysOf(checked), now),
+    // The time only sets the order of turns, and writing it each minute would use up a free plan's rows.
+    db
+      .prepare(`UPDATE alarm_watch SET checked_at = ?2 WHERE ${LISTED}`)
+      .bind(keysOf(checked.length < WATCHED_A_SWEEP ? [] : checked), now),
   ]);
 }

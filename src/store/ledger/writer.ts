@@ -2,7 +2,7 @@ import { logError } from "../../log.ts";
 import { learnFromRuns } from "../reuse.ts";
 import type { LedgerEntry, LedgerStores } from "./entry.ts";
 import { firstBatch, insertRows } from "./insert.ts";
-import { park } from "./parking.ts";
+import { flagParked, park } from "./parking.ts";
 import { type Row, toRow } from "./row.ts";
 
 /** An isolate that has just written gathers rows for this long before it writes again. */
@@ -94,7 +94,7 @@ export class Ledger {
       if (safe) this.#queue.delete(waiting);
       else Object.assign(waiting, { failed: true, heldUntil: Date.now() + RETRY_MS });
     }
-    if (!written) return;
+    if (!written) return safe ? flagParked(KV) : undefined;
     const entries = batch.map((waiting) => waiting.entry);
     await succeeds("planner_update_failed", learnFromRuns(DB, entries, now));
   }

@@ -74,6 +74,7 @@ CREATE TABLE bodies (
   hash TEXT NOT NULL,
   bytes INTEGER NOT NULL,
   -- When it was last sent to KV. Null once it has been read back from there and its parts are gone.
+  -- A time well ahead pauses the sweep's move, after KV has refused its writes.
   written_at INTEGER
 ) STRICT, WITHOUT ROWID;
 
@@ -99,6 +100,18 @@ CREATE INDEX tombstones_by_age ON tombstones (created_at);
 CREATE TRIGGER bury AFTER DELETE ON bodies
 BEGIN
   INSERT INTO tombstones VALUES (OLD.id, unixepoch() * 1000) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER forget_kept_text AFTER DELETE ON sessions
+BEGIN
+  UPDATE runs SET text = NULL WHERE account_id = OLD.account_id AND session_id = OLD.id AND text IS NOT NULL;
+END;
+
+CREATE TRIGGER forget_late_text AFTER INSERT ON runs WHEN NEW.session_id IS NOT NULL AND NEW.text IS NOT NULL
+BEGIN
+  -- A run that was queued or parked can arrive after its session has gone.
+  UPDATE runs SET text = NULL WHERE seq = NEW.seq
+    AND NOT EXISTS (SELECT 1 FROM sessions WHERE account_id = NEW.account_id AND id = NEW.session_id);
 END;
 
 CREATE TABLE deleted_sessions (

@@ -70,7 +70,11 @@ export async function exportSessions(
   const sessions = rowsAt<SessionRow>(results, 0);
   const claimed = rowsAt<Claim & { turn_id: string }>(results, 1);
 
+  // A session that was deleted since the index was read has no record, and its turns alone could not be imported.
+  const gone = rows.filter((row) => row.seq === 0 && !sessions.some(({ id }) => id === row.id));
+
   const data = rows.flatMap((row): SessionRecord[] => {
+    if (gone.some(({ id }) => id === row.id)) return [];
     const [body, setup] = refsOf(row);
     if (!body) return sessions.filter(({ id }) => id === row.id).map(toHead);
     const turn = bodies.get<StoredTurn>(body.id);

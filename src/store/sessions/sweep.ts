@@ -6,13 +6,20 @@ const DAY_MS = 86_400_000;
 /** A request may go on writing for 30 seconds after its commit, and a write takes 60 or more to spread. */
 export const SETTLE_MS = 180_000;
 
-// With 100 writes of missing bodies, that is 500 of the 1,000 KV operations that an invocation may make.
+// Together, 500 of the 1,000 KV operations that an invocation may make.
 const READS_A_SWEEP = 50;
+const WRITES_A_SWEEP = 100;
 const PURGES_A_SWEEP = 350;
 const BODIES_A_SWEEP = 5000;
 /** Progress is saved after this many reads. */
 const READS_A_BATCH = 10;
 const EXPIRED_A_SWEEP = 100;
+/**
+ * When this many writes all fail, KV is down or out of the day's quota. Trying again each minute would use up
+ * a free plan's reads, and D1's writes too, so the text waits in D1.
+ */
+const REFUSALS_TO_PAUSE = 5;
+const PAUSE_MS = 1_800_000;
 
 const LISTED = "IN (SELECT value FROM json_each(?1))";
 
@@ -33,14 +40,20 @@ async function expire(db: D1Database, retentionDays: number, now: number): Promi
 async function move(stores: Stores, now: number): Promise<void> {
   const { DB: db, KV: kv } = stores;
   const { results: due } = await db
-    .prepare("SELECT id, hash, bytes FROM bodies WHERE written_at <= ? ORDER BY written_at LIMIT ?")
-    .bind(now - SETTLE_MS, BODIES_A_SWEEP)
+    .prepare(
+      `SELECT id, hash, bytes FROM bodies WHERE written_at <= ? ORDER BY written_at
+       LIMIT iif(EXISTS (SELECT 1 FROM bodies WHERE written_at > ?), 0, ?)`,
+    )
+    .bind(now - SETTLE_MS, now + SETTLE_MS, BODIES_A_SWEEP)
     .all<BodyRef>();
   const groups = inGroups(due).slice(0, READS_A_SWEEP);
   const missing: BodyRef[] = [];
-  while (groups.length > 0) {
+  // KV counts every key that is read, so reading stops once there is as much to write as one sweep can.
+  const goesOn = (): boolean => groups.length > 0 && missing.length < WRITES_A_SWEEP;
+  while (goesOn()) {
     const safe: string[] = [];
-    for (const group of groups.splice(0, READS_A_BATCH)) {
+    for (let reads = 0; reads < READS_A_BATCH && goesOn(); reads++) {
+      const group = groups.shift() ?? [];
       const found = await readFromKv(kv, group);
       safe.push(...found.keys());
       missing.push(...group.filter(({ id }) => !found.has(id)));
@@ -51,27 +64,30 @@ async function move(stores: Stores, now: number): Promise<void> {
       db.prepare(`UPDATE bodies SET written_at = NULL WHERE id ${LISTED}`).bind(ids),
     ]);
   }
-  const [first] = inGroups(missing);
+  const [first] = inGroups(missing.slice(0, WRITES_A_SWEEP));
   if (first) await writeMissing(stores, first, now);
 }
 
 async function writeMissing({ DB: db, KV: kv }: Stores, refs: BodyRef[], now: number): Promise<void> {
   const ids = JSON.stringify(refs.map(({ id }) => id));
+  const restartWait = db.prepare(
+    `UPDATE bodies SET written_at = ?2 WHERE id ${LISTED} AND written_at IS NOT NULL`,
+  );
   // First the wait starts again, so that an interrupted sweep never leaves a fresh write looking old.
-  await db
-    .prepare(`UPDATE bodies SET written_at = ?2 WHERE id ${LISTED} AND written_at IS NOT NULL`)
-    .bind(ids, now)
-    .run();
+  await restartWait.bind(ids, now).run();
   const texts = await readFromD1(db, refs);
   const writes = await Promise.allSettled([...texts].map(([id, json]) => kv.put(keyOf(id), json)));
-  // A body that was deleted meanwhile may have been purged before this write landed.
-  await db
-    .prepare(
-      `INSERT OR REPLACE INTO tombstones (body_id, created_at)
-       SELECT value, ${NOW} FROM json_each(?1) WHERE NOT EXISTS (SELECT 1 FROM bodies WHERE bodies.id = value)`,
-    )
-    .bind(ids)
-    .run();
+  const isRefused = writes.length >= REFUSALS_TO_PAUSE && writes.every(({ status }) => status === "rejected");
+  await db.batch([
+    // A body that was deleted meanwhile may have been purged before this write landed.
+    db
+      .prepare(
+        `INSERT OR REPLACE INTO tombstones (body_id, created_at)
+         SELECT value, ${NOW} FROM json_each(?1) WHERE NOT EXISTS (SELECT 1 FROM bodies WHERE bodies.id = value)`,
+      )
+      .bind(ids),
+    ...(isRefused ? [restartWait.bind(ids, now + PAUSE_MS)] : []),
+  ]);
   throwFirst(writes);
 }
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SessionRecord } from "../../../src/contract/sessions-transfer.ts";
 import { exportSessions } from "../../../src/store/sessions/export.ts";
@@ -23,6 +24,15 @@ async function secretChat(app = deployment(), { agentId, isolate } = {}) {
 }
 
 const withStores = (app, around) => app.isolate(invocation({ DB: app.DB, KV: app.kv.location() }, around));
+
+/** Bodies that are due to move, and that KV lacks. */
+function addBodies(app, count) {
+  const hash = createHash("sha256").update("{}").digest("hex");
+  app.DB.sqlite.exec(`
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})
+    INSERT INTO bodies SELECT printf('b%04d', i), 1, 9, '${hash}', 2, 0 FROM n WHERE i <= ${count};
+    INSERT INTO body_parts SELECT id, 0, '{}' FROM bodies WHERE seq = 9`);
+}
 
 describe("the sweep", () => {
   test("moves text to KV only once it has spread, and leaves D1 the preview", async () => {
@@ -74,16 +84,62 @@ describe("the sweep", () => {
     ["its agent is deleted", (app, _, agentId) => app.client.agents.delete(agentId)],
     ["it has been idle past the retention", (app) => app.advance(2 * DAY) ?? app.sweep()],
   ])("leaves no text when %s", async (_, remove) => {
-    const app = deployment({ vars: { PREAMBLE_SESSION_RETENTION_DAYS: "30" } });
+    const app = deployment({
+      vars: { PREAMBLE_SESSION_RETENTION_DAYS: "30", PREAMBLE_RUN_RETENTION_DAYS: "90" },
+    });
+    await app.call("PATCH", "/v1/account", { keepText: true });
     const { id: agentId } = await app.client.agents.create({ name: "Support" });
     const { sessionId } = await secretChat(app, { agentId });
     app.advance(29 * DAY);
     await app.settle();
-    expect(secretsIn(app.inKv())).toEqual(SECRETS);
+    expect([secretsIn(app.inKv()), secretsIn(app.inD1())]).toEqual([SECRETS, SECRETS.slice(1)]);
     await remove(app, sessionId, agentId);
     await app.settle();
     expect([secretsIn(app.inD1()), app.kv.entries()]).toEqual([[], []]);
     expect(app.inD1()).not.toContain("Goodbye.");
+  });
+
+  test("writes no kept text for a parked run whose session has been deleted since", async () => {
+    const app = deployment();
+    await app.call("PATCH", "/v1/account", { keepText: true });
+    const isolate = withStores(app, (name, operation, args) =>
+      name === "d1" && args[0].sql.includes("INTO runs") ? Promise.reject(outage(name)) : operation(),
+    );
+    const { sessionId } = await secretChat(app, { isolate });
+    await isolate.idle();
+    await app.client.sessions.delete(sessionId);
+    await app.settle();
+    expect([secretsIn(app.inD1()), secretsIn(app.inKv())]).toEqual([[], []]);
+    expect((await app.client.usage.get({ sessionId })).totals.requestCount).toBe(2);
+  });
+
+  test.each([
+    ["nothing happens", 0],
+    ["KV refuses every write", 3000],
+  ])("keeps within the free plan for a day on which %s", async (_, unwritten) => {
+    const { app } = await secretChat();
+    await app.settle();
+    addBodies(app, unwritten);
+    const changes = app.DB.sqlite.prepare("SELECT total_changes() AS n");
+    const before = changes.get().n;
+    const used = { "kv.list": 0, "kv.get": 0 };
+    const logs = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => logs.mockRestore());
+    for (let minute = 0; minute < 1440; minute++) {
+      app.advance(60_000);
+      const swept = app.sweep((name, operation, [keys]) => {
+        used[name] += Array.isArray(keys) ? keys.length : 1;
+        return name === "kv.put" ? Promise.reject(outage(name)) : operation();
+      });
+      await Promise.allSettled([swept]);
+    }
+    // The plan has 1,000 lists, 100,000 reads and 100,000 rows, and most must be left for traffic.
+    expect(used["kv.list"]).toBeLessThan(300);
+    expect(used["kv.get"]).toBeLessThan(10_000);
+    expect(changes.get().n - before).toBeLessThan(12_000);
+    app.advance(1_800_000);
+    await app.sweep();
+    expect(app.kv.entries()).toHaveLength(unwritten ? 103 : 3);
   });
 
   test("keeps sessions for good by default", async () => {
@@ -95,11 +151,9 @@ describe("the sweep", () => {
 
   test("stays within its share of an invocation's limits under a backlog", async () => {
     const { app } = await secretChat();
-    app.DB.sqlite.exec(`
-      WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9000)
-      INSERT INTO bodies SELECT 'b' || i, 1, 9, '', 2, 0 FROM n;
-      INSERT INTO body_parts SELECT id, 0, '{}' FROM bodies WHERE seq = 9;
-      INSERT INTO tombstones SELECT 'gone' || id, 0 FROM bodies`);
+    addBodies(app, 9000);
+    for (let n = 1; n <= 4900; n++) app.kv.tamper(`sessions/b${String(n).padStart(4, "0")}`, "{}");
+    app.DB.sqlite.exec("INSERT INTO tombstones SELECT 'gone' || id, 0 FROM bodies");
     const stores = invocation({ DB: app.DB, KV: app.kv.location() });
     await sweepSessions(stores, { sessionRetentionDays: 1 }, app.now());
     expect(stores.used).toEqual({ d1: 12, kv: 500 });
@@ -221,4 +275,16 @@ test("an export imports into another account once, and the chat goes on there wi
   expect(await app.say({ sessionId, message: user("m7") }, other)).toMatchObject({ replayed: true });
   const { prefixSignature } = transcript.at(-1).metadata.result;
   expect(await app.say({ sessionId, message: "More." }, other)).toMatchObject({ prefixSignature });
+});
+
+test("an export leaves out the turns of a session that is deleted while it is read", async () => {
+  const { app, sessionId } = await secretChat();
+  await app.settle();
+  const exporter = withStores(app, async (name, operation) => {
+    if (name === "kv.get") await app.client.sessions.delete(sessionId);
+    return operation();
+  });
+  const text = (await Array.fromAsync(exporter.client.transfer.export())).join("");
+  expect(secretsIn(text)).toEqual([]);
+  await (await app.newAccount()).client.transfer.import(text);
 });

@@ -120,19 +120,20 @@ export const lostReplies = (db) =>
 /** KV in memory, refusing a second write to a key as the real one may. */
 export function memoryKV() {
   const stored = new Map();
+  const expiring = new Map();
   const written = new Set();
   const kv = {
     stored,
     operations: 0,
-    async put(name, value, { metadata }) {
+    async put(name, value, { metadata, expirationTtl }) {
       kv.operations++;
       if (written.has(name)) throw new Error("KV PUT failed: 429 Too Many Requests");
       written.add(name);
-      stored.set(name, { value, metadata });
+      (expirationTtl ? expiring : stored).set(name, { value, metadata });
     },
     async get(name) {
       kv.operations++;
-      return JSON.parse(stored.get(name)?.value ?? "null");
+      return JSON.parse((stored.get(name) ?? expiring.get(name))?.value ?? "null");
     },
     async delete(name) {
       kv.operations++;

@@ -78,10 +78,20 @@ test("a sweep during an outage fails and leaves what is parked alone", async () 
 
 test("a batch that KV lists but does not yet return is not deleted", async () => {
   await parkAll(entries(10));
-  vi.spyOn(KV, "get").mockResolvedValueOnce(null);
+  const unreadable = vi.spyOn(KV, "get").mockResolvedValue(null);
   await sweep();
+  expect(KV.stored.size).toBe(1);
+  unreadable.mockRestore();
   await sweep();
   expect(await tallies(DB)).toEqual(each(10));
+});
+
+test("a batch whose flag was lost is found within ten minutes, and the next at once", async () => {
+  await parkAll(entries(10));
+  for (let minute = 1; minute <= 10; minute++) await sweep(NOON + minute * 60_000);
+  await parkAll(entries(5));
+  await sweep(NOON + 11 * 60_000);
+  expect(await tallies(DB)).toEqual(each(15));
 });
 
 test("two sweeps at once count a parked row once", async () => {
