@@ -62,6 +62,19 @@ test("the AI SDK sends, retries a failure and regenerates, and holds what the se
   AnswerMetadata.parse(chat.lastMessage.metadata);
 });
 
+test("regenerate() answers the last message anew, and replaces nothing when that message never arrived", async () => {
+  const app = deployment();
+  const chat = browser(app);
+  app.simulator.script("a1", "b1", "a2");
+  await chat.sendMessage({ text: "q1" });
+  await chat.regenerate();
+  await app.call("POST", "/v1/agents/default/disable");
+  await chat.sendMessage({ text: "q2" });
+  await app.call("POST", "/v1/agents/default/enable");
+  await chat.regenerate();
+  expect(textsOf(await stored(app))).toEqual(["q1", "b1", "q2", "a2"]);
+});
+
 test("the AI SDK runs a tool loop of two steps inside one message", async () => {
   const app = deployment();
   await app.client.agents.update("default", { tools: [{ name: "double", inputSchema: { type: "object" } }] });
