@@ -119,6 +119,11 @@ test("--max-cost covers both runs of a comparison", async () => {
   expect(simulator.received).toBe(4 + 6);
 });
 
+test("check passes a prompt that cites, though it has no document to quote from", async () => {
+  const { run } = await withProvider({ "prompts/read@v1.md": objectPrompt({ cite: ["total"] }) });
+  expect((await run("check")).status).toBe(0);
+});
+
 test("a closed pipe changes neither the verdict nor the files", async () => {
   const { run, path } = await withProvider();
   const running = run("eval read --json --max-mean-attempts 0.5 -o r.json");

@@ -16,7 +16,10 @@ export async function signaturesOf(prompt: Prompt, catalog: Catalog): Promise<Si
   const isFixed = !system?.variables.length;
   // The template comes after the prefix, so leaving it out changes nothing and needs no variables.
   const compiled = { system: isFixed ? system : undefined, examples };
-  const call = { prompt: { ...prompt, compiled, requiredVariables: [] }, question: "?" };
+  // Not part of the prefix either, and with it a prompt that cites would be refused for having no documents.
+  const own = prompt.definition.output;
+  const output = own?.type === "object" ? { ...own, groundingDrop: false } : own;
+  const call = { prompt: { ...prompt, compiled, requiredVariables: [] }, question: "?", output };
   const context = { provider: NO_PROVIDER, catalog };
   const withDocuments = await preview({ ...call, documents: [{ text: "?" }] }, context);
   const without = prompt.definition.untrusted ? withDocuments : await preview(call, context);
