@@ -6,5 +6,7 @@ export default defineConfig({
     // End-to-end files start workerd, which is slow on a busy machine. No test asserts on time.
     testTimeout: 60_000,
     hookTimeout: 120_000,
+    // wrangler reports on the console's `_headers` at every start.
+    onConsoleLog: (log) => !log.includes("valid header rule"),
   },
 });

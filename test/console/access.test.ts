@@ -158,7 +158,8 @@ test("the first load is under 150 KB gzipped, whichever view it is", async ({
   await settled();
   for (const path of ["/", "/prompts/new", "/playground", "/usage", "/evals"]) {
     bodies = [];
-    await page.goto(server.url + path, { waitUntil: "networkidle" });
+    await page.goto(server.url + path);
+    await settled();
     const bytes = (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body).length, 0);
     expect(bytes, path).toBeGreaterThan(20_000);
     expect(bytes, path).toBeLessThan(150_000);

@@ -15,7 +15,9 @@ export function actions(page, origin, ownKey) {
     settled: () =>
       page.waitForFunction(
         () =>
-          document.querySelector("h1") && !document.querySelector(".skeleton, [aria-busy=true], .streaming"),
+          document.querySelector("h1") &&
+          document.fonts.status === "loaded" &&
+          !document.querySelector(".skeleton, [aria-busy=true], .streaming"),
       ),
   };
 }

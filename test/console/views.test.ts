@@ -108,7 +108,7 @@ test("an agent is made, and its chat is started, reopened and continued through 
   );
   await field("Message").fill("Hello");
   await button("Send").click();
-  await page.waitForURL(/\/ss_/);
+  await link("Run details").waitFor();
   await page.reload();
   await see("Good morning.");
   await field("Message").fill("Where is my order?");

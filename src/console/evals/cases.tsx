@@ -19,13 +19,13 @@ export function Value({ of }: { of: unknown }): VNode {
 const COLUMNS: Column<FieldResult>[] = [
   { title: "Field", cell: ({ path }) => path },
   { title: "Expected", cell: ({ expected }) => <Value of={expected} /> },
-  { title: "Written", cell: ({ actual }) => <Value of={actual} /> },
+  { title: "Answer", cell: ({ actual }) => <Value of={actual} /> },
   {
     title: "Result",
     kind: "end",
     cell: ({ right, layer, reason }) => (
       <>
-        <span class="muted">{reason}</span>{" "}
+        {reason && <span class="muted">{reason}</span>}{" "}
         <Badge tone={right ? "good" : "bad"}>{right ? "Right" : words(layer ?? "wrong")}</Badge>
       </>
     ),

@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import type { GenerationRequest, PromptVersion, RunResult } from "../../client/index.ts";
 import { address, type Query } from "../address.ts";
-import { count, percent, plural } from "../format.ts";
+import { percent, plural } from "../format.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { trials } from "../playground/trials.ts";
 import { useStore } from "../store.ts";
@@ -11,14 +9,12 @@ import { LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Ref } from "../ui/facts.tsx";
-import { SelectField } from "../ui/field.tsx";
-import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
-import { DocumentView } from "./document-view.tsx";
 import { FieldList } from "./field-list.tsx";
 import { fieldsOf } from "./fields.ts";
 import { RepairHistory } from "./repair-history.tsx";
+import { Sources, sourcesOf } from "./sources.tsx";
 
 export function Evidence(): VNode {
   const [search] = useSearch();
@@ -104,82 +100,5 @@ export function Evidence(): VNode {
         <Sources sources={sourcesOf(request, version)} result={result} linkTo={linkToField} />
       </div>
     </Page>
-  );
-}
-
-interface Source {
-  id: string;
-  /** Its name in the budget's report. */
-  section: string;
-  text: string;
-}
-
-/** What a quote may come from: the documents, and the untrusted variables. */
-function sourcesOf(
-  { documents = [], variables = {} }: GenerationRequest,
-  version: PromptVersion | undefined,
-): Source[] {
-  const untrusted = Object.entries(variables).filter(([name]) =>
-    version?.definition.untrusted?.includes(name),
-  );
-  return [
-    ...documents.map(({ id = "", text }) => ({ id, section: `document:${id}`, text })),
-    ...untrusted.flatMap(([id, text]) =>
-      typeof text === "string" ? { id, section: `variable:${id}`, text } : [],
-    ),
-  ];
-}
-
-function Sources({
-  sources,
-  result,
-  linkTo,
-}: {
-  sources: Source[];
-  result: RunResult;
-  linkTo: (path: string) => string;
-}): VNode {
-  const [search, setSearch] = useSearch();
-  const cited = result.grounding?.fields ?? [];
-  const wanted = cited.find(({ path }) => path === search.field)?.documentId;
-  const source = sources.find(({ id }) => id === wanted) ?? sources[Number(search.document)] ?? sources[0];
-  const fields = useMemo(
-    () => cited.filter(({ documentId }) => documentId === source?.id),
-    [result, source?.id],
-  );
-  if (!source) {
-    return (
-      <Card title="Document" flush>
-        <Empty icon="file" title="This run had no documents" />
-      </Card>
-    );
-  }
-
-  const cut = result.budget.sections.find(({ name, status }) => name === source.section && status !== "kept");
-  const picker = sources.length > 1 && (
-    <SelectField
-      bare
-      label="Shown document"
-      options={sources.map(({ id }, index) => [String(index), id])}
-      value={String(sources.indexOf(source))}
-      onValue={(document) => setSearch({ document, field: null })}
-    />
-  );
-  return (
-    <Card title={source.id} note={plural(source.text.length, "character")} actions={picker} flush>
-      {cut && (
-        <Notice tone="warn">
-          The model saw the first {count(cut.tokens)} of about {count(cut.originalTokens)} tokens. The budget
-          cut the rest.
-        </Notice>
-      )}
-      <DocumentView
-        key={source.section}
-        text={source.text}
-        fields={fields}
-        selected={search.field}
-        linkTo={linkTo}
-      />
-    </Card>
   );
 }

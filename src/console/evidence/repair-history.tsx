@@ -30,7 +30,7 @@ export function RepairHistory({ history }: { history: RepairAttempt[] }): VNode 
             <>
               {errors.map(({ path, message, value }, index) => (
                 <p key={index}>
-                  <code>{path}</code> {message} {value && <span class="muted">It was {value}.</span>}
+                  <code>{path}</code>: {message} {value && <span class="muted">It was {value}.</span>}
                 </p>
               ))}
               <TextBlock label={`What the model wrote in attempt ${attempt}`} text={text} />

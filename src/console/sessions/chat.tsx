@@ -47,12 +47,12 @@ export function Chat(): VNode {
     setLive({ asked, answer: "" });
     try {
       const reply = await client.chat(request);
+      // The session exists from here on, even if this turn fails. Someone who has left the view stays away.
+      if (!id && end.current) route(`/sessions/${agentId}/${reply.sessionId}`, true);
       await follow(reply, (answer) => setLive({ asked, answer }));
-      const { text, messageId, sessionId } = await reply.result;
+      const { text, messageId } = await reply.result;
       setLive({ asked, answer: text, id: messageId });
-      if (id) pages.reload();
-      // Someone who has gone to another view meanwhile stays there.
-      else if (end.current) route(`/sessions/${agentId}/${sessionId}`, true);
+      pages.reload();
     } catch (error) {
       setLive(undefined);
       throw error;

@@ -18,11 +18,14 @@ async function newPage() {
 }
 
 async function firstLoad(path) {
-  const { page, open } = await newPage();
-  const bodies = [];
-  page.on("response", (response) => response.url().includes("/v1/") || bodies.push(response.body()));
+  const { page, open, settled } = await newPage();
+  const urls = new Set();
+  page.on("request", (request) => request.url().includes("/v1/") || urls.add(request.url()));
   await open(path);
-  await page.waitForLoadState("networkidle");
+  await settled();
+  // Fonts are asked for only once text is drawn in them.
+  await page.waitForTimeout(1500);
+  const bodies = [...urls].map(async (url) => (await fetch(url)).arrayBuffer());
   const bytes = (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body).length, 0);
   await page.close();
   return { view: path.replace(id, "ID"), "KB gzipped": Math.round(bytes / 1000) };
