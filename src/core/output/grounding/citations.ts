@@ -1,3 +1,4 @@
+import { MAX_JSON_DEPTH } from "../../json.ts";
 import { EACH, formatPath, type Step } from "./path.ts";
 
 /** The model's quotes, by the field that they were given for. */
@@ -12,7 +13,7 @@ export function indexCitations(citations: { path: Step[]; quote: string }[]): Ci
   const own = new Map<string, string[]>();
   const shared = new Map<string, string[]>();
   for (const { path, quote } of citations) {
-    if (quote.trim() === "") continue;
+    if (quote.trim() === "" || path.length > MAX_JSON_DEPTH) continue;
     for (let length = 0; length <= path.length; length++) add(own, formatPath(path.slice(0, length)), quote);
     if (!path.some((step) => typeof step === "number")) add(shared, withoutIndexes(path), quote);
   }

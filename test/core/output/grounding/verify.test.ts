@@ -223,3 +223,18 @@ describe("an object cited as a whole", () => {
     expect(verify({ items: [{ price: 4 }, { price: 2 }] }, ["items"], quotes).report.ratio).toBe(1);
   });
 });
+
+test.each([
+  ["an open bracket and 100,000 spaces", `a[${" ".repeat(100_000)}x`],
+  ["100,000 steps", "a.".repeat(100_000)],
+  ["100,000 open quotes", `['["`.repeat(50_000)],
+])("a citation whose field is %s names nothing, and stalls nothing", (_, field) => {
+  const text = "The fee is 500 dollars in all.";
+  const { report } = verifyCitations({
+    value: { fee: 500 },
+    citations: [{ field, quote: text }],
+    documents: [{ id: "1", text }],
+    cite: ["fee"],
+  });
+  expect(report.fields).toMatchObject([{ path: "fee", status: "no_citation" }]);
+});
