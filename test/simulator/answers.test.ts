@@ -206,6 +206,7 @@ test.each([
   [{ type: "array", minItems: 2, items: { $ref: "#" } }],
   [{ type: "object", properties: { a: { $ref: "#" }, b: { $ref: "#" } }, required: ["a", "b"] }],
   [{ type: "array", minItems: 1e9, items: { type: "array", minItems: 1e9 } }],
+  [{ type: "string", minLength: 1e9 }],
 ])("a schema that no answer can fill still gets a bounded one: %j", (schema) => {
   expect(JSON.stringify(fillSchema(schema, { documents: [], complaints: [] })).length).toBeLessThan(
     1_000_000,

@@ -5,7 +5,7 @@ const CANDIDATES = [
   ..."aA1",
   ...Array.from({ length: 95 }, (_, offset) => String.fromCharCode(126 - offset)),
 ];
-const MAX_LENGTH = 10_000;
+export const MAX_LENGTH = 10_000;
 
 /** Builds text that a pattern matches, by taking the first branch and the fewest repeats. It never runs the pattern. */
 export function samplePattern(pattern: string, minLength: number): string {

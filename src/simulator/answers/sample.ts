@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../core/json.ts";
-import { samplePattern } from "./sample-pattern.ts";
+import { MAX_LENGTH, samplePattern } from "./sample-pattern.ts";
 
 const FORMATS = new Map<unknown, string>(
   Object.entries({
@@ -29,10 +29,10 @@ export function sampleScalar(schema: JsonObject, type: unknown, variant: number)
   if (type === "integer" || type === "number") return sampleNumber(schema, type === "integer", variant);
   const formatted = FORMATS.get(schema.format);
   if (formatted) return formatted.replace("2025", String(2025 + variant));
-  if (typeof schema.pattern === "string")
-    return samplePattern(schema.pattern, numberAt(schema, "minLength") ?? 0);
+  const minLength = Math.min(numberAt(schema, "minLength") ?? 0, MAX_LENGTH);
+  if (typeof schema.pattern === "string") return samplePattern(schema.pattern, minLength);
   const text = variant === 0 ? "simulated" : `${variant} simulated`;
-  return text.padEnd(numberAt(schema, "minLength") ?? 0, ".").slice(0, numberAt(schema, "maxLength"));
+  return text.padEnd(minLength, ".").slice(0, numberAt(schema, "maxLength"));
 }
 
 function sampleNumber(schema: JsonObject, whole: boolean, variant: number): number {

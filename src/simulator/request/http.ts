@@ -19,8 +19,9 @@ export interface Incoming {
 
 export async function readIncoming(input: string | URL | Request, init: RequestInit = {}): Promise<Incoming> {
   // The SDK always calls this way, and building a Request would cost more than the rest of the call.
-  if (!(input instanceof Request) && typeof init.body === "string") {
-    const { method = "GET", headers, body, signal } = init;
+  const body = init.body instanceof Uint8Array ? Buffer.from(init.body).toString() : init.body;
+  if (!(input instanceof Request) && typeof body === "string") {
+    const { method = "GET", headers, signal } = init;
     const url = new URL(input);
     return {
       method: method.toUpperCase(),
