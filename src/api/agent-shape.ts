@@ -4,6 +4,7 @@ import type { AgentSettings } from "../core/call.ts";
 import { invalidField, PreambleError } from "../core/errors.ts";
 import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
 import type { Tool } from "../core/prompts/definition.ts";
+import { checkTools } from "../core/prompts/tools.ts";
 import { checkEncodable } from "../core/prompts/validate.ts";
 import type { AgentRow } from "../store/agents.ts";
 import { etagOf } from "../store/edits.ts";
@@ -35,11 +36,11 @@ export function toAgent(row: AgentRow): Agent {
 export const NEW_AGENT: AgentSettings = { instructions: "", model: DEFAULT_MODEL };
 
 /** The settings after a create or an update: an omitted field stays, and null resets it. */
-export function applyToAgent(
+export async function applyToAgent(
   before: AgentSettings,
   body: AgentUpdate,
   { catalog, limits }: Settings,
-): AgentSettings {
+): Promise<AgentSettings> {
   refuseHostedFeatures(body);
   const {
     instructions = before.instructions ?? "",
@@ -47,7 +48,7 @@ export function applyToAgent(
     maxTokens = before.maxTokens,
   } = body;
   const model = body.model === null ? DEFAULT_MODEL : (body.model ?? before.model);
-  const tools = body.tools ? toolDefinitions(body.tools) : before.tools;
+  const tools = body.tools ? await toolDefinitions(body.tools) : before.tools;
 
   if (instructions.length > limits.systemLength) {
     throw invalidField("/instructions", `Instructions are limited to ${limits.systemLength} characters.`);
@@ -62,7 +63,7 @@ export function applyToAgent(
   return { instructions, model, effort: effort ?? undefined, maxTokens: maxTokens ?? undefined, tools };
 }
 
-function toolDefinitions(tools: (Tool | string)[]): Tool[] | undefined {
+async function toolDefinitions(tools: (Tool | string)[]): Promise<Tool[] | undefined> {
   const definitions = tools.map((tool, index) => {
     if (typeof tool === "string") {
       throw unsupported(
@@ -75,5 +76,6 @@ function toolDefinitions(tools: (Tool | string)[]): Tool[] | undefined {
     throw invalidField(`/tools/${index}/name`, `Two tools are named "${tool.name}".`);
   });
   checkEncodable(definitions, ["tools"]);
+  await checkTools(definitions);
   return definitions.length > 0 ? definitions : undefined;
 }

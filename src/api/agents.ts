@@ -44,7 +44,7 @@ agents.openapi(
   }),
   async (c) => {
     const body = c.req.valid("json");
-    const settings = applyToAgent(NEW_AGENT, body, c.var.deployment.settings);
+    const settings = await applyToAgent(NEW_AGENT, body, c.var.deployment.settings);
     return c.json(withEtag(c, await createAgent(c.var.tenant, body, settings)), 201);
   },
 );
@@ -111,7 +111,7 @@ agents.openapi(
     const { tenant, deployment } = c.var;
     const body = c.req.valid("json");
     const agent = await getAgent(tenant, c.req.valid("param").agentId);
-    const settings = applyToAgent(JSON.parse(agent.settings), body, deployment.settings);
+    const settings = await applyToAgent(JSON.parse(agent.settings), body, deployment.settings);
     const updated = await updateAgent(
       tenant,
       agent,

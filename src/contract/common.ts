@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type IdPrefix, idPattern } from "../core/ids.ts";
-import { JsonObject } from "../core/json.ts";
+import { hasUnsafeInteger, JsonObject, UNSAFE_INTEGER } from "../core/json.ts";
 import { Text } from "../core/text.ts";
 
 export const MAX_BODY_BYTES = 15 * 1024 * 1024;
@@ -23,7 +23,7 @@ export const VersionParam = z.coerce.number().pipe(VersionNumber);
 export const Metadata = JsonObject.refine(
   (metadata) => new Blob([JSON.stringify(metadata)]).size <= MAX_METADATA_BYTES,
   "Metadata is limited to 128 KiB as JSON.",
-);
+).refine((metadata) => !hasUnsafeInteger(metadata), UNSAFE_INTEGER);
 
 export const IfMatch = z.object({
   "if-match": z

@@ -253,6 +253,12 @@ describe("agents", () => {
     [{ tools: ["bash"] }, "unsupported_feature", "/tools"],
     [{ memoryInjectionEnabled: true }, "unsupported_feature", "/memoryInjectionEnabled"],
     [{ workspaceTier: "plus" }, "unsupported_feature", "/workspaceTier"],
+    [
+      { tools: [{ name: "a", inputSchema: { type: "object", properties: { n: { type: "strng" } } } }] },
+      "validation_failed",
+      "/tools/0/inputSchema/properties/n/type",
+    ],
+    [{ metadata: { id: 2 ** 63 } }, "validation_failed", "/metadata"],
     [{ model: "gpt-4" }, "model_not_found", "/model"],
     [{ maxTokens: 128_001 }, "validation_failed", "/maxTokens"],
     [{ instructions: "\ud83d" }, "validation_failed", "/instructions"],
