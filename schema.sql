@@ -288,9 +288,11 @@ CREATE TABLE prompt_callers (
   -- JSON lists of names.
   variables TEXT NOT NULL,
   output_fields TEXT NOT NULL,
+  -- 'own' or 'other' for a chat turn that ran only the prompt's template, else ''.
+  later_turn TEXT NOT NULL,
   -- To the minute.
   last_at INTEGER NOT NULL,
-  UNIQUE (account_id, prompt_id, label, variables, output_fields)
+  UNIQUE (account_id, prompt_id, label, variables, output_fields, later_turn)
 ) STRICT;
 
 CREATE INDEX prompt_callers_by_label ON prompt_callers (account_id, prompt_id, label, last_at);
@@ -416,7 +418,7 @@ CREATE TRIGGER runs_roll_up AFTER INSERT ON runs BEGIN
 
   INSERT INTO prompt_callers
   SELECT new.account_id, new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables',
-    new.detail -> 'outputFields', new.started_at
+    new.detail -> 'outputFields', coalesce(new.detail ->> 'laterTurn', ''), new.started_at
   WHERE new.prompt_id IS NOT NULL AND new.status = 'succeeded' AND new.detail ->> 'pinned' IS NOT 1
   ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
 

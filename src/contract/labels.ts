@@ -42,6 +42,7 @@ export const Break = z
       "field_removed",
       "output_changed",
       "question_changed",
+      "system_added",
       "label_removed",
     ]),
     version: z.number().nullable().describe("The version at fault."),

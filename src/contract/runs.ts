@@ -20,6 +20,10 @@ export const Run = z
     label: z.string().nullable().describe("The label that chose the version."),
     pinned: z.boolean().optional().describe("The call named its version, or its session held one."),
     sessionId: z.string().nullable(),
+    laterTurn: z
+      .enum(["own", "other"])
+      .optional()
+      .describe("On a chat turn that kept its session's prefix: whether this run's prompt fixed it."),
     userId: z.string(),
     keyId: z.string(),
     metadata: JsonObject,

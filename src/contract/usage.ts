@@ -8,7 +8,7 @@ const MAX_DAYS_APART = 31;
 export const UsageGroup = z.enum(["day", "agent", "model", "session", "user", "prompt", "promptVersion"]);
 export type UsageGroup = z.infer<typeof UsageGroup>;
 
-const Day = z.iso.date("Expected a date such as 2027-01-31.");
+const Day = z.iso.date({ error: "Expected a date such as 2027-01-31.", abort: true });
 
 export const UsageQuery = z
   .strictObject({

@@ -5,6 +5,8 @@ export interface CallShape {
   variables: string[];
   /** Empty for text. */
   outputFields: string[];
+  /** A later turn of a session whose prefix this prompt fixed, or another did. It runs only the template. */
+  laterTurn?: "own" | "other";
   lastAt: number;
 }
 
@@ -13,13 +15,21 @@ export interface Contract {
   version: number;
   accepted: string[];
   required: string[];
+  requiredByTemplate: string[];
   hasTemplate: boolean;
+  hasSystem: boolean;
   /** Undefined for text. */
   outputFields: string[] | undefined;
 }
 
 export interface Incompatibility {
-  kind: "variable_unknown" | "variable_missing" | "field_removed" | "output_changed" | "question_changed";
+  kind:
+    | "variable_unknown"
+    | "variable_missing"
+    | "field_removed"
+    | "output_changed"
+    | "question_changed"
+    | "system_added";
   version: number;
   name: string | null;
   message: string;
@@ -27,12 +37,16 @@ export interface Incompatibility {
 }
 
 export async function contractOf(prompt: Prompt, ignored: string[] = []): Promise<Contract> {
-  const { output, template } = prompt.definition;
+  const { output, system, template } = prompt.definition;
   return {
     version: prompt.version,
     accepted: [...prompt.variables, ...ignored],
     required: prompt.requiredVariables,
+    requiredByTemplate: (prompt.compiled.template?.variables ?? [])
+      .filter(({ required }) => required)
+      .map(({ name }) => name),
     hasTemplate: template !== undefined,
+    hasSystem: system !== undefined || prompt.included.length > 0,
     outputFields:
       output?.type === "object"
         ? (await (await import("../output/compile.ts")).compileOutput(output)).fields
@@ -60,7 +74,9 @@ export function incompatibilities(
 
 type Fault = Pick<Incompatibility, "kind" | "name" | "message">;
 
-function variableFaults({ variables }: CallShape, { version, accepted, required }: Contract): Fault[] {
+function variableFaults({ variables, laterTurn }: CallShape, contract: Contract): Fault[] {
+  const { version, accepted } = contract;
+  const required = laterTurn ? contract.requiredByTemplate : contract.required;
   const unknown = variables.filter((name) => !accepted.includes(name));
   const missing = required.filter((name) => !variables.includes(name));
   return [
@@ -69,13 +85,13 @@ function variableFaults({ variables }: CallShape, { version, accepted, required 
       return { kind: "variable_unknown", name, message };
     }),
     ...missing.map((name): Fault => {
-      const message = `v${version} needs the variable "${name}", which callers do not send.`;
+      const message = `v${version} needs the variable "${name}", which ${laterTurn ? "later turns of chats" : "callers"} do not send.`;
       return { kind: "variable_missing", name, message };
     }),
   ];
 }
 
-function shapeFaults({ outputFields }: CallShape, current: Contract, target: Contract): Fault[] {
+function shapeFaults({ outputFields, laterTurn }: CallShape, current: Contract, target: Contract): Fault[] {
   const { version } = target;
   const faults: Fault[] = [];
   if (current.hasTemplate !== target.hasTemplate) {
@@ -83,6 +99,10 @@ function shapeFaults({ outputFields }: CallShape, current: Contract, target: Con
       ? `v${version} has a template, so it refuses the question that callers may send to v${current.version}.`
       : `v${version} has no template, so it needs a question, which callers of v${current.version} do not send.`;
     faults.push({ kind: "question_changed", name: null, message });
+  }
+  if (laterTurn === "other" && target.hasSystem && !current.hasSystem) {
+    const message = `v${version} has system text, so chats that began without this prompt can no longer use it.`;
+    faults.push({ kind: "system_added", name: null, message });
   }
 
   // A field that the current version lacks came from the caller's own schema, or from an earlier release.

@@ -18,14 +18,20 @@ export async function recentCallers(
 ): Promise<CallShape[]> {
   const { results } = await db
     .prepare(
-      `SELECT variables, output_fields, last_at FROM prompt_callers INDEXED BY prompt_callers_by_label
+      `SELECT variables, output_fields, later_turn, last_at FROM prompt_callers INDEXED BY prompt_callers_by_label
        WHERE account_id = ? AND prompt_id = ? AND label = ? AND last_at >= ? ORDER BY last_at DESC LIMIT ?`,
     )
     .bind(accountId, promptId, label ?? "", now - RECENT_MS, MAX_CALLERS)
-    .all<{ variables: string; output_fields: string; last_at: number }>();
+    .all<{
+      variables: string;
+      output_fields: string;
+      later_turn: CallShape["laterTurn"] | "";
+      last_at: number;
+    }>();
   return results.map((row) => ({
     variables: JSON.parse(row.variables),
     outputFields: JSON.parse(row.output_fields),
+    laterTurn: row.later_turn || undefined,
     lastAt: row.last_at,
   }));
 }

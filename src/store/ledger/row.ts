@@ -1,4 +1,4 @@
-import type { KeptText } from "../../contract/runs.ts";
+import type { KeptText, Run } from "../../contract/runs.ts";
 import { toUsd } from "../../core/models/cost.ts";
 import type { LedgerEntry } from "./entry.ts";
 
@@ -24,7 +24,8 @@ export type RunDetail = Pick<
   | "variables"
   | "outputFields"
   | "metadata"
-> & { unreportedCostUsd?: number };
+> &
+  Pick<Run, "unreportedCostUsd" | "laterTurn">;
 
 function keptText({ input, output }: LedgerEntry["text"]): KeptText {
   return {
@@ -45,6 +46,7 @@ function detailOf(entry: LedgerEntry): RunDetail {
     firstTokenMs: entry.firstTokenMs,
     cache: entry.cache,
     pinned: entry.pinned,
+    laterTurn: entry.prefixFrom && (entry.prefixFrom.promptId === entry.promptId ? "own" : "other"),
     variables: entry.variables.toSorted(),
     outputFields: entry.outputFields,
     metadata: entry.metadata,

@@ -57,3 +57,23 @@ test("a plain message after a prompt that was only a template counts under no pr
   const { sessionId } = await ran({ promptId: "opener" });
   expect(await ran({ sessionId, message: "Go on." })).toMatchObject({ promptId: null, ref: null });
 });
+
+test("a label does not move to a version that would refuse the later turns of running chats", async () => {
+  const { app, ids, ran } = await withPrompts({
+    tutor: { system: "Teach {{pupil}}.", template: "{{topic}}" },
+    quiz: { template: "Ask a question." },
+  });
+  const { sessionId } = await ran({ promptId: "tutor", variables: { pupil: "Ana", topic: "moss" } });
+  await ran({ sessionId, promptId: "tutor", variables: { topic: "ferns" } });
+  await ran({ sessionId, promptId: "quiz" });
+  async function breaks(name, edit) {
+    const { version } = await app.client.prompts.update(ids[name], edit);
+    const moved = await app.client.labels.set(ids[name], "production", { version, dryRun: true });
+    return moved.breaks.map((each) => [each.kind, each.name]);
+  }
+  expect(await breaks("tutor", { system: "Teach {{pupil}} well." })).toEqual([]);
+  expect(await breaks("tutor", { system: "Teach.", template: "{{pupil}}: {{topic}}" })).toEqual([
+    ["variable_missing", "pupil"],
+  ]);
+  expect(await breaks("quiz", { system: "Be strict." })).toEqual([["system_added", null]]);
+});
