@@ -70,12 +70,13 @@ async function move(stores: Stores, now: number): Promise<void> {
 
 async function writeMissing({ DB: db, KV: kv }: Stores, refs: BodyRef[], now: number): Promise<void> {
   const ids = JSON.stringify(refs.map(({ id }) => id));
-  const restartWait = db.prepare(
-    `UPDATE bodies SET written_at = ?2 WHERE id ${LISTED} AND written_at IS NOT NULL`,
+  const postpone = db.prepare(
+    `UPDATE bodies SET written_at = ?2 WHERE id ${LISTED} AND written_at <= ?3 RETURNING id, hash, bytes`,
   );
-  // First the wait starts again, so that an interrupted sweep never leaves a fresh write looking old.
-  await restartWait.bind(ids, now).run();
-  const texts = await readFromD1(db, refs);
+  // First the wait starts again, so that an interrupted sweep never leaves a fresh write looking old,
+  // and one that runs beside this does not write the same keys.
+  const { results: taken } = await postpone.bind(ids, now, now - SETTLE_MS).all<BodyRef>();
+  const texts = await readFromD1(db, taken);
   const writes = await Promise.allSettled([...texts].map(([id, json]) => kv.put(keyOf(id), json)));
   const isRefused = writes.length >= REFUSALS_TO_PAUSE && writes.every(({ status }) => status === "rejected");
   await db.batch([
@@ -86,7 +87,7 @@ async function writeMissing({ DB: db, KV: kv }: Stores, refs: BodyRef[], now: nu
          SELECT value, ${NOW} FROM json_each(?1) WHERE NOT EXISTS (SELECT 1 FROM bodies WHERE bodies.id = value)`,
       )
       .bind(ids),
-    ...(isRefused ? [restartWait.bind(ids, now + PAUSE_MS)] : []),
+    ...(isRefused ? [postpone.bind(ids, now + PAUSE_MS, now)] : []),
   ]);
   throwFirst(writes);
 }

@@ -142,6 +142,15 @@ describe("the sweep", () => {
     expect(app.kv.entries()).toHaveLength(unwritten ? 103 : 3);
   });
 
+  test("that runs twice at once writes each missing body once, and is not paused by it", async () => {
+    const { app } = await secretChat();
+    await app.settle();
+    addBodies(app, 20);
+    await Promise.all([app.sweep(), app.sweep()]);
+    await app.settle();
+    expect(app.DB.sqlite.prepare("SELECT * FROM body_parts").all()).toEqual([]);
+  });
+
   test("keeps sessions for good by default", async () => {
     const { app, sessionId, transcript } = await secretChat();
     app.advance(4000 * DAY);
