@@ -203,7 +203,7 @@ for (const [look, settings] of Object.entries(LOOKS)) {
       await button("Promote").click();
       await see("→ v2");
       await check("promote");
-      await visit(`/playground?prompt=${example.id}`, "Exact request");
+      await visit(`/playground?prompt=${example.id}`, "Not ready to send");
       await drop("hosting.txt", HOSTING);
       await button("Remove hosting.txt").waitFor();
       await button("Run").click();

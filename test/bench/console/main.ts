@@ -61,8 +61,7 @@ async function scrolling(characters) {
 }
 
 const loads = [];
-for (const path of ["/", `/prompts/${id}`, `/playground?prompt=${id}`, "/usage"])
-  loads.push(await firstLoad(path));
+for (const path of ["/", `/prompts/${id}`, "/playground", "/usage"]) loads.push(await firstLoad(path));
 console.table(loads);
 const scrolls = [];
 for (const characters of [10_000, 340_000, 2_000_000]) scrolls.push(await scrolling(characters));
