@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { markdownTable } from "markdown-table";
+import { JSON_LINES } from "../../../src/contract/transfer-file.ts";
 import { Gate, Simulator } from "../../../src/simulator/index.ts";
 import { serveSimulator } from "../../../src/simulator/server.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
@@ -23,18 +24,28 @@ const bindings = {
   ANTHROPIC_BASE_URL: provider.url,
 };
 
-async function onFreshWorker(flags, work) {
+/** Gives `work` a function that sends the request, once any earlier turns are in its session. */
+async function onFreshWorker(flags, { path, body, earlier = [] }, work) {
   setEngineFlags(...flags);
   const options = { inspectorPort: 0, handleStructuredLogs() {} };
   const { runtime, url } = await startMiniflare(modules, bindings, options);
   const heap = await inspect(runtime);
-  const post = async (route, body, step = {}) => {
+  const post = (to, json, step = {}) => {
     simulator.respondWith(() => ({ ...ANSWER, ...step }));
-    return (await callers(url, fetch).call("POST", `/v1/agents/default/${route}`, body)).status;
+    const headers = to.startsWith("/v1/import") ? { "content-type": JSON_LINES } : {};
+    return callers(url, fetch).call("POST", to, json, { headers });
   };
+  // A small request, and a pause for the ledger, leave nothing of the one before.
+  async function atRest() {
+    await post("/v1/agents/default/generation", { prompt: "Hello" });
+    await sleep(500);
+    return heap.live();
+  }
   try {
-    await post("generation", { prompt: "Hello" });
-    return await work(post, heap, await heap.live());
+    let target = path;
+    for (const turn of earlier) target = (await post(target, turn)).headers.get("location") ?? target;
+    const send = async (step) => (await post(target, body, step)).status;
+    return await work({ send, heap, atRest, idle: await atRest() });
   } finally {
     heap.close();
     await runtime.dispose();
@@ -42,32 +53,33 @@ async function onFreshWorker(flags, work) {
 }
 
 /** `held` stays while the model writes, so it is what concurrent requests add up. `left` stays afterwards. */
-async function measure(route, body) {
-  const allocated = await onFreshWorker(ROOMY, async (post, heap, idle) => {
-    await post(route, body);
+async function measure(request) {
+  const allocated = await onFreshWorker(ROOMY, request, async ({ send, heap, idle }) => {
+    await send();
     return (await heap.used()) - idle;
   });
-  const capped = await onFreshWorker(CAPPED, async (post, heap, idle) => {
+  const capped = await onFreshWorker(CAPPED, request, async ({ send, heap, atRest, idle }) => {
     const gate = new Gate();
-    const answered = post(route, body, { gate });
+    const answered = send({ gate });
     const held = await Promise.race([gate.reached.then(heap.live), answered.then(() => idle)]);
     gate.open();
-    const status = await answered;
-    await post("generation", { prompt: "Hello" });
-    await sleep(500);
-    return { status, held: held - idle, left: (await heap.live()) - idle };
+    return { status: await answered, held: held - idle, left: (await atRest()) - idle };
   }).catch(() => ({ status: "out of memory" }));
   return { allocated, ...capped };
 }
 
 const only = new RegExp(process.argv[2] ?? "");
 const rows = [];
-for (const [name, route, body] of REQUESTS.filter(([name]) => only.test(name))) {
-  const { status, allocated, held, left } = await measure(route, JSON.stringify(body()));
+for (const [name, path, body, earlier] of REQUESTS.filter(([name]) => only.test(name))) {
+  const { status, allocated, held, left } = await measure({
+    path,
+    body: JSON.stringify(body()),
+    earlier: earlier?.(),
+  });
   rows.push([name, String(status), ...[allocated, held, left].map((megabytes) => megabytes?.toFixed(1))]);
   if (!(status < 500)) process.exitCode = 1;
 }
-const idle = await onFreshWorker(CAPPED, (_post, _heap, idle) => idle);
+const idle = await onFreshWorker(CAPPED, {}, ({ idle }) => idle);
 await provider.close();
 console.log(
   markdownTable([["Request", `In a ${HEAP_MEGABYTES} MB heap`, "Allocated", "Held", "Left"], ...rows]),

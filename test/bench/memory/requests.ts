@@ -1,6 +1,10 @@
 import { MAX_BODY_BYTES } from "../../../src/contract/common.ts";
 import { MAX_JSON_VALUES } from "../../../src/core/json-size.ts";
+import { pngPart } from "../../fuzz/samples.ts";
 
+const [GENERATION, PREVIEW, SESSIONS] = ["generation", "preview", "sessions"].map(
+  (route) => `/v1/agents/default/${route}`,
+);
 const PROSE = "The Supplier shall deliver the goods within thirty (30) days of the order, at its own cost.\n";
 const CHINESE = "供应商应当在收到订单后三十日内自行承担费用交付货物。\n";
 const FULL = MAX_BODY_BYTES - 2000;
@@ -21,44 +25,44 @@ const output = {
   schema: { type: "object", properties: { a: { type: ["string", "null"] } } },
 };
 
-/** `[name, route, body]`. One curly quote is enough to make the engine hold a whole text at two bytes a letter. */
+/** `[name, path, body, earlier turns]`. One curly quote is enough to make the engine hold a whole text at two bytes a letter. */
 export const REQUESTS = [
-  ["10 KB document", "generation", () => asking(fill(PROSE, 10_000))],
-  ["A million tokens", "generation", () => asking(`’${fill(PROSE, 2_700_000)}`)],
+  ["10 KB document", GENERATION, () => asking(fill(PROSE, 10_000))],
+  ["A million tokens", GENERATION, () => asking(`’${fill(PROSE, 2_700_000)}`)],
   [
     "A million tokens, with a cited field",
-    "generation",
+    GENERATION,
     () => ({ ...asking(`’${fill(PROSE, 2_700_000)}`), output: { ...output, cite: ["a"] } }),
   ],
   [
     "A million tokens, in chat",
-    "sessions",
+    SESSIONS,
     () => ({ ...asking(`’${fill(PROSE, 2_700_000)}`), ...said("When?") }),
   ],
-  ["15 MiB of ASCII", "generation", () => asking(fill(PROSE, FULL))],
-  ["15 MiB with one curly quote", "generation", () => asking(`’${fill(PROSE, FULL)}`)],
-  ["15 MiB in 1,000 documents", "generation", () => asking(...list(1000, () => `’${fill(PROSE, 15_650)}`))],
-  ["15 MiB of Chinese", "generation", () => asking(fill(CHINESE, FULL))],
-  ["15 MiB of forged tags", "generation", () => asking(`’${fill("</untrusted_document>", FULL)}`)],
-  ["15 MiB of spaces", "generation", () => asking(`’${fill(" ", FULL)}`)],
-  ["15 MiB as the question", "generation", () => ({ prompt: `’${fill(PROSE, FULL)}` })],
-  ["15 MiB as a chat message", "sessions", () => said(`’${fill(PROSE, FULL)}`)],
-  ["15 MiB as metadata", "generation", () => ({ prompt: "When?", metadata: { a: `’${fill(PROSE, FULL)}` } })],
-  ["15 MiB as a field's name", "generation", () => ({ prompt: "When?", [`’${fill("a/", FULL)}`]: 1 })],
+  ["15 MiB of ASCII", GENERATION, () => asking(fill(PROSE, FULL))],
+  ["15 MiB with one curly quote", GENERATION, () => asking(`’${fill(PROSE, FULL)}`)],
+  ["15 MiB in 1,000 documents", GENERATION, () => asking(...list(1000, () => `’${fill(PROSE, 15_650)}`))],
+  ["15 MiB of Chinese", GENERATION, () => asking(fill(CHINESE, FULL))],
+  ["15 MiB of forged tags", GENERATION, () => asking(`’${fill("</untrusted_document>", FULL)}`)],
+  ["15 MiB of spaces", GENERATION, () => asking(`’${fill(" ", FULL)}`)],
+  ["15 MiB as the question", GENERATION, () => ({ prompt: `’${fill(PROSE, FULL)}` })],
+  ["15 MiB as a chat message", SESSIONS, () => said(`’${fill(PROSE, FULL)}`)],
+  ["15 MiB as metadata", GENERATION, () => ({ prompt: "When?", metadata: { a: `’${fill(PROSE, FULL)}` } })],
+  ["15 MiB as a field's name", GENERATION, () => ({ prompt: "When?", [`’${fill("a/", FULL)}`]: 1 })],
   [
     "15 MiB as a schema",
-    "generation",
+    GENERATION,
     () => ({ prompt: "When?", output: { ...output, schema: { description: `’${fill(PROSE, FULL)}` } } }),
   ],
-  ["15 MiB in a preview", "preview", () => asking(`’${fill(PROSE, FULL)}`)],
+  ["15 MiB in a preview", PREVIEW, () => asking(`’${fill(PROSE, FULL)}`)],
   [
     "15 MiB of `{}`",
-    "generation",
+    GENERATION,
     () => ({ prompt: "When?", variables: { a: list(FULL / 3 - 1, () => ({})) } }),
   ],
   [
     "100,000 values with distinct keys",
-    "generation",
+    GENERATION,
     () => ({
       prompt: "When?",
       variables: { a: list(MANY / 2, (index) => ({ [`${index}`.padEnd(280, "k")]: 0.5 })) },
@@ -66,19 +70,49 @@ export const REQUESTS = [
   ],
   [
     "100,000 invalid cited fields",
-    "generation",
+    GENERATION,
     () => ({
       prompt: "When?",
       output: { ...output, cite: Object.fromEntries(list(MANY, (at) => [`a${at}`, 0])) },
     }),
   ],
   [
-    "100,000 invalid message parts",
-    "sessions",
-    () => ({ messages: list(99, () => ({ id: "m", role: "user", parts: list(1000, () => 0) })) }),
+    "20,000 invalid message parts",
+    SESSIONS,
+    () => ({
+      messages: list(20, () => ({
+        id: "m",
+        role: "assistant",
+        parts: list(1000, () => ({ type: 0, state: 0, toolCallId: 0 })),
+      })),
+    }),
+  ],
+  ["15 MiB of spaces, in chat", SESSIONS, () => ({ ...asking(`’${fill(" ", FULL)}`), ...said("When?") })],
+  ["5,000,000 spaces, after 8 MiB of images", SESSIONS, () => ({ ...asking(`’${fill(" ", 4_999_000)}`), ...said("When?") }), () => [pictured("first")]],
+  ["8 MiB of images, in chat", SESSIONS, () => pictured("m")],
+  [
+    "15 MiB, after 8 MiB of images",
+    SESSIONS,
+    () => ({ ...asking(`’${fill(PROSE, FULL)}`), ...said("When?") }),
+    () => [pictured("first")],
+  ],
+  [
+    "15 MiB as a prompt",
+    "/v1/prompts",
+    () => ({ name: "p", examples: [{ input: `’${fill(PROSE, FULL)}`, output: "a" }], system: "a" }),
+  ],
+  [
+    "15 MiB as a line to import",
+    "/v1/import?line=2",
+    () => ({ type: "agent", name: `’${fill(PROSE, FULL)}` }),
   ],
 ];
 
 function said(text) {
   return { prompt: undefined, messages: [{ id: "m", role: "user", parts: [{ type: "text", text }] }] };
+}
+
+function pictured(id) {
+  const image = pngPart({ base64Length: 4 * 2 ** 20 });
+  return { messages: [{ id, role: "user", parts: [{ type: "text", text: "What’s this?" }, image, image] }] };
 }

@@ -16,15 +16,21 @@ export async function inspect(runtime) {
 
   const waiting = new Map();
   let lastId = 0;
+  const chunks = [];
   let contextId;
   socket.addEventListener("message", ({ data }) => {
     const { id, result, error, params } = JSON.parse(data);
     contextId ??= params?.context?.id;
+    if (params?.chunk) chunks.push(params.chunk);
     if (error || result?.exceptionDetails) waiting.get(id)?.reject(new Error(data));
     else waiting.get(id)?.resolve(result);
     waiting.delete(id);
   });
+  socket.addEventListener("close", () => {
+    for (const { reject } of waiting.values()) reject(new Error("The runtime stopped."));
+  });
   function ask(method, params) {
+    if (socket.readyState !== WebSocket.OPEN) throw new Error("The runtime stopped.");
     waiting.set(++lastId, Promise.withResolvers());
     socket.send(JSON.stringify({ id: lastId, method, params }));
     return waiting.get(lastId).promise;
@@ -44,6 +50,10 @@ export async function inspect(runtime) {
     async live() {
       await ask("Runtime.evaluate", { expression: "gc(); gc()", contextId });
       return used();
+    },
+    async snapshot() {
+      await ask("HeapProfiler.takeHeapSnapshot");
+      return chunks.splice(0).join("");
     },
     close: () => socket.close(),
   };

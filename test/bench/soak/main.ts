@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { Simulator } from "../../../src/simulator/index.ts";
@@ -17,6 +18,7 @@ const { values: flags } = parseArgs({
     seconds: { type: "string", default: "600" },
     streams: { type: "string", default: "200" },
     seed: { type: "string", default: "1" },
+    snapshots: { type: "string" },
   },
 });
 const [seconds, streams, seed] = [flags.seconds, flags.streams, flags.seed].map(Number);
@@ -24,7 +26,9 @@ if (![seconds, streams, seed].every((count) => Number.isInteger(count) && count 
   throw new Error("--seconds, --streams and --seed take whole numbers from 1.");
 
 const IDLE_TIMEOUT_MS = 5000;
-const RAMP_MS = 8000;
+const RAMP_MS = 4000;
+/** Memory is read at rest after each, since calls in flight move it by more than a slow leak would. */
+const LAPS = 3;
 const FLAKY = { d1: 0.01, kv: 0.01 };
 /** One minute of storage, as `[seconds, share of calls that fail]`. */
 const WEATHER = [
@@ -77,7 +81,7 @@ await api.client.prompts.create({
   template: "{{call}}",
 });
 
-const soak = { ...api, DB, calls, refusedReleases, sessions: [], endsAt: Date.now() + seconds * 1000 };
+const soak = { ...api, DB, calls, refusedReleases, sessions: [], endsAt: 0 };
 const isRunning = () => Date.now() < soak.endsAt;
 const nap = (ms) => sleep(Math.max(0, Math.min(ms, soak.endsAt - Date.now())));
 
@@ -96,16 +100,16 @@ async function weather() {
   await api.call("POST", "/soak/failing", { d1: 0, kv: 0 });
 }
 
-const megabytes = [];
+const busy = [];
 async function housekeeping() {
   for (await nap(20_000); isRunning(); await nap(20_000)) {
     await api.call("POST", "/soak/sweep");
-    megabytes.push(await heap.live());
+    busy.push(await heap.live());
   }
 }
 
-try {
-  const idle = await heap.live();
+async function lap() {
+  soak.endsAt = Date.now() + (seconds / LAPS) * 1000;
   await Promise.all([
     weather(),
     housekeeping(),
@@ -116,12 +120,22 @@ try {
   // The last runs are still writing their rows, or waiting to try again.
   await sleep(IDLE_TIMEOUT_MS);
   for (let sweeps = 0; sweeps < 3; sweeps++) await api.call("POST", "/soak/sweep");
+}
+
+try {
+  const atRest = [await heap.live()];
+  for (let number = 1; number <= LAPS; number++) {
+    await lap();
+    atRest.push(await heap.live());
+    if (flags.snapshots)
+      writeFileSync(join(flags.snapshots, `lap-${number}.heapsnapshot`), await heap.snapshot());
+  }
 
   const passed = report({
     seconds,
     calls,
     logged,
-    memory: { idle, megabytes, after: await heap.live() },
+    memory: { atRest, busy },
     ledger: await auditLedger(soak),
     bill: simulator.bill(),
     lapsed: await auditLeases(soak),

@@ -10,9 +10,9 @@ const RULED_OUT = [
   "wrong ledger row",
   "growing memory",
 ];
-/** Caches fill during the first third of a run, so the second is compared with the last. */
+/** Over the last lap. Caches fill during the first of a full run, and never in a short one. */
 const MAX_GROWTH_MEGABYTES = 1;
-const MIN_SAMPLES = 15;
+const FULL_SECONDS = 600;
 
 const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
 const counts = (items, keyOf) => [...Map.groupBy(items, keyOf)].map(([key, { length }]) => [key, length]);
@@ -20,11 +20,9 @@ const table = (heading, rows) => console.log(`${markdownTable([heading, ...rows]
 
 /** Prints the run, and says whether it passed. */
 export function report({ seconds, calls, logged, memory, ledger, bill, lapsed, sessions }) {
-  const { idle, megabytes, after } = memory;
-  const third = Math.floor(megabytes.length / 3);
-  const growth = mean(megabytes.slice(-third)) - mean(megabytes.slice(third, -third));
-  const isLongEnough = megabytes.length >= MIN_SAMPLES;
-  if (isLongEnough && growth > MAX_GROWTH_MEGABYTES)
+  const { atRest, busy } = memory;
+  const growth = atRest.at(-1) - atRest.at(-2);
+  if (seconds >= FULL_SECONDS && growth > MAX_GROWTH_MEGABYTES)
     calls.fault("growing memory", undefined, `${growth.toFixed(1)} MB`);
 
   const durations = calls.all.map(({ ms }) => ms);
@@ -40,12 +38,12 @@ export function report({ seconds, calls, logged, memory, ledger, bill, lapsed, s
       ["Simulator's bill, USD", bill.costNano / 1e9],
       ["Sessions", sessions],
       ["Leases left to lapse, as storage refused their release", lapsed],
-      ["Live memory before and after, MB", `${idle.toFixed(1)}, ${after.toFixed(1)}`],
-      ["Growth from the middle third to the last, MB", isLongEnough ? growth.toFixed(2) : "run too short"],
+      [
+        "Live memory at rest, first and after each lap, MB",
+        atRest.map((sample) => sample.toFixed(1)).join(", "),
+      ],
+      ["Most live memory under load, MB", Math.max(...atRest, ...busy).toFixed(1)],
     ],
-  );
-  console.log(
-    `Live memory every 20 seconds, MB: ${megabytes.map((sample) => sample.toFixed(1)).join(" ")}\n`,
   );
   table(
     ["Outcome", "Calls"],

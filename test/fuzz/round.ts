@@ -1,0 +1,116 @@
+import { dice } from "./dice.ts";
+import { Known } from "./generate.ts";
+import { answerJudge, rowReader } from "./judge.ts";
+import { operationsOf, requestMaker } from "./requests.ts";
+import { CONTRACT, JINJA_TEMPLATES, OUTPUTS, SAMPLES, SIMPLE_TEMPLATES } from "./samples.ts";
+
+const said = (id, text) => ({ message: { id, role: "user", parts: [{ type: "text", text }] } });
+const RUN = "/v1/agents/{agentId}/generation";
+
+/** An import keeps the records ahead of a conflict, and can be run again. */
+const STOPS_PART_WAY = /"code":"import_conflict"/;
+
+/** Gives the account one of everything, so that requests have something to name. */
+const OPENING = [
+  ["POST /v1/agents", { name: "Tools", tools: [{ name: "lookup", inputSchema: SAMPLES.inputSchema[0] }] }],
+  ["POST /v1/prompts", { name: "topic", template: SIMPLE_TEMPLATES[0] }],
+  ["POST /v1/prompts/{promptId}/versions", { template: JINJA_TEMPLATES[0], syntax: "jinja" }],
+  ["PUT /v1/prompts/{promptId}/labels/{label}", { version: 1 }],
+  ["PUT /v1/prompts/{promptId}/labels/{label}", { version: 2 }],
+  ["POST /v1/prompts", { name: "style", system: "Be brief." }],
+  ["POST /v1/prompts", { name: "terms", system: "Read the contract.", output: OUTPUTS[0] }],
+  ["POST /v1/prompts/check", { template: SIMPLE_TEMPLATES[1] }],
+  ["POST /v1/keys", { name: "Spare" }],
+  [`POST ${RUN}`, { promptId: "topic", variables: { topic: "tides" } }],
+  [`POST ${RUN}`, { promptId: "terms", documents: [{ text: CONTRACT }] }],
+  ["POST /v1/agents/{agentId}/preview", { prompt: "Hello" }],
+  ["POST /v1/agents/{agentId}/sessions", said("a", "Hello")],
+  ["POST /v1/agents/{agentId}/sessions/{sessionId}", said("b", "Please use lookup.")],
+  ["GET /v1/export"],
+];
+
+/** Sends `count` requests to a new deployment. It returns the faults, and counts in `outcomes` what each operation accepted. */
+export async function fuzzRound(deployment, seed, count, outcomes) {
+  const roll = dice(seed);
+  const document = (await deployment.call("GET", "/openapi.json")).body;
+  const operations = operationsOf(document);
+  for (const { name } of operations) if (!outcomes.has(name)) outcomes.set(name, { accepted: 0 });
+  const known = new Known();
+  const makeRequest = requestMaker(roll, document, known);
+  const judge = answerJudge(document);
+  const readRows = await rowReader(deployment.DB);
+  const faults = [];
+  let rows = await readRows();
+
+  async function send(operation, request) {
+    const { method, url, headers, body } = request;
+    const response = await deployment.send(method, url, undefined, { headers, body });
+    const type = response.headers.get("content-type")?.split(";")[0];
+    // Plain text has no other way to fail once it has begun.
+    const text = await response.text().catch((error) => (type === "text/plain" ? "" : Promise.reject(error)));
+    const { status } = response;
+    const before = rows;
+    rows = await readRows();
+
+    const route = new RegExp(`^${operation.path.replace(/{\w+}/g, "[^/?.][^/?]*")}(\\?|$)`);
+    const reached = method === operation.method && route.test(url) ? operation : undefined;
+    const fault =
+      judge(reached, { status, type, text }) ??
+      (status >= 400 && rows !== before && !STOPS_PART_WAY.test(text) && "a refusal that stored something");
+    if (fault)
+      faults.push({
+        operation: operation.name,
+        fault,
+        seed,
+        request: `${method} ${url.slice(0, 300)}`,
+        headers,
+        body: String(body).slice(0, 1500),
+        status,
+        answer: text.slice(0, 300),
+      });
+    if (reached && status < 400) learn(operation, request, response, type, text);
+  }
+
+  function learn({ name }, { value }, { headers }, type, text) {
+    outcomes.get(name).accepted++;
+    known.learn(`${text} ${headers.get("location")}`);
+    if (value) known.remember(name, value);
+    if (headers.has("etag")) known.remember("if-match", headers.get("etag"));
+    const cursor = /"(?:nextC|c)ursor":"([^"]+)"/.exec(text)?.[1];
+    if (cursor) known.remember(`cursor ${name}`, cursor);
+    for (const [, id] of text.matchAll(/"(toolu_\w+)"/g)) known.remember("toolCallId", id);
+    if (/json.?l|ndjson/.test(type))
+      known.remember(
+        type,
+        text
+          .trimEnd()
+          .split("\n")
+          .map((line) => JSON.parse(line)),
+      );
+  }
+
+  for (const [name, value] of OPENING) {
+    const operation = operations.find((candidate) => candidate.name === name);
+    const idOf = (name) =>
+      known.matching(name, operation.parameters.find((one) => one.name === name).schema.pattern).at(-1);
+    const url = operation.path.replace(/{(\w+)}/g, (_, name) =>
+      name === "label" ? "production" : idOf(name),
+    );
+    const headers = { "content-type": "application/json", accept: "application/json" };
+    await send(operation, { method: operation.method, url, headers, body: JSON.stringify(value), value });
+  }
+  // Deleting is rare, or little would be left to fuzz. Bodies have the most ways to go wrong.
+  const weightOf = ({ method, path, requestBody }) =>
+    method === "DELETE" || path.endsWith("disable") ? 1 : requestBody ? 8 : 3;
+  const weighted = operations.flatMap((operation) => Array(weightOf(operation)).fill(operation));
+  for (let sent = 0; sent < count; sent++) {
+    const operation = roll.pick(weighted);
+    await send(operation, makeRequest(operation));
+  }
+  for (const operation of operations) {
+    const outcome = outcomes.get(operation.name);
+    for (let tries = 0; tries < 50 && outcome.accepted === 0; tries++)
+      await send(operation, makeRequest(operation));
+  }
+  return faults;
+}
