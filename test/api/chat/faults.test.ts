@@ -174,7 +174,8 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
 
   async function checkStores(sessions) {
     await quiet();
-    // One sweep writes what KV lacks, and the next finds it there.
+    // Refused writes may have paused the move. After that, one sweep writes what KV lacks, and the next finds it.
+    app.advance(1_800_000);
     for (let n = 0; n < 3; n++) await app.settle();
     expect(sorted(marksIn(app.inKv()))).toEqual(
       sorted(sessions.flatMap(({ opener, turns }) => [opener, ...turns])),
