@@ -1,6 +1,6 @@
 import { formatReference } from "../core/prompts/reference.ts";
 import { badInput } from "../eval/text-file.ts";
-import type { FilePrompt } from "../library/registry.ts";
+import type { FilePrompt } from "../library/registry/registry.ts";
 
 export function versionName({ name, version }: { name: string; version: number }): string {
   return formatReference({ name, version });

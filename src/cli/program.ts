@@ -1,21 +1,19 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addAudit } from "./audit.ts";
-import { addCheck } from "./check.ts";
-import { addCompare } from "./compare.ts";
-import { addEval } from "./eval.ts";
-import { addExtract } from "./extract.ts";
-import { addRelease } from "./release.ts";
-import { addRender } from "./render.ts";
-import { addRun } from "./run.ts";
-import { addSync } from "./sync.ts";
-import { addTransfer } from "./transfer.ts";
+import { addCall } from "./call/commands.ts";
+import { addRender } from "./call/render.ts";
+import { addCheck } from "./check/command.ts";
+import { addCompare } from "./eval/compare.ts";
+import { addEval } from "./eval/eval.ts";
+import { addRelease } from "./release/commands.ts";
+import { addSync } from "./sync/commands.ts";
+import { addTransfer } from "./transfer/commands.ts";
 
 // A command's file imports only its options, and the rest inside its action, so that --help loads nothing heavy.
 const COMMANDS = [
   addRender,
-  addRun,
-  addExtract,
+  addCall,
   addEval,
   addCompare,
   addCheck,

@@ -1,18 +1,18 @@
 import { join, resolve } from "node:path";
 import { DEFAULT_MODEL } from "../core/models/catalog.ts";
-import { type Answered, answerCases } from "./answers.ts";
 import { hashJson } from "./golden/case.ts";
 import type { GoldenSet } from "./golden/golden-set.ts";
-import { type Grounded, ground } from "./grounding.ts";
-import { Journal } from "./journal.ts";
-import { failedLayer, type Outcome } from "./outcome.ts";
 import type { CaseResult, StreamedReport } from "./report.ts";
-import { scoreAssertions, scoreLabels } from "./score.ts";
-import { Spool } from "./spool.ts";
-import { Tally } from "./tally.ts";
-import { objectOutputOf, type PromptCall, type Target } from "./target.ts";
+import { type Answered, answerCases } from "./run/answers.ts";
+import { Journal } from "./run/journal.ts";
+import { failedLayer, type Outcome } from "./run/outcome.ts";
+import { Spool } from "./run/spool.ts";
+import { Throttle } from "./run/throttle.ts";
+import { type Grounded, ground } from "./score/grounding.ts";
+import { scoreAssertions, scoreLabels } from "./score/score.ts";
+import { Tally } from "./score/tally.ts";
+import { objectOutputOf, type PromptCall, type Target } from "./target/target.ts";
 import { badInput } from "./text-file.ts";
-import { Throttle } from "./throttle.ts";
 
 export interface EvalOptions {
   target: Target;

@@ -1,4 +1,4 @@
-import { dropOf } from "./compare.ts";
+import { dropOf } from "./compare/compare.ts";
 import { percent } from "./format/values.ts";
 import type { Comparison, Gate, StreamedReport } from "./report.ts";
 import { badInput } from "./text-file.ts";

@@ -24,5 +24,7 @@ export type { ObjectResult, Preview, RunResult } from "../core/result.ts";
 export { preview, type RunContext, run } from "../core/run.ts";
 export { anthropicProvider, type ProviderOptions } from "../provider/anthropic.ts";
 export { batchProvider } from "../provider/batch.ts";
-export { type FilePrompt, loadSchemaFile, PromptRegistry, type RenderedPrompt } from "./registry.ts";
+export { type FilePrompt, PromptRegistry } from "./registry/registry.ts";
+export { loadSchemaFile } from "./registry/schema-file.ts";
+export type { RenderedPrompt } from "./registry/text.ts";
 export { generateStructured, type StructuredCall } from "./structured.ts";

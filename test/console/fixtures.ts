@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 
 export const EXAMPLE = fileURLToPath(new URL("../../examples/contracts", import.meta.url));
 export const HOSTING = readFileSync(`${EXAMPLE}/golden/documents/hosting.txt`, "utf8");

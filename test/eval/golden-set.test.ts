@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { formatPath } from "../../src/core/output/grounding/path.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 import { jsonLines, objectPrompt, project, promptFile } from "./project.ts";
 
 const SCHEMA = {

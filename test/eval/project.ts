@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
-import { localTarget } from "../../src/eval/local-target.ts";
 import { EvalReport } from "../../src/eval/report.ts";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { localTarget } from "../../src/eval/target/local.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 
 export const INVOICE = {

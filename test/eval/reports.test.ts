@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { assertComparable, compareRuns } from "../../src/eval/compare.ts";
+import { assertComparable, compareRuns } from "../../src/eval/compare/compare.ts";
 import { toMarkdown } from "../../src/eval/format/markdown.ts";
 import { outline } from "../../src/eval/format/outline.ts";
 import { toTerminal } from "../../src/eval/format/terminal.ts";

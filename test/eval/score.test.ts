@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CATALOG } from "../../src/core/models/catalog.ts";
-import { sameValue } from "../../src/eval/equality.ts";
+import { sameValue } from "../../src/eval/score/equality.ts";
 import { harness, INVOICE, invoices, objectPrompt, promptFile, readInvoice } from "./project.ts";
 
 const DOCUMENT = "The total of this invoice is 900 in all. It is due on March 1, 2026.";

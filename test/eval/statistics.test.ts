@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { sameValue } from "../../src/eval/equality.ts";
+import { sameValue } from "../../src/eval/score/equality.ts";
 import { percentile, signTest, wilsonInterval } from "../../src/eval/statistics.ts";
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compareRuns } from "../../src/eval/compare.ts";
+import { compareRuns } from "../../src/eval/compare/compare.ts";
 import { readVariable } from "../../src/eval/golden/variable.ts";
 import { compile, renderTemplate } from "../core/prompts/support.ts";
 import { harness } from "./project.ts";

@@ -4,7 +4,7 @@ import { PreambleError } from "../../src/core/errors.ts";
 import { hasTooManyValues } from "../../src/core/json-size.ts";
 import { run } from "../../src/core/run.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 import { anthropicProvider } from "../../src/provider/anthropic.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 import { invoices, jsonLines, objectPrompt, project } from "../eval/project.ts";

@@ -9,7 +9,7 @@ import { FILTERS } from "../../src/core/prompts/jinja/filters.ts";
 import { compilePrompt } from "../../src/core/prompts/prompt.ts";
 import { formatReference, parseReference } from "../../src/core/prompts/reference.ts";
 import { plainText, render } from "../../src/core/prompts/render.ts";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 import { mutateValue, ODD_TEXTS, oddValue, repeatedly, spoilt, toJson, words } from "./mutate.ts";
 import { fuzz, parsed } from "./parser.ts";
 import { JINJA_TEMPLATES, OUTPUTS, SIMPLE_TEMPLATES } from "./samples.ts";

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { formatPromptFile, promptFileName } from "../../src/core/prompts/file.ts";
 import { compilePrompt } from "../../src/core/prompts/prompt.ts";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 
 function folderOf(files) {
   const folder = mkdtempSync(join(tmpdir(), "preamble-"));
@@ -162,6 +162,6 @@ describe("a schema file", () => {
 
 test("the registry bundles for a platform without Node's modules", async () => {
   const options = { bundle: true, write: false, metafile: true, format: "esm", platform: "browser" };
-  const { metafile } = await build({ entryPoints: ["src/library/registry.ts"], ...options });
+  const { metafile } = await build({ entryPoints: ["src/library/registry/registry.ts"], ...options });
   expect(Object.keys(metafile.inputs).filter((path) => path.includes("jiti"))).toEqual([]);
 });

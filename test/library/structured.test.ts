@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { PromptRegistry } from "../../src/library/registry.ts";
+import { PromptRegistry } from "../../src/library/registry/registry.ts";
 import { generateStructured } from "../../src/library/structured.ts";
 import { nullableFields, object, orNull, simulated, text } from "../core/output/rig.ts";
 

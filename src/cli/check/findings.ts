@@ -1,10 +1,10 @@
 import pMap from "p-map";
 import { checkPrompt, type Finding } from "../../core/cache/check.ts";
 import { type Catalog, DEFAULT_MODEL, findModel } from "../../core/models/catalog.ts";
-import type { FilePrompt } from "../../library/registry.ts";
-import type { CheckOptions } from "../check.ts";
+import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";
+import type { CheckOptions } from "./command.ts";
 import { type Problem, problemIn } from "./problem.ts";
 import { readTraffic, type Traffic, withMonthlyCost } from "./traffic.ts";
 

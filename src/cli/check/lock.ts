@@ -4,7 +4,7 @@ import type { Finding } from "../../core/cache/check-finding.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { type Catalog, DEFAULT_MODEL } from "../../core/models/catalog.ts";
 import { badInput, fileError, readJson } from "../../eval/text-file.ts";
-import type { FilePrompt } from "../../library/registry.ts";
+import type { FilePrompt } from "../../library/registry/registry.ts";
 import { versionName } from "../folder.ts";
 import { type Problem, problemIn } from "./problem.ts";
 import { signaturesOf } from "./signature.ts";

@@ -1,6 +1,6 @@
 import type { Finding } from "../../core/cache/check-finding.ts";
 import type { PreambleError } from "../../core/errors.ts";
-import type { FilePrompt } from "../../library/registry.ts";
+import type { FilePrompt } from "../../library/registry/registry.ts";
 
 /** A finding at its place in a file. Here `line` is the file's. */
 export interface Problem extends Omit<Finding, "severity"> {

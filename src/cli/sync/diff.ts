@@ -4,11 +4,11 @@ import { copiesOf } from "../../core/prompts/copies.ts";
 import { formatPromptFile } from "../../core/prompts/file.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";
 import { badInput } from "../../eval/text-file.ts";
-import { type FilePrompt, PromptRegistry } from "../../library/registry.ts";
+import { type FilePrompt, PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";
 import { EXIT, print, printJson } from "../output.ts";
-import type { SyncOptions } from "../sync.ts";
+import type { SyncOptions } from "./commands.ts";
 import { isSame } from "./mismatch.ts";
 import { readStored, type Stored, versionsByName } from "./stored.ts";
 

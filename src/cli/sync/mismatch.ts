@@ -2,7 +2,7 @@ import type { PromptVersion } from "../../client/index.ts";
 import { canonicalJson } from "../../core/json.ts";
 import { PromptDefinition } from "../../core/prompts/definition.ts";
 import { withLineFeeds } from "../../core/prompts/fingerprint.ts";
-import type { FilePrompt } from "../../library/registry.ts";
+import type { FilePrompt } from "../../library/registry/registry.ts";
 import { versionName } from "../folder.ts";
 
 type Text = Pick<PromptVersion, "fingerprint" | "included">;

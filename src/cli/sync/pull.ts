@@ -6,11 +6,11 @@ import { copiesOf } from "../../core/prompts/copies.ts";
 import { formatPromptFile, promptFileName } from "../../core/prompts/file.ts";
 import { columns } from "../../eval/format/terminal.ts";
 import { badInput, fileError } from "../../eval/text-file.ts";
-import { PromptRegistry } from "../../library/registry.ts";
-import { indexOf } from "../../library/registry-index.ts";
+import { indexOf } from "../../library/registry/file-index.ts";
+import { PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
-import type { SyncOptions } from "../sync.ts";
+import type { SyncOptions } from "./commands.ts";
 import { explainMismatch, isSame } from "./mismatch.ts";
 import { readStored, type Stored, versionsByName } from "./stored.ts";
 

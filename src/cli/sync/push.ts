@@ -1,10 +1,10 @@
 import type { Preamble } from "../../client/index.ts";
 import { columns } from "../../eval/format/terminal.ts";
-import { type FilePrompt, PromptRegistry } from "../../library/registry.ts";
+import { type FilePrompt, PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { pickFiles, placeOf } from "../folder.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
-import type { SyncOptions } from "../sync.ts";
+import type { SyncOptions } from "./commands.ts";
 import { bodyOf, includesFirst, type PushStep, planPush } from "./push-plan.ts";
 import { readStored, type Stored } from "./stored.ts";
 

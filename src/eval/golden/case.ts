@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { type Call, Document, MAX_DOCUMENTS } from "../../core/call.ts";
 import { canonicalJson, JsonObject } from "../../core/json.ts";
-import { Assertions } from "../assertions.ts";
+import { Assertions } from "../score/assertions.ts";
 import { badInput, readText } from "../text-file.ts";
 import type { Sorted } from "./columns.ts";
 import type { Label } from "./labels.ts";

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { draftCall } from "../../core/draft.ts";
 import { compileOutput } from "../../core/output/compile.ts";
 import { formatPath, parsePath } from "../../core/output/grounding/path.ts";
-import { objectOutputOf, type PromptCall } from "../target.ts";
+import { objectOutputOf, type PromptCall } from "../target/target.ts";
 import { badInput, messageOf } from "../text-file.ts";
 import { callFor, type GoldenCase, hashJson, toCase } from "./case.ts";
 import { columnSorter } from "./columns.ts";

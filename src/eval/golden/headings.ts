@@ -1,6 +1,6 @@
 import { parsePath, type Step } from "../../core/output/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
-import { Assertions } from "../assertions.ts";
+import { Assertions } from "../score/assertions.ts";
 import { badInput } from "../text-file.ts";
 import type { Shape } from "./shape.ts";
 

@@ -1,6 +1,6 @@
 import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/json.ts";
 import { EACH, formatPath, type Step } from "../../core/output/grounding/path.ts";
-import { sameValue } from "../equality.ts";
+import { sameValue } from "../score/equality.ts";
 import { badInput } from "../text-file.ts";
 import { readBoolean, readDate, readDateTime, readJsonCell } from "./cell.ts";
 import { NumberReader } from "./numbers.ts";

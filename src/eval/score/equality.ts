@@ -1,0 +1,50 @@
+import { isObject } from "../../core/json.ts";
+
+/** Without what a labeller's keyboard and a model's habits vary: case, spacing, quote marks and Unicode form. */
+export function foldText(text: string): string {
+  return text
+    .normalize("NFC")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\s+/g, " ")
+    .trim()
+    .toLowerCase();
+}
+
+const MOMENT = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
+
+function sameText(a: string, b: string): boolean {
+  return foldText(a) === foldText(b) || (MOMENT.test(a) && MOMENT.test(b) && Date.parse(a) === Date.parse(b));
+}
+
+function isNothing(value: unknown): boolean {
+  return value === null || value === undefined || (Array.isArray(value) && value.length === 0);
+}
+
+/** Lists match in any order, and objects on the keys that were labelled. Null, left out and `[]` are alike. */
+export function sameValue(expected: unknown, actual: unknown): boolean {
+  if (isNothing(expected)) return isNothing(actual);
+  if (typeof expected === "string") return typeof actual === "string" && sameText(expected, actual);
+  if (Array.isArray(expected)) return Array.isArray(actual) && sameItems(expected, actual);
+  if (!isObject(expected)) return expected === actual;
+  return (
+    isObject(actual) &&
+    Object.keys(expected).every((key) =>
+      sameValue(expected[key], Object.hasOwn(actual, key) ? actual[key] : null),
+    )
+  );
+}
+
+/** Bipartite matching, because a partly labelled object may fit an item that another label needs. */
+function sameItems(expected: unknown[], actual: unknown[]): boolean {
+  const owners = new Map<number, unknown>();
+  const place = (label: unknown, tried: Set<number>): boolean => {
+    const free = actual.findIndex((item, index) => !owners.has(index) && sameValue(label, item));
+    const index = free >= 0 ? free : actual.findIndex((item, taken) => evict(label, item, taken, tried));
+    if (index >= 0) owners.set(index, label);
+    return index >= 0;
+  };
+  const evict = (label: unknown, item: unknown, index: number, tried: Set<number>): boolean =>
+    !tried.has(index) && sameValue(label, item) && place(owners.get(index), tried.add(index));
+  return expected.length === actual.length && expected.every((label) => place(label, new Set()));
+}
