@@ -17,7 +17,7 @@ const { values } = parseArgs({
     rounds: { type: "string", default: "7" },
   },
 });
-/** The others show how CPU depends on the traffic, and are left out of the JSON and of the latency figures. */
+/** The others show how CPU depends on the traffic, in fewer rounds, and are left out of the JSON. */
 const HEADLINE = ["call", "stream", "document"];
 const known = Object.keys(WORKLOADS);
 const names = values.only?.split(",") ?? (values.json ? HEADLINE : known);
@@ -46,10 +46,10 @@ try {
   const results: Results = {};
   for (const name of names) {
     console.error(`${WORKLOADS[name].title}…`);
-    results[name] = await measure(contenders, name, {
-      rounds,
-      latency: !values.json && HEADLINE.includes(name),
-    });
+    const plan = HEADLINE.includes(name)
+      ? { rounds, latency: !values.json }
+      : { rounds: Math.min(rounds, 3), latency: false };
+    results[name] = await measure(contenders, name, plan);
   }
   for (const [who, contender] of Object.entries(contenders)) await assertLogged(who, contender, results);
   console.log(values.json ? JSON.stringify({ cpuMs: cpuMs(results) }) : report(results));
@@ -57,4 +57,4 @@ try {
   for (const { worker } of Object.values(contenders)) await worker?.runtime.dispose();
   provider.kill();
 }
-if (!values.json && !values.only) console.log(`\n${await reportStartUp(3 * rounds)}`);
+if (!values.json && !values.only) console.log(`\n${await reportStartUp(2 * rounds)}`);

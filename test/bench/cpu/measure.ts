@@ -4,6 +4,7 @@ import { load, type Timing } from "./load.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const CALLERS = 8;
+const REQUESTS_ALONE = 200;
 /** Until V8 has compiled the path of a call. The first workload warms what the others share with it. */
 const WARM_UP_ROUNDS = { call: 5, stream: 2, document: 2 };
 /** Longer than the ledger holds a row, so that what a Worker does after it has answered is counted. */
@@ -50,7 +51,7 @@ export async function measure(
       entries[index].samples.cpuMs.push((now - before[index]) / requests);
   }
 
-  const alone = latency ? Math.max(200, 2 * requests) : 0;
+  const alone = latency ? REQUESTS_ALONE : 0;
   for (let sent = 0; sent < alone; sent += 10) {
     for (const entry of entries) entry.samples.alone.push(...(await send(entry, 10, 1)));
   }
