@@ -12,6 +12,8 @@ interface AuditRow {
   user_id: string | null;
   action: string;
   subject_id: string;
+  /** Today's name of an account or a key, for an entry that has none of its own. */
+  subject_name: string | null;
   details: string;
   created_at: number;
 }
@@ -25,12 +27,15 @@ type Details = {
   from?: Position | null;
   to?: Position | null;
   forced?: boolean;
+  live?: boolean;
+  fields?: string[];
 };
 
 export function listAudit(tenant: Tenant, query: z.output<typeof AuditQuery>): Promise<Page<AuditEntry>> {
   const listing = {
     name: "audit",
-    columns: "a.*, (SELECT name FROM keys WHERE id = a.key_id) AS key_name",
+    columns: `a.*, (SELECT name FROM keys WHERE id = a.key_id) AS key_name, coalesce(
+      (SELECT name FROM accounts WHERE id = a.subject_id), (SELECT name FROM keys WHERE id = a.subject_id)) AS subject_name`,
     from: "audit a",
     where: {
       "a.account_id = ?": tenant.accountId,
@@ -50,7 +55,7 @@ function toEntry(row: AuditRow): AuditEntry {
   return {
     action: row.action,
     subjectId: row.subject_id,
-    summary: summarize(row.subject_id, details),
+    summary: summarize(row.subject_name ?? row.subject_id, details),
     details,
     keyId: row.key_id,
     keyName: row.key_name ?? "Admin key",
@@ -59,19 +64,23 @@ function toEntry(row: AuditRow): AuditEntry {
   };
 }
 
-function summarize(subjectId: string, details: Details): string {
+function summarize(subjectName: string, details: Details): string {
   const {
-    name = subjectId,
+    name = subjectName,
     version,
     fingerprint,
     label,
     from = null,
     to = null,
     forced,
+    live,
+    fields,
     ...others
   } = details;
   const subject = formatReference({ name, version, fingerprint, label });
   if (label !== undefined) return `${subject}: ${describeMove(from, to)}${forced ? " (forced)" : ""}`;
+  if (live) return `${subject} (live at once)`;
+  if (fields) return `${subject}: changed ${fields.join(", ")}`;
   const facts = Object.entries(others).map(([key, value]) => `${key} ${value}`);
   return facts.length > 0 ? `${subject}: ${facts.join(", ")}` : subject;
 }

@@ -3,13 +3,14 @@ import { PreambleError } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { PromptDefinition, type PromptLimits } from "../../core/prompts/definition.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
+import { PRODUCTION } from "../../core/prompts/reference.ts";
 import { assertMayChange, notFound, userFor } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import { unchanged } from "../edits.ts";
 import { type Change, type Guard, type Step, type Tenant, write } from "../write.ts";
 import { composePrompt } from "./compose.ts";
 import { assertAboveFloor, claimName } from "./names.ts";
-import { getPrompt, type PromptRow, selectPrompt, sourceOf, toVersion } from "./read.ts";
+import { getPrompt, type PromptRow, selectPrompt, sourceOf, toPrompt, toVersion } from "./read.ts";
 
 export type AccountLimits = PromptLimits & { prompts: number };
 
@@ -34,7 +35,7 @@ export async function createPrompt(
   assertAboveFloor(name, version, floor);
   const link = await linkTo(tenant, agentId);
 
-  return save(tenant, "prompt.create", id, prompt, [
+  return save(tenant, { action: "prompt.create", subjectId: id, details: detailsOf(prompt) }, prompt, [
     ...guards,
     ...link.guards,
     roomForPrompt(tenant, limits, id),
@@ -81,7 +82,8 @@ export async function updatePrompt(
   const link = agentId === undefined ? { agentId: row.agent_id, guards: [] } : await linkTo(tenant, agentId);
 
   const version = isNew ? next : row.version;
-  const saved = await save(tenant, "prompt.update", row.id, { ...prompt, version }, [
+  const stored = { ...prompt, version };
+  const saved = await save(tenant, updateOf(row, stored), stored, [
     current,
     ...guards,
     ...link.guards,
@@ -131,7 +133,7 @@ export async function addVersion(
   }
   assertAboveFloor(row.name, version, row.number_floor);
 
-  return save(tenant, "prompt.update", row.id, prompt, [
+  return save(tenant, updateOf(row, prompt), prompt, [
     current,
     insertVersion(tenant, row.id, prompt),
     tenant.db
@@ -150,16 +152,26 @@ export async function deletePrompt(tenant: Tenant, id: string): Promise<void> {
   ]);
 }
 
-async function save(
-  tenant: Tenant,
-  action: string,
-  id: string,
-  prompt: Prompt,
-  steps: Step[],
-): Promise<Saved> {
-  const { name, version, fingerprint } = prompt;
-  const change: Change = { action, subjectId: id, details: { name, version, fingerprint } };
-  const results = await write<PromptRow>(tenant, change, [...steps, selectPrompt(tenant, id, version)]);
+function detailsOf({ name, version, fingerprint }: Prompt): Change["details"] {
+  return { name, version, fingerprint };
+}
+
+/** With no production label, the newest version is the one that callers get, so saving it is a release. */
+function updateOf(row: PromptRow, prompt: Prompt): Change {
+  const live = prompt.version > row.version && !toPrompt(row).labels.some(({ name }) => name === PRODUCTION);
+  return {
+    action: "prompt.update",
+    subjectId: row.id,
+    details: { ...detailsOf(prompt), ...(live && { live }) },
+  };
+}
+
+async function save(tenant: Tenant, change: Change, prompt: Prompt, steps: Step[]): Promise<Saved> {
+  const id = change.subjectId;
+  const results = await write<PromptRow>(tenant, change, [
+    ...steps,
+    selectPrompt(tenant, id, prompt.version),
+  ]);
   const row = results[steps.length]?.results[0];
   if (!row) throw notFound(`Prompt ${id}`);
   return { row, prompt, isNew: true };
