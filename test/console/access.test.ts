@@ -54,6 +54,26 @@ test("a key that is revoked meanwhile leads back to the sign-in", async ({
   await see("Sign in to Preamble");
 });
 
+test("an edit outlives a revoked key, but is not shown to another account", async (t) => {
+  const { page, id: accountId, keyId, server, open, button, field } = t;
+  async function replaceKey(revoked, key) {
+    await server.client.keys.revoke(revoked);
+    await button("Create prompt").click();
+    await button("Sign in again").click();
+    await field("API key").fill(key);
+    await button("Sign in").click();
+  }
+  const next = await server.client.keys.create({ name: "Next", accountId, scopes: ["read", "write"] });
+  await open("/prompts/new");
+  await field("Template").fill("An hour's work.");
+  await replaceKey(keyId, next.key);
+  expect(await field("Template").inputValue()).toBe("An hour's work.");
+
+  page.on("dialog", (dialog) => dialog.accept());
+  await replaceKey(next.id, (await server.newAccount()).key);
+  expect(await field("Template").inputValue()).toBe("");
+});
+
 test(
   "a key that only reads is offered no change and no run",
   async ({ page, id: accountId, server, open, see, link, button, field }) => {

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { diffRows, piecesOf } from "../../src/console/editor/diff-rows.ts";
+import { keepLineEnds } from "../../src/console/editor/line-ends.ts";
 import { fieldsOf } from "../../src/console/evidence/fields.ts";
 import { passagesOf } from "../../src/console/evidence/passages.ts";
 import { money } from "../../src/console/format.ts";
@@ -33,6 +34,32 @@ describe("a diff", () => {
   test("shows long texts with nothing in common as replaced", () => {
     const lines = (word) => Array.from({ length: 1500 }, (_, i) => `${word} ${i}`).join("\n");
     expect(diffRows(lines("old"), lines("new")).filter((row) => row.changed)).toHaveLength(1500);
+  });
+});
+
+describe("line ends", () => {
+  test.each([
+    ["a\r\nb\nc\rd", "a\nbx\nc\nd", "a\r\nbx\nc\rd"],
+    ["a\r\nb\nc", "a\nnew\nb\nc", "a\r\nnew\r\nb\nc"],
+    ["a\r\nb\rc\nd", "a\nc\nd", "a\r\nc\nd"],
+    ["a\r\nb", "a\nb\nc", "a\r\nb\r\nc"],
+    ["a\rb\nc", "a\n\nc", "a\r\n\nc"],
+  ])("%j edited to %j is stored as %j", (stored, edited, expected) => {
+    expect(keepLineEnds(stored, edited)).toBe(expected);
+  });
+
+  test("never change the text that the editor shows, nor a text that was not edited", async () => {
+    const text = (...pieces) => fc.array(fc.constantFrom(...pieces)).map((list) => list.join(""));
+    const shown = (stored) => stored.replaceAll("\r\n", "\n").replaceAll("\r", "\n");
+    const property = fc.property(text("a", "\r", "\n", "\r\n"), text("a", "b", "\n"), (stored, edited) => {
+      expect(shown(keepLineEnds(stored, edited))).toBe(edited);
+      expect(keepLineEnds(stored, shown(stored))).toBe(stored);
+    });
+    await fc.assert(property, { ...SEEDED, numRuns: 2000 });
+  });
+
+  test("alone make no row of a diff differ", () => {
+    expect(diffRows("a\r\nb\r\nc", "a\nb\nd").map((row) => row.changed)).toEqual([false, false, true]);
   });
 });
 

@@ -120,6 +120,131 @@ test("an edit survives another view, and overwrites no one else's unless asked",
   expect((await client.prompts.versions.get(id, 3)).definition).toEqual({ template: "Mine.", ...kept });
 });
 
+test("typing in a CRLF text changes only what was typed", async (t) => {
+  const { page, client, open, link, field, see } = t;
+  const texts = { system: "One 😀\r\nTwo\r\nThree", template: "Go\r\non." };
+  const { id } = await client.prompts.create({ name: "windows", ...texts });
+  await open(`/prompts/${id}`);
+  await field("System").focus();
+  for (const key of ["Control+Home", "ArrowDown", "End"]) await page.keyboard.press(key);
+  await page.keyboard.type("!\nMore");
+  await page.keyboard.press("Control+s");
+  await see("Saved windows@v2");
+  expect(await client.prompts.get(id)).toMatchObject({ ...texts, system: "One 😀\r\nTwo!\r\nMore\r\nThree" });
+  await link("Versions").click();
+  await see("More", page.locator("ins"));
+  expect(await page.locator("ins").allTextContents()).toEqual(["Two!", "More"]);
+});
+
+test("a save leaves the fields that someone else changed, and a discard shows them", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  const { id } = await client.prompts.create({ name: "terms", system: "Old.", template: "Go." });
+  await open(`/prompts/${id}`);
+  await field("Template").fill("Mine.");
+  await client.prompts.update(id, { name: "renamed", system: "Theirs." });
+  await button("Save").click();
+  await button("Save anyway").click();
+  await see("Saved renamed@v3");
+  expect(await client.prompts.get(id)).toMatchObject({ system: "Theirs.", template: "Mine." });
+
+  await field("Template").fill("Again.");
+  await client.prompts.update(id, { system: "Newer." });
+  await button("Save").click();
+  await see("Someone else saved");
+  await button("Discard").click();
+  await see("Newer.");
+  await field("Template").fill("Last.");
+  await see("Unsaved changes");
+  expect(await button("Save anyway").count()).toBe(0);
+  await link("Open in playground").click();
+  await see("This runs the saved text");
+
+  await link("Agents").click();
+  await link("Default").click();
+  await field("Instructions").fill("Mine.");
+  await client.agents.update("default", { maxTokens: 700 });
+  await button("Save").click();
+  await button("Save anyway").click();
+  await see("Saved Default");
+  expect(await client.agents.get("default")).toMatchObject({ instructions: "Mine.", maxTokens: 700 });
+
+  await link("Settings").click();
+  await field("Name").fill("Legal");
+  await link("Runs").click();
+  await client.accounts.updateOwn({ keepText: true });
+  await link("Settings").click();
+  await button("Save").click();
+  await see("Legal", page.getByRole("banner"));
+  expect((await client.accounts.own()).keepText).toBe(true);
+});
+
+test("an old version of a long history is compared and run, with JSON for Jinja", async (t) => {
+  const { page, client, server, open, button, card, field, see } = t;
+  const template = (n) => `Take ${n}: {% for item in items %}{{ item.sku }};{% endfor %}`;
+  const { id } = await client.prompts.create({ name: "order", syntax: "jinja", template: template(1) });
+  for (let n = 2; n <= 60; n++) await client.prompts.update(id, { template: template(n) });
+  await open(`/prompts/${id}/versions?to=3`);
+  await see("v2 → v3", card("Template"));
+
+  await page.goto(`${server.url}/playground?prompt=${id}`);
+  const options = field("Version").locator("option");
+  await options.filter({ hasText: "older" }).waitFor({ state: "attached" });
+  while ((await options.last().textContent()) !== "v1") {
+    const count = await options.count();
+    await field("Version").selectOption("older");
+    await expect.poll(() => options.count(), { timeout: 20_000 }).toBeGreaterThan(count);
+  }
+  expect(await field("Version").inputValue()).toBe("60");
+  await field("Version").selectOption("2");
+  await field("items is JSON").check();
+  await field("items").fill('[{"sku": "A1"}, {"sku": "B2"}]');
+  await card("Answer of v2").waitFor();
+  await button("Run").click();
+  await see("Take 2: A1;B2;", card("Answer of v2"));
+});
+
+test("a stream that breaks shows its error, and loses neither the answer so far nor a chat's message", async (t) => {
+  const { page, server, open, button, link, card, field, see } = t;
+  const broken = { text: "First half. Other part.", deltas: 2, thinkingTokens: 0, fault: "close" };
+  server.simulator.script(broken, broken);
+  await open("/playground");
+  await field("Message").fill("Hello");
+  await button("Run").click();
+  await card("Answer").getByRole("alert").waitFor();
+  await see("First half", card("Answer"));
+
+  await link("Sessions").click();
+  await link("New chat").click();
+  await field("Message").fill("Where is my order?");
+  await button("Send").click();
+  await page.getByRole("alert").waitFor();
+  await link("Agents").click();
+  await see("No instructions");
+  await page.goBack();
+  expect(await field("Message").inputValue()).toBe("Where is my order?");
+});
+
+test(
+  "a quote is marked in the right one of several documents, past emoji and CRLF, on a phone",
+  async (t) => {
+    const { client, server, open, button, card, drop, see } = t;
+    const { id } = await client.prompts.create({ name: "fee", template: "Extract.", output: FEE_OUTPUT });
+    const citations = [{ field: "fee", quote: "a fee of USD 90 each month" }];
+    server.simulator.script({ json: { fee: 90, law: null, citations } });
+    await open(`/playground?prompt=${id}`);
+    await drop(`${"Rahmenvertrag_".repeat(8)}.txt`, "Nothing 😀 here.");
+    await see("Rahmenvertrag");
+    await drop("b.txt", "\ufeff👩‍👩‍👧 e\u0301 </document>\r\n\r\nThey pay a fee of\r\nUSD 90 each month. 😀");
+    await see("b.txt");
+    await button("Run").click();
+    await card("Answer of v1").getByRole("link", { name: /^fee/ }).click();
+    expect(await card("b.txt").locator("mark").textContent()).toBe("a fee of\r\nUSD 90 each month");
+    const title = card("b.txt").getByRole("heading");
+    expect(await title.evaluate((h) => h.clientHeight < 30 && h.scrollWidth <= h.clientWidth)).toBe(true);
+  },
+  { viewport: { width: 360, height: 740 } },
+);
+
 test("an answer shows as it streams, and Stop keeps what came", async ({
   open,
   server,

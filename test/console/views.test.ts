@@ -70,6 +70,38 @@ test("usage adds up the ledger, marks releases, and leads from a cause to its ru
   await see("-$0.25 saved");
 });
 
+test("a version is a release when no production label holds it back", async (t) => {
+  const { client, page, open, see } = t;
+  const { id } = await client.prompts.create({ name: "reply", template: "One." });
+  await client.prompts.update(id, { template: "Two." });
+  await client.prompts.update(id, { metadata: { team: "support" } });
+  await client.prompts.versions.create(id, { template: "Nine.", version: 9 });
+  await client.prompts.versions.create(id, { template: "Five.", version: 5 });
+  await client.labels.set(id, "production", { version: 2 });
+  await client.prompts.update(id, { template: "Ten." });
+  await client.runs.get((await client.generate({ promptId: id })).id);
+  await open("/usage");
+  await page.getByText("Dashed lines mark 3 releases").click();
+  await see("not set -> v2");
+  const marked = await page.locator("details a").allTextContents();
+  expect(marked.map((summary) => summary.replace(/\+\w{8}/, ""))).toEqual([
+    "reply@v2 (live at once)",
+    "reply@v9 (live at once)",
+    "reply@production: not set -> v2",
+  ]);
+});
+
+test("the activity names an account and a key, and not their ids", async (t) => {
+  const { client, server, keyId, page, open, see } = t;
+  await client.accounts.updateOwn({ name: "Legal" });
+  await client.accounts.updateOwn({ keepText: true });
+  await server.client.keys.update(keyId, { requestsPerMinute: 900 });
+  await open("/activity");
+  await see("Legal: changed keepText");
+  await see("requestsPerMinute 900");
+  expect(await page.getByRole("table").textContent()).not.toMatch(/ten_|key_/);
+});
+
 test("a report is browsed by field, layer and changed case, and another file is refused", async (t) => {
   const { page, server, open, link, card, drop, see } = t;
   const text = await report(server);

@@ -2,20 +2,23 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { OwnAccount } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
+import { Drafts, useEditing } from "../editor/drafts.ts";
+import { SaveBar } from "../editor/save-bar.tsx";
 import { count, words } from "../format.ts";
-import { useAction } from "../hooks/use-action.ts";
-import { useForm } from "../hooks/use-form.ts";
 import { useQuery } from "../hooks/use-query.ts";
-import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Facts } from "../ui/facts.tsx";
 import { Checkbox, TextField } from "../ui/field.tsx";
-import { Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { ErrorNotice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { SecretDialog } from "../ui/secret-dialog.tsx";
 import { toast } from "../ui/toast.tsx";
+
+const drafts = new Drafts((account: OwnAccount | undefined) => ({
+  name: account?.name ?? "",
+  keepText: account?.keepText ?? false,
+  webhookUrl: account?.webhookUrl ?? "",
+}));
 
 export function Settings(): VNode {
   const { client } = useAccess();
@@ -25,7 +28,7 @@ export function Settings(): VNode {
       <Loaded query={query}>
         {(account) => (
           <div class="split">
-            <AccountForm account={account} onSaved={query.reload} />
+            <AccountForm account={account} onSaved={query.replace} />
             <Card title="Deployment">
               <Facts
                 facts={{
@@ -49,39 +52,34 @@ export function Settings(): VNode {
   );
 }
 
-function AccountForm({ account, onSaved }: { account: OwnAccount; onSaved: () => void }): VNode {
+function AccountForm({
+  account,
+  onSaved,
+}: {
+  account: OwnAccount;
+  onSaved: (account: OwnAccount) => void;
+}): VNode {
   const { client, can, refresh } = useAccess();
   const disabled = !can("write");
   const [secret, setSecret] = useState<string>();
-  const [form, change] = useForm({
-    name: account.name,
-    keepText: account.keepText,
-    webhookUrl: account.webhookUrl ?? "",
-  });
-
-  const save = useAction(async () => {
-    const url = form.webhookUrl.trim() || null;
+  const editing = useEditing(drafts, account, async (draft, { edited }) => {
     // Sending the address again would replace the signing secret.
-    const saved = await client.accounts.updateOwn({
-      ...form,
-      webhookUrl: url === account.webhookUrl ? undefined : url,
-    });
-    setSecret(saved.webhookSecret);
+    const { webhookSecret, ...updated } = await client.accounts.updateOwn(
+      edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
+    );
+    const saved = { ...account, ...updated };
+    setSecret(webhookSecret);
     toast("Saved the settings");
-    onSaved();
+    onSaved(saved);
     await refresh();
+    return saved;
   });
+  const { draft, change } = editing;
 
   return (
-    <Card title="Account">
-      <Form onSubmit={save.run}>
-        <TextField
-          label="Name"
-          required
-          disabled={disabled}
-          value={form.name}
-          onValue={(name) => change({ name })}
-        />
+    <div class="stack">
+      <Card title="Account">
+        <TextField label="Name" disabled={disabled} value={draft.name} onValue={(name) => change({ name })} />
         <TextField
           label="Webhook for alarms"
           inputMode="url"
@@ -89,20 +87,15 @@ function AccountForm({ account, onSaved }: { account: OwnAccount; onSaved: () =>
             disabled ? "Only a key with the write scope sees it." : "A new address gets a new signing secret."
           }
           disabled={disabled}
-          value={form.webhookUrl}
-          onValue={(webhookUrl) => change({ webhookUrl })}
+          value={draft.webhookUrl}
+          onValue={(url) => change({ webhookUrl: url.trim() })}
         />
-        <Checkbox disabled={disabled} checked={form.keepText} onChecked={(keepText) => change({ keepText })}>
+        <Checkbox disabled={disabled} checked={draft.keepText} onChecked={(keepText) => change({ keepText })}>
           Keep each run's input and answer{" "}
           <span class="muted">Any key with the read scope can then see them.</span>
         </Checkbox>
-        <ErrorNotice error={save.error} />
-        <div class="row">
-          <Button type="submit" tone="primary" disabled={disabled} busy={save.pending}>
-            Save
-          </Button>
-        </div>
-      </Form>
+      </Card>
+      <SaveBar editing={editing} verb="Save" />
       {secret && (
         <SecretDialog
           title="The webhook's signing secret"
@@ -110,6 +103,6 @@ function AccountForm({ account, onSaved }: { account: OwnAccount; onSaved: () =>
           onClose={() => setSecret(undefined)}
         />
       )}
-    </Card>
+    </div>
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Agent, AgentCreate } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
-import { Drafts, useEditing } from "../editor/drafts.ts";
+import { Drafts, type Save, useEditing } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import { json } from "../format.ts";
 import { parseJson, parseNumber } from "../input.ts";
@@ -38,17 +38,27 @@ function bodyOf({ name, instructions, tools, model, effort, maxTokens }: Draft):
 
 export const drafts = new Drafts(draftOf);
 
-export function AgentForm({ agent, onSaved }: { agent?: Agent; onSaved: (agent: Agent) => void }): VNode {
+interface Props {
+  /** Absent for a new one. */
+  agent?: Agent;
+  onSaved: (agent: Agent) => void;
+  reload?: () => void;
+}
+
+export function AgentForm({ agent, onSaved, reload }: Props): VNode {
   const { client, can } = useAccess();
   const readOnly = !can("write");
-  const editing = useEditing(drafts, agent, async (draft, ifMatch) => {
+  const editing = useEditing(drafts, agent, write, reload);
+
+  async function write(draft: Draft, { ifMatch, edited }: Save): Promise<Agent> {
     const saved = await (agent
-      ? client.agents.update(agent.id, bodyOf(draft), { ifMatch })
+      ? client.agents.update(agent.id, edited(bodyOf(draft)), { ifMatch })
       : client.agents.create(bodyOf(draft)));
     toast(`Saved ${saved.name}`);
     onSaved(saved);
     return saved;
-  });
+  }
+
   const bind = (field: keyof Draft) => ({
     value: editing.draft[field],
     onValue: (value: string): void => editing.change({ [field]: value }),

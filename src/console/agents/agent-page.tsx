@@ -69,7 +69,7 @@ export function AgentPage(): VNode {
     >
       <ErrorNotice error={toggle.error} />
       <Loaded query={query}>
-        {(agent) => <AgentForm key={agent.id} agent={agent} onSaved={query.replace} />}
+        {(agent) => <AgentForm key={agent.id} agent={agent} onSaved={query.replace} reload={query.reload} />}
       </Loaded>
     </Page>
   );

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { type OwnAccount, Preamble, PreambleError, type Scope } from "../../client/index.ts";
+import { Store } from "../store.ts";
 import { forgetKey } from "./key.ts";
 
 export type Right = Scope | "admin";
@@ -22,23 +23,32 @@ export function useAccess(): Access {
   return access;
 }
 
-export async function connect(apiKey: string, onAccess: (access: Access) => void): Promise<void> {
+export async function connect(apiKey: string, onRefresh: (access: Access) => void): Promise<Access> {
   // fetch refuses such a header, which would read as a network fault.
   if (/[^ -~]/.test(apiKey)) {
     throw new PreambleError("unauthorized", "This has a character that no key has. Copy the key again.");
   }
   const client = new Preamble({ apiKey, baseUrl: location.origin });
-  async function refresh(): Promise<void> {
+  async function read(): Promise<Access> {
     const account = await client.accounts.own();
     const { admin, scopes } = account.key;
-    onAccess({
+    return {
       client,
       account,
-      refresh,
+      refresh: async () => onRefresh(await read()),
       can: (right) => (right === "admin" ? admin : scopes.includes(right)),
-    });
+    };
   }
-  await refresh();
+  return read();
+}
+
+/** The key was revoked while it was in use. */
+export const lapsed = new Store(false);
+
+/** Unlike `signOut`, it keeps unsaved edits, for another key of the same account to save. */
+export function signInAgain(): void {
+  forgetKey();
+  lapsed.set(true);
 }
 
 /** Loading the page again also drops the drafts, documents and answers that are in memory. */

@@ -3,7 +3,8 @@ import { useEffect, useState } from "preact/hooks";
 import { LocationProvider } from "preact-iso/router";
 import { PreambleError } from "../../client/index.ts";
 import { useAction } from "../hooks/use-action.ts";
-import { type Access, AccessContext, connect } from "./access.ts";
+import { useStore } from "../store.ts";
+import { type Access, AccessContext, connect, lapsed } from "./access.ts";
 import { forgetKey, storedKey, storeKey } from "./key.ts";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
@@ -11,10 +12,15 @@ import { SignIn } from "./sign-in.tsx";
 export function App(): VNode | null {
   const [access, setAccess] = useState<Access>();
   const [restoring, setRestoring] = useState(true);
+  const hasLapsed = useStore(lapsed);
   const signIn = useAction(async (key: string) => {
     try {
-      await connect(key, setAccess);
+      const next = await connect(key, setAccess);
       storeKey(key);
+      // What is in memory belongs to the account that was open.
+      if (access && access.account.id !== next.account.id) return location.reload();
+      setAccess(next);
+      lapsed.set(false);
     } catch (error) {
       if (error instanceof PreambleError && error.code === "unauthorized") forgetKey();
       throw error;
@@ -27,7 +33,7 @@ export function App(): VNode | null {
     else setRestoring(false);
   }, []);
 
-  if (!access) return restoring ? null : <SignIn signIn={signIn} />;
+  if (!access || hasLapsed) return restoring ? null : <SignIn signIn={signIn} />;
   return (
     <AccessContext.Provider value={access}>
       <LocationProvider>

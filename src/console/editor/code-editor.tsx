@@ -3,6 +3,7 @@ import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { createEditor, type PrismEditor } from "prism-code-editor";
 import type { Language } from "./languages.ts";
 import "./languages.ts";
+import { keepLineEnds, splitLines } from "./line-ends.ts";
 
 interface Props {
   label: string;
@@ -30,14 +31,17 @@ export function CodeEditor(props: Props): VNode {
   useLayoutEffect(() => {
     const created = createEditor(host.current, { language, wordWrap: true });
     Object.assign(created.textarea, { id, name });
-    created.textarea.addEventListener("input", () => latest.current.onValue(created.textarea.value));
+    created.textarea.addEventListener("input", () => {
+      const { value, onValue } = latest.current;
+      onValue(keepLineEnds(value, created.textarea.value));
+    });
     editor.current = created;
     return created.remove;
   }, []);
 
   useLayoutEffect(() => {
     if (!editor.current) return;
-    editor.current.setOptions({ language, value, readOnly });
+    editor.current.setOptions({ language, value: splitLines(value).join("\n"), readOnly });
     editor.current.textarea.readOnly = Boolean(readOnly);
   }, [language, value, readOnly]);
 

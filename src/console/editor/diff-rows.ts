@@ -1,4 +1,5 @@
 import { diffArrays, diffWordsWithSpace } from "diff";
+import { splitLines } from "./line-ends.ts";
 
 /** A diff's cost grows with the square of the edits. Past this many, the texts show as replaced whole. */
 const MAX_LINE_EDITS = 2000;
@@ -43,7 +44,7 @@ export function diffRows(before: string, after: string): DiffRow[] {
 }
 
 function linesOf(text: string): Line[] {
-  return text ? text.split("\n").map((line, index) => ({ number: index + 1, text: line })) : [];
+  return text ? splitLines(text).map((line, index) => ({ number: index + 1, text: line })) : [];
 }
 
 function facing(before: Line[], after: Line[], changed: boolean): DiffRow[] {

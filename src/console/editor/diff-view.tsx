@@ -14,6 +14,7 @@ export function DiffView({ before, after }: { before: string; after: string }): 
 
   return (
     <div class="diff">
+      {!near.includes(true) && <p class="card-body muted">Only the line ends differ.</p>}
       {rows.map((row, index) => {
         if (unfolded || near[index]) {
           return (

@@ -4,14 +4,16 @@ import { Store, useStore } from "../store.ts";
 
 interface Saved {
   id: string;
-  etag: string;
+  etag?: string;
 }
 
 /** `base` is the record as it was when the typing began, so that a save cannot undo someone else's. */
 type Edit<Stored, Draft> = { base: Stored | undefined; draft: Draft };
 
 /** Unsaved forms by record id, with "" for a new record. They survive a look at another view. */
-export class Drafts<Stored extends Saved, Draft> extends Store<ReadonlyMap<string, Edit<Stored, Draft>>> {
+export class Drafts<Stored extends Saved, Draft extends object> extends Store<
+  ReadonlyMap<string, Edit<Stored, Draft>>
+> {
   readonly draftOf: (record: Stored | undefined) => Draft;
 
   constructor(draftOf: (record: Stored | undefined) => Draft) {
@@ -24,13 +26,30 @@ export class Drafts<Stored extends Saved, Draft> extends Store<ReadonlyMap<strin
 
   keep(base: Stored | undefined, draft: Draft): void {
     const id = base?.id ?? "";
-    if (JSON.stringify(draft) === JSON.stringify(this.draftOf(base))) this.discard(id);
+    if (editedFields(this.draftOf(base), draft).length === 0) this.discard(id);
     else this.set(new Map(this.value).set(id, { base, draft }));
   }
 
   discard(id: string): void {
     this.set(new Map([...this.value].filter(([other]) => other !== id)));
   }
+}
+
+function editedFields(before: object, after: object): string[] {
+  const old = new Map(Object.entries(before));
+  return Object.entries(after).flatMap(([field, value]) =>
+    JSON.stringify(value) === JSON.stringify(old.get(field)) ? [] : field,
+  );
+}
+
+function pick(values: object, fields: string[]): object {
+  return Object.fromEntries(Object.entries(values).filter(([field]) => fields.includes(field)));
+}
+
+export interface Save {
+  ifMatch: string | undefined;
+  /** Keeps the fields of a request that were edited, so that an update leaves the others as they are stored. */
+  edited: <Body extends object>(body: Body) => Partial<Body>;
 }
 
 export interface Editing<Draft> {
@@ -41,10 +60,11 @@ export interface Editing<Draft> {
   save: Action<[overwrite: boolean]>;
 }
 
-export function useEditing<Stored extends Saved, Draft>(
+export function useEditing<Stored extends Saved, Draft extends object>(
   drafts: Drafts<Stored, Draft>,
   record: Stored | undefined,
-  write: (draft: Draft, ifMatch: string | undefined) => Promise<Stored>,
+  write: (draft: Draft, save: Save) => Promise<Stored>,
+  reload?: () => void,
 ): Editing<Draft> {
   const id = record?.id ?? "";
   const stored = useMemo(() => ({ base: record, draft: drafts.draftOf(record) }), [record]);
@@ -53,17 +73,27 @@ export function useEditing<Stored extends Saved, Draft>(
 
   const save = useAction(async (overwrite: boolean) => {
     const { base, draft } = current();
-    const saved = await write(draft, overwrite ? undefined : base?.etag);
-    const typedSince = drafts.value.get(id)?.draft;
+    const fields = editedFields(drafts.draftOf(base), draft);
+    const saved = await write(draft, {
+      ifMatch: overwrite ? undefined : base?.etag,
+      edited: (body) => pick(body, fields),
+    });
+    const latest = drafts.value.get(id)?.draft ?? draft;
     drafts.discard(id);
-    if (typedSince && typedSince !== draft) drafts.keep(saved, typedSince);
+    // What was typed during the save is the start of the next edit.
+    drafts.keep(saved, { ...drafts.draftOf(saved), ...pick(latest, editedFields(draft, latest)) });
   });
 
   return {
     draft: current().draft,
     unsaved,
     change: (fields) => drafts.keep(current().base, { ...current().draft, ...fields }),
-    discard: () => drafts.discard(id),
+    discard() {
+      drafts.discard(id);
+      save.clearError();
+      // The reason may be that someone else has saved.
+      reload?.();
+    },
     save,
   };
 }

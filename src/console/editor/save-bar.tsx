@@ -15,8 +15,8 @@ export function SaveBar<Draft>({ editing, verb }: { editing: Editing<Draft>; ver
     <div class="save-bar">
       {overtaken ? (
         <Notice tone="bad" action={<Button onClick={() => save.run(true)}>Save anyway</Button>}>
-          Someone else saved a change while you were editing. If you save anyway, yours becomes the version
-          after theirs.
+          Someone else saved a change while you were editing. If you save anyway, the fields that you edited
+          replace theirs, and the others stay as they saved them.
         </Notice>
       ) : (
         <ErrorNotice error={save.error} />

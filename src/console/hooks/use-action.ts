@@ -5,6 +5,7 @@ export interface Action<Args extends unknown[]> {
   run: (...args: Args) => Promise<void>;
   pending: boolean;
   error: unknown;
+  clearError: () => void;
 }
 
 export function useAction<Args extends unknown[]>(act: (...args: Args) => Promise<unknown>): Action<Args> {
@@ -24,5 +25,5 @@ export function useAction<Args extends unknown[]>(act: (...args: Args) => Promis
       running.current = false;
     }
   }
-  return { run, pending, error };
+  return { run, pending, error, clearError: () => setState({ pending: running.current }) };
 }

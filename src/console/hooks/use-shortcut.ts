@@ -6,7 +6,7 @@ export const MODIFIER = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "C
 export function useShortcut(key: string, act: () => void): void {
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent): void => {
-      if (!(event.metaKey || event.ctrlKey) || event.key !== key) return;
+      if (!(event.metaKey || event.ctrlKey) || event.key.toLowerCase() !== key.toLowerCase()) return;
       event.preventDefault();
       if (!document.querySelector("dialog[open]")) act();
     };

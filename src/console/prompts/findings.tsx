@@ -17,7 +17,7 @@ interface Finding {
   line?: number;
 }
 
-interface Check {
+export interface Check {
   findings: Finding[];
   variables: string[];
   state: "blank" | "checking" | "checked";

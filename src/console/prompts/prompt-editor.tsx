@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Prompt, PromptUpdate } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
-import { useEditing } from "../editor/drafts.ts";
+import { type Save, useEditing } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import { count } from "../format.ts";
 import { Card } from "../ui/card.tsx";
@@ -17,22 +17,25 @@ interface Props {
   /** Absent for a new one. */
   prompt?: Prompt;
   onSaved: (prompt: Prompt) => void;
+  reload?: () => void;
 }
 
-export function PromptEditor({ prompt, onSaved }: Props): VNode {
+export function PromptEditor({ prompt, onSaved, reload }: Props): VNode {
   const { client, can, account } = useAccess();
   const readOnly = !can("write");
-  const editing = useEditing(drafts, prompt, async (draft, ifMatch) => {
+  const editing = useEditing(drafts, prompt, write, reload);
+  const { draft, change } = editing;
+  const check = useFindings(draft);
+
+  async function write(draft: Draft, { ifMatch, edited }: Save): Promise<Prompt> {
     const identity = { name: draft.name, agentId: draft.agentId || null };
     const saved = prompt
-      ? await client.prompts.update(prompt.id, { ...identity, ...asUpdate(draft) }, { ifMatch })
+      ? await client.prompts.update(prompt.id, edited({ ...identity, ...asUpdate(draft) }), { ifMatch })
       : await client.prompts.create({ ...identity, ...definitionOf(draft) });
     toast(`Saved ${saved.ref}`);
     onSaved(saved);
     return saved;
-  });
-  const { draft, change } = editing;
-  const check = useFindings(draft);
+  }
 
   const text = (field: "system" | "template", label: string, purpose: string, limit: number): VNode => (
     <CodeEditor
@@ -66,7 +69,7 @@ export function PromptEditor({ prompt, onSaved }: Props): VNode {
         </div>
         <div class="stack aside">
           <Findings check={check} />
-          <Variables names={check.variables} draft={draft} change={change} readOnly={readOnly} />
+          <Variables check={check} draft={draft} change={change} readOnly={readOnly} />
           <PromptSettings draft={draft} change={change} readOnly={readOnly} />
         </div>
       </div>

@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-
 import { useLocation, useRoute } from "preact-iso/router";
 import type { Prompt } from "../../client/index.ts";
 import { address } from "../address.ts";
@@ -23,7 +22,8 @@ export function PromptPage(): VNode {
   const { id = "" } = useRoute().params;
   const { client } = useAccess();
   const query = useQuery((signal) => client.prompts.get(id, { signal }), [id]);
-  if (query.data?.id === id) return <OpenPrompt key={id} prompt={query.data} onSaved={query.replace} />;
+  if (query.data?.id === id)
+    return <OpenPrompt key={id} prompt={query.data} onSaved={query.replace} reload={query.reload} />;
   return (
     <Page title="Prompt" parent={PARENT}>
       <Loaded query={query}>{() => null}</Loaded>
@@ -31,7 +31,13 @@ export function PromptPage(): VNode {
   );
 }
 
-function OpenPrompt({ prompt, onSaved }: { prompt: Prompt; onSaved: (prompt: Prompt) => void }): VNode {
+interface Props {
+  prompt: Prompt;
+  onSaved: (prompt: Prompt) => void;
+  reload: () => void;
+}
+
+function OpenPrompt({ prompt, onSaved, reload }: Props): VNode {
   const { client, can } = useAccess();
   const { route } = useLocation();
   const { params } = useRoute();
@@ -78,7 +84,7 @@ function OpenPrompt({ prompt, onSaved }: { prompt: Prompt; onSaved: (prompt: Pro
           ["Releases", `/prompts/${id}/releases`, tab === "releases"],
         ]}
       />
-      {!tab && <PromptEditor prompt={prompt} onSaved={onSaved} />}
+      {!tab && <PromptEditor prompt={prompt} onSaved={onSaved} reload={reload} />}
       {tab === "versions" && <Versions prompt={prompt} />}
       {tab === "releases" && <Releases prompt={prompt} />}
     </Page>

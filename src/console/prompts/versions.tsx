@@ -4,18 +4,19 @@ import type { Prompt, PromptVersion } from "../../client/index.ts";
 import type { Label } from "../../contract/labels.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
-import { everyItem, usePages } from "../hooks/use-pages.ts";
+import { everyItem } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Time } from "../ui/facts.tsx";
 import { type Option, SelectField } from "../ui/field.tsx";
-import { Loaded } from "../ui/loaded.tsx";
+import { Loaded, Skeleton } from "../ui/loaded.tsx";
 import { More } from "../ui/more.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { LabelBadge } from "./label-badge.tsx";
 import { PromoteDialog } from "./promote-dialog.tsx";
+import { useVersions } from "./use-versions.ts";
 import { VersionDiff } from "./version-diff.tsx";
 
 export function Versions({ prompt }: { prompt: Prompt }): VNode {
@@ -23,11 +24,12 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
   const [search, setSearch] = useSearch();
   const [promoting, setPromoting] = useState(false);
   const { id } = prompt;
-  const pages = usePages((cursor) => client.prompts.versions.list(id, { cursor }), [id]);
+  const to = Number(search.to) || prompt.version;
+  const pages = useVersions(id, to);
   const labels = useQuery(() => everyItem(client.labels.list(id)), [id]);
   const numbers = pages.data?.map(({ version }) => version) ?? [];
-  const to = Number(search.to) || prompt.version;
   const from = Number(search.from) || numbers.find((version) => version < to);
+  const isKnown = from !== undefined || !pages.more;
   const others = numbers
     .filter((version) => version !== to)
     .map((version): Option => [`${version}`, `Against v${version}`]);
@@ -37,7 +39,7 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
       {(versions) => (
         <div class="split narrow-first">
           <Card title="History" flush>
-            <nav class="picks" aria-label="Versions">
+            <nav class="picks versions" aria-label="Versions">
               {versions.map((version) => (
                 <VersionLink
                   key={version.version}
@@ -52,7 +54,7 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
           <div class="stack">
             <div class="toolbar">
               <h2>v{to}</h2>
-              {others.length > 0 && (
+              {isKnown && others.length > 0 && (
                 <SelectField
                   bare
                   label="Compare with"
@@ -75,7 +77,7 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
               )}
             </div>
             <ErrorNotice error={labels.error} retry={labels.reload} />
-            <VersionDiff promptId={id} from={from} to={to} />
+            {isKnown ? <VersionDiff promptId={id} from={from} to={to} /> : <Skeleton />}
           </div>
           {promoting && labels.data && (
             <PromoteDialog

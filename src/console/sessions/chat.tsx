@@ -104,7 +104,9 @@ export function Chat(): VNode {
           )}
         </Loaded>
         <div ref={end} class="chat-end" />
-        {can("run") && pages.data && <Composer calls={pendingCalls(newest)} send={send} />}
+        {can("run") && pages.data && (
+          <Composer chatId={id ?? agentId} calls={pendingCalls(newest)} send={send} />
+        )}
       </div>
     </Page>
   );

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { PreambleError, type ToolResult } from "../../client/index.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
+import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
 import { AreaField } from "../ui/field.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
@@ -10,14 +11,23 @@ import type { PendingCall } from "./message.tsx";
 
 export type Turn = { message?: string; toolResults?: ToolResult[] };
 
+/** What is typed and not sent, by chat. It survives a look at another view. */
+const unsent = new Store<ReadonlyMap<string, string[]>>(new Map());
+
 interface Props {
+  /** The session, or before its first turn the agent. */
+  chatId: string;
   /** While there are any, the model waits for their results and not for a message. */
   calls: PendingCall[];
   send: (turn: Turn, signal: AbortSignal) => Promise<void>;
 }
 
-export function Composer({ calls, send }: Props): VNode {
-  const [texts, setTexts] = useState<string[]>([]);
+export function Composer({ chatId, calls, send }: Props): VNode {
+  const texts = useStore(unsent).get(chatId) ?? [];
+  // A new chat gets its id while its first turn is under way.
+  const latestId = useRef(chatId);
+  latestId.current = chatId;
+  const setTexts = (texts: string[]): void => unsent.set(new Map(unsent.value).set(latestId.current, texts));
   const stop = useRef<AbortController | null>(null);
   const labels = calls.length > 0 ? calls.map(({ name }) => `Result of ${name}`) : ["Message"];
   const filled = labels.every((_, index) => texts[index]?.trim());
@@ -31,7 +41,8 @@ export function Composer({ calls, send }: Props): VNode {
       await send(calls.length > 0 ? { toolResults } : { message: texts[0] }, stop.current.signal);
     } catch (error) {
       // A turn that did not finish is not stored, so its text comes back, ahead of anything typed since.
-      setTexts((typed) => texts.map((text, index) => [text, typed[index]].filter(Boolean).join("\n\n")));
+      const typed = unsent.value.get(latestId.current) ?? [];
+      setTexts(texts.map((text, index) => [text, typed[index]].filter(Boolean).join("\n\n")));
       if (!(error instanceof PreambleError && error.code === "request_aborted")) throw error;
     }
   });

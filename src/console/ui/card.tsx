@@ -15,7 +15,9 @@ export function Card({ title, note, actions, flush, children }: Props): VNode {
     <section class="card" aria-label={title}>
       {title && (
         <header>
-          <h2>{title}</h2>
+          <h2 class="clip" title={title}>
+            {title}
+          </h2>
           <span class="muted grow">{note}</span>
           {actions}
         </header>

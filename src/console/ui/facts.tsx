@@ -43,7 +43,7 @@ export function Time({ at }: { at: string }): VNode {
 export function Ref({ to }: { to: string }): VNode {
   const at = to.search(/\+[0-9a-f]{8}$/);
   return (
-    <span class="mono">
+    <span class="mono" title={to}>
       {at < 0 ? to : to.slice(0, at)}
       {at >= 0 && <span class="muted">{to.slice(at)}</span>}
     </span>

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
-import { signOut } from "../app/access.ts";
+import { signInAgain } from "../app/access.ts";
 import { storedKey } from "../app/key.ts";
 import type { Tone } from "./badge.tsx";
 import { Button } from "./button.tsx";
@@ -31,7 +31,7 @@ export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => vo
   if (!error) return null;
   const known = error instanceof PreambleError ? error : undefined;
   const revoked = known?.code === "unauthorized" && storedKey() !== null;
-  const act = revoked ? signOut : retry;
+  const act = revoked ? signInAgain : retry;
   return (
     <Notice
       tone="bad"

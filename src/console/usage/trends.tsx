@@ -23,6 +23,11 @@ const TRENDS: (Look & { title: string; field: "costUsd" | "savedUsd" | "hitRate"
   },
 ];
 
+/** A busy day's releases would push the chart from under the pointer. */
+function noteOn(releases: AuditEntry[]): string | undefined {
+  return releases.length > 1 ? plural(releases.length, "release") : releases[0]?.summary;
+}
+
 export function Trends({ report, releases }: { report: UsageReport; releases: AuditEntry[] }): VNode {
   const [pointed, setPointed] = useState<number | null>(null);
   const { days, series, moves, marks } = useMemo(() => {
@@ -37,7 +42,7 @@ export function Trends({ report, releases }: { report: UsageReport; releases: Au
     };
   }, [report, releases]);
   const date = pointed === null ? undefined : days[pointed];
-  const released = pointed !== null && moves[pointed]?.map(({ summary }) => summary).join("; ");
+  const released = pointed !== null && noteOn(moves[pointed] ?? []);
 
   return (
     <>

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import type { UsageTotals } from "../../client/index.ts";
-import type { AuditEntry } from "../../contract/audit.ts";
 import { useAccess } from "../app/access.ts";
 import { compact, count, day, decimal, money, percent, plural } from "../format.ts";
 import { useQuery } from "../hooks/use-query.ts";
@@ -18,6 +17,7 @@ import { OpenAlarms } from "./alarms.tsx";
 import { Breakdown } from "./breakdown.tsx";
 import { Losses } from "./losses.tsx";
 import { shifted, today } from "./period.ts";
+import { releasesSince } from "./releases.ts";
 import { Trends } from "./trends.tsx";
 
 const LENGTHS = [7, 14, 30];
@@ -30,19 +30,8 @@ export function Usage(): VNode {
   const to = search.to && Date.parse(search.to) ? shifted(search.to, 0) : today();
   const scope = { from: shifted(to, 1 - length), to, promptId, agentId };
 
-  async function releases(signal: AbortSignal): Promise<AuditEntry[]> {
-    const moves: AuditEntry[] = [];
-    for await (const entry of client.audit.list(
-      { action: "label", subjectId: promptId, limit: 200 },
-      { signal },
-    )) {
-      if (entry.createdAt < scope.from) break;
-      moves.unshift(entry);
-    }
-    return moves;
-  }
   const query = useQuery(
-    (signal) => Promise.all([client.usage.get(scope, { signal }), releases(signal)]),
+    (signal) => Promise.all([client.usage.get(scope, { signal }), releasesSince(client, scope, signal)]),
     [JSON.stringify(scope)],
   );
   const later = shifted(to, length);
@@ -85,7 +74,7 @@ export function Usage(): VNode {
       </div>
       <OpenAlarms promptId={promptId} agentId={agentId} />
       <Loaded query={query}>
-        {([report, moves]) =>
+        {([report, releases]) =>
           report.totals.requestCount === 0 ? (
             <Card flush>
               <Empty icon="chart" title="No runs in this period">
@@ -95,7 +84,7 @@ export function Usage(): VNode {
           ) : (
             <div class="stack">
               <Totals totals={report.totals} />
-              <Trends report={report} releases={moves} />
+              <Trends report={report} releases={releases} />
               <Losses losses={report.losses} scope={scope} />
               <Breakdown scope={scope} />
             </div>

@@ -1,0 +1,15 @@
+import { useEffect } from "preact/hooks";
+import type { PromptVersion } from "../../client/index.ts";
+import { useAccess } from "../app/access.ts";
+import { type Pages, usePages } from "../hooks/use-pages.ts";
+
+/** A prompt's versions, newest first. Pages are loaded until one holds a version below `reach`. */
+export function useVersions(promptId: string, reach = Infinity): Pages<PromptVersion> {
+  const { client } = useAccess();
+  const pages = usePages((cursor) => client.prompts.versions.list(promptId, { cursor }), [promptId]);
+  const oldest = pages.data?.at(-1)?.version ?? 0;
+  useEffect(() => {
+    if (oldest >= reach) pages.more?.run();
+  }, [oldest, reach]);
+  return pages;
+}
