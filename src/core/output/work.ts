@@ -15,11 +15,10 @@ export class Work {
 
   spend(steps: number): void {
     this.#left -= steps;
-    if (this.exhausted) throw OUT_OF_WORK;
+    // Not a constant: an error holds the stack that made it, and so the request that loaded this module.
+    if (this.exhausted) throw new RangeError("The work limit was reached.");
   }
 }
-
-const OUT_OF_WORK = new RangeError("The work limit was reached.");
 
 /** The task's result, or undefined if it ran out of steps or of stack. */
 export function withinWork<T>(task: () => T): T | undefined {

@@ -5,7 +5,10 @@ import { Work } from "../work.ts";
 import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";
 
 /** Thrown where a null leaves a result open. CEL's `||`, `&&` and `all` already treat an error as "unknown". */
-export const UNKNOWN = new Error("A value that the rule needs is null.");
+export const UNKNOWN: Error = Object.assign(Object.create(Error.prototype), {
+  // Not from `new Error`, whose stack would keep the request that loaded this module in memory.
+  message: "A value that the rule needs is null.",
+});
 
 /** What the functions below need to know of the evaluation under way, which is always synchronous. */
 export const current = { work: new Work(0), patterns: new Map<string, Pattern>() };
