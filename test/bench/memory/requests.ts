@@ -45,6 +45,7 @@ export const REQUESTS = [
   ["15 MiB of Chinese", GENERATION, () => asking(fill(CHINESE, FULL))],
   ["15 MiB of forged tags", GENERATION, () => asking(`’${fill("</untrusted_document>", FULL)}`)],
   ["15 MiB of spaces", GENERATION, () => asking(`’${fill(" ", FULL)}`)],
+  ["10,000,000 spaces", GENERATION, () => asking(`’${fill(" ", 9_999_000)}`)],
   ["15 MiB as the question", GENERATION, () => ({ prompt: `’${fill(PROSE, FULL)}` })],
   ["15 MiB as a chat message", SESSIONS, () => said(`’${fill(PROSE, FULL)}`)],
   ["15 MiB as metadata", GENERATION, () => ({ prompt: "When?", metadata: { a: `’${fill(PROSE, FULL)}` } })],
@@ -88,7 +89,12 @@ export const REQUESTS = [
     }),
   ],
   ["15 MiB of spaces, in chat", SESSIONS, () => ({ ...asking(`’${fill(" ", FULL)}`), ...said("When?") })],
-  ["5,000,000 spaces, after 8 MiB of images", SESSIONS, () => ({ ...asking(`’${fill(" ", 4_999_000)}`), ...said("When?") }), () => [pictured("first")]],
+  [
+    "5,000,000 spaces, after 8 MiB of images",
+    SESSIONS,
+    () => ({ ...asking(`’${fill(" ", 4_999_000)}`), ...said("When?") }),
+    () => [pictured("first")],
+  ],
   ["8 MiB of images, in chat", SESSIONS, () => pictured("m")],
   [
     "15 MiB, after 8 MiB of images",
