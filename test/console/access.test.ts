@@ -126,6 +126,19 @@ test("a key is made, shown once and revoked", async ({ page, id, server, open, s
   await expect(server.clientFor(secret).accounts.own()).rejects.toMatchObject({ code: "unauthorized" });
 });
 
+test("renaming a key does not give back a scope that was taken meanwhile", async (t) => {
+  const { id: accountId, server, open, button, field } = t;
+  const { keys } = server.client;
+  const { id } = await keys.create({ name: "App", accountId, scopes: ["run", "write"] });
+  await open(`/keys?account=${accountId}`, ADMIN_KEY);
+  await button("Edit App").click();
+  await field("Name").fill("Billing app");
+  await keys.update(id, { scopes: ["run"] });
+  await button("Save").click();
+  await button("Edit Billing app").waitFor();
+  expect((await keys.list({ accountId })).data.find((key) => key.id === id).scopes).toEqual(["run"]);
+});
+
 test("saving the settings keeps the webhook's secret unless its address changed", async ({
   page,
   client,

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Key, Scope } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
+import { editedFields, pick } from "../editor/edits.ts";
 import { useForm } from "../hooks/use-form.ts";
 import { parseNumber } from "../input.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -36,8 +37,11 @@ export function KeyDialog({ accountId, existing, onSaved, onClose }: Props): VNo
       monthlyLimitUsd: parseNumber("The monthly limit", form.limit) ?? null,
       requestsPerMinute: parseNumber("Requests a minute", form.rate) ?? null,
     };
-    if (existing) await client.keys.update(existing.id, settings).then(() => onSaved());
-    else onSaved((await client.keys.create({ ...settings, accountId })).key);
+    if (!existing) return onSaved((await client.keys.create({ ...settings, accountId })).key);
+    // A field that was left alone is not sent, or a rename could give back a scope that was taken meanwhile.
+    const fields = editedFields(existing, settings);
+    if (fields.length > 0) await client.keys.update(existing.id, pick(settings, fields));
+    onSaved();
   }
 
   return (

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { type Action, useAction } from "../hooks/use-action.ts";
 import { Store, useStore } from "../store.ts";
+import { editedFields, pick } from "./edits.ts";
 
 interface Saved {
   id: string;
@@ -33,17 +34,6 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   discard(id: string): void {
     this.set(new Map([...this.value].filter(([other]) => other !== id)));
   }
-}
-
-function editedFields(before: object, after: object): string[] {
-  const old = new Map(Object.entries(before));
-  return Object.entries(after).flatMap(([field, value]) =>
-    JSON.stringify(value) === JSON.stringify(old.get(field)) ? [] : field,
-  );
-}
-
-function pick(values: object, fields: string[]): object {
-  return Object.fromEntries(Object.entries(values).filter(([field]) => fields.includes(field)));
 }
 
 export interface Save {
