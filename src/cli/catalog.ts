@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Catalog, catalogWith, ModelOverrides } from "../core/models/catalog.ts";
-import { badInput, messageOf } from "../eval/text-file.ts";
+import { badInput, messageOf } from "../eval/bad-input.ts";
 import type { Settings } from "./settings.ts";
 
 export function catalogOf({ PREAMBLE_MODELS = "{}" }: Settings): Catalog {

@@ -1,5 +1,5 @@
 import { Preamble } from "../client/index.ts";
-import { badInput } from "../eval/text-file.ts";
+import { badInput } from "../eval/bad-input.ts";
 import { readSettings } from "./settings.ts";
 
 /** How many requests a command has open at once. */

@@ -1,5 +1,5 @@
 import { formatReference } from "../core/prompts/reference.ts";
-import { badInput } from "../eval/text-file.ts";
+import { badInput } from "../eval/bad-input.ts";
 import type { FilePrompt } from "../library/registry/registry.ts";
 
 export function versionName({ name, version }: { name: string; version: number }): string {

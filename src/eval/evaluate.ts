@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { DEFAULT_MODEL } from "../core/models/catalog.ts";
+import { badInput } from "./bad-input.ts";
 import { hashJson } from "./golden/case.ts";
 import type { GoldenSet } from "./golden/golden-set.ts";
 import type { CaseResult, StreamedReport } from "./report.ts";
@@ -12,7 +13,6 @@ import { type Grounded, ground } from "./score/grounding.ts";
 import { scoreAssertions, scoreLabels } from "./score/score.ts";
 import { Tally } from "./score/tally.ts";
 import { objectOutputOf, type PromptCall, type Target } from "./target/target.ts";
-import { badInput } from "./text-file.ts";
 
 export interface EvalOptions {
   target: Target;

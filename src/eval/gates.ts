@@ -1,7 +1,7 @@
+import { badInput } from "./bad-input.ts";
 import { dropOf } from "./compare/compare.ts";
 import { percent } from "./format/values.ts";
 import type { Comparison, Gate, StreamedReport } from "./report.ts";
-import { badInput } from "./text-file.ts";
 
 /** The least accuracy of one field, or of each field that has no floor of its own. */
 export interface Floor {

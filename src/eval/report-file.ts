@@ -3,12 +3,13 @@ import { access, mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
+import { badInput, fileError } from "./bad-input.ts";
 import { toJson } from "./format/json.ts";
 import { toJunit } from "./format/junit.ts";
 import { toMarkdown } from "./format/markdown.ts";
 import { outline } from "./format/outline.ts";
 import { type Comparison, EvalReport, type StreamedReport } from "./report.ts";
-import { badInput, fileError, readJson } from "./text-file.ts";
+import { readJson } from "./text-file.ts";
 
 type Format = (report: StreamedReport | Comparison) => AsyncIterable<string>;
 

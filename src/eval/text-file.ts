@@ -1,28 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { PreambleError } from "../core/errors.ts";
-
-const CAUSES = new Map([
-  ["ENOENT", "there is no such file or folder"],
-  ["EISDIR", "it is a folder"],
-  ["EACCES", "permission was denied"],
-  ["ERR_ENCODING_INVALID_ENCODED_DATA", 'it is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8")'],
-]);
-
-/** A fault in a file or an option that the user gave. */
-export function badInput(message: string): PreambleError {
-  return new PreambleError("validation_failed", message);
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-export function fileError(action: "read" | "write", path: string, error: unknown): PreambleError {
-  const cause = CAUSES.get(Object(error).code) ?? messageOf(error);
-  return badInput(`Cannot ${action} ${path}: ${cause}.`);
-}
+import { badInput, fileError, messageOf } from "./bad-input.ts";
 
 /** With `\n` line ends, so that a checkout on Windows sends the model the same text. `-` is standard input. */
 export async function readText(path: string): Promise<string> {

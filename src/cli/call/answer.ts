@@ -1,9 +1,9 @@
 import { assertComplete } from "../../core/incomplete.ts";
 import { totalInput } from "../../core/models/cost.ts";
 import type { RunResult } from "../../core/result.ts";
+import { badInput } from "../../eval/bad-input.ts";
 import { count, usd } from "../../eval/format/values.ts";
 import { objectOutputOf } from "../../eval/target/target.ts";
-import { badInput } from "../../eval/text-file.ts";
 import type { CallOptions } from "../options.ts";
 import { note, printJson, write } from "../output.ts";
 import { buildCall } from "./build-call.ts";

@@ -1,7 +1,7 @@
+import { badInput } from "../../eval/bad-input.ts";
 import { localTarget } from "../../eval/target/local.ts";
 import { remoteTarget } from "../../eval/target/remote.ts";
 import type { Target } from "../../eval/target/target.ts";
-import { badInput } from "../../eval/text-file.ts";
 import { PromptRegistry } from "../../library/registry/registry.ts";
 import type { ProviderOptions } from "../../provider/anthropic.ts";
 import { catalogOf } from "../catalog.ts";

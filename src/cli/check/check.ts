@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { badInput } from "../../eval/bad-input.ts";
 import { oneLine } from "../../eval/format/values.ts";
-import { badInput } from "../../eval/text-file.ts";
 import { PromptRegistry } from "../../library/registry/registry.ts";
 import { catalogOf } from "../catalog.ts";
 import { pickFiles } from "../folder.ts";

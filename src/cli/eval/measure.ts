@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { badInput, fileError } from "../../eval/bad-input.ts";
 import { evaluate } from "../../eval/evaluate.ts";
 import { toJson } from "../../eval/format/json.ts";
 import { outline } from "../../eval/format/outline.ts";
@@ -9,7 +10,6 @@ import { type GoldenSet, openGoldenSet } from "../../eval/golden/golden-set.ts";
 import { type Comparison, SIMULATED_NOTICE, type StreamedReport } from "../../eval/report.ts";
 import { prepareReportFile, writeReport } from "../../eval/report-file.ts";
 import type { PromptCall, Target } from "../../eval/target/target.ts";
-import { badInput, fileError } from "../../eval/text-file.ts";
 import { buildCall } from "../call/build-call.ts";
 import { openTarget } from "../call/open-target.ts";
 import { EXIT, note, print, printAll } from "../output.ts";

@@ -1,8 +1,8 @@
 import pMap from "p-map";
 import { describePosition } from "../../core/prompts/position.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";
+import { badInput } from "../../eval/bad-input.ts";
 import { columns } from "../../eval/format/terminal.ts";
-import { badInput } from "../../eval/text-file.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";
 import type { DeploymentOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";

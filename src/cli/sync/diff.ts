@@ -3,7 +3,7 @@ import type { PromptVersion } from "../../client/index.ts";
 import { copiesOf } from "../../core/prompts/copies.ts";
 import { formatPromptFile } from "../../core/prompts/file.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";
-import { badInput } from "../../eval/text-file.ts";
+import { badInput } from "../../eval/bad-input.ts";
 import { type FilePrompt, PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";

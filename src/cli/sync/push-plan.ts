@@ -6,7 +6,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { copiesOf } from "../../core/prompts/copies.ts";
 import { fileFault } from "../../core/prompts/file.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";
-import { badInput } from "../../eval/text-file.ts";
+import { badInput } from "../../eval/bad-input.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY } from "../deployment.ts";
 import { explainMismatch, isSame } from "./mismatch.ts";

@@ -1,3 +1,4 @@
+import { badInput } from "../bad-input.ts";
 import {
   type Change,
   type Comparison,
@@ -8,7 +9,6 @@ import {
 } from "../report.ts";
 import { sameValue } from "../score/equality.ts";
 import { signTest } from "../statistics.ts";
-import { badInput } from "../text-file.ts";
 import { type Pairable, pairCases } from "./pairing.ts";
 
 /** One field of one case, over its repeats. `sample` is a miss if there was one. */
@@ -25,7 +25,11 @@ interface CaseTrials extends Pairable {
 }
 
 /** The share of its trials that each run got right, and how many fields that stands for. */
-type Pair = [baseline: number, candidate: number, weight: number];
+interface Pair {
+  was: number;
+  is: number;
+  weight: number;
+}
 
 const ROUNDING = 1e-9;
 
@@ -42,20 +46,22 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
 
   const paired = new Set<CaseTrials>();
   for (const [then, now] of pairCases(before, after)) {
-    const sum: Pair = [0, 0, 0];
+    const sum: Pair = { was: 0, is: 0, weight: 0 };
     for (const [path, b] of now.fields) {
       const a = then.fields.get(path);
       if (!a || !sameLabel(a.sample, b.sample)) continue;
       const [was, is] = [a.right / a.total, b.right / b.total];
-      if (!fields.get(path)?.push([was, is, 1])) fields.set(path, [[was, is, 1]]);
-      sum[0] += was;
-      sum[1] += is;
-      sum[2]++;
+      const pairs = fields.get(path) ?? [];
+      pairs.push({ was, is, weight: 1 });
+      fields.set(path, pairs);
+      sum.was += was;
+      sum.is += is;
+      sum.weight++;
       if (is > was) flips.fixed.push(flipOf(now.id, a.sample, b.sample));
       if (is < was) flips.broke.push(flipOf(now.id, b.sample, a.sample));
     }
-    unpairedFields += new Set([...then.fields.keys(), ...now.fields.keys()]).size - sum[2];
-    if (sum[2] === 0) continue;
+    unpairedFields += new Set([...then.fields.keys(), ...now.fields.keys()]).size - sum.weight;
+    if (sum.weight === 0) continue;
     overall.push(sum);
     paired.add(then).add(now);
     cost.baseline += then.costUsd / then.runs;
@@ -163,12 +169,12 @@ function flipOf(id: string, worse: FieldResult, better: FieldResult): Flip {
 }
 
 function changeOf(pairs: Pair[]): Change {
-  const sum = (column: 0 | 1 | 2): number => pairs.reduce((total, pair) => total + pair[column], 0);
-  const fixed = pairs.filter(([was, is]) => is - was > ROUNDING).length;
-  const broke = pairs.filter(([was, is]) => was - is > ROUNDING).length;
+  const sum = (column: keyof Pair): number => pairs.reduce((total, pair) => total + pair[column], 0);
+  const fixed = pairs.filter(({ was, is }) => is - was > ROUNDING).length;
+  const broke = pairs.filter(({ was, is }) => was - is > ROUNDING).length;
   return {
-    baseline: sum(0) / sum(2),
-    candidate: sum(1) / sum(2),
+    baseline: sum("was") / sum("weight"),
+    candidate: sum("is") / sum("weight"),
     fixed,
     broke,
     pValue: signTest(fixed, broke),

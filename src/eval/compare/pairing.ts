@@ -13,7 +13,9 @@ export function pairCases<Case extends Pairable>(before: Case[], after: Case[]):
   for (const keyOf of [(one: Case) => one.inputHash + one.id, (one: Case) => one.inputHash]) {
     const free = new Map<string, Case[]>();
     for (const one of before.filter((other) => !taken.has(other)).reverse()) {
-      if (!free.get(keyOf(one))?.push(one)) free.set(keyOf(one), [one]);
+      const equals = free.get(keyOf(one)) ?? [];
+      equals.push(one);
+      free.set(keyOf(one), equals);
     }
     for (const one of after) {
       const partner = partners.has(one) ? undefined : free.get(keyOf(one))?.pop();

@@ -1,7 +1,7 @@
 import { isObject } from "../../core/json.ts";
 import { formatPath, type Step } from "../../core/output/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
-import { badInput, messageOf } from "../text-file.ts";
+import { badInput, messageOf } from "../bad-input.ts";
 import { assertIntact, readJsonCell } from "./cell.ts";
 import { type Heading, placeAmong, readHeading } from "./headings.ts";
 import { type Label, readLabels, UNLABELLED } from "./labels.ts";

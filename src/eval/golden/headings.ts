@@ -1,7 +1,7 @@
 import { parsePath, type Step } from "../../core/output/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
+import { badInput } from "../bad-input.ts";
 import { Assertions } from "../score/assertions.ts";
-import { badInput } from "../text-file.ts";
 import type { Shape } from "./shape.ts";
 
 const SINGLE = ["id", "document", "documentPath", "documents", "question", "tags", "critical"];

@@ -1,7 +1,7 @@
 import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/json.ts";
 import { EACH, formatPath, type Step } from "../../core/output/grounding/path.ts";
+import { badInput } from "../bad-input.ts";
 import { sameValue } from "../score/equality.ts";
-import { badInput } from "../text-file.ts";
 import { readBoolean, readDate, readDateTime, readJsonCell } from "./cell.ts";
 import { NumberReader } from "./numbers.ts";
 import { type Shape, typeOf } from "./shape.ts";

@@ -1,4 +1,4 @@
-import { badInput } from "../text-file.ts";
+import { badInput } from "../bad-input.ts";
 
 const POINT_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/;
 const COMMA_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$/;

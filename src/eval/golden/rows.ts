@@ -3,8 +3,9 @@ import { pipeline } from "node:stream";
 import { CsvError, parse } from "csv-parse";
 import { z } from "zod";
 import { isObject } from "../../core/json.ts";
+import { badInput, messageOf } from "../bad-input.ts";
 import { shown } from "../format/values.ts";
-import { badInput, messageOf, readChunks, readJson, readLines } from "../text-file.ts";
+import { readChunks, readJson, readLines } from "../text-file.ts";
 
 /** One case as the file has it: the keys of a JSON object, or the cells of a CSV row under their headings. */
 export interface Row {

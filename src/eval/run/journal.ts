@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from "node:fs";
 import { z } from "zod";
+import { fileError } from "../bad-input.ts";
 import { type BatchLog, callKeyOf } from "../target/target.ts";
-import { fileError } from "../text-file.ts";
 import { failedLayer, Outcome } from "./outcome.ts";
 
 const Entry = z.union([

@@ -4,7 +4,7 @@ import type { Call } from "../../core/call.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { compilePrompt, type Prompt } from "../../core/prompts/prompt.ts";
 import type { RunResult } from "../../core/result.ts";
-import { badInput } from "../text-file.ts";
+import { badInput } from "../bad-input.ts";
 import type { Target } from "./target.ts";
 
 /** Refusals that come before any spend, and pass. The client itself never retries. */
