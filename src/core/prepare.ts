@@ -40,6 +40,9 @@ const NEAR_LIMIT = 0.9;
 const FAR_UNDER = 0.85;
 /** One ratio does not fit every section exactly, and there is only one refit. */
 const REFIT_HEADROOM = 1.01;
+/** Padding has so few tokens that a window takes more of it than a Worker's memory. A turn is also stored. */
+const MAX_MESSAGE_LENGTH = 10_000_000;
+const MAX_TURN_LENGTH = 5_000_000;
 
 /**
  * Builds one request, as an extension of the `earlier` one if that has room. Near the limit the provider counts it,
@@ -125,6 +128,7 @@ async function build(
       details: { budget: fitted.report },
     });
   }
+  assertHoldable(fitted.sent, chat ? MAX_TURN_LENGTH : MAX_MESSAGE_LENGTH);
 
   const prefixes = prefixesOf(settings, fitted.blocks);
   const markers = planMarkers(prefixes, reuse, model, now(), { override: call.cache, chat });
@@ -152,4 +156,11 @@ async function messageBlock(
   model: Model,
 ): Promise<Block> {
   return { kind, name: kind, place, content, ...(await measureContent(content, model)) };
+}
+
+function assertHoldable(sent: Block[], limit: number): void {
+  const length = sent.reduce((sum, { content }) => sum + ("text" in content ? content.text.length : 0), 0);
+  if (length <= limit) return;
+  const message = `After trimming, the message has ${length} characters, and the limit is ${limit}. Remove padding, or send less.`;
+  throw new PreambleError("invalid_request", message, { status: 413 });
 }

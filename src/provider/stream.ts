@@ -43,7 +43,7 @@ class Assembler {
         this.#meter(toUsage(event.usage, this.#usage));
         break;
       case "message_stop":
-        if (!this.#stop.stop_reason) throw streamFailed();
+        if (typeof this.#stop.stop_reason !== "string") throw streamFailed();
         this.reply = toReply({ ...this.#stop, content: this.#wholeBlocks() }, this.#usage);
         break;
       case "error":

@@ -123,6 +123,8 @@ export const APPROXIMATE = {
     render(call, "a{% for x in a %}{% for y in a %}{% endfor %}{% endfor %}", {
       a: list(Math.sqrt(n / 2) | 0),
     }),
+  "Characters in the message": (n) => preview({ documents: [{ text: "a".padEnd(n) }] }),
+  "Characters in a turn": (n) => chat({ message: message([hello]), documents: [{ text: "a".padEnd(n) }] }),
   "Bytes in a stored version": (n) => save({ tools: tools(10, text(n / 10)) }),
   "Tokens in a Jinja tag": (n) => jinja(`{{ [${list(n / 2)}] | length }}`),
   "Characters in `output`": (n) => output({ a: { type: "string", description: text(n) } }),
