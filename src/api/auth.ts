@@ -11,7 +11,7 @@ import type { ApiContext, ApiEnv } from "./route.ts";
 /** `admin` is the admin key alone, and `any` is every valid key. */
 export type Need = Scope | "admin" | "any";
 
-export const ADMIN_KEY_ID = "admin";
+const ADMIN_KEY_ID = "admin";
 /** A larger body, or a chunked one, is not read for a key that has yet to be looked up. */
 const STRANGERS_BODY_BYTES = 1_000_000;
 
@@ -36,9 +36,7 @@ export function needs(need: Need, body: MiddlewareHandler = limitBody): Guarded 
 export function needsWithBody(need: Need): Guarded {
   const signInLast: MiddlewareHandler<ApiEnv> = async (c, next) => {
     const keyHash = await identify(c);
-    const isLarge =
-      c.req.header("Transfer-Encoding") !== undefined ||
-      Number(c.req.header("Content-Length")) > STRANGERS_BODY_BYTES;
+    const isLarge = Number(c.req.header("Content-Length") ?? Infinity) > STRANGERS_BODY_BYTES;
     if (isLarge && !c.var.isolate.directory.knows(keyHash)) await findCaller(c);
     await next();
     if (c.error && !c.var.signInTried) await signIn(c, need);

@@ -10,10 +10,15 @@ import { needsWithBody } from "./auth.ts";
 import { resolveCall } from "./call.ts";
 import { acceptedType, describeInHeaders, reply } from "./reply.ts";
 import { json, jsonBody, router } from "./route.ts";
-import { plainText, uiMessages } from "./stream-formats.ts";
+import { plainText, type StreamFormat, uiMessages } from "./stream-formats.ts";
 
 export const generation = router();
 const shared = { tags: ["Generation"], request: { params: AgentParams, body: jsonBody(GenerationBody) } };
+
+function formatFor(type: string): StreamFormat | undefined {
+  if (type === "application/json") return undefined;
+  return type === "text/plain" ? plainText() : uiMessages(newId("msg"));
+}
 
 generation.openapi(
   createRoute({
@@ -38,14 +43,8 @@ generation.openapi(
     const { call, context } = await resolveCall(c, "run", c.req.valid("param"), { ...body, question });
     const id = newId("turn");
     const type = acceptedType(c, ["text/plain", "text/event-stream", "application/json"]);
-    const format =
-      type === "text/plain"
-        ? plainText()
-        : type === "text/event-stream"
-          ? uiMessages(newId("msg"))
-          : undefined;
     c.header(HEADERS.runId, id);
-    return reply(c, format, 200, (listener) => run(call, { ...context, ...listener, id }));
+    return reply(c, formatFor(type), 200, (listener) => run(call, { ...context, ...listener, id }));
   },
 );
 

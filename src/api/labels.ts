@@ -9,8 +9,8 @@ import {
   MovedLabel,
 } from "../contract/labels.ts";
 import { PromptParams } from "../contract/prompts.ts";
-import { getLabel, listLabels } from "../store/labels.ts";
-import { type LabelAddress, moveLabel, removeLabel, rollBackLabel } from "../store/labels-move.ts";
+import { type LabelAddress, moveLabel, removeLabel, rollBackLabel } from "../store/labels/move.ts";
+import { getLabel, listLabels } from "../store/labels/read.ts";
 import { needs } from "./auth.ts";
 import { type ApiContext, json, jsonBody, NO_CONTENT, router } from "./route.ts";
 

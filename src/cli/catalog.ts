@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { messageOf } from "../core/errors.ts";
 import { type Catalog, catalogWith, ModelOverrides } from "../core/models/catalog.ts";
-import { badInput, messageOf } from "../eval/bad-input.ts";
+import { badInput } from "../eval/bad-input.ts";
 import type { Settings } from "./settings.ts";
 
 export function catalogOf({ PREAMBLE_MODELS = "{}" }: Settings): Catalog {

@@ -8,7 +8,7 @@ import type { Prompt } from "./prompts/prompt.ts";
 import { type Rendered, type RenderedText, render } from "./prompts/render.ts";
 import { assertQuotable, assertSendable } from "./sendable.ts";
 
-export const DEFAULT_MAX_TOKENS = 16_000;
+const DEFAULT_MAX_TOKENS = 16_000;
 
 /** A call with every setting decided and every template rendered, before it is fitted. */
 export interface Draft {

@@ -137,3 +137,7 @@ export function validationFailed(issues: Issue[]): PreambleError {
 export function invalidField(path: string, message: string): PreambleError {
   return validationFailed([{ code: "custom", location: "body", path, message }]);
 }
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

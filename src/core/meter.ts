@@ -1,7 +1,7 @@
 import { type CacheReport, explainCache } from "./cache/outcome.ts";
 import { NO_REUSE } from "./cache/reuse.ts";
 import type { Call } from "./call.ts";
-import { estimateTokens } from "./context/tokens.ts";
+import { estimateTokens } from "./context/tokens/estimate.ts";
 import type { Refit } from "./context/warnings.ts";
 import type { Draft } from "./draft.ts";
 import { PreambleError } from "./errors.ts";

@@ -2,7 +2,7 @@ import { type Marker, planMarkers } from "./cache/planner.ts";
 import { NO_REUSE, type Reuse } from "./cache/reuse.ts";
 import type { Call } from "./call.ts";
 import type { Block, BlockKind, Prefix } from "./context/block.ts";
-import { ContextBudget } from "./context/budget.ts";
+import { ContextBudget } from "./context/budget/budget.ts";
 import { type Fitted, fit } from "./context/fit.ts";
 import { effortOf, layOutPrefix, toRequest } from "./context/layout.ts";
 import { measureContent, measureFixed } from "./context/measure.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CacheReport } from "./cache/outcome.ts";
 import { Marker } from "./cache/planner.ts";
 import { BLOCK_KINDS } from "./context/block.ts";
-import { BudgetReport } from "./context/budget.ts";
+import { BudgetReport } from "./context/budget/budget.ts";
 import { JsonObject } from "./json.ts";
 import { Usage } from "./models/cost.ts";
 import { GroundingReport } from "./output/grounding/report.ts";

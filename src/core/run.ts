@@ -77,8 +77,7 @@ function answerAsText(reply: Reply, call: Call): Answer {
 async function answerAsObject(meter: Meter, output: CompiledOutput, first: Reply): Promise<Answer> {
   const { answerWithRepair } = await import("./output/repair.ts");
   const { verifyAnswer } = await import("./output/verify.ts");
-  const unread = [first];
-  const answer = await answerWithRepair(output, async (followUp) => unread.pop() ?? meter.ask(followUp));
+  const answer = await answerWithRepair(output, (followUp) => meter.ask(followUp), first);
   const { value, grounding, warnings } = await verifyAnswer(output, answer, meter.answered().prepared.seen);
   const { attempts, firstTry, history } = answer;
   return { text: JSON.stringify(value), object: value, attempts, firstTry, history, grounding, warnings };

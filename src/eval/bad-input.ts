@@ -1,4 +1,4 @@
-import { PreambleError } from "../core/errors.ts";
+import { messageOf, PreambleError } from "../core/errors.ts";
 
 const CAUSES = new Map([
   ["ENOENT", "there is no such file or folder"],
@@ -10,10 +10,6 @@ const CAUSES = new Map([
 /** A fault in a file or an option that the user gave. */
 export function badInput(message: string): PreambleError {
   return new PreambleError("validation_failed", message);
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 export function fileError(action: "read" | "write", path: string, error: unknown): PreambleError {

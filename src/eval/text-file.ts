@@ -1,7 +1,8 @@
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { badInput, fileError, messageOf } from "./bad-input.ts";
+import { messageOf } from "../core/errors.ts";
+import { badInput, fileError } from "./bad-input.ts";
 
 /** With `\n` line ends, so that a checkout on Windows sends the model the same text. `-` is standard input. */
 export async function readText(path: string): Promise<string> {

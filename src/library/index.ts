@@ -1,5 +1,5 @@
-export { checkPrompt } from "../core/cache/check.ts";
-export type { Finding } from "../core/cache/check-finding.ts";
+export { checkPrompt } from "../core/cache/check/check.ts";
+export type { Finding } from "../core/cache/check/finding.ts";
 export { CacheMemory } from "../core/cache/memory.ts";
 export type { Call, Document } from "../core/call.ts";
 export {
@@ -8,11 +8,11 @@ export {
   ContextBudget,
   type Part,
   type Section,
-} from "../core/context/budget.ts";
+} from "../core/context/budget/budget.ts";
 export { prefixSignature } from "../core/context/signature.ts";
-export { estimateTokens } from "../core/context/tokens.ts";
-export { truncateToTokens } from "../core/context/truncate.ts";
-export { TRUST_INSTRUCTION, untrustedDocument } from "../core/context/trust.ts";
+export { estimateTokens } from "../core/context/tokens/estimate.ts";
+export { truncateToTokens } from "../core/context/tokens/truncate.ts";
+export { TRUST_INSTRUCTION, untrustedDocument } from "../core/context/trust/wrap.ts";
 export { type ErrorCode, PreambleError } from "../core/errors.ts";
 export { CATALOG, catalogWith, DEFAULT_MODEL, type Model } from "../core/models/catalog.ts";
 export type { Usage } from "../core/models/cost.ts";

@@ -44,7 +44,7 @@ function toNano(usd: number | null): number | null {
   return usd === null ? null : Math.round(usd * 1e9);
 }
 
-export async function getKey(db: D1Database, id: string): Promise<Key> {
+async function getKey(db: D1Database, id: string): Promise<Key> {
   const row = await db.prepare(`SELECT ${KEY_COLUMNS} FROM keys k WHERE id = ?`).bind(id).first<KeyRow>();
   if (!row) throw notFound(`Key ${id}`);
   return toKey(row);

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { checkPrompt } from "../../src/core/cache/check.ts";
+import { checkPrompt } from "../../src/core/cache/check/check.ts";
 import { JsonObject } from "../../src/core/json.ts";
 import { DEFAULT_MODEL, findModel } from "../../src/core/models/catalog.ts";
 import { compileOutput } from "../../src/core/output/compile.ts";

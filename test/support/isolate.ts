@@ -26,8 +26,14 @@ export function startIsolate({ DB, KV }, { vars = {}, simulator = new Simulator(
       promise.finally(() => pending.delete(promise));
     },
   };
+  async function fetch(url, init) {
+    const request = new Request(url, init);
+    // As a real client would.
+    if (typeof init?.body === "string") request.headers.set("content-length", Buffer.byteLength(init.body));
+    return app.fetch(request, env, context);
+  }
   return {
-    ...callers("http://preamble.test", async (url, init) => app.fetch(new Request(url, init), env, context)),
+    ...callers("http://preamble.test", fetch),
     env,
     simulator,
     ledger: isolate.ledger,

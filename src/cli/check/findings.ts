@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { checkPrompt, type Finding } from "../../core/cache/check.ts";
+import { checkPrompt, type Finding } from "../../core/cache/check/check.ts";
 import { type Catalog, DEFAULT_MODEL, findModel } from "../../core/models/catalog.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { messageOf } from "../../core/errors.ts";
 import { compact } from "../format.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { inputError, readText } from "../input.ts";
@@ -7,7 +8,7 @@ import { Button, IconButton } from "../ui/button.tsx";
 import { AreaField } from "../ui/field.tsx";
 import { FileDrop } from "../ui/file-drop.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { ErrorNotice, messageOf } from "../ui/notice.tsx";
+import { ErrorNotice } from "../ui/notice.tsx";
 import { changeInputs, type InputDocument, inputs } from "./inputs.ts";
 
 /** A text area lays all of its text out on every change, so a long paste shows as a file does. */

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
+import { messageOf } from "../../core/errors.ts";
 import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useStore } from "../store.ts";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { messageOf } from "../ui/notice.tsx";
 import { AnswerCard } from "./answer-card.tsx";
 import { inputs, requestFor, type Target } from "./inputs.ts";
 import { RequestPicture } from "./request-picture.tsx";

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
+import { messageOf } from "../../core/errors.ts";
 import { useAccess } from "../app/access.ts";
 import { goToLine } from "../editor/code-editor.tsx";
 import { useQuery } from "../hooks/use-query.ts";
 import { Card } from "../ui/card.tsx";
-import { messageOf, Notice } from "../ui/notice.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { type Draft, definitionOf } from "./draft.ts";
 
 const PAUSE_MS = 300;

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
+import { messageOf } from "../../core/errors.ts";
 import { signInAgain } from "../app/access.ts";
 import { storedKey } from "../app/key.ts";
 import type { Tone } from "./badge.tsx";
@@ -20,10 +21,6 @@ export function Notice({ tone, action, children }: Props): VNode {
       {action}
     </div>
   );
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** The API's own message, with the code and request id that find it in the docs and the logs. */

@@ -12,9 +12,9 @@ export const LARGE_IMAGE_PIXELS = 2000;
 export const MAX_IMAGES = 100;
 export const MAX_IMAGES_WITH_LARGE = 20;
 /** With the new turn, this stays inside the provider's 32 MB and a Worker's memory. */
-export const MAX_HISTORY_BYTES = 10_000_000;
+const MAX_HISTORY_BYTES = 10_000_000;
 /** Twenty bulk reads of KV. */
-export const MAX_HISTORY_TURNS = 2000;
+const MAX_HISTORY_TURNS = 2000;
 
 /** The share of the nearest limit that a load takes. */
 export function shareOfLimits({ turns, bytes, images, largeImages }: Load): number {

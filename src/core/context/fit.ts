@@ -1,11 +1,11 @@
 import type { Draft } from "../draft.ts";
 import { PreambleError } from "../errors.ts";
 import type { Block, BlockKind } from "./block.ts";
-import type { BudgetReport, ContextBudget, Part, Section } from "./budget.ts";
+import type { BudgetReport, ContextBudget, Part, Section } from "./budget/budget.ts";
 import { type HistoryTurn, tokensOf, turnsToCut } from "./history.ts";
 import { headAndRest } from "./layout.ts";
 import { digestOf, measureFixed } from "./measure.ts";
-import { estimateTokens } from "./tokens.ts";
+import { estimateTokens } from "./tokens/estimate.ts";
 import { outcomeBlocks, outcomeSection } from "./tool-outcomes.ts";
 
 /** Lower wins: the caller's own variables, then documents, then old turns. */

@@ -6,7 +6,7 @@ import type { ProviderRequest } from "../provider.ts";
 import type { Block, BlockKind } from "./block.ts";
 import { measure, measureFixed } from "./measure.ts";
 import { toolKey } from "./signature.ts";
-import { TRUST_INSTRUCTION } from "./trust.ts";
+import { TRUST_INSTRUCTION } from "./trust/wrap.ts";
 
 /** The provider refuses a blank block, so a blank half joins the other half and no byte is lost. */
 export function headAndRest(head: string, rest: string): [head: string, rest: string] {

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { sha256 } from "../hash.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Content } from "../provider.ts";
-import { estimateTokens } from "./tokens.ts";
+import { estimateTokens } from "./tokens/estimate.ts";
 
 export interface Measure {
   tokens: number;

@@ -1,7 +1,7 @@
 import type { Draft } from "../draft.ts";
 import { DEFAULT_MAX_ATTEMPTS } from "../output/spec.ts";
 import type { Block } from "./block.ts";
-import { reportOf } from "./budget-report.ts";
+import { reportOf } from "./budget/report.ts";
 import type { Fitted } from "./fit.ts";
 import { tokensOf } from "./history.ts";
 

@@ -1,7 +1,7 @@
 import type { ToolOutcome } from "../call.ts";
 import type { Content } from "../provider.ts";
 import type { Block } from "./block.ts";
-import type { Part } from "./budget.ts";
+import type { Part } from "./budget/budget.ts";
 import { digestOf } from "./measure.ts";
 
 /** The id says what the text is, since outside an open loop nothing else does. */

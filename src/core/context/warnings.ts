@@ -1,6 +1,6 @@
 import type { Model } from "../models/catalog.ts";
 import type { Warning } from "../warning.ts";
-import type { BudgetReport } from "./budget.ts";
+import type { BudgetReport } from "./budget/budget.ts";
 
 /** How far the provider's count was from our estimate. */
 export interface Refit {

@@ -26,18 +26,19 @@ export interface Answer extends Accepted {
 
 /**
  * Asks until an answer is valid, up to `maxAttempts` times. `ask` gets all the messages that follow the first
- * request's, so each request extends the one before it.
+ * request's, so each request extends the one before it. `first` is a reply that has already come.
  */
 export async function answerWithRepair(
   output: CompiledOutput,
   ask: (followUp: FollowUp[]) => Promise<Reply>,
+  first?: Reply,
 ): Promise<Answer> {
   const { maxAttempts = DEFAULT_MAX_ATTEMPTS } = output.spec;
   const history: RepairAttempt[] = [];
   let followUp: FollowUp[] = [];
 
   for (let attempt = 1; ; attempt++) {
-    const reply = await ask(followUp);
+    const reply = attempt === 1 && first ? first : await ask(followUp);
     const { stopReason, text } = reply;
     const stopped = failureOf(reply);
     const read = stopped ? { errors: [problemAt([], stopped.message)] } : await readReply(output, reply);

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { badInput, messageOf } from "../bad-input.ts";
+import { messageOf } from "../../core/errors.ts";
+import { badInput } from "../bad-input.ts";
 
 // Values that were typed as text, in a cell or after --var. What can be read two ways is refused.
 

@@ -1,7 +1,8 @@
+import { messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import { formatPath, type Step } from "../../core/output/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
-import { badInput, messageOf } from "../bad-input.ts";
+import { badInput } from "../bad-input.ts";
 import { assertIntact, readJsonCell } from "./cell.ts";
 import { type Heading, placeAmong, readHeading } from "./headings.ts";
 import { type Label, readLabels, UNLABELLED } from "./labels.ts";

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { draftCall } from "../../core/draft.ts";
+import { messageOf } from "../../core/errors.ts";
 import { compileOutput } from "../../core/output/compile.ts";
 import { formatPath, parsePath } from "../../core/output/grounding/path.ts";
-import { badInput, messageOf } from "../bad-input.ts";
+import { badInput } from "../bad-input.ts";
 import { objectOutputOf, type PromptCall } from "../target/target.ts";
 import { callFor, type GoldenCase, hashJson, toCase } from "./case.ts";
 import { columnSorter } from "./columns.ts";

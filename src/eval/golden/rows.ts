@@ -2,8 +2,9 @@ import { extname } from "node:path";
 import { pipeline } from "node:stream";
 import { CsvError, parse } from "csv-parse";
 import { z } from "zod";
+import { messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
-import { badInput, messageOf } from "../bad-input.ts";
+import { badInput } from "../bad-input.ts";
 import { shown } from "../format/values.ts";
 import { readChunks, readJson, readLines } from "../text-file.ts";
 

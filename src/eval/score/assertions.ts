@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
 import { z } from "zod";
-import { messageOf } from "../bad-input.ts";
+import { messageOf } from "../../core/errors.ts";
 import { foldText } from "./equality.ts";
 
 const Phrases = z.preprocess((value) => [value].flat(), z.array(z.string().trim().min(1)).min(1));

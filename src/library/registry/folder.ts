@@ -1,4 +1,4 @@
-import { PreambleError } from "../../core/errors.ts";
+import { messageOf, PreambleError } from "../../core/errors.ts";
 import { fileFault } from "../../core/prompts/file.ts";
 
 /** Where prompt files come from. `read` takes what `pathOf` gives. */
@@ -42,12 +42,8 @@ export async function readText(path: string): Promise<string> {
 
 function unreadable(path: string): (reason: unknown) => never {
   return (reason) => {
-    throw new PreambleError("not_found", `Cannot read ${path} (${reasonOf(reason)}). Check the path.`, {
+    throw new PreambleError("not_found", `Cannot read ${path} (${messageOf(reason)}). Check the path.`, {
       cause: reason,
     });
   };
-}
-
-export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

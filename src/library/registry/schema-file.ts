@@ -1,9 +1,9 @@
 import * as zod from "zod";
-import { PreambleError } from "../../core/errors.ts";
+import { messageOf, PreambleError } from "../../core/errors.ts";
 import { isObject, JsonObject } from "../../core/json.ts";
 import type { Refine } from "../../core/output/compile.ts";
 import { zodOutput } from "../../core/output/zod.ts";
-import { readText, reasonOf } from "./folder.ts";
+import { readText } from "./folder.ts";
 
 export interface LoadedSchema {
   schema: JsonObject;
@@ -47,7 +47,7 @@ function parseSchema(path: string, text: string): JsonObject {
   try {
     return JsonObject.parse(JSON.parse(text.replace(/^\uFEFF/, "")));
   } catch (error) {
-    const reason = error instanceof zod.ZodError ? error.issues[0]?.message : reasonOf(error);
+    const reason = error instanceof zod.ZodError ? error.issues[0]?.message : messageOf(error);
     throw fault(
       path,
       `It is not a JSON Schema (${reason}). A schema file is JSON, or a module that exports Zod.`,
@@ -72,7 +72,7 @@ async function importModule(file: string): Promise<JsonObject> {
     const exported = await jiti.import(path);
     return exported instanceof zod.ZodType || !isObject(exported) ? { default: exported } : exported;
   } catch (error) {
-    throw fault(file, `It failed to load: ${reasonOf(error)}`);
+    throw fault(file, `It failed to load: ${messageOf(error)}`);
   }
 }
 

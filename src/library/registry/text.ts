@@ -1,4 +1,4 @@
-import { untrustedDocument } from "../../core/context/trust.ts";
+import { untrustedDocument } from "../../core/context/trust/wrap.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { type RenderedText, render } from "../../core/prompts/render.ts";

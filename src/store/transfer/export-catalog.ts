@@ -1,7 +1,7 @@
 import type { CatalogRecord, RecordOf } from "../../contract/transfer.ts";
 import { PART_LENGTH, PART_RECORDS } from "../../contract/transfer-file.ts";
 import type { AgentRow } from "../agents.ts";
-import { type LabelRow, toLabel } from "../labels.ts";
+import { type LabelRow, toLabel } from "../labels/read.ts";
 import { toTimestamp } from "../page.ts";
 import type { PromptRow } from "../prompts/read.ts";
 import type { Tenant } from "../write.ts";

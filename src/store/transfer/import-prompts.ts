@@ -3,7 +3,7 @@ import { invalidField } from "../../core/errors.ts";
 import { isPinned } from "../../core/prompts/copies.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { agentIdSql } from "../agents.ts";
-import { putLabel, roomForLabel } from "../labels.ts";
+import { putLabel, roomForLabel } from "../labels/read.ts";
 import { compileStorable } from "../prompts/compose.ts";
 import { type AccountLimits, insertVersion, roomForPrompt } from "../prompts/save.ts";
 import type { Step, Tenant } from "../write.ts";

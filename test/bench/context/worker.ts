@@ -1,6 +1,6 @@
-import { ContextBudget } from "../../../src/core/context/budget.ts";
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
-import { untrustedDocument } from "../../../src/core/context/trust.ts";
+import { ContextBudget } from "../../../src/core/context/budget/budget.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { untrustedDocument } from "../../../src/core/context/trust/wrap.ts";
 
 let text = "";
 let tokens = 0;

@@ -1,7 +1,7 @@
 import type { Call, Conversation } from "../../../src/core/call.ts";
 import { type HistoryTurn, historyTurn } from "../../../src/core/context/history.ts";
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
-import { TRUST_INSTRUCTION, untrustedDocument } from "../../../src/core/context/trust.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { TRUST_INSTRUCTION, untrustedDocument } from "../../../src/core/context/trust/wrap.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { costNano } from "../../../src/core/models/cost.ts";
 import { compilePrompt, type Prompt } from "../../../src/core/prompts/prompt.ts";

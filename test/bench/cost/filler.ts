@@ -1,4 +1,4 @@
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 
 /** Dense, about a token a character, which keeps a long trace quick to replay. */

@@ -1,5 +1,5 @@
 import type { Prefix } from "../../../src/core/context/block.ts";
-import { ContextBudget } from "../../../src/core/context/budget.ts";
+import { ContextBudget } from "../../../src/core/context/budget/budget.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { toUsd } from "../../../src/core/models/cost.ts";
 import { HindsightBound } from "./bound.ts";

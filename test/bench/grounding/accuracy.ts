@@ -2,7 +2,7 @@ import { verifyCitations } from "../../../src/core/output/grounding/verify.ts";
 import { readCorpus } from "../../support/corpus.ts";
 
 /** The baseline: fold white space, case and quote marks, then ask only whether the quote is there. */
-export function plainFold(text) {
+function plainFold(text) {
   return text.toLowerCase().replace(/[“”]/g, '"').replace(/[‘’]/g, "'").replace(/\s+/g, " ").trim();
 }
 

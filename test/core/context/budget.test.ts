@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { ContextBudget } from "../../../src/core/context/budget.ts";
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
-import { untrustedDocument } from "../../../src/core/context/trust.ts";
+import { ContextBudget } from "../../../src/core/context/budget/budget.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { untrustedDocument } from "../../../src/core/context/trust/wrap.ts";
 
 const prose = (sentences) => "The buyer collects the goods at noon. ".repeat(sentences);
 const within = (window, more = {}) =>

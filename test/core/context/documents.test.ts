@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { TRUST_INSTRUCTION } from "../../../src/core/context/trust.ts";
+import { TRUST_INSTRUCTION } from "../../../src/core/context/trust/wrap.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 import { preview } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";

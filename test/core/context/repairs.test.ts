@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
 import { preview, run } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";
 import { Simulator } from "../../../src/simulator/index.ts";

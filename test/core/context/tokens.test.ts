@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
-import { UNITS_PER_TOKEN, usageOf, ZERO } from "../../../src/core/context/tokens-scan.ts";
-import { TABLES } from "../../../src/core/context/tokens-table.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { UNITS_PER_TOKEN, usageOf, ZERO } from "../../../src/core/context/tokens/scan.ts";
+import { TABLES } from "../../../src/core/context/tokens/table.ts";
 import { findModel } from "../../../src/core/models/catalog.ts";
 import { CORPUS, readCorpus } from "../../support/corpus.ts";
 

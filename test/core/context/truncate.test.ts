@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { estimateTokens } from "../../../src/core/context/tokens.ts";
-import { truncateToTokens } from "../../../src/core/context/truncate.ts";
+import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { truncateToTokens } from "../../../src/core/context/tokens/truncate.ts";
 
 const SENTENCE = "The tenant pays the rent on the first day of each month.";
 const sentences = (count) => Array(count).fill(SENTENCE).join(" ");

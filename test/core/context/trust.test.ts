@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { ContextBudget } from "../../../src/core/context/budget.ts";
-import { untrustedDocument } from "../../../src/core/context/trust.ts";
+import { ContextBudget } from "../../../src/core/context/budget/budget.ts";
+import { untrustedDocument } from "../../../src/core/context/trust/wrap.ts";
 import { CORPUS, readCorpus } from "../../support/corpus.ts";
 
 const CLOSED = "[removed: untrusted_document closing tag]";

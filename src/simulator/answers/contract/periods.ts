@@ -23,9 +23,9 @@ export interface Period {
 }
 
 /** "thirty (30) days", "12 months", "one-year". */
-export const PERIOD = `(?<![\\w-])(?:[a-z-]{3,20} \\()?(?<count>\\d{1,4}|${[...NUMBER_WORDS.keys()].join("|")})\\)?(?: |-)(?:(?:calendar|business) )?(?<unit>day|week|month|year)s?`;
+const PERIOD = `(?<![\\w-])(?:[a-z-]{3,20} \\()?(?<count>\\d{1,4}|${[...NUMBER_WORDS.keys()].join("|")})\\)?(?: |-)(?:(?:calendar|business) )?(?<unit>day|week|month|year)s?`;
 
-export function readPeriod({ count = "", unit = "" }: Record<string, string | undefined>): Period {
+function readPeriod({ count = "", unit = "" }: Record<string, string | undefined>): Period {
   const found = (["week", "month", "year"] as const).find((name) => name === unit.toLowerCase());
   return { count: NUMBER_WORDS.get(count.toLowerCase()) ?? Number(count), unit: found ?? "day" };
 }

@@ -1,5 +1,5 @@
-import type { Model } from "../models/catalog.ts";
-import { prefixEstimator } from "./tokens.ts";
+import type { Model } from "../../models/catalog.ts";
+import { prefixEstimator } from "./estimate.ts";
 
 /** Places to stop, best first: a paragraph's end, a sentence's, a line's, a word's. Each finds the last one. */
 const STOPS = [

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Warning } from "../warning.ts";
+import { Warning } from "../../warning.ts";
 
 /** Token counts are estimates. */
 export const Finding = Warning.extend({

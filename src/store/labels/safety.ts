@@ -1,18 +1,18 @@
-import type { Break } from "../contract/labels.ts";
-import { PreambleError } from "../core/errors.ts";
+import type { Break } from "../../contract/labels.ts";
+import { PreambleError } from "../../core/errors.ts";
 import {
   type CallShape,
   type Contract,
   contractOf,
   incompatibilities,
-} from "../core/prompts/compatibility.ts";
-import type { Position } from "../core/prompts/position.ts";
-import { compilePrompt } from "../core/prompts/prompt.ts";
-import { PRODUCTION } from "../core/prompts/reference.ts";
-import { recentCallers } from "./ledger/callers.ts";
-import { toTimestamp } from "./page.ts";
-import { getPrompt, type PromptRow, sourceOf } from "./prompts/read.ts";
-import type { Tenant } from "./write.ts";
+} from "../../core/prompts/compatibility.ts";
+import type { Position } from "../../core/prompts/position.ts";
+import { compilePrompt } from "../../core/prompts/prompt.ts";
+import { PRODUCTION } from "../../core/prompts/reference.ts";
+import { recentCallers } from "../ledger/callers.ts";
+import { toTimestamp } from "../page.ts";
+import { getPrompt, type PromptRow, sourceOf } from "../prompts/read.ts";
+import type { Tenant } from "../write.ts";
 
 const MAX_BREAKS = 50;
 const BREAKS_IN_MESSAGE = 5;

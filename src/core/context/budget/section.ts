@@ -1,8 +1,8 @@
-import type { Model } from "../models/catalog.ts";
-import { estimateTokens, prefixEstimator } from "./tokens.ts";
-import { findCut } from "./truncate.ts";
-import { tagsFor } from "./trust.ts";
-import { hasForgedTag, neutraliseTags } from "./trust-tags.ts";
+import type { Model } from "../../models/catalog.ts";
+import { estimateTokens, prefixEstimator } from "../tokens/estimate.ts";
+import { findCut } from "../tokens/truncate.ts";
+import { hasForgedTag, neutraliseTags } from "../trust/neutralise.ts";
+import { tagsFor } from "../trust/wrap.ts";
 
 export interface TextSection {
   name: string;

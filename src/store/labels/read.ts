@@ -1,10 +1,10 @@
-import { type Label, MAX_LABELS } from "../contract/labels.ts";
-import { invalidField } from "../core/errors.ts";
-import { notFound } from "./access.ts";
-import { etagOf } from "./edits.ts";
-import { toTimestamp } from "./page.ts";
-import { getPrompt } from "./prompts/read.ts";
-import type { Guard, Tenant } from "./write.ts";
+import { type Label, MAX_LABELS } from "../../contract/labels.ts";
+import { invalidField } from "../../core/errors.ts";
+import { notFound } from "../access.ts";
+import { etagOf } from "../edits.ts";
+import { toTimestamp } from "../page.ts";
+import { getPrompt } from "../prompts/read.ts";
+import type { Guard, Tenant } from "../write.ts";
 
 export interface LabelRow {
   prompt_id: string;

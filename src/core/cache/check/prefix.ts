@@ -1,11 +1,11 @@
-import { estimateTokens } from "../context/tokens.ts";
-import { TRUST_INSTRUCTION } from "../context/trust.ts";
-import type { Model } from "../models/catalog.ts";
-import { costNano, NO_USAGE, toUsd } from "../models/cost.ts";
-import type { CompiledOutput } from "../output/compile.ts";
-import type { Prompt } from "../prompts/prompt.ts";
-import { positionAt } from "../prompts/text.ts";
-import type { Finding } from "./check-finding.ts";
+import { estimateTokens } from "../../context/tokens/estimate.ts";
+import { TRUST_INSTRUCTION } from "../../context/trust/wrap.ts";
+import type { Model } from "../../models/catalog.ts";
+import { costNano, NO_USAGE, toUsd } from "../../models/cost.ts";
+import type { CompiledOutput } from "../../output/compile.ts";
+import type { Prompt } from "../../prompts/prompt.ts";
+import { positionAt } from "../../prompts/text.ts";
+import type { Finding } from "./finding.ts";
 
 /** The two ways in which a prompt's fixed text silently misses the cache. */
 export function checkPrefix(

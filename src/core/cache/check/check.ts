@@ -1,11 +1,11 @@
-import { PreambleError } from "../errors.ts";
-import { CATALOG_DATE, DEFAULT_MODEL, findModel, type Model } from "../models/catalog.ts";
-import { type CompiledOutput, compileOutput } from "../output/compile.ts";
-import type { Example } from "../prompts/definition.ts";
-import type { Prompt } from "../prompts/prompt.ts";
-import type { Warning } from "../warning.ts";
-import { Finding } from "./check-finding.ts";
-import { checkPrefix } from "./check-prefix.ts";
+import { PreambleError } from "../../errors.ts";
+import { CATALOG_DATE, DEFAULT_MODEL, findModel, type Model } from "../../models/catalog.ts";
+import { type CompiledOutput, compileOutput } from "../../output/compile.ts";
+import type { Example } from "../../prompts/definition.ts";
+import type { Prompt } from "../../prompts/prompt.ts";
+import type { Warning } from "../../warning.ts";
+import { Finding } from "./finding.ts";
+import { checkPrefix } from "./prefix.ts";
 
 export { Finding };
 

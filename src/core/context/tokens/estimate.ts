@@ -1,6 +1,6 @@
-import { DEFAULT_MODEL, findModel, type Model } from "../models/catalog.ts";
-import { scan, UNITS_PER_TOKEN } from "./tokens-scan.ts";
-import { TABLES } from "./tokens-table.ts";
+import { DEFAULT_MODEL, findModel, type Model } from "../../models/catalog.ts";
+import { scan, UNITS_PER_TOKEN } from "./scan.ts";
+import { TABLES } from "./table.ts";
 
 /** Text is encoded a chunk at a time into one buffer, however long it is. */
 const CHUNK = 1024;

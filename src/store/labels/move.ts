@@ -5,16 +5,16 @@ import {
   type LabelRollback,
   MAX_EARLIER,
   type MovedLabel,
-} from "../contract/labels.ts";
-import { invalidField, PreambleError } from "../core/errors.ts";
-import type { Position } from "../core/prompts/position.ts";
-import { assertMayChange, notFound } from "./access.ts";
-import { matchesEtag } from "./edits.ts";
-import { findLabel, type LabelRow, putLabel, roomForLabel, toLabel } from "./labels.ts";
-import { assertSafe, breaksOf } from "./labels-safety.ts";
-import { toTimestamp } from "./page.ts";
-import { getPrompt, type PromptRow } from "./prompts/read.ts";
-import { type Change, type Guard, type Tenant, write } from "./write.ts";
+} from "../../contract/labels.ts";
+import { invalidField, PreambleError } from "../../core/errors.ts";
+import type { Position } from "../../core/prompts/position.ts";
+import { assertMayChange, notFound } from "../access.ts";
+import { matchesEtag } from "../edits.ts";
+import { toTimestamp } from "../page.ts";
+import { getPrompt, type PromptRow } from "../prompts/read.ts";
+import { type Change, type Guard, type Tenant, write } from "../write.ts";
+import { findLabel, type LabelRow, putLabel, roomForLabel, toLabel } from "./read.ts";
+import { assertSafe, breaksOf } from "./safety.ts";
 
 export interface LabelAddress {
   promptId: string;

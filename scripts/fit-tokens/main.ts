@@ -1,15 +1,15 @@
 import { writeFileSync } from "node:fs";
-import { fitTables } from "./fit-tokens/fit.ts";
-import { readSamples } from "./fit-tokens/samples.ts";
-import { accuracyTable, crossValidate } from "./fit-tokens/validate.ts";
+import { fitTables } from "./fit.ts";
+import { readSamples } from "./samples.ts";
+import { accuracyTable, crossValidate } from "./validate.ts";
 
 const samples = readSamples();
 const tables = fitTables(samples);
 const base64 = (table: Uint8Array): string => Buffer.from(table).toString("base64");
 
 writeFileSync(
-  new URL("../src/core/context/tokens-table.ts", import.meta.url),
-  `// Written by \`npm run fit:tokens\`. One byte an entry, in base64, laid out as tokens-scan.ts describes.
+  new URL("../../src/core/context/tokens/table.ts", import.meta.url),
+  `// Written by \`npm run fit:tokens\`. One byte an entry, in base64, laid out as scan.ts describes.
 export const TABLES: { old: string; new: string } = {
   old: "${base64(tables.old)}",
   new: "${base64(tables.new)}",

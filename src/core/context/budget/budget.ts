@@ -1,11 +1,11 @@
-import { invalidField, PreambleError } from "../errors.ts";
-import type { Model } from "../models/catalog.ts";
-import { type BudgetReport, reportOf, type SectionReport } from "./budget-report.ts";
-import { type Measured, measureSection, type Part, type Section } from "./budget-section.ts";
-import { shareRoom } from "./budget-share.ts";
+import { invalidField, PreambleError } from "../../errors.ts";
+import type { Model } from "../../models/catalog.ts";
+import { type BudgetReport, reportOf, type SectionReport } from "./report.ts";
+import { type Measured, measureSection, type Part, type Section } from "./section.ts";
+import { shareRoom } from "./share.ts";
 
-export { BudgetReport } from "./budget-report.ts";
-export type { Part, Section } from "./budget-section.ts";
+export { BudgetReport } from "./report.ts";
+export type { Part, Section } from "./section.ts";
 
 export interface BudgetOptions {
   window: number;
