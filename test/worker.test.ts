@@ -92,3 +92,12 @@ it("does not read an endless body for a made-up key", async () => {
   const init = { key: "made-up", body, duplex: "half" };
   expect((await api.send("POST", "/v1/agents/default/generation", {}, init)).status).toBe(401);
 });
+
+it("gets its refusal through to a caller who is still sending, and to one who has stalled", async () => {
+  const tooLarge = `"${"x".repeat(20 * 2 ** 20)}"`;
+  for (let n = 0; n < 10; n++) expect((await api.call("POST", "/v1/prompts", tooLarge)).status).toBe(413);
+
+  const stalled = new ReadableStream({ start: (stream) => stream.enqueue(Uint8Array.of(32)) });
+  const response = await api.send("POST", "/v1/prompts", {}, { body: stalled, duplex: "half", key: "wrong" });
+  expect(response.status).toBe(401);
+});
