@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // Node 22 warns of node:sqlite once for each file.
+    execArgv: ["--disable-warning=ExperimentalWarning"],
     // Many tests make the Worker fail on purpose, and it logs each time.
     silent: "passed-only",
     // End-to-end files start workerd, which is slow on a busy machine. No test asserts on time.
