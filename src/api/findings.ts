@@ -1,5 +1,6 @@
 import type { Finding } from "../core/cache/check/finding.ts";
 import type { AgentSettings } from "../core/call.ts";
+import { dayOf } from "../core/days.ts";
 import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
 import { getAgent } from "../store/agents.ts";
@@ -17,6 +18,6 @@ export async function findingsFor(
   return checkPrompt(prompt, {
     model: findModel(prompt.definition.model ?? agent.model ?? DEFAULT_MODEL, deployment.settings.catalog),
     agentInstructions: agent.instructions,
-    today: new Date().toISOString().slice(0, 10),
+    today: dayOf(Date.now()),
   });
 }

@@ -1,8 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { AgentParams } from "../contract/agents.ts";
 import { UsageQuery, UsageReport } from "../contract/usage.ts";
+import { DAY_MS, dayOf } from "../core/days.ts";
 import { getAgent } from "../store/agents.ts";
-import { DAY_MS, dayOf } from "../store/ledger/days.ts";
 import { scoped } from "../store/ledger/scope.ts";
 import { readUsage } from "../store/ledger/usage.ts";
 import { needs } from "./auth.ts";

@@ -1,5 +1,7 @@
 // What people type and drop, as values for the API.
+
 import { PreambleError } from "../client/index.ts";
+import { messageOf } from "../core/errors.ts";
 
 export function inputError(message: string): PreambleError {
   return new PreambleError("validation_failed", message);
@@ -10,7 +12,7 @@ export function parseJson<Value>(label: string, text: string): Value | undefined
   try {
     return text.trim() ? JSON.parse(text) : undefined;
   } catch (error) {
-    throw inputError(`${label} is not JSON. ${error instanceof Error ? error.message : ""}`);
+    throw inputError(`${label} is not JSON. ${messageOf(error)}`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CacheCause } from "../core/cache/outcome.ts";
+import { DAY_MS } from "../core/days.ts";
 import { pageQuery } from "./common.ts";
 import { LEDGER_FILTERS, VERSION_OF_A_PROMPT } from "./runs.ts";
 
@@ -24,7 +25,7 @@ export const UsageQuery = z
       context.addIssue({ code: "custom", path: [field], message });
     if (!from !== !to) refuse(from ? "to" : "from", "Give both from and to, or neither.");
     if (!from || !to) return;
-    const apart = (Date.parse(to) - Date.parse(from)) / 86_400_000;
+    const apart = (Date.parse(to) - Date.parse(from)) / DAY_MS;
     if (apart < 0) refuse("to", `${to} is before ${from}. Swap the two dates.`);
     if (apart > MAX_DAYS_APART) {
       refuse("to", `The dates are ${apart} days apart. Ask for at most ${MAX_DAYS_APART} at a time.`);

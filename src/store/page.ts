@@ -2,9 +2,10 @@ import { decodeBase64Url, encodeBase64Url } from "hono/utils/encode";
 import { z } from "zod";
 import type { Page } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
+import { conditions, type SqlValue } from "./conditions.ts";
 
 /** Records can be large, so a page also ends here. That keeps it well inside a Worker's memory. */
-const MAX_PAGE_BYTES = 3_000_000;
+export const MAX_PAGE_BYTES = 3_000_000;
 
 /** `list` names the list and its filters. A cursor works only with the one that it came from. */
 export function encodeCursor(list: unknown, position: unknown): string {
@@ -34,7 +35,7 @@ export interface Listing {
   columns: string;
   from: string;
   /** SQL conditions, each with one `?`, and their values. One whose value is undefined is left out. */
-  where: Record<string, unknown>;
+  where: Record<string, SqlValue | undefined>;
   /** An integer column. The page runs from its highest value down. */
   position: string;
   /** Text columns that can be large. */
@@ -49,20 +50,16 @@ export async function readPage<Row, Item>(
 ): Promise<Page<Item>> {
   const list = [name, ...Object.values(where)];
   const after = cursor === undefined ? undefined : decodeCursor(list, cursor, z.int());
-  const filters = Object.entries({ ...where, [`${position} < ?`]: after }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const conditions = ["1", ...filters.map(([condition]) => condition)].join(" AND ");
-  const values = filters.map(([, value]) => value);
+  const { sql: matches, values } = conditions({ ...where, [`${position} < ?`]: after });
   const bytes = ["0", ...large.map((column) => `octet_length(${column})`)].join(" + ");
 
   const { results } = await db
     .prepare(
       `WITH candidates AS (
-         SELECT ${position} AS at, ${bytes} AS bytes FROM ${from} WHERE ${conditions} ORDER BY 1 DESC LIMIT ${limit + 1}
+         SELECT ${position} AS at, ${bytes} AS bytes FROM ${from} WHERE ${matches} ORDER BY 1 DESC LIMIT ${limit + 1}
        ), sized AS (SELECT at, sum(bytes) OVER (ORDER BY at DESC) - bytes AS before FROM candidates)
        SELECT ${columns}, ${position} AS at, (SELECT count(*) FROM candidates) AS candidates FROM ${from}
-       WHERE ${conditions} AND ${position} IN (SELECT at FROM sized WHERE before < ${MAX_PAGE_BYTES})
+       WHERE ${matches} AND ${position} IN (SELECT at FROM sized WHERE before < ${MAX_PAGE_BYTES})
        ORDER BY ${position} DESC LIMIT ${limit}`,
     )
     .bind(...values, ...values)

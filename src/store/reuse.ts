@@ -1,6 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { learn, teaches } from "../core/cache/learn.ts";
 import type { Reuse, Summary } from "../core/cache/reuse.ts";
+import { DAY_MS } from "../core/days.ts";
 import type { LedgerEntry } from "./ledger/entry.ts";
 import { formatSummary, parseSummary } from "./reuse-format.ts";
 
@@ -9,7 +10,7 @@ const AGENT_ROW = "";
 const QUIET_MS = 10_000;
 /** Each lost race costs another read and write. Past this, a lesson is not worth them. */
 const MAX_TRIES = 3;
-const KEEP_MS = 30 * 86_400_000;
+const KEEP_MS = 30 * DAY_MS;
 
 export interface ReuseRow {
   prompt_id: string;

@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { checkPrompt, type Finding } from "../../core/cache/check/check.ts";
+import { dayOf } from "../../core/days.ts";
 import { type Catalog, DEFAULT_MODEL, findModel } from "../../core/models/catalog.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";
@@ -21,7 +22,7 @@ export async function findProblems(
 ): Promise<Problem[]> {
   const newest = new Map(files.map(({ name, version }) => [name, version]));
   const traffic = await trafficOf([...newest.keys()], options);
-  const today = new Date().toISOString().slice(0, 10);
+  const today = dayOf(Date.now());
   const problems: Problem[] = [];
   for (const file of files) {
     const known = traffic.get(file.name);

@@ -1,12 +1,12 @@
-const DAY_MS = 86_400_000;
+import { DAY_MS, dayOf } from "../../core/days.ts";
 
 export function shifted(day: string, days: number): string {
-  return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
+  return dayOf(Date.parse(day) + days * DAY_MS);
 }
 
 /** In UTC, as the ledger counts. */
 export function today(): string {
-  return new Date().toISOString().slice(0, 10);
+  return dayOf(Date.now());
 }
 
 export function daysOf(from: string, to: string): string[] {

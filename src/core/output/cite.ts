@@ -5,6 +5,7 @@ import { follow, optionsOf } from "./schema/fields.ts";
 import type { Node, Schema } from "./schema/node.ts";
 import { allowsNull } from "./schema/shape.ts";
 import type { Cite } from "./spec.ts";
+import { DEFAULT_MIN_LENGTH } from "./spec.ts";
 
 export interface Cited {
   path: string;
@@ -14,7 +15,6 @@ export interface Cited {
 }
 
 const MAX_CITED = 200;
-const DEFAULT_MIN_LENGTH = 12;
 
 /** The cited fields, sorted. Refuses a path that the schema lacks, or whose field could not be dropped. */
 export function checkCite(cite: Cite, root: Schema): Cited[] {

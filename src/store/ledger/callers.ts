@@ -1,6 +1,6 @@
 import type { D1Database, D1PreparedStatement } from "@cloudflare/workers-types";
+import { DAY_MS } from "../../core/days.ts";
 import type { CallShape } from "../../core/prompts/compatibility.ts";
-import { DAY_MS } from "./days.ts";
 
 const RECENT_MS = 30 * DAY_MS;
 const MAX_CALLERS = 100;

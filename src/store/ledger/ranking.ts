@@ -1,5 +1,5 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import { conditions } from "./conditions.ts";
+import { conditions } from "../conditions.ts";
 import { type UsageFilter, usageRows } from "./usage-filter.ts";
 
 /** Rows of daily totals that one ranking may add up. */

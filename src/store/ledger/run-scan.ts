@@ -1,8 +1,8 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { z } from "zod";
 import { lastMoment, type RunFilters } from "../../contract/runs.ts";
-import { type Conditions, conditions } from "./conditions.ts";
-import { dayOf } from "./days.ts";
+import { dayOf } from "../../core/days.ts";
+import { type Conditions, conditions } from "../conditions.ts";
 
 const END_OF_TIME = Date.UTC(9999, 11, 31);
 

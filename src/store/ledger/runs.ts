@@ -3,17 +3,14 @@ import type { Page } from "../../contract/common.ts";
 import type { Run, RunQuery, RunWithText } from "../../contract/runs.ts";
 import { canonicalJson } from "../../core/json.ts";
 import { toUsd } from "../../core/models/cost.ts";
-import { decodeCursor, encodeCursor, toTimestamp } from "../page.ts";
-import { conditions } from "./conditions.ts";
+import { conditions } from "../conditions.ts";
+import { decodeCursor, encodeCursor, MAX_PAGE_BYTES, toTimestamp } from "../page.ts";
 import { firstBatch, RUN_COLUMNS } from "./insert.ts";
 import type { RunColumns, RunDetail } from "./row.ts";
 import { latestStart, Position, planScan } from "./run-scan.ts";
 
 /** Runs that one page may look through for those that pass its filters. */
 export const SCANNED_RUNS = 5_000;
-
-/** Metadata can be large, so a page also ends here. */
-const PAGE_BYTES = 3_000_000;
 
 type RunRow = Omit<RunColumns, "text">;
 
@@ -102,7 +99,7 @@ export async function listRuns(
     )
     .bind(...scan.values, ...matches.values, limit + 1)
     .all<Found>();
-  const page = firstBatch(found.slice(0, limit), (run) => run.bytes, PAGE_BYTES);
+  const page = firstBatch(found.slice(0, limit), (run) => run.bytes, MAX_PAGE_BYTES);
   const endOfScan = db
     .prepare(`SELECT seq, started_at FROM ${scan.sql} LIMIT 1 OFFSET ${SCANNED_RUNS - 1}`)
     .bind(...scan.values);

@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
+import { DAY_MS } from "../../core/days.ts";
 import { pruneReuse } from "../reuse.ts";
 import { expireCallers } from "./callers.ts";
-import { DAY_MS } from "./days.ts";
 import type { LedgerStores } from "./entry.ts";
 import { flagParked, isWorthListing, listParked, PARKED } from "./parking.ts";
 import { replayParked } from "./replay.ts";

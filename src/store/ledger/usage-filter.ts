@@ -1,4 +1,4 @@
-import { type Conditions, conditions } from "./conditions.ts";
+import { type Conditions, conditions } from "../conditions.ts";
 
 export interface UsageFilter {
   accountId: string;

@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import type { UsageBucket, UsageGroup, UsageReport, UsageTotals } from "../../contract/usage.ts";
 import { CacheCause } from "../../core/cache/outcome.ts";
-import type { Conditions } from "./conditions.ts";
+import type { Conditions } from "../conditions.ts";
 import { heaviest } from "./ranking.ts";
 import { SUMMED, type Sums, totalsOf } from "./totals.ts";
 import { type UsageFilter, usageRows } from "./usage-filter.ts";

@@ -1,5 +1,6 @@
 import { logError } from "../../log.ts";
 import { learnFromRuns } from "../reuse.ts";
+import { sleep } from "../sleep.ts";
 import type { LedgerEntry, LedgerStores } from "./entry.ts";
 import { firstBatch, insertRows } from "./insert.ts";
 import { flagParked, park } from "./parking.ts";
@@ -22,10 +23,6 @@ interface Waiting {
   /** Until then another request is writing it, or both stores have just failed. */
   heldUntil: number;
   failed: boolean;
-}
-
-function sleep(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
 /** Never rejects. A write that ends after its time is up does no harm, since writes can be repeated. */

@@ -2,13 +2,11 @@ import { z } from "zod";
 import type { Page } from "../../contract/common.ts";
 import type { Claim, StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
 import { MAX_RECORDS, type SessionRecord } from "../../contract/sessions-transfer.ts";
-import { decodeCursor, encodeCursor } from "../page.ts";
+import { decodeCursor, encodeCursor, MAX_PAGE_BYTES } from "../page.ts";
 import type { Tenant } from "../write.ts";
 import { Bodies, type BodyRef } from "./bodies.ts";
 import { type SessionRow, toSession } from "./records.ts";
 import { rowsAt } from "./sql.ts";
-
-const MAX_PAGE_BYTES = 3_000_000;
 
 /** A session's own record has seq 0. The rest is JSON. */
 interface Row {

@@ -1,4 +1,5 @@
 import { PreambleError } from "../../core/errors.ts";
+import { sleep } from "../sleep.ts";
 
 /** Tries again after each pause, in milliseconds. A refusal of ours is final. */
 export async function retrying<Result>(pauses: number[], attempt: () => Promise<Result>): Promise<Result> {
@@ -7,7 +8,7 @@ export async function retrying<Result>(pauses: number[], attempt: () => Promise<
       return await attempt();
     } catch (error) {
       if (error instanceof PreambleError) throw error;
-      await new Promise((resolve) => setTimeout(resolve, pause));
+      await sleep(pause);
     }
   }
   return attempt();

@@ -1,7 +1,6 @@
+import { DAY_MS } from "../../core/days.ts";
 import { type BodyRef, inGroups, keyOf, readFromD1, readFromKv, type Stores } from "./bodies.ts";
 import { NOW } from "./sql.ts";
-
-const DAY_MS = 86_400_000;
 
 /** A request may go on writing for 30 seconds after its commit, and a write takes 60 or more to spread. */
 export const SETTLE_MS = 180_000;

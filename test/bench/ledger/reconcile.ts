@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import pMap from "p-map";
+import { dayOf } from "../../../src/core/days.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 import { run } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";
 import { Simulator } from "../../../src/simulator/index.ts";
-import { dayOf } from "../../../src/store/ledger/days.ts";
 import { sweepLedger } from "../../../src/store/ledger/sweep.ts";
 import { readUsage } from "../../../src/store/ledger/usage.ts";
 import { Ledger } from "../../../src/store/ledger/writer.ts";

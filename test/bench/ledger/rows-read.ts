@@ -1,6 +1,6 @@
 import { markdownTable } from "markdown-table";
+import { DAY_MS, dayOf } from "../../../src/core/days.ts";
 import { recentCallers } from "../../../src/store/ledger/callers.ts";
-import { DAY_MS, dayOf } from "../../../src/store/ledger/days.ts";
 import { findRun, listRuns } from "../../../src/store/ledger/runs.ts";
 import { sweepLedger } from "../../../src/store/ledger/sweep.ts";
 import { readUsage } from "../../../src/store/ledger/usage.ts";

@@ -1,3 +1,4 @@
+import { DEFAULT_MIN_LENGTH } from "../spec.ts";
 import { SPACE } from "./characters.ts";
 import type { FieldGrounding, GroundingStatus } from "./report.ts";
 import { isRedaction } from "./search.ts";
@@ -13,8 +14,6 @@ export interface Claim {
   minLength: number | undefined;
   quotes: readonly string[];
 }
-
-const DEFAULT_MIN_LENGTH = 12;
 
 const CLIPPED =
   "The document has these characters, but the quote cuts a word or number, or leaves a negation outside.";

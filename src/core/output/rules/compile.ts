@@ -1,5 +1,5 @@
 import { ParseError } from "@marcbachmann/cel-js";
-import { invalidField } from "../../errors.ts";
+import { invalidField, messageOf } from "../../errors.ts";
 import { isObject } from "../../json.ts";
 import { fieldsAt, parsePath } from "../grounding/path.ts";
 import { problemAt } from "../problem.ts";
@@ -77,7 +77,7 @@ function failureOf({ rule, evaluate }: Program, self: unknown): string | undefin
     if (evaluate({ self }) === true) return undefined;
   } catch (error) {
     if (error === UNKNOWN && !current.work.exhausted) return undefined;
-    reason = error instanceof Error ? (error.message.split("\n")[0] ?? "") : String(error);
+    reason = messageOf(error).split("\n")[0] ?? "";
   }
   if (current.work.exhausted) reason = "it takes too much work on an answer of this size";
   return reason ? `${rule.message} (This could not be checked: ${reason}.)` : rule.message;

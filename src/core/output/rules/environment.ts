@@ -1,4 +1,5 @@
 import { Environment } from "@marcbachmann/cel-js";
+import { DAY_MS } from "../../days.ts";
 import { isObject } from "../../json.ts";
 import type { Pattern } from "../schema/pattern.ts";
 import { Work } from "../work.ts";
@@ -13,7 +14,6 @@ export const UNKNOWN: Error = Object.assign(Object.create(Error.prototype), {
 /** What the functions below need to know of the evaluation under way, which is always synchronous. */
 export const current = { work: new Work(0), patterns: new Map<string, Pattern>() };
 
-const DAY_MS = 86_400_000;
 const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 /** Stand-ins with which a rule is type-checked, so that one environment serves every schema. */

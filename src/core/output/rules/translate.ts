@@ -1,4 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
+import { messageOf } from "../../errors.ts";
 import { EACH, type Step } from "../grounding/path.ts";
 import { noSuchField, optionsOf, stepInto } from "../schema/fields.ts";
 import type { Schema } from "../schema/node.ts";
@@ -158,7 +159,7 @@ function assertReadable(name: string, source: string): void {
   try {
     environment.evaluate(source);
   } catch (error) {
-    const reason = error instanceof Error ? error.message.split("\n")[0] : error;
+    const [reason] = messageOf(error).split("\n");
     const hint =
       name === "duration"
         ? ' The largest unit is the hour, as in "720h". For days, use daysBetween(from, to).'

@@ -1,6 +1,6 @@
 export const DAY_MS = 86_400_000;
 
-/** `YYYY-MM-DD` in UTC, as `usage_daily` has it. */
+/** `YYYY-MM-DD` in UTC. */
 export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
