@@ -2,7 +2,7 @@
 import { password } from "@clack/prompts";
 import { Command } from "commander";
 import { readSettings } from "../src/cli/settings.ts";
-import { newSecretKey } from "../src/core/ids.ts";
+import { newSecretKey } from "../src/core/lib/ids.ts";
 import { attempt, must, WRANGLER } from "./commands.ts";
 
 const SHOWN = { stdio: "inherit" } as const;

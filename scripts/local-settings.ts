@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Variables } from "../src/api/settings.ts";
 import { readSettings } from "../src/cli/settings.ts";
-import { newSecretKey } from "../src/core/ids.ts";
+import { newSecretKey } from "../src/core/lib/ids.ts";
 import { ROOT } from "./commands.ts";
 
 export type WorkerVariables = Record<string, string | undefined> & { PREAMBLE_ADMIN_KEY: string };

@@ -1,4 +1,4 @@
-import { NON_ASCII, PAIRS_AT, SPELLINGS_AT, SYMBOLS } from "../../src/core/context/tokens/scan.ts";
+import { NON_ASCII, PAIRS_AT, SPELLINGS_AT, SYMBOLS } from "../../src/core/models/tokens/scan.ts";
 
 /**
  * A table entry is the sum of factors, some its own and some shared with entries like it, so that a rare

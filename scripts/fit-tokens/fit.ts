@@ -4,7 +4,7 @@ import {
   UNITS_PER_TOKEN,
   usageOf,
   ZERO,
-} from "../../src/core/context/tokens/scan.ts";
+} from "../../src/core/models/tokens/scan.ts";
 import { type Factor, factorsOf, familiarityFactor, widthOf } from "./factors.ts";
 import { FLOORS } from "./floors.ts";
 import type { Sample, Tokenizer } from "./samples.ts";

@@ -8,7 +8,7 @@ const tables = fitTables(samples);
 const base64 = (table: Uint8Array): string => Buffer.from(table).toString("base64");
 
 writeFileSync(
-  new URL("../../src/core/context/tokens/table.ts", import.meta.url),
+  new URL("../../src/core/models/tokens/table.ts", import.meta.url),
   `// Written by \`npm run fit:tokens\`. One byte an entry, in base64, laid out as scan.ts describes.
 export const TABLES: { old: string; new: string } = {
   old: "${base64(tables.old)}",

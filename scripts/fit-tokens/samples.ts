@@ -1,4 +1,4 @@
-import { usageOf } from "../../src/core/context/tokens/scan.ts";
+import { usageOf } from "../../src/core/models/tokens/scan.ts";
 import { readCorpus } from "../../test/support/corpus.ts";
 
 export type Tokenizer = "old" | "new";

@@ -1,5 +1,5 @@
 import { markdownTable } from "markdown-table";
-import { UNITS_PER_TOKEN, ZERO } from "../../src/core/context/tokens/scan.ts";
+import { UNITS_PER_TOKEN, ZERO } from "../../src/core/models/tokens/scan.ts";
 import { fitTables } from "./fit.ts";
 import type { Sample, Tokenizer } from "./samples.ts";
 

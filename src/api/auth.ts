@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from "hono";
 import { HEADERS } from "../contract/headers.ts";
 import type { Scope } from "../contract/keys.ts";
 import { PreambleError, validationFailed } from "../core/errors.ts";
-import { sha256 } from "../core/hash.ts";
+import { sha256 } from "../core/lib/hash.ts";
 import type { Caller, Target } from "../store/directory.ts";
 import type { Wanted } from "../store/lookup.ts";
 import { limitBody } from "./body.ts";

@@ -2,7 +2,7 @@ import { Buffer, isUtf8 } from "node:buffer";
 import type { HonoRequest, MiddlewareHandler } from "hono";
 import { MAX_BODY_BYTES } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
-import { hasTooManyValues, MAX_JSON_VALUES } from "../core/json-size.ts";
+import { hasTooManyValues, MAX_JSON_VALUES } from "../core/lib/json-size.ts";
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
 

@@ -4,7 +4,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
 import type { ErrorBody } from "../contract/common.ts";
 import { type Issue, PreambleError, validationFailed } from "../core/errors.ts";
-import { jsonPointer } from "../core/json.ts";
+import { jsonPointer } from "../core/lib/json.ts";
 import { logError } from "../log.ts";
 
 const MAX_ISSUES = 20;

@@ -1,6 +1,6 @@
-import type { Finding } from "../core/cache/check/finding.ts";
 import type { AgentSettings } from "../core/call.ts";
-import { dayOf } from "../core/days.ts";
+import type { Finding } from "../core/check/finding.ts";
+import { dayOf } from "../core/lib/days.ts";
 import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
 import { getAgent } from "../store/agents.ts";
@@ -14,7 +14,7 @@ export async function findingsFor(
 ): Promise<Finding[]> {
   const { tenant, deployment } = c.var;
   const agent: AgentSettings = JSON.parse((await getAgent(tenant, agentId ?? "default")).settings);
-  const { checkPrompt } = await import("../core/cache/check/check.ts");
+  const { checkPrompt } = await import("../core/check/check.ts");
   return checkPrompt(prompt, {
     model: findModel(prompt.definition.model ?? agent.model ?? DEFAULT_MODEL, deployment.settings.catalog),
     agentInstructions: agent.instructions,

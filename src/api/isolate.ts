@@ -1,4 +1,4 @@
-import { sha256 } from "../core/hash.ts";
+import { sha256 } from "../core/lib/hash.ts";
 import type { Provider } from "../core/provider.ts";
 import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
 import { Directory } from "../store/directory.ts";

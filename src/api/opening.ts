@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { HEADERS } from "../contract/headers.ts";
-import { newId } from "../core/ids.ts";
+import { newId } from "../core/lib/ids.ts";
 import type { Isolate } from "./isolate.ts";
 import type { ApiEnv } from "./route.ts";
 

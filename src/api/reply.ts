@@ -1,8 +1,8 @@
 import { accepts } from "hono/accepts";
 import type { ErrorBody } from "../contract/common.ts";
 import { HEADERS } from "../contract/headers.ts";
-import type { MeterContext } from "../core/meter.ts";
-import type { RunResult, RunStart } from "../core/result.ts";
+import type { MeterContext } from "../core/exchange/exchange.ts";
+import type { RunResult, RunStart } from "../core/result/result.ts";
 import { describeFailure } from "./errors.ts";
 import { Outlet } from "./outlet.ts";
 import type { ApiContext } from "./route.ts";

@@ -1,8 +1,8 @@
 import type { ErrorBody } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
-import { assertComplete } from "../core/incomplete.ts";
-import type { JsonObject } from "../core/json.ts";
-import type { RunResult } from "../core/result.ts";
+import type { JsonObject } from "../core/lib/json.ts";
+import { assertComplete } from "../core/result/incomplete.ts";
+import type { RunResult } from "../core/result/result.ts";
 
 /** How a streamed answer is spelt. One is made for each reply. */
 export interface StreamFormat {

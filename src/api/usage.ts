@@ -1,7 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import { AgentParams } from "../contract/agents.ts";
 import { UsageQuery, UsageReport } from "../contract/usage.ts";
-import { DAY_MS, dayOf } from "../core/days.ts";
+import { DAY_MS, dayOf } from "../core/lib/days.ts";
 import { getAgent } from "../store/agents.ts";
 import { scoped } from "../store/ledger/scope.ts";
 import { readUsage } from "../store/ledger/usage.ts";

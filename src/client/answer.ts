@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
 import type { ErrorBody } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
-import { assertComplete } from "../core/incomplete.ts";
-import type { RunResult } from "../core/result.ts";
+import { assertComplete } from "../core/result/incomplete.ts";
+import type { RunResult } from "../core/result/result.ts";
 import { abortedError, errorFrom } from "./http.ts";
 
 /** An answer on its way. Use any of the three, in any order. */

@@ -1,7 +1,7 @@
 import type { ChatBody, NewMessage } from "../contract/chat.ts";
 import { HEADERS } from "../contract/headers.ts";
 import type { ChatResult } from "../contract/sessions.ts";
-import { newId } from "../core/ids.ts";
+import { newId } from "../core/lib/ids.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { type Http, path, type RequestOptions } from "./http.ts";
 

@@ -2,7 +2,7 @@ import type { GenerationBody } from "../contract/generation.ts";
 import type { ModelList } from "../contract/models.ts";
 import { invalidField, PreambleError } from "../core/errors.ts";
 import type { OutputOptions } from "../core/output/zod.ts";
-import type { Preview, RunResult } from "../core/result.ts";
+import type { Preview, RunResult } from "../core/result/result.ts";
 import { accounts } from "./accounts.ts";
 import { agents } from "./agents.ts";
 import { alarms } from "./alarms.ts";

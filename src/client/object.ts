@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { PreambleError } from "../core/errors.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/lib/json.ts";
 import type { ObjectOutput } from "../core/output/spec.ts";
-import type { ObjectResult, RunResult } from "../core/result.ts";
+import type { ObjectResult, RunResult } from "../core/result/result.ts";
 
 export type ObjectSchema = z.core.$ZodType | JsonObject;
 

@@ -14,8 +14,8 @@ export type { UsageBucket, UsageGroup, UsageReport, UsageTotals } from "../contr
 export type { Document } from "../core/call.ts";
 export type { ClientErrorCode, ErrorCode } from "../core/errors.ts";
 export type { Usage } from "../core/models/cost.ts";
-export type { ObjectResult, Preview, RunResult } from "../core/result.ts";
-export type { Warning } from "../core/warning.ts";
+export type { ObjectResult, Preview, RunResult } from "../core/result/result.ts";
+export type { Warning } from "../core/result/warning.ts";
 export type { Answer } from "./answer.ts";
 export type { ChatAnswer, ChatRequest } from "./chat.ts";
 export type { Paged } from "./http.ts";

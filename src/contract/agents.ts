@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { Text } from "../core/lib/text.ts";
 import { Effort } from "../core/models/catalog.ts";
 import { Tool } from "../core/prompts/definition.ts";
-import { Text } from "../core/text.ts";
 import { AgentId, id, Metadata, Name, pageOf, pageQuery, SOME_FIELD, Timestamp, UserId } from "./common.ts";
 import { HostedFields, HostedInput } from "./hosted.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { JsonObject } from "../core/json.ts";
+import { JsonObject } from "../core/lib/json.ts";
 import { pageQuery, Timestamp } from "./common.ts";
 
 export const AuditEntry = z

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { JsonObject } from "../core/json.ts";
-import { Text } from "../core/text.ts";
+import { JsonObject } from "../core/lib/json.ts";
+import { Text } from "../core/lib/text.ts";
 import { CallBody } from "./generation.ts";
 
 const MAX_MESSAGES = 20;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type IdPrefix, idPattern } from "../core/ids.ts";
-import { hasUnsafeInteger, JsonObject, UNSAFE_INTEGER } from "../core/json.ts";
-import { Text } from "../core/text.ts";
+import { type IdPrefix, idPattern } from "../core/lib/ids.ts";
+import { hasUnsafeInteger, JsonObject, UNSAFE_INTEGER } from "../core/lib/json.ts";
+import { Text } from "../core/lib/text.ts";
 
 export const MAX_BODY_BYTES = 15 * 1024 * 1024;
 const MAX_METADATA_BYTES = 128 * 1024;

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { CallOptions } from "../core/call.ts";
-import { Text } from "../core/text.ts";
+import { Text } from "../core/lib/text.ts";
 import { Metadata, UserId, VersionNumber } from "./common.ts";
 import { PromptRef } from "./prompts.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PreambleError } from "../core/errors.ts";
-import { JsonObject } from "../core/json.ts";
+import { JsonObject } from "../core/lib/json.ts";
 
 /**
  * Agent fields of the base API that mean nothing here. Its SDK needs them in every response, so they

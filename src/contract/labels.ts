@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { Text } from "../core/lib/text.ts";
 import { LabelName } from "../core/prompts/reference.ts";
-import { Text } from "../core/text.ts";
 import { id, Timestamp, VersionNumber, VersionParam } from "./common.ts";
 import { PromptParams } from "./prompts.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Finding } from "../core/cache/check/finding.ts";
+import { Finding } from "../core/check/finding.ts";
 import { Copies, Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Syntax } from "../core/prompts/definition.ts";
 import {

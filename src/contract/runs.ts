@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CacheCause, CacheReport } from "../core/cache/outcome.ts";
-import { JsonObject } from "../core/json.ts";
+import { JsonObject } from "../core/lib/json.ts";
 import { Usage } from "../core/models/cost.ts";
 import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";
 

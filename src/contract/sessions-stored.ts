@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { Text } from "../core/lib/text.ts";
 import { Effort, Model } from "../core/models/catalog.ts";
 import { Output } from "../core/output/spec.ts";
 import { Tool } from "../core/prompts/definition.ts";
-import { Text } from "../core/text.ts";
 import { ToolResult } from "./chat.ts";
 import { AnswerMetadata } from "./sessions.ts";
 

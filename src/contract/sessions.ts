@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { JsonObject } from "../core/json.ts";
-import { RunResult } from "../core/result.ts";
+import { JsonObject } from "../core/lib/json.ts";
+import { RunResult } from "../core/result/result.ts";
 import { AgentConfig, AgentParams } from "./agents.ts";
 import { id, Metadata, pageOf, pageQuery, Timestamp, UserId } from "./common.ts";
 

@@ -1,6 +1,6 @@
 import { PreambleError } from "../core/errors.ts";
-import type { JsonObject } from "../core/json.ts";
-import { hasTooManyValues, MAX_JSON_VALUES } from "../core/json-size.ts";
+import type { JsonObject } from "../core/lib/json.ts";
+import { hasTooManyValues, MAX_JSON_VALUES } from "../core/lib/json-size.ts";
 
 /** An export's first line names its format, and its last line counts the records between. */
 export const EXPORT_FORMAT = 1;

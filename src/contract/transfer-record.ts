@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { jsonPointer } from "../core/json.ts";
+import { jsonPointer } from "../core/lib/json.ts";
 import { SessionRecord } from "./sessions-transfer.ts";
 import { CatalogRecord } from "./transfer.ts";
 import { assertFormat, type Line, lineFault, parseLine } from "./transfer-file.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { Text } from "../core/lib/text.ts";
 import { Effort } from "../core/models/catalog.ts";
 import { Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Tool } from "../core/prompts/definition.ts";
 import { LabelName } from "../core/prompts/reference.ts";
-import { Text } from "../core/text.ts";
 import { AgentId, id, Metadata, Name, pageQuery, Timestamp, UserId } from "./common.ts";
 import { Canary, IgnoreVariables, MAX_EARLIER } from "./labels.ts";
 

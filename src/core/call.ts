@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { CacheOverride } from "./cache/planner.ts";
-import type { Block } from "./context/block.ts";
-import type { HistoryTurn } from "./context/history.ts";
-import { JsonObject } from "./json.ts";
+import type { HistoryTurn } from "./compose/history/turns.ts";
+import { JsonObject } from "./lib/json.ts";
 import type { Effort } from "./models/catalog.ts";
 import type { Refine } from "./output/compile.ts";
 import { Output } from "./output/spec.ts";
 import type { Tool } from "./prompts/definition.ts";
 import type { Included, Prompt } from "./prompts/prompt.ts";
 import type { Content, Reply } from "./provider.ts";
-import type { RunResult } from "./result.ts";
+import type { Block } from "./request/block.ts";
+import type { RunResult } from "./result/result.ts";
 
 export const MAX_DOCUMENTS = 1000;
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "./lib/json.ts";
 import type { Effort } from "./models/catalog.ts";
 import type { Usage } from "./models/cost.ts";
 

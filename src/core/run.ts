@@ -1,15 +1,15 @@
 import type { Call } from "./call.ts";
-import { type Draft, draftCall } from "./draft.ts";
+import { type PrepareContext, prepare } from "./compose/compose.ts";
+import { type Draft, draftCall } from "./compose/draft.ts";
 import { PreambleError } from "./errors.ts";
-import { newId } from "./ids.ts";
-import { warnIfIncomplete } from "./incomplete.ts";
-import { Meter, type MeterContext } from "./meter.ts";
+import { Meter, type MeterContext } from "./exchange/exchange.ts";
+import { newId } from "./lib/ids.ts";
 import { toUsd } from "./models/cost.ts";
 import type { CompiledOutput } from "./output/compile.ts";
-import { type PrepareContext, prepare } from "./prepare.ts";
 import type { Reply } from "./provider.ts";
-import type { Preview, RunResult } from "./result.ts";
-import { type RunRecord, recordOf } from "./run-record.ts";
+import { warnIfIncomplete } from "./result/incomplete.ts";
+import type { Preview, RunResult } from "./result/result.ts";
+import { type RunRecord, recordOf } from "./result/run-record.ts";
 
 export interface RunContext extends MeterContext {
   id?: string;

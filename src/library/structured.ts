@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { type Call, CallOptions } from "../core/call.ts";
 import { invalidField, PreambleError, validationFailed } from "../core/errors.ts";
-import { type JsonObject, jsonPointer } from "../core/json.ts";
+import { type JsonObject, jsonPointer } from "../core/lib/json.ts";
 import { changesValues, isZodSchema, type OutputOptions, zodOutput } from "../core/output/zod.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
 import type { Provider } from "../core/provider.ts";
-import type { ObjectResult, RunResult } from "../core/result.ts";
+import type { ObjectResult, RunResult } from "../core/result/result.ts";
 import { run } from "../core/run.ts";
 import { anthropicProvider } from "../provider/anthropic.ts";
 

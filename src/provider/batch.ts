@@ -1,7 +1,7 @@
 import { APIError } from "@anthropic-ai/sdk/core/error";
 import { Batches, type MessageBatchResult } from "@anthropic-ai/sdk/resources/messages/batches";
 import { PreambleError } from "../core/errors.ts";
-import { randomBase62 } from "../core/ids.ts";
+import { randomBase62 } from "../core/lib/ids.ts";
 import type { Provider, ProviderRequest, Reply } from "../core/provider.ts";
 import { anthropicProvider, type ProviderOptions, sdkClient } from "./anthropic.ts";
 import { translateFault } from "./faults.ts";

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { randomBase62 } from "../core/ids.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
+import { randomBase62 } from "../core/lib/ids.ts";
+import { isObject, type JsonObject } from "../core/lib/json.ts";
 import { ApiFailure, errorBody, invalid } from "./failure.ts";
 import type { Messages } from "./messages.ts";
 import { type Reply, scriptedError } from "./reply/deliver.ts";

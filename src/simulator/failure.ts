@@ -1,4 +1,4 @@
-import { randomBase62 } from "../core/ids.ts";
+import { randomBase62 } from "../core/lib/ids.ts";
 
 const ERROR_TYPES: Record<number, string> = {
   400: "invalid_request_error",

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/lib/json.ts";
 import { Batches } from "./batches.ts";
 import type { Bill } from "./bill.ts";
 import { ApiFailure, errorResponse } from "./failure.ts";

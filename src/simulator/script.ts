@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/lib/json.ts";
 import type { HttpError } from "./failure.ts";
 import type { MessageRequest } from "./request/wire.ts";
 

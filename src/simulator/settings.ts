@@ -1,4 +1,4 @@
-import { estimateTokens } from "../core/context/tokens/estimate.ts";
+import { estimateTokens } from "../core/models/tokens/estimate.ts";
 
 export interface Settings {
   /** The clock, in milliseconds. Cache lifetimes and batches follow it; nothing sleeps on it. */

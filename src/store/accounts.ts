@@ -1,7 +1,7 @@
 import { encodeBase64 } from "hono/utils/encode";
 import type { Account, AccountUpdate, UpdatedAccount } from "../contract/accounts.ts";
 import type { Page } from "../contract/common.ts";
-import { newId, randomBase62 } from "../core/ids.ts";
+import { newId, randomBase62 } from "../core/lib/ids.ts";
 import { DEFAULT_MODEL } from "../core/models/catalog.ts";
 import { notFound } from "./access.ts";
 import { insertAgent } from "./agents.ts";

@@ -1,8 +1,8 @@
 import type { Page } from "../contract/common.ts";
 import type { AgentSettings } from "../core/call.ts";
 import { PreambleError } from "../core/errors.ts";
-import { newId } from "../core/ids.ts";
-import { canonicalJson, type JsonObject } from "../core/json.ts";
+import { newId } from "../core/lib/ids.ts";
+import { canonicalJson, type JsonObject } from "../core/lib/json.ts";
 import { assertMayChange, userFor, visible } from "./access.ts";
 import { unchanged } from "./edits.ts";
 import { readPage } from "./page.ts";

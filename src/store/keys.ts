@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Page } from "../contract/common.ts";
 import type { Key, KeyCreate, KeysQuery, KeyUpdate, NewKey } from "../contract/keys.ts";
-import { sha256 } from "../core/hash.ts";
-import { newId, newSecretKey } from "../core/ids.ts";
+import { sha256 } from "../core/lib/hash.ts";
+import { newId, newSecretKey } from "../core/lib/ids.ts";
 import { toUsd } from "../core/models/cost.ts";
 import { notFound } from "./access.ts";
 import { readPage, toTimestamp } from "./page.ts";

@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { learn, teaches } from "../core/cache/learn.ts";
 import type { Reuse, Summary } from "../core/cache/reuse.ts";
-import { DAY_MS } from "../core/days.ts";
+import { DAY_MS } from "../core/lib/days.ts";
 import type { LedgerEntry } from "./ledger/entry.ts";
 import { formatSummary, parseSummary } from "./reuse-format.ts";
 

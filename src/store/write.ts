@@ -1,5 +1,5 @@
 import { PreambleError } from "../core/errors.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/lib/json.ts";
 
 /** D1 refuses a row over 2,000,000 bytes, although the local runtime does not. Metadata takes the rest. */
 const MAX_STORED_BYTES = 1_800_000;

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { prefixSignature } from "../../src/core/context/signature.ts";
-import { estimateTokens } from "../../src/core/context/tokens/estimate.ts";
-import { TRUST_INSTRUCTION } from "../../src/core/context/trust/wrap.ts";
+import { TRUST_INSTRUCTION } from "../../src/core/compose/trust/wrap.ts";
+import { estimateTokens } from "../../src/core/models/tokens/estimate.ts";
 import { compilePrompt } from "../../src/core/prompts/prompt.ts";
+import { prefixSignature } from "../../src/core/request/signature.ts";
 import { preview, run } from "../../src/core/run.ts";
 import { anthropicProvider } from "../../src/provider/anthropic.ts";
 import { Simulator } from "../../src/simulator/index.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { formatPath } from "../../src/core/output/grounding/path.ts";
+import { formatPath } from "../../src/core/grounding/path.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
 import { PromptRegistry } from "../../src/library/registry/registry.ts";
 import { jsonLines, objectPrompt, project, promptFile } from "./project.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { beforeAll, expect, vi } from "vitest";
 import { PreambleError } from "../../src/core/errors.ts";
-import { hasTooManyValues } from "../../src/core/json-size.ts";
+import { hasTooManyValues } from "../../src/core/lib/json-size.ts";
 import { run } from "../../src/core/run.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
 import { PromptRegistry } from "../../src/library/registry/registry.ts";

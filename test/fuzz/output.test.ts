@@ -1,8 +1,8 @@
 import { expect } from "vitest";
-import { JsonObject } from "../../src/core/json.ts";
+import { formatPath, parsePath } from "../../src/core/grounding/path.ts";
+import { verifyCitations } from "../../src/core/grounding/verify.ts";
+import { JsonObject } from "../../src/core/lib/json.ts";
 import { compileOutput } from "../../src/core/output/compile.ts";
-import { formatPath, parsePath } from "../../src/core/output/grounding/path.ts";
-import { verifyCitations } from "../../src/core/output/grounding/verify.ts";
 import { readAnswer } from "../../src/core/output/read.ts";
 import { ObjectOutput } from "../../src/core/output/spec.ts";
 import { verifyAnswer } from "../../src/core/output/verify.ts";

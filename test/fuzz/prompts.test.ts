@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { checkPrompt } from "../../src/core/cache/check/check.ts";
-import { JsonObject } from "../../src/core/json.ts";
+import { checkPrompt } from "../../src/core/check/check.ts";
+import { JsonObject } from "../../src/core/lib/json.ts";
 import { DEFAULT_MODEL, findModel } from "../../src/core/models/catalog.ts";
 import { compileOutput } from "../../src/core/output/compile.ts";
 import { DEFAULT_PROMPT_LIMITS, PromptDefinition } from "../../src/core/prompts/definition.ts";

@@ -1,13 +1,13 @@
 import type { ToolResult } from "../../contract/chat.ts";
 import type { StoredSetup } from "../../contract/sessions-stored.ts";
 import type { Call, Conversation, Setup, ToolOutcome } from "../../core/call.ts";
-import { replay } from "../../core/chat/replay.ts";
-import { digestOf } from "../../core/context/measure.ts";
+import { replay } from "../../core/compose/history/replay.ts";
 import { invalidField } from "../../core/errors.ts";
-import { canonicalJson } from "../../core/json.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
 import type { Model } from "../../core/models/catalog.ts";
 import { resolveOutput } from "../../core/output/spec.ts";
-import type { ToolCall } from "../../core/result.ts";
+import { digestOf } from "../../core/request/measure.ts";
+import type { ToolCall } from "../../core/result/result.ts";
 import type { History } from "../../store/sessions/history.ts";
 import type { ResolvedCall } from "../call.ts";
 import type { TurnInput } from "./input.ts";

@@ -2,7 +2,7 @@ import { decodeBase64 } from "hono/utils/encode";
 import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
 import { ImageType } from "../../contract/sessions-stored.ts";
-import { LARGE_IMAGE_PIXELS } from "../../core/chat/load.ts";
+import { LARGE_IMAGE_PIXELS } from "../../core/compose/history/limits.ts";
 import { invalidField } from "../../core/errors.ts";
 import type { ImageContent } from "../../core/provider.ts";
 

@@ -1,7 +1,12 @@
 import type { AssistantMessage, ChatBody, ToolResult, UserMessage } from "../../contract/chat.ts";
 import { unsupported } from "../../contract/hosted.ts";
 import type { SentMessage, SentPart } from "../../contract/sessions-stored.ts";
-import { type Load, MAX_IMAGES, MAX_IMAGES_WITH_LARGE, shareOfLimits } from "../../core/chat/load.ts";
+import {
+  type Load,
+  MAX_IMAGES,
+  MAX_IMAGES_WITH_LARGE,
+  shareOfLimits,
+} from "../../core/compose/history/limits.ts";
 import { invalidField } from "../../core/errors.ts";
 import { type Image, readImage } from "./image.ts";
 

@@ -1,10 +1,10 @@
 import type { ChatBody } from "../../contract/chat.ts";
 import type { Claim } from "../../contract/sessions-stored.ts";
-import { digestOf } from "../../core/context/measure.ts";
 import { PreambleError } from "../../core/errors.ts";
-import { sha256 } from "../../core/hash.ts";
-import { newId } from "../../core/ids.ts";
-import { canonicalJson } from "../../core/json.ts";
+import { sha256 } from "../../core/lib/hash.ts";
+import { newId } from "../../core/lib/ids.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
+import { digestOf } from "../../core/request/measure.ts";
 import type { BodyRef } from "../../store/sessions/bodies.ts";
 import { KEY_CLAIM } from "../../store/sessions/commit.ts";
 import type { Opened } from "../../store/sessions/open.ts";

@@ -1,10 +1,10 @@
 import type { AnswerMetadata, ChatResult } from "../../contract/sessions.ts";
 import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
 import type { FinishedTurn } from "../../core/call.ts";
-import { answerBlocks } from "../../core/chat/replay.ts";
-import type { Block } from "../../core/context/block.ts";
-import { newId } from "../../core/ids.ts";
+import { answerBlocks } from "../../core/compose/history/replay.ts";
+import { newId } from "../../core/lib/ids.ts";
 import type { Model } from "../../core/models/catalog.ts";
+import type { Block } from "../../core/request/block.ts";
 import { toTimestamp } from "../../store/page.ts";
 import type { Attribution } from "../call.ts";
 import type { TurnInput } from "./input.ts";

@@ -1,6 +1,6 @@
-import { assertComplete } from "../../core/incomplete.ts";
 import { totalInput } from "../../core/models/cost.ts";
-import type { RunResult } from "../../core/result.ts";
+import { assertComplete } from "../../core/result/incomplete.ts";
+import type { RunResult } from "../../core/result/result.ts";
 import { badInput } from "../../eval/bad-input.ts";
 import { count, usd } from "../../eval/format/values.ts";
 import { objectOutputOf } from "../../eval/target/target.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Document } from "../../core/call.ts";
-import { JsonObject } from "../../core/json.ts";
+import { JsonObject } from "../../core/lib/json.ts";
 import { DEFAULT_MAX_ATTEMPTS } from "../../core/output/spec.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput } from "../../eval/bad-input.ts";

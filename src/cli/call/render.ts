@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Preview } from "../../core/result.ts";
+import type { Preview } from "../../core/result/result.ts";
 import { type CallOptions, examples, inputOption, promptOf, withCall, withPrompt } from "../options.ts";
 import { note, print, printJson } from "../output.ts";
 

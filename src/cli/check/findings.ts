@@ -1,6 +1,6 @@
 import pMap from "p-map";
-import { checkPrompt, type Finding } from "../../core/cache/check/check.ts";
-import { dayOf } from "../../core/days.ts";
+import { checkPrompt, type Finding } from "../../core/check/check.ts";
+import { dayOf } from "../../core/lib/days.ts";
 import { type Catalog, DEFAULT_MODEL, findModel } from "../../core/models/catalog.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";

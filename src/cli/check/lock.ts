@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { z } from "zod";
-import type { Finding } from "../../core/cache/check/finding.ts";
+import type { Finding } from "../../core/check/finding.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { type Catalog, DEFAULT_MODEL } from "../../core/models/catalog.ts";
 import { badInput, fileError } from "../../eval/bad-input.ts";

@@ -1,4 +1,4 @@
-import type { Finding } from "../../core/cache/check/finding.ts";
+import type { Finding } from "../../core/check/finding.ts";
 import type { PreambleError } from "../../core/errors.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
 

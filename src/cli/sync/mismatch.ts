@@ -1,5 +1,5 @@
 import type { PromptVersion } from "../../client/index.ts";
-import { canonicalJson } from "../../core/json.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
 import { PromptDefinition } from "../../core/prompts/definition.ts";
 import { withLineFeeds } from "../../core/prompts/fingerprint.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { Preamble } from "../../client/index.ts";
 import type { VersionCreate } from "../../contract/prompts.ts";
-import type { Finding } from "../../core/cache/check/finding.ts";
+import type { Finding } from "../../core/check/finding.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { copiesOf } from "../../core/prompts/copies.ts";
 import { fileFault } from "../../core/prompts/file.ts";

@@ -3,7 +3,7 @@ import { rename, rm, stat, writeFile } from "node:fs/promises";
 import { splitLines } from "../../contract/transfer-file.ts";
 import { readRecord } from "../../contract/transfer-record.ts";
 import { PreambleError } from "../../core/errors.ts";
-import { newId } from "../../core/ids.ts";
+import { newId } from "../../core/lib/ids.ts";
 import { badInput, fileError } from "../../eval/bad-input.ts";
 import { readChunks } from "../../eval/text-file.ts";
 import { connect } from "../deployment.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import type { FieldGrounding } from "../../core/output/grounding/report.ts";
+import type { FieldGrounding } from "../../core/grounding/report.ts";
 import { Scroller } from "../ui/scroller.tsx";
 import { passagesOf } from "./passages.ts";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { GroundingStatus } from "../../core/output/grounding/report.ts";
+import type { GroundingStatus } from "../../core/grounding/report.ts";
 import { inlineJson } from "../format.ts";
 import { Badge } from "../ui/badge.tsx";
 import type { AnswerField } from "./fields.ts";

@@ -1,5 +1,5 @@
 import type { RunResult } from "../../client/index.ts";
-import type { FieldGrounding } from "../../core/output/grounding/report.ts";
+import type { FieldGrounding } from "../../core/grounding/report.ts";
 
 export interface AnswerField {
   path: string;

@@ -1,4 +1,4 @@
-import { DAY_MS, dayOf } from "../../core/days.ts";
+import { DAY_MS, dayOf } from "../../core/lib/days.ts";
 
 export function shifted(day: string, days: number): string {
   return dayOf(Date.parse(day) + days * DAY_MS);

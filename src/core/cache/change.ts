@@ -1,5 +1,5 @@
-import type { Prefix } from "../context/block.ts";
-import type { Attempt } from "../run-record.ts";
+import type { Prefix } from "../request/block.ts";
+import type { Attempt } from "../result/run-record.ts";
 import type { Cause } from "./miss.ts";
 import { LIFETIME_MS, type Reuse, shortHash, sightingOf } from "./reuse.ts";
 

@@ -1,6 +1,6 @@
-import type { Prefix } from "../context/block.ts";
 import type { Ttl } from "../provider.ts";
-import type { Attempt, RunRecord } from "../run-record.ts";
+import type { Prefix } from "../request/block.ts";
+import type { Attempt, RunRecord } from "../result/run-record.ts";
 import { nearsMinimum, openingOf, type Point, pointsOf } from "./points.ts";
 import { cachedTokens, readOf } from "./read.ts";
 import {

@@ -1,6 +1,6 @@
-import type { Prefix } from "../context/block.ts";
 import type { Model } from "../models/catalog.ts";
-import type { Attempt } from "../run-record.ts";
+import type { Prefix } from "../request/block.ts";
+import type { Attempt } from "../result/run-record.ts";
 import { findChange } from "./change.ts";
 import type { CacheCause, CacheReport } from "./outcome.ts";
 import type { CacheOverride } from "./planner.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Model } from "../models/catalog.ts";
 import { pricesAt, totalInput, toUsd, type Usage } from "../models/cost.ts";
-import type { Attempt } from "../run-record.ts";
+import type { Attempt } from "../result/run-record.ts";
 import { findMiss, type RunFacts } from "./miss.ts";
 import { Marker } from "./planner.ts";
 import { cachedTokens, scaleOf } from "./read.ts";

@@ -1,8 +1,8 @@
-import type { Prefix } from "../context/block.ts";
 import type { Ttl } from "../provider.ts";
+import type { Prefix } from "../request/block.ts";
 import type { Marker } from "./planner.ts";
 import type { Place } from "./points.ts";
-import type { Candidate } from "./survey.ts";
+import type { Candidate } from "./score-candidates.ts";
 
 const MAX_MARKERS = 4;
 /** The provider looks for an entry at a marker and the 19 blocks before it. The rest allows for an answer's blocks. */

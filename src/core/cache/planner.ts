@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Prefix } from "../context/block.ts";
 import type { Model } from "../models/catalog.ts";
-import { bestBet, ratesAt } from "./bet.ts";
+import type { Prefix } from "../request/block.ts";
+import { bestBet, ratesAt } from "./expected-savings.ts";
 import { placeMarkers } from "./placement.ts";
 import { pointsOf } from "./points.ts";
 import { type Reuse, seenTo } from "./reuse.ts";
-import { type Candidate, survey } from "./survey.ts";
+import { type Candidate, survey } from "./score-candidates.ts";
 
 const Lifetime = z.enum(["5m", "1h"]);
 

@@ -1,4 +1,4 @@
-import { BLOCK_KINDS, type BlockKind, type Prefix } from "../context/block.ts";
+import { BLOCK_KINDS, type BlockKind, type Prefix } from "../request/block.ts";
 
 /** The end of one block of a request. */
 export interface Place {

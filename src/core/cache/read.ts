@@ -1,5 +1,5 @@
 import { totalInput, type Usage } from "../models/cost.ts";
-import type { Attempt } from "../run-record.ts";
+import type { Attempt } from "../result/run-record.ts";
 
 /** How far apart the estimator's errors on two stretches of one request may be. */
 const ESTIMATE_SPREAD = 0.15;

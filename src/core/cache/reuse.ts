@@ -1,5 +1,5 @@
-import type { Prefix } from "../context/block.ts";
 import type { Ttl } from "../provider.ts";
+import type { Prefix } from "../request/block.ts";
 import { type Place, type Point, TURN_SERIES } from "./points.ts";
 
 export const LIFETIME_MS: Record<Ttl, number> = { "5m": 300_000, "1h": 3_600_000 };

@@ -1,6 +1,6 @@
 import { invalidField } from "../errors.ts";
-import { jsonPointer } from "../json.ts";
-import { EACH, formatPath, parsePath, type Step } from "./grounding/path.ts";
+import { EACH, formatPath, parsePath, type Step } from "../grounding/path.ts";
+import { jsonPointer } from "../lib/json.ts";
 import { follow, optionsOf } from "./schema/fields.ts";
 import type { Node, Schema } from "./schema/node.ts";
 import { allowsNull } from "./schema/shape.ts";

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { invalidField } from "../errors.ts";
-import type { JsonObject } from "../json.ts";
-import { LONE_SURROGATE } from "../text.ts";
-import type { Warning } from "../warning.ts";
+import type { JsonObject } from "../lib/json.ts";
+import { LONE_SURROGATE } from "../lib/text.ts";
+import type { Warning } from "../result/warning.ts";
 import { checkCite, citationsSchema } from "./cite.ts";
 import { type Envelope, envelopeFor } from "./envelope.ts";
 import { instructionsFor } from "./instructions.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject } from "../lib/json.ts";
 import { type Node, own, type Schema } from "./schema/node.ts";
 import { isMap, shapeOf } from "./schema/shape.ts";
 import { strictForm } from "./schema/strict.ts";

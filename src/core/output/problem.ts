@@ -1,4 +1,4 @@
-import { formatPath, type Step } from "./grounding/path.ts";
+import { formatPath, type Step } from "../grounding/path.ts";
 import type { Problem } from "./report.ts";
 
 /** More than this in one repair request costs tokens and teaches the model nothing new. */

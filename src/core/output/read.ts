@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { MAX_JSON_DEPTH } from "../json.ts";
+import type { Step } from "../grounding/path.ts";
+import { MAX_JSON_DEPTH } from "../lib/json.ts";
 import type { CompiledOutput } from "./compile.ts";
 import { unpack } from "./envelope.ts";
-import type { Step } from "./grounding/path.ts";
 import { MAX_PROBLEMS, problemAt } from "./problem.ts";
 import type { Problem } from "./report.ts";
 import { follow, optionsOf } from "./schema/fields.ts";

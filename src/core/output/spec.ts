@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { JsonObject } from "../json.ts";
+import { JsonObject } from "../lib/json.ts";
 
 export const Rule = z.strictObject({
   /** A CEL expression that is true of a valid value. */

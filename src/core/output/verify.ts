@@ -1,7 +1,7 @@
 import { PreambleError } from "../errors.ts";
-import type { Warning } from "../warning.ts";
+import type { GroundingReport } from "../grounding/report.ts";
+import type { Warning } from "../result/warning.ts";
 import type { CompiledOutput } from "./compile.ts";
-import type { GroundingReport } from "./grounding/report.ts";
 import { describeProblem } from "./problem.ts";
 import type { Answer } from "./repair.ts";
 import { restore } from "./schema/restore.ts";
@@ -20,7 +20,7 @@ export async function verifyAnswer(
 ): Promise<Verified> {
   const { cite = [], groundingDrop: drop, schema } = output.spec;
   if (Object.keys(cite).length === 0) return { value: answer.value, warnings: [] };
-  const { verifyCitations } = await import("./grounding/verify.ts");
+  const { verifyCitations } = await import("../grounding/verify.ts");
   const verified = verifyCitations({
     value: answer.value,
     citations: answer.citations,

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { invalidField } from "../errors.ts";
-import { jsonPointer } from "../json.ts";
+import { fieldsAt } from "../grounding/path.ts";
+import { jsonPointer } from "../lib/json.ts";
 import type { Refine } from "./compile.ts";
-import { fieldsAt } from "./grounding/path.ts";
 import { MAX_PROBLEMS, problemAt } from "./problem.ts";
 import type { ObjectOutput } from "./spec.ts";
 

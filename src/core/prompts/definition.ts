@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { canonical, JsonObject } from "../json.ts";
+import { canonical, JsonObject } from "../lib/json.ts";
 import { Effort } from "../models/catalog.ts";
 import { Output } from "../output/spec.ts";
 

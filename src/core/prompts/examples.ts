@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject } from "../lib/json.ts";
 import type { PromptDefinition } from "./definition.ts";
 
 /** The system block that shows the examples, or "" when there are none. */

@@ -1,5 +1,5 @@
-import { sha256 } from "../hash.ts";
-import { canonicalJson } from "../json.ts";
+import { sha256 } from "../lib/hash.ts";
+import { canonicalJson } from "../lib/json.ts";
 import type { PromptDefinition } from "./definition.ts";
 
 export const FINGERPRINT_LENGTH = 8;

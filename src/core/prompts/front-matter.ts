@@ -1,6 +1,6 @@
 import { Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
-import { isObject, JsonObject, jsonPointer } from "../json.ts";
+import { isObject, JsonObject, jsonPointer } from "../lib/json.ts";
 import { ObjectOutput } from "../output/spec.ts";
 import { Copies } from "./copies.ts";
 import { PromptDefinition } from "./definition.ts";

@@ -1,5 +1,5 @@
 import { type PreambleError, validationFailed } from "../errors.ts";
-import type { JsonObject } from "../json.ts";
+import type { JsonObject } from "../lib/json.ts";
 
 /** Over twice what the largest window holds, and well within a Worker's memory. */
 export const MAX_RENDERED_LENGTH = 10_000_000;

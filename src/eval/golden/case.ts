@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { type Call, Document, MAX_DOCUMENTS } from "../../core/call.ts";
-import { canonicalJson, JsonObject } from "../../core/json.ts";
+import { canonicalJson, JsonObject } from "../../core/lib/json.ts";
 import { badInput } from "../bad-input.ts";
 import { Assertions } from "../score/assertions.ts";
 import { readText } from "../text-file.ts";

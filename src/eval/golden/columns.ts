@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
-import { formatPath, type Step } from "../../core/output/grounding/path.ts";
+import { formatPath, type Step } from "../../core/grounding/path.ts";
+import { isObject } from "../../core/lib/json.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput } from "../bad-input.ts";
 import { assertIntact, readJsonCell } from "./cell.ts";

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { draftCall } from "../../core/draft.ts";
+import { draftCall } from "../../core/compose/draft.ts";
 import { messageOf } from "../../core/errors.ts";
+import { formatPath, parsePath } from "../../core/grounding/path.ts";
 import { compileOutput } from "../../core/output/compile.ts";
-import { formatPath, parsePath } from "../../core/output/grounding/path.ts";
 import { badInput } from "../bad-input.ts";
 import { objectOutputOf, type PromptCall } from "../target/target.ts";
 import { callFor, type GoldenCase, hashJson, toCase } from "./case.ts";

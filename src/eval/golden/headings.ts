@@ -1,4 +1,4 @@
-import { parsePath, type Step } from "../../core/output/grounding/path.ts";
+import { parsePath, type Step } from "../../core/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput } from "../bad-input.ts";
 import { Assertions } from "../score/assertions.ts";

@@ -1,5 +1,5 @@
-import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/json.ts";
-import { EACH, formatPath, type Step } from "../../core/output/grounding/path.ts";
+import { EACH, formatPath, type Step } from "../../core/grounding/path.ts";
+import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/lib/json.ts";
 import { badInput } from "../bad-input.ts";
 import { sameValue } from "../score/equality.ts";
 import { readBoolean, readDate, readDateTime, readJsonCell } from "./cell.ts";

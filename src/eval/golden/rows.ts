@@ -3,7 +3,7 @@ import { pipeline } from "node:stream";
 import { CsvError, parse } from "csv-parse";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/lib/json.ts";
 import { badInput } from "../bad-input.ts";
 import { shown } from "../format/values.ts";
 import { readChunks, readJson, readLines } from "../text-file.ts";

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
-import { fieldsAt, parsePath, type Step } from "../../core/output/grounding/path.ts";
+import { fieldsAt, parsePath, type Step } from "../../core/grounding/path.ts";
+import { isObject, type JsonObject } from "../../core/lib/json.ts";
 
 /** What a JSON Schema allows at one place, as far as typing a label needs to know. */
 export class Shape {

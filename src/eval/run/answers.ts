@@ -1,6 +1,6 @@
 import { pMapIterable, pMapSkip } from "p-map";
 import type { Call } from "../../core/call.ts";
-import type { RunResult } from "../../core/result.ts";
+import type { RunResult } from "../../core/result/result.ts";
 import { callFor, type GoldenCase, hashJson } from "../golden/case.ts";
 import type { Journal } from "./journal.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { PreambleError } from "../../core/errors.ts";
-import { shortfallOf } from "../../core/incomplete.ts";
+import { FieldGrounding } from "../../core/grounding/report.ts";
 import { NO_USAGE, Usage } from "../../core/models/cost.ts";
-import { FieldGrounding } from "../../core/output/grounding/report.ts";
-import type { RunResult } from "../../core/result.ts";
+import { shortfallOf } from "../../core/result/incomplete.ts";
+import type { RunResult } from "../../core/result/result.ts";
 import type { Layer } from "../report.ts";
 
 /** All that scoring needs from one call. It holds no label, so a corrected label costs no new call. */

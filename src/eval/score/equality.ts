@@ -1,4 +1,4 @@
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/lib/json.ts";
 
 /** Without what a labeller's keyboard and a model's habits vary: case, spacing, quote marks and Unicode form. */
 export function foldText(text: string): string {

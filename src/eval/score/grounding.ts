@@ -1,5 +1,5 @@
-import { fieldsAt, parsePath, type Step } from "../../core/output/grounding/path.ts";
-import { verifyCitations } from "../../core/output/grounding/verify.ts";
+import { fieldsAt, parsePath, type Step } from "../../core/grounding/path.ts";
+import { verifyCitations } from "../../core/grounding/verify.ts";
 import type { Outcome } from "../run/outcome.ts";
 
 export interface Grounded {

@@ -1,4 +1,4 @@
-import { formatPath } from "../../core/output/grounding/path.ts";
+import { formatPath } from "../../core/grounding/path.ts";
 import type { GoldenCase } from "../golden/case.ts";
 import type { Label } from "../golden/labels.ts";
 import type { FieldResult } from "../report.ts";

@@ -3,7 +3,7 @@ import type { GenerationRequest, Preamble } from "../../client/index.ts";
 import type { Call } from "../../core/call.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { compilePrompt, type Prompt } from "../../core/prompts/prompt.ts";
-import type { RunResult } from "../../core/result.ts";
+import type { RunResult } from "../../core/result/result.ts";
 import { badInput } from "../bad-input.ts";
 import type { Target } from "./target.ts";
 

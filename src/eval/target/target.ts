@@ -1,7 +1,7 @@
 import type { Call } from "../../core/call.ts";
 import { type ObjectOutput, resolveOutput } from "../../core/output/spec.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
-import type { Preview, RunResult } from "../../core/result.ts";
+import type { Preview, RunResult } from "../../core/result/result.ts";
 
 /** The text of a Zod module. No hash covers its refinements, so a resumed run compares this too. */
 type SchemaSource = { schemaSource?: string };

@@ -1,5 +1,5 @@
 import { invalidField, PreambleError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import { copyOf, type Pin } from "../../core/prompts/copies.ts";
 import type { PromptDefinition } from "../../core/prompts/definition.ts";
 import { fileFault, type PromptFile, parsePromptFile } from "../../core/prompts/file.ts";

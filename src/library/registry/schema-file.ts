@@ -1,6 +1,6 @@
 import * as zod from "zod";
 import { messageOf, PreambleError } from "../../core/errors.ts";
-import { isObject, JsonObject } from "../../core/json.ts";
+import { isObject, JsonObject } from "../../core/lib/json.ts";
 import type { Refine } from "../../core/output/compile.ts";
 import { zodOutput } from "../../core/output/zod.ts";
 import { readText } from "./folder.ts";

@@ -1,5 +1,5 @@
-import { untrustedDocument } from "../../core/context/trust/wrap.ts";
-import type { JsonObject } from "../../core/json.ts";
+import { untrustedDocument } from "../../core/compose/trust/wrap.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { type RenderedText, render } from "../../core/prompts/render.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/lib/json.ts";
 import { shapeOf } from "./shape.ts";
 
 export type Path = (string | number)[];

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/lib/json.ts";
 import { type Message, type MessageRequest, type Tool, textOf } from "../request/wire.ts";
 import type { Answer } from "../script.ts";
 import { oneLine } from "./contract/search.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import { listOf } from "../request/schema-rules.ts";
 import { type Evidence, type Path, withCitations } from "./citations.ts";
 import { readField, type Scalar } from "./contract/fields.ts";

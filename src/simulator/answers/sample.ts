@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import { MAX_LENGTH, samplePattern } from "./sample-pattern.ts";
 
 const FORMATS = new Map<unknown, string>(

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/lib/json.ts";
 import { listOf, resolveRef } from "../request/schema-rules.ts";
 
 const MAX_HOPS = 16;

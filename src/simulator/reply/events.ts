@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import type { ReplyBlock, WireMessage } from "./message.ts";
 
 const DELTA_LENGTH = 16;

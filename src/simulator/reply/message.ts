@@ -1,5 +1,5 @@
-import { randomBase62 } from "../../core/ids.ts";
-import type { JsonObject } from "../../core/json.ts";
+import { randomBase62 } from "../../core/lib/ids.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import { defaultAnswer } from "../answers/default.ts";
 import type { InputTokens } from "../bill.ts";
 import type { SimulatedModel } from "../models.ts";

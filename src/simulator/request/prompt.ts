@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { canonicalJson } from "../../core/json.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
 import { digest } from "../digest.ts";
 import type { SimulatedModel } from "../models.ts";
 import type { Settings } from "../settings.ts";

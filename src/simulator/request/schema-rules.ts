@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/lib/json.ts";
 import { invalid } from "../failure.ts";
 import type { SimulatedModel } from "../models.ts";
 import type { CountRequest } from "./wire.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/lib/json.ts";
 import { invalid } from "../failure.ts";
 
 const AnyObject = z.custom<JsonObject>(isObject, "Input should be a valid dictionary");

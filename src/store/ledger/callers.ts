@@ -1,5 +1,5 @@
 import type { D1Database, D1PreparedStatement } from "@cloudflare/workers-types";
-import { DAY_MS } from "../../core/days.ts";
+import { DAY_MS } from "../../core/lib/days.ts";
 import type { CallShape } from "../../core/prompts/compatibility.ts";
 
 const RECENT_MS = 30 * DAY_MS;

@@ -1,6 +1,6 @@
 import type { D1Database, KVNamespace } from "@cloudflare/workers-types";
-import type { JsonObject } from "../../core/json.ts";
-import type { RunRecord } from "../../core/run-record.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
+import type { RunRecord } from "../../core/result/run-record.ts";
 
 /** A run, and who made it. */
 export type LedgerEntry = RunRecord & {

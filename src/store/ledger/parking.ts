@@ -1,5 +1,5 @@
 import type { KVNamespace } from "@cloudflare/workers-types";
-import { randomBase62 } from "../../core/ids.ts";
+import { randomBase62 } from "../../core/lib/ids.ts";
 import { logError } from "../../log.ts";
 import type { Row } from "./row.ts";
 

@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { z } from "zod";
 import { lastMoment, type RunFilters } from "../../contract/runs.ts";
-import { dayOf } from "../../core/days.ts";
+import { dayOf } from "../../core/lib/days.ts";
 import { type Conditions, conditions } from "../conditions.ts";
 
 const END_OF_TIME = Date.UTC(9999, 11, 31);

@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import type { Page } from "../../contract/common.ts";
 import type { Run, RunQuery, RunWithText } from "../../contract/runs.ts";
-import { canonicalJson } from "../../core/json.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
 import { toUsd } from "../../core/models/cost.ts";
 import { conditions } from "../conditions.ts";
 import { decodeCursor, encodeCursor, MAX_PAGE_BYTES, toTimestamp } from "../page.ts";

@@ -1,4 +1,4 @@
-import { idPattern } from "../../core/ids.ts";
+import { idPattern } from "../../core/lib/ids.ts";
 import { userFor, visible } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import type { Tenant } from "../write.ts";

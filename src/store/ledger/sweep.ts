@@ -1,5 +1,5 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import { DAY_MS } from "../../core/days.ts";
+import { DAY_MS } from "../../core/lib/days.ts";
 import { pruneReuse } from "../reuse.ts";
 import { expireCallers } from "./callers.ts";
 import type { LedgerStores } from "./entry.ts";

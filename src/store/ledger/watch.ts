@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { ALARM_WINDOW_DAYS, judgeAlarms, type OpenAlarm, type ReleaseDay } from "../../core/alarms.ts";
-import { DAY_MS, dayOf } from "../../core/days.ts";
-import { newId } from "../../core/ids.ts";
+import { DAY_MS, dayOf } from "../../core/lib/days.ts";
+import { newId } from "../../core/lib/ids.ts";
 
 const WATCHED_A_SWEEP = 100;
 /** Busy prompts stay on the list, so that a run which lands during a check is seen by the next. */

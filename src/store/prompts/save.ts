@@ -1,6 +1,6 @@
 import type { PromptCreate, PromptUpdate, VersionCreate } from "../../contract/prompts.ts";
 import { PreambleError } from "../../core/errors.ts";
-import { newId } from "../../core/ids.ts";
+import { newId } from "../../core/lib/ids.ts";
 import { PromptDefinition, type PromptLimits } from "../../core/prompts/definition.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";

@@ -1,5 +1,5 @@
 import { PreambleError } from "../../core/errors.ts";
-import { sha256 } from "../../core/hash.ts";
+import { sha256 } from "../../core/lib/hash.ts";
 import { SESSION } from "./sql.ts";
 
 export interface Stores {

@@ -1,6 +1,6 @@
 import type { StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
-import { type Load, turnsOverLimits } from "../../core/chat/load.ts";
-import type { ToolCall } from "../../core/result.ts";
+import { type Load, turnsOverLimits } from "../../core/compose/history/limits.ts";
+import type { ToolCall } from "../../core/result/result.ts";
 import { Bodies, type BodyRef } from "./bodies.ts";
 import type { Opened } from "./open.ts";
 

@@ -1,6 +1,6 @@
 import type { SessionRecord } from "../../contract/sessions-transfer.ts";
 import { PreambleError } from "../../core/errors.ts";
-import { randomBase62 } from "../../core/ids.ts";
+import { randomBase62 } from "../../core/lib/ids.ts";
 import { type Step, type Tenant, transact } from "../write.ts";
 import { toBody } from "./bodies.ts";
 import { appendTurn } from "./commit.ts";

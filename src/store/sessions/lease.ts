@@ -1,5 +1,5 @@
 import { PreambleError } from "../../core/errors.ts";
-import { randomBase62 } from "../../core/ids.ts";
+import { randomBase62 } from "../../core/lib/ids.ts";
 import { logError } from "../../log.ts";
 import type { Guard } from "../write.ts";
 import { retrying } from "./retry.ts";

@@ -1,8 +1,8 @@
 import type { ToolResult } from "../../contract/chat.ts";
 import type { Message } from "../../contract/sessions.ts";
 import type { SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
-import { tagsFor } from "../../core/context/trust/wrap.ts";
-import type { ToolCall } from "../../core/result.ts";
+import { tagsFor } from "../../core/compose/trust/wrap.ts";
+import type { ToolCall } from "../../core/result/result.ts";
 
 type PartOf<Role> = Extract<Message, { role: Role }>["parts"][number];
 

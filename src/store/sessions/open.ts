@@ -1,6 +1,6 @@
 import type { Claim } from "../../contract/sessions-stored.ts";
 import { PreambleError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/lib/json.ts";
 import { notFound } from "../access.ts";
 import type { ReuseRow } from "../reuse.ts";
 import type { Tenant } from "../write.ts";

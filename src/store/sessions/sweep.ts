@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../core/days.ts";
+import { DAY_MS } from "../../core/lib/days.ts";
 import { type BodyRef, inGroups, keyOf, readFromD1, readFromKv, type Stores } from "./bodies.ts";
 import { NOW } from "./sql.ts";
 

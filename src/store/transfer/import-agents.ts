@@ -1,5 +1,5 @@
 import type { AgentVersion, RecordOf } from "../../contract/transfer.ts";
-import { canonicalJson } from "../../core/json.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
 import type { PromptLimits } from "../../core/prompts/definition.ts";
 import { checkEncodable, checkLength } from "../../core/prompts/validate.ts";
 import { agentIdSql } from "../agents.ts";

@@ -1,6 +1,6 @@
-import { ContextBudget } from "../../../src/core/context/budget/budget.ts";
-import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
-import { untrustedDocument } from "../../../src/core/context/trust/wrap.ts";
+import { ContextBudget } from "../../../src/core/compose/budget/budget.ts";
+import { untrustedDocument } from "../../../src/core/compose/trust/wrap.ts";
+import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 
 let text = "";
 let tokens = 0;

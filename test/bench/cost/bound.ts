@@ -1,6 +1,6 @@
-import type { Prefix } from "../../../src/core/context/block.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { pricesAt } from "../../../src/core/models/cost.ts";
+import type { Prefix } from "../../../src/core/request/block.ts";
 
 /** The least that a block can have cost so far, by the entry that its latest use left. */
 interface Cheapest {

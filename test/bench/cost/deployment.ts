@@ -1,9 +1,9 @@
 import type { Call, Conversation } from "../../../src/core/call.ts";
-import { type HistoryTurn, historyTurn } from "../../../src/core/context/history.ts";
-import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
-import { TRUST_INSTRUCTION, untrustedDocument } from "../../../src/core/context/trust/wrap.ts";
+import { type HistoryTurn, historyTurn } from "../../../src/core/compose/history/turns.ts";
+import { TRUST_INSTRUCTION, untrustedDocument } from "../../../src/core/compose/trust/wrap.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { costNano } from "../../../src/core/models/cost.ts";
+import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 import { compilePrompt, type Prompt } from "../../../src/core/prompts/prompt.ts";
 import type { Provider } from "../../../src/core/provider.ts";
 import { run } from "../../../src/core/run.ts";

@@ -1,5 +1,5 @@
-import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
+import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 
 /** Dense, about a token a character, which keeps a long trace quick to replay. */
 const UNIT = "7;";

@@ -1,6 +1,6 @@
 import { learn } from "../../../src/core/cache/learn.ts";
 import type { Reuse } from "../../../src/core/cache/reuse.ts";
-import type { RunRecord } from "../../../src/core/run-record.ts";
+import type { RunRecord } from "../../../src/core/result/run-record.ts";
 import { FRESH_MS } from "../../../src/store/directory.ts";
 import { learnFromRuns, readReuse } from "../../../src/store/reuse.ts";
 import { memoryD1 } from "../../support/d1.ts";

@@ -1,7 +1,7 @@
-import type { Prefix } from "../../../src/core/context/block.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { costNano, type Usage } from "../../../src/core/models/cost.ts";
 import type { Ttl } from "../../../src/core/provider.ts";
+import type { Prefix } from "../../../src/core/request/block.ts";
 import { PromptCache } from "../../../src/simulator/cache.ts";
 import { DEFAULT_SETTINGS } from "../../../src/simulator/settings.ts";
 

@@ -1,7 +1,7 @@
-import type { Prefix } from "../../../src/core/context/block.ts";
-import { ContextBudget } from "../../../src/core/context/budget/budget.ts";
+import { ContextBudget } from "../../../src/core/compose/budget/budget.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { toUsd } from "../../../src/core/models/cost.ts";
+import type { Prefix } from "../../../src/core/request/block.ts";
 import { HindsightBound } from "./bound.ts";
 import { Deployment, OUTPUT_RESERVE } from "./deployment.ts";
 import { CacheAccount, FIXED_POLICIES, fixedMarkers } from "./policies.ts";

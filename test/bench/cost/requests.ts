@@ -1,4 +1,4 @@
-import type { BlockKind, Prefix } from "../../../src/core/context/block.ts";
+import type { BlockKind, Prefix } from "../../../src/core/request/block.ts";
 import { sessionOf, type TraceCall } from "./trace.ts";
 
 interface Piece {

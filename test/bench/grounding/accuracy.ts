@@ -1,4 +1,4 @@
-import { verifyCitations } from "../../../src/core/output/grounding/verify.ts";
+import { verifyCitations } from "../../../src/core/grounding/verify.ts";
 import { readCorpus } from "../../support/corpus.ts";
 
 /** The baseline: fold white space, case and quote marks, then ask only whether the quote is there. */

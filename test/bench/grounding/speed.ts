@@ -1,4 +1,4 @@
-import { verifyCitations } from "../../../src/core/output/grounding/verify.ts";
+import { verifyCitations } from "../../../src/core/grounding/verify.ts";
 
 const WORDS =
   `the the of of and to in any by or shall party agreement supplier customer services notice written term

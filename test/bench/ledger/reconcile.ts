@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import pMap from "p-map";
-import { dayOf } from "../../../src/core/days.ts";
+import { dayOf } from "../../../src/core/lib/days.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 import { run } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";

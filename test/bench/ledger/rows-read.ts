@@ -1,5 +1,5 @@
 import { markdownTable } from "markdown-table";
-import { DAY_MS, dayOf } from "../../../src/core/days.ts";
+import { DAY_MS, dayOf } from "../../../src/core/lib/days.ts";
 import { recentCallers } from "../../../src/store/ledger/callers.ts";
 import { findRun, listRuns } from "../../../src/store/ledger/runs.ts";
 import { sweepLedger } from "../../../src/store/ledger/sweep.ts";

@@ -1,5 +1,5 @@
 import { MAX_BODY_BYTES } from "../../../src/contract/common.ts";
-import { MAX_JSON_VALUES } from "../../../src/core/json-size.ts";
+import { MAX_JSON_VALUES } from "../../../src/core/lib/json-size.ts";
 import { pngPart } from "../../fuzz/samples.ts";
 
 const [GENERATION, PREVIEW, SESSIONS] = ["generation", "preview", "sessions"].map(

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { checkPrompt } from "../../../src/core/cache/check/check.ts";
-import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { checkPrompt } from "../../../src/core/check/check.ts";
+import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 import { compile } from "../prompts/support.ts";
 
 const LONG = "Answer from the policy, and name the clause that applies.\n".repeat(100).trim();

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CacheReport } from "../../../src/core/cache/outcome.ts";
-import { estimateTokens } from "../../../src/core/context/tokens/estimate.ts";
+import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 import { conversation, HOUR, MINUTE, prompt, prose, SECOND, traffic } from "./traffic.ts";
 
 const review = await prompt({ system: prose("review") });

@@ -1,5 +1,5 @@
 import { CacheMemory } from "../../../src/core/cache/memory.ts";
-import { historyTurn } from "../../../src/core/context/history.ts";
+import { historyTurn } from "../../../src/core/compose/history/turns.ts";
 import { findModel } from "../../../src/core/models/catalog.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 import { run } from "../../../src/core/run.ts";

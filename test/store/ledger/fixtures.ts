@@ -1,4 +1,4 @@
-import { newId } from "../../../src/core/ids.ts";
+import { newId } from "../../../src/core/lib/ids.ts";
 import { firstBatch, insertRows } from "../../../src/store/ledger/insert.ts";
 import { toRow } from "../../../src/store/ledger/row.ts";
 import { readUsage } from "../../../src/store/ledger/usage.ts";

@@ -1,7 +1,7 @@
 import { ParseError } from "@marcbachmann/cel-js";
 import { invalidField, messageOf } from "../../errors.ts";
-import { isObject } from "../../json.ts";
-import { fieldsAt, parsePath } from "../grounding/path.ts";
+import { fieldsAt, parsePath } from "../../grounding/path.ts";
+import { isObject } from "../../lib/json.ts";
 import { problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
 import { follow } from "../schema/fields.ts";

@@ -1,6 +1,6 @@
 import { Environment } from "@marcbachmann/cel-js";
-import { DAY_MS } from "../../days.ts";
-import { isObject } from "../../json.ts";
+import { DAY_MS } from "../../lib/days.ts";
+import { isObject } from "../../lib/json.ts";
 import type { Pattern } from "../schema/pattern.ts";
 import { Work } from "../work.ts";
 import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";

@@ -1,6 +1,6 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { messageOf } from "../../errors.ts";
-import { EACH, type Step } from "../grounding/path.ts";
+import { EACH, type Step } from "../../grounding/path.ts";
 import { noSuchField, optionsOf, stepInto } from "../schema/fields.ts";
 import type { Schema } from "../schema/node.ts";
 import { environment, STAND_INS } from "./environment.ts";

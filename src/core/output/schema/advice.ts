@@ -1,4 +1,4 @@
-import type { Warning } from "../../warning.ts";
+import type { Warning } from "../../result/warning.ts";
 import type { Field } from "./fields.ts";
 import { type Schema, SOURCE } from "./node.ts";
 import { SCHEMA_POINTER } from "./references.ts";

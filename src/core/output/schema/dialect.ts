@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type JsonObject } from "../../json.ts";
+import { canonicalJson, isObject, type JsonObject } from "../../lib/json.ts";
 
 /** One node of draft-04 to 2019-09, or of OpenAPI, in the spelling of 2020-12. Subschemas are left alone. */
 export function modernize(raw: JsonObject): JsonObject {

@@ -1,6 +1,6 @@
 import type { OutputUnit } from "@cfworker/json-schema";
-import { isObject } from "../../json.ts";
-import type { Step } from "../grounding/path.ts";
+import type { Step } from "../../grounding/path.ts";
+import { isObject } from "../../lib/json.ts";
 import { alternatives, excerpt, MAX_PROBLEMS, problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
 import { LIST_OF_SCHEMAS, MAP_OF_SCHEMAS, type Node, ONE_SCHEMA, own, type Schema, TARGET } from "./node.ts";

@@ -1,4 +1,4 @@
-import { EACH, formatPath, type Step } from "../grounding/path.ts";
+import { EACH, formatPath, type Step } from "../../grounding/path.ts";
 import { alternatives } from "../problem.ts";
 import { own, type Schema } from "./node.ts";
 import { isMap, type Option, shapeOf } from "./shape.ts";

@@ -1,6 +1,6 @@
 import { invalidField } from "../../errors.ts";
-import { canonical, isObject, type JsonObject, jsonPointer } from "../../json.ts";
-import type { Warning } from "../../warning.ts";
+import { canonical, isObject, type JsonObject, jsonPointer } from "../../lib/json.ts";
+import type { Warning } from "../../result/warning.ts";
 import { modernize, OTHER_KEYWORDS } from "./dialect.ts";
 import {
   ALLOWANCE,

@@ -1,6 +1,6 @@
 import { dereference } from "@cfworker/json-schema";
 import { invalidField } from "../../errors.ts";
-import { type JsonObject, jsonPointer } from "../../json.ts";
+import { type JsonObject, jsonPointer } from "../../lib/json.ts";
 import { type Schema, SOURCE, TARGET } from "./node.ts";
 
 export const SCHEMA_POINTER = "/output/schema";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../json.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
 import { Work, withinWork } from "../work.ts";
 import { own, type Schema } from "./node.ts";
 import { allowsNull, type Option, shapeOf } from "./shape.ts";

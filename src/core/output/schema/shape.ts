@@ -1,4 +1,4 @@
-import { canonicalJson, isObject } from "../../json.ts";
+import { canonicalJson, isObject } from "../../lib/json.ts";
 import { Work, withinWork } from "../work.ts";
 import { ALLOWANCE, type Node, own, type Schema, TARGET, type TypeName } from "./node.ts";
 

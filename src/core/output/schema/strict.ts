@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../json.ts";
+import { isObject, type JsonObject } from "../../lib/json.ts";
 import type { Node, Schema } from "./node.ts";
 import { allowsNull, isMap, OPAQUE, type Option, shapeOf } from "./shape.ts";
 

@@ -1,5 +1,5 @@
 import { format as formats, type OutputUnit, type Schema as Runnable, validate } from "@cfworker/json-schema";
-import { isObject, jsonPointer } from "../../json.ts";
+import { isObject, jsonPointer } from "../../lib/json.ts";
 import { problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
 import { Work, withinWork } from "../work.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../json.ts";
+import { isObject } from "../../lib/json.ts";
 import type { Run } from "./run.ts";
 import {
   areEqual,

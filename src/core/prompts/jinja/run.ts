@@ -1,5 +1,5 @@
 import { PreambleError } from "../../errors.ts";
-import type { JsonObject } from "../../json.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { MAX_RENDERED_LENGTH, type Piece, positionAt, type Source } from "../text.ts";
 import { show, type Tag } from "./scan.ts";
 

@@ -1,4 +1,10 @@
-import { hasUnsafeInteger, isObject, type JsonObject, MAX_JSON_DEPTH, UNSAFE_INTEGER } from "../../json.ts";
+import {
+  hasUnsafeInteger,
+  isObject,
+  type JsonObject,
+  MAX_JSON_DEPTH,
+  UNSAFE_INTEGER,
+} from "../../lib/json.ts";
 import type { Run } from "./run.ts";
 
 // Templates work on plain JSON values, and never turn one type into another unasked.

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { Warning } from "../result/warning.ts";
+
+/** Token counts are estimates. */
+export const Finding = Warning.extend({
+  severity: z.enum(["error", "warning"]),
+  variable: z.string().optional(),
+  /** Fixed text that the variable keeps out of the cache. */
+  strandedTokens: z.number().optional(),
+  /** What 1,000 calls pay for that text, over reading it from the cache. Null when the price is unknown. */
+  costPer1000CallsUsd: z.number().nullable().optional(),
+  prefixTokens: z.number().optional(),
+  cacheMinimum: z.number().optional(),
+});
+export type Finding = z.infer<typeof Finding>;

@@ -1,0 +1,48 @@
+import type { Call } from "../call.ts";
+import { invalidField } from "../errors.ts";
+import { LONE_SURROGATE } from "../lib/text.ts";
+import type { Draft } from "./draft.ts";
+
+/** The provider refuses blank messages and halves of a character. Say so here, by field, before any spend. */
+export function assertSendable({ setup, documents, input, toolOutcomes }: Draft, call: Call): void {
+  const inputPath = input.name === "template" ? "/variables" : "/question";
+  const inputTexts = input.rest.map((piece) => (typeof piece === "string" ? piece : piece.text));
+  const assertWellFormed = (path: string, text: string): void => {
+    if (!text.isWellFormed()) throw invalidField(path, LONE_SURROGATE);
+  };
+  assertWellFormed("/variables", setup.system.rest);
+  for (const text of inputTexts) assertWellFormed(inputPath, text);
+  for (const [index, { id, text }] of documents.entries()) {
+    assertWellFormed(`/documents/${index}/id`, id);
+    assertWellFormed(`/documents/${index}/text`, text);
+  }
+
+  const hasInput = [input.head, ...input.rest].some((piece) => typeof piece !== "string" || /\S/.test(piece));
+  if (hasInput || documents.length > 0 || toolOutcomes.length > 0 || call.conversation?.attachments?.length)
+    return;
+  if (input.name === "template")
+    throw invalidField(inputPath, "The template rendered to blank text, which leaves nothing to answer.");
+  const cause = call.prompt
+    ? " All of this prompt is system text. In a file, the user's message follows a <!-- user --> line."
+    : "";
+  throw invalidField(inputPath, `There is nothing to answer. Send a question or documents.${cause}`);
+}
+
+/** A quote is looked for in the untrusted texts alone, and the report names each by its id. */
+export function assertQuotable({ output, documents, input, toolOutcomes }: Draft): void {
+  const variables = input.rest.flatMap((piece) => (typeof piece === "string" ? [] : piece.untrusted));
+  const twin = documents.findIndex(({ id }) => variables.includes(id));
+  if (twin >= 0) {
+    throw invalidField(
+      `/documents/${twin}/id`,
+      `"${documents[twin]?.id}" is also the name of an untrusted variable. Give the document another id.`,
+    );
+  }
+  const { cite = [], groundingDrop = true } = output?.spec ?? {};
+  const sources = documents.length + variables.length + toolOutcomes.length;
+  if (sources > 0 || Object.keys(cite).length === 0 || !groundingDrop) return;
+  throw invalidField(
+    "/documents",
+    'There is nothing to quote from, so every cited field would be null. Send the text as a document, list its variable under "untrusted", or set "cite" to [].',
+  );
+}

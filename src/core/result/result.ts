@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { CacheReport } from "../cache/outcome.ts";
+import { Marker } from "../cache/planner.ts";
+import { BudgetReport } from "../compose/budget/budget.ts";
+import { GroundingReport } from "../grounding/report.ts";
+import { JsonObject } from "../lib/json.ts";
+import { Usage } from "../models/cost.ts";
+import { RepairAttempt } from "../output/report.ts";
+import type { ProviderRequest } from "../provider.ts";
+import { BLOCK_KINDS } from "../request/block.ts";
+import { Warning } from "./warning.ts";
+
+export const BlockSummary = z.object({
+  kind: z.enum(BLOCK_KINDS),
+  name: z.string(),
+  /** Estimated. */
+  tokens: z.number(),
+});
+export type BlockSummary = z.infer<typeof BlockSummary>;
+
+/** What is known of a call before the model answers. */
+export const RunStart = z.object({
+  model: z.string(),
+  simulated: z.boolean(),
+  promptRef: z.string().nullable(),
+  prefixSignature: z.string(),
+  budget: BudgetReport,
+  warnings: z.array(Warning),
+});
+export type RunStart = z.infer<typeof RunStart>;
+
+export const ToolCall = z.object({ id: z.string(), name: z.string(), input: z.unknown() });
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const RunResult = z.object({
+  id: z.string(),
+  text: z.string(),
+  object: z.unknown().optional(),
+  toolCalls: z.array(ToolCall).optional(),
+  stopReason: z.string(),
+  ...RunStart.shape,
+  costUsd: z.number().nullable(),
+  usage: Usage,
+  cache: CacheReport,
+  attempts: z.number().optional(),
+  firstTry: z.boolean().optional(),
+  history: z.array(RepairAttempt).optional(),
+  grounding: GroundingReport.optional(),
+});
+export type RunResult = z.infer<typeof RunResult>;
+
+/** The result of a call that asked for an object. */
+export type ObjectResult<Value> = Omit<RunResult, "object"> &
+  Required<Pick<RunResult, "attempts" | "firstTry" | "history">> & { object: Value };
+
+export const Preview = z.object({
+  ...RunStart.shape,
+  request: JsonObject,
+  blocks: z.array(BlockSummary),
+  cache: z.object({ markers: z.array(Marker) }),
+});
+export type Preview = Omit<z.infer<typeof Preview>, "request"> & { request: ProviderRequest };
