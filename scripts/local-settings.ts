@@ -1,8 +1,8 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Variables } from "../src/api/settings.ts";
 import { readSettings } from "../src/cli/settings.ts";
 import { newSecretKey } from "../src/core/lib/ids.ts";
+import { Variables } from "../src/service/settings.ts";
 import { ROOT } from "./commands.ts";
 
 export type WorkerVariables = Record<string, string | undefined> & { PREAMBLE_ADMIN_KEY: string };

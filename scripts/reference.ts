@@ -4,12 +4,12 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { markdownTable } from "markdown-table";
 import { createApp } from "../src/api/app.ts";
-import { Isolate } from "../src/api/isolate.ts";
 import type { ApiDocument } from "../src/api/openapi.ts";
-import { Variables } from "../src/api/settings.ts";
 import { createProgram } from "../src/cli/program.ts";
 import { CLIENT_ERRORS, ERRORS, type ErrorCode, PreambleError } from "../src/core/errors.ts";
 import { CATALOG, CATALOG_DATE, DEFAULT_MODEL, type Prices } from "../src/core/models/catalog.ts";
+import { Isolate } from "../src/service/isolate.ts";
+import { Variables } from "../src/service/settings.ts";
 import { ROOT } from "./commands.ts";
 
 const METHODS = ["get", "post", "put", "patch", "delete"] as const;

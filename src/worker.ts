@@ -1,7 +1,7 @@
 import { createApp } from "./api/app.ts";
-import { type Bindings, Isolate } from "./api/isolate.ts";
-import { linger } from "./api/linger.ts";
-import { sweep } from "./api/sweep.ts";
+import { linger } from "./api/middleware/drain-request-body.ts";
+import { type Bindings, Isolate } from "./service/isolate.ts";
+import { sweep } from "./service/sweep.ts";
 
 const app = createApp(new Isolate());
 

@@ -1,10 +1,10 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { Caller } from "../store/directory.ts";
+import type { Bindings, Deployment, Isolate } from "../service/isolate.ts";
+import type { Caller } from "../store/catalog-cache.ts";
 import type { Tenant } from "../store/write.ts";
-import { throwIfInvalid } from "./errors.ts";
-import type { Bindings, Deployment, Isolate } from "./isolate.ts";
+import { throwIfInvalid } from "./reply/errors.ts";
 
 export interface ApiEnv {
   Bindings: Bindings;

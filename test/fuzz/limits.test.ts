@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { readSettings } from "../../src/api/settings.ts";
+import { readSettings } from "../../src/service/settings.ts";
 import { ADMIN_KEY } from "../support/api.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { startIsolate } from "../support/isolate.ts";

@@ -1,5 +1,5 @@
 import { createApp } from "../../src/api/app.ts";
-import { Isolate } from "../../src/api/isolate.ts";
+import { Isolate } from "../../src/service/isolate.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
 

@@ -3,7 +3,7 @@ import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { expect, test, vi } from "vitest";
 import { createApp } from "../../../src/api/app.ts";
-import { Isolate } from "../../../src/api/isolate.ts";
+import { Isolate } from "../../../src/service/isolate.ts";
 import { Gate, Simulator } from "../../../src/simulator/index.ts";
 import { callers } from "../../support/api.ts";
 import { invocation, outage } from "../../support/faults.ts";

@@ -1,4 +1,4 @@
-import { sweep } from "../../../src/api/sweep.ts";
+import { sweep } from "../../../src/service/sweep.ts";
 import { Simulator } from "../../../src/simulator/index.ts";
 import { SETTLE_MS } from "../../../src/store/sessions/sweep.ts";
 import { memoryD1 } from "../../support/d1.ts";

@@ -1,7 +1,7 @@
 import { learn } from "../../../src/core/cache/learn.ts";
 import type { Reuse } from "../../../src/core/cache/reuse.ts";
 import type { RunRecord } from "../../../src/core/result/run-record.ts";
-import { FRESH_MS } from "../../../src/store/directory.ts";
+import { FRESH_MS } from "../../../src/store/catalog-cache.ts";
 import { learnFromRuns, readReuse } from "../../../src/store/reuse.ts";
 import { memoryD1 } from "../../support/d1.ts";
 import { seededRandom } from "./random.ts";

@@ -1,0 +1,59 @@
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import { PreambleError } from "../core/errors.ts";
+import type { Isolate } from "../service/isolate.ts";
+import { opening } from "./middleware/request-context.ts";
+import { type ApiDocument, describeApi } from "./openapi.ts";
+import { errorResponse } from "./reply/errors.ts";
+import { type ApiEnv, router } from "./route.ts";
+import { accounts } from "./routes/accounts.ts";
+import { agents } from "./routes/agents.ts";
+import { alarms } from "./routes/alarms.ts";
+import { audit } from "./routes/audit.ts";
+import { chat } from "./routes/chat.ts";
+import { generation } from "./routes/generation.ts";
+import { keys } from "./routes/keys.ts";
+import { labels } from "./routes/labels.ts";
+import { models } from "./routes/models.ts";
+import { prompts } from "./routes/prompts.ts";
+import { runs } from "./routes/runs.ts";
+import { sessions } from "./routes/sessions.ts";
+import { transfer } from "./routes/transfer.ts";
+import { usage } from "./routes/usage.ts";
+import { versions } from "./routes/versions.ts";
+
+/** `versions` comes before `prompts`, so that /v1/prompts/resolve is not read as an id. */
+const RESOURCES = [
+  generation,
+  chat,
+  sessions,
+  versions,
+  prompts,
+  labels,
+  agents,
+  audit,
+  transfer,
+  runs,
+  usage,
+  alarms,
+  accounts,
+  keys,
+  models,
+];
+
+export function wholeApi(isolate: Isolate): OpenAPIHono<ApiEnv> {
+  const app = router();
+  let document: ApiDocument | undefined;
+
+  app.use(opening(isolate));
+  for (const resource of RESOURCES) app.route("/", resource);
+  app.get("/openapi.json", (c) => {
+    document ??= describeApi(app);
+    return c.json(document);
+  });
+
+  app.notFound((c) =>
+    errorResponse(new PreambleError("not_found", "There is no such route. See /openapi.json."), c),
+  );
+  app.onError(errorResponse);
+  return app;
+}

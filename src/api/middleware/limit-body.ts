@@ -1,0 +1,69 @@
+import { Buffer, isUtf8 } from "node:buffer";
+import type { HonoRequest, MiddlewareHandler } from "hono";
+import { MAX_BODY_BYTES } from "../../contract/common.ts";
+import { PreambleError } from "../../core/errors.ts";
+import { hasTooManyValues, MAX_JSON_VALUES } from "../../core/lib/json-size.ts";
+
+const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
+
+/** Answers `req.json()` from a body within the limits. A route that takes another type calls `readText`. */
+export const limitBody: MiddlewareHandler = async ({ req }, next) => {
+  assertFits(Number(req.header("Content-Length") ?? 0));
+  if (JSON_TYPE.test(req.header("Content-Type") ?? "")) await readJson(req);
+  await next();
+};
+
+/** Hono's own reader would keep the text, a second copy of every document, until the run ends. */
+async function readJson(req: HonoRequest): Promise<void> {
+  const text = await readText(req);
+  // An empty body is a fault only on a route that asks for one.
+  const value = text === "" ? undefined : parse(text);
+  req.json = async () => (value === undefined ? parse("") : value);
+}
+
+function parse(text: string): ReturnType<typeof JSON.parse> {
+  if (hasTooManyValues(text)) throw tooLarge(`${MAX_JSON_VALUES} JSON values`);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const position = /at position \d+/.exec(String(error))?.[0];
+    throw new PreambleError(
+      "invalid_request",
+      `The body is not valid JSON${position ? ` ${position}` : ""}.`,
+    );
+  }
+}
+
+export async function readText(req: HonoRequest): Promise<string> {
+  const bytes = Buffer.from(await readBytes(req));
+  if (!isUtf8(bytes))
+    throw new PreambleError("invalid_request", "The body is not UTF-8. Send it in that encoding.");
+  // Four times as fast in workerd as `TextDecoder`, unless the text is all ASCII.
+  return bytes.toString().replace(/^\ufeff/, "");
+}
+
+/** A body of unknown length is counted as it arrives, and stopped at the limit. */
+async function readBytes({ raw }: HonoRequest): Promise<ArrayBuffer> {
+  let size = 0;
+  function count(chunk: Uint8Array, stream: TransformStreamDefaultController<Uint8Array>): void {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) stream.terminate();
+    else stream.enqueue(chunk);
+  }
+  const source = raw.headers.has("Content-Length")
+    ? raw
+    : new Response(raw.body?.pipeThrough(new TransformStream({ transform: count })));
+  const bytes = await source.arrayBuffer().catch(() => undefined);
+  assertFits(size);
+  if (!bytes) throw new PreambleError("invalid_request", "The body broke off before its end. Send it again.");
+  return bytes;
+}
+
+function assertFits(bytes: number): void {
+  if (bytes > MAX_BODY_BYTES) throw tooLarge(`${MAX_BODY_BYTES / 2 ** 20} MiB`);
+}
+
+function tooLarge(limit: string): PreambleError {
+  const message = `The body is over the limit of ${limit}. Send less in one request.`;
+  return new PreambleError("invalid_request", message, { status: 413 });
+}

@@ -1,0 +1,96 @@
+import { accepts } from "hono/accepts";
+import type { ErrorBody } from "../../contract/common.ts";
+import { HEADERS } from "../../contract/headers.ts";
+import type { MeterContext } from "../../core/exchange/exchange.ts";
+import type { RunResult, RunStart } from "../../core/result/result.ts";
+import type { ApiContext } from "../route.ts";
+import { describeFailure } from "./errors.ts";
+import type { StreamFormat } from "./stream-formats.ts";
+import { Outlet } from "./stream-writer.ts";
+
+export type Listener = Required<Pick<MeterContext, "signal" | "onStart" | "onText">>;
+type MediaType = "text/plain" | "text/event-stream" | "application/json";
+
+const MAX_TRIMMED_HEADER_LENGTH = 2000;
+// Compression would hold deltas back until it had enough of them.
+const UNBUFFERED = { "Cache-Control": "no-store, no-transform", "Content-Encoding": "identity" };
+
+/** The reply format that `Accept` picks. The first is the default. */
+export function acceptedType(c: ApiContext, supports: [MediaType, ...MediaType[]]): string {
+  return accepts(c, { header: "Accept", supports, default: supports[0] });
+}
+
+/** A header holds only ASCII, and a prompt's name or a document's id can be anything. */
+function headerSafe(text: string): string {
+  return text.replace(/[^ -$&-~]+/g, (run) => encodeURIComponent(run.toWellFormed()));
+}
+
+/** So that the reference and any trim show in every format, plain text included. */
+export function describeInHeaders(c: ApiContext, start: RunStart): void {
+  c.header(HEADERS.prefixSignature, start.prefixSignature);
+  if (start.promptRef) c.header(HEADERS.promptRef, headerSafe(start.promptRef));
+  if (start.simulated) c.header(HEADERS.simulated, "true");
+  const trims = start.warnings.filter(({ code }) => code === "trimmed").map(({ message }) => message);
+  if (trims.length > 0)
+    c.header(HEADERS.trimmed, headerSafe(trims.join("; ")).slice(0, MAX_TRIMMED_HEADER_LENGTH));
+}
+
+/**
+ * Runs a call and answers in the given format, or as JSON without one. Nothing is sent until the model
+ * has begun, so an earlier failure is an ordinary error response. The run outlives a caller who leaves,
+ * just long enough to cancel the provider and record what was spent.
+ */
+export function reply(
+  c: ApiContext,
+  format: StreamFormat | undefined,
+  status: 200 | 201,
+  run: (listener: Listener) => Promise<RunResult>,
+): Promise<Response> {
+  const response = Promise.withResolvers<Response>();
+  const caller = new AbortController();
+  if (c.req.raw.signal.aborted) caller.abort();
+  c.req.raw.signal.addEventListener("abort", () => caller.abort());
+
+  let start: RunStart | undefined;
+  let body: Outlet | undefined;
+  let hasText = false;
+  const open = (format: StreamFormat): Outlet => {
+    if (body) return body;
+    if (start) describeInHeaders(c, start);
+    body = new Outlet(caller, format);
+    response.resolve(c.body(body.stream, status, { ...format.headers, ...UNBUFFERED }));
+    return body;
+  };
+
+  const succeed = (result: RunResult): void => {
+    if (!body) describeInHeaders(c, result);
+    if (!format) {
+      response.resolve(c.json(result, status));
+      return;
+    }
+    const last = (hasText || !result.text ? "" : format.delta(result.text)) + format.closing(result);
+    if (body) body.end(last);
+    else response.resolve(c.body((format.opening ?? "") + last, status, format.headers));
+  };
+  const fail = (thrown: unknown): void => {
+    const told = (): ErrorBody["error"] => describeFailure(thrown, c.var.requestId).error;
+    if (!body) response.reject(thrown);
+    else if (format?.failure) body.end(format.failure(told()));
+    else body.abort(new Error(told().code));
+  };
+
+  const running = run({
+    signal: caller.signal,
+    onStart: (started) => {
+      start = started;
+      if (format?.opening) open(format);
+    },
+    onText: (delta) => {
+      if (!format) return;
+      hasText = true;
+      open(format).write(format.delta(delta));
+    },
+  });
+  c.executionCtx.waitUntil(running.then(succeed).catch(fail));
+  return response.promise;
+}

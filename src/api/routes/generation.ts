@@ -1,0 +1,67 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { AgentParams } from "../../contract/agents.ts";
+import { GenerationBody } from "../../contract/generation.ts";
+import { HEADERS } from "../../contract/headers.ts";
+import { newId } from "../../core/lib/ids.ts";
+import { Preview, RunResult } from "../../core/result/result.ts";
+import { preview, run } from "../../core/run.ts";
+import { resolveCall } from "../../service/resolve-call.ts";
+import { needsWithBody } from "../middleware/auth.ts";
+import { acceptedType, describeInHeaders, reply } from "../reply/run-reply.ts";
+import { plainText, type StreamFormat, uiMessages } from "../reply/stream-formats.ts";
+import { json, jsonBody, router } from "../route.ts";
+
+export const generation = router();
+const shared = { tags: ["Generation"], request: { params: AgentParams, body: jsonBody(GenerationBody) } };
+
+function formatFor(type: string): StreamFormat | undefined {
+  if (type === "application/json") return undefined;
+  return type === "text/plain" ? plainText() : uiMessages(newId("msg"));
+}
+
+generation.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/agents/{agentId}/generation",
+    summary: "Run a prompt",
+    ...shared,
+    ...needsWithBody("run"),
+    responses: {
+      200: {
+        description: "By `Accept`: streamed text, the AI SDK's UI message stream, or the result alone.",
+        content: {
+          "text/plain": { schema: z.string() },
+          "text/event-stream": { schema: z.string() },
+          "application/json": { schema: RunResult },
+        },
+      },
+    },
+  }),
+  async (c) => {
+    const { prompt: literal, question = literal, ...body } = c.req.valid("json");
+    const { call, context } = await resolveCall(c, "run", c.req.valid("param"), { ...body, question });
+    const id = newId("turn");
+    const type = acceptedType(c, ["text/plain", "text/event-stream", "application/json"]);
+    c.header(HEADERS.runId, id);
+    return reply(c, formatFor(type), 200, (listener) => run(call, { ...context, ...listener, id }));
+  },
+);
+
+generation.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/agents/{agentId}/preview",
+    summary: "Show the request that a run would send",
+    ...shared,
+    ...needsWithBody("read"),
+    responses: { 200: json(Preview, "The exact request, with its blocks, budget and cache plan.") },
+  }),
+  async (c) => {
+    const { prompt: literal, question = literal, ...body } = c.req.valid("json");
+    const { call, context } = await resolveCall(c, "read", c.req.valid("param"), { ...body, question });
+    const previewed = await preview(call, context);
+    describeInHeaders(c, previewed);
+    return c.json({ ...previewed, request: { ...previewed.request } }, 200);
+  },
+);

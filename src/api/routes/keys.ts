@@ -1,0 +1,60 @@
+import { createRoute } from "@hono/zod-openapi";
+import { pageOf } from "../../contract/common.ts";
+import { Key, KeyCreate, KeyParams, KeysQuery, KeyUpdate, NewKey } from "../../contract/keys.ts";
+import { createKey, listKeys, revokeKey, updateKey } from "../../store/keys.ts";
+import { needs } from "../middleware/auth.ts";
+import { json, jsonBody, NO_CONTENT, router } from "../route.ts";
+
+export const keys = router();
+const shared = { tags: ["Keys"], ...needs("admin") };
+
+keys.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/keys",
+    summary: "Create a key",
+    ...shared,
+    request: { body: jsonBody(KeyCreate) },
+    responses: { 201: json(NewKey, "The key, with its secret.") },
+  }),
+  async (c) => c.json(await createKey(c.var.tenant, c.req.valid("json")), 201),
+);
+
+keys.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/keys",
+    summary: "List keys",
+    ...shared,
+    request: { query: KeysQuery },
+    responses: { 200: json(pageOf(Key), "Newest first, revoked ones included.") },
+  }),
+  async (c) => c.json(await listKeys(c.env.DB, c.req.valid("query")), 200),
+);
+
+keys.openapi(
+  createRoute({
+    method: "patch",
+    path: "/v1/keys/{keyId}",
+    summary: "Change a key's name, scopes or limits",
+    ...shared,
+    request: { params: KeyParams, body: jsonBody(KeyUpdate) },
+    responses: { 200: json(Key, "The key.") },
+  }),
+  async (c) => c.json(await updateKey(c.var.tenant, c.req.valid("param").keyId, c.req.valid("json")), 200),
+);
+
+keys.openapi(
+  createRoute({
+    method: "delete",
+    path: "/v1/keys/{keyId}",
+    summary: "Revoke a key",
+    ...shared,
+    request: { params: KeyParams },
+    responses: NO_CONTENT,
+  }),
+  async (c) => {
+    await revokeKey(c.var.tenant, c.req.valid("param").keyId);
+    return c.body(null, 204);
+  },
+);

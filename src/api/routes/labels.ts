@@ -1,0 +1,106 @@
+import { createRoute } from "@hono/zod-openapi";
+import { IfMatch, pageOf } from "../../contract/common.ts";
+import {
+  Label,
+  LabelMove,
+  LabelParams,
+  LabelRemoveQuery,
+  LabelRollback,
+  MovedLabel,
+} from "../../contract/labels.ts";
+import { PromptParams } from "../../contract/prompts.ts";
+import { type LabelAddress, moveLabel, removeLabel, rollBackLabel } from "../../store/labels/move.ts";
+import { getLabel, listLabels } from "../../store/labels/read.ts";
+import { needs } from "../middleware/auth.ts";
+import { type ApiContext, json, jsonBody, NO_CONTENT, router } from "../route.ts";
+
+export const labels = router();
+const tags = ["Labels"];
+const path = "/v1/prompts/{promptId}/labels/{label}";
+
+/** The safe-move check reads the ledger, which must first hold the calls that this isolate has just served. */
+async function readyToMove(c: ApiContext, params: LabelAddress): Promise<LabelAddress> {
+  await c.var.isolate.ledger.settle(c.env);
+  return { ...params, ifMatch: c.req.header("If-Match") };
+}
+
+labels.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/prompts/{promptId}/labels",
+    tags,
+    summary: "List a prompt's labels",
+    ...needs("read"),
+    request: { params: PromptParams },
+    responses: { 200: json(pageOf(Label), "All of them, by name.") },
+  }),
+  async (c) =>
+    c.json({ data: await listLabels(c.var.tenant, c.req.valid("param").promptId), nextCursor: null }, 200),
+);
+
+labels.openapi(
+  createRoute({
+    method: "get",
+    path,
+    tags,
+    summary: "Get a label",
+    ...needs("read"),
+    request: { params: LabelParams },
+    responses: { 200: json(Label, "The label.") },
+  }),
+  async (c) => {
+    const { promptId, label } = c.req.valid("param");
+    const found = await getLabel(c.var.tenant, promptId, label);
+    return c.json(found, 200, { ETag: found.etag });
+  },
+);
+
+labels.openapi(
+  createRoute({
+    method: "put",
+    path,
+    tags,
+    summary: "Set or move a label, or its canary",
+    ...needs("write"),
+    request: { params: LabelParams, headers: IfMatch, body: jsonBody(LabelMove) },
+    responses: { 200: json(MovedLabel, "The label, and where it was.") },
+  }),
+  async (c) => {
+    const address = await readyToMove(c, c.req.valid("param"));
+    const moved = await moveLabel(c.var.tenant, address, c.req.valid("json"));
+    return c.json(moved, 200, { ETag: moved.etag });
+  },
+);
+
+labels.openapi(
+  createRoute({
+    method: "post",
+    path: `${path}/rollback`,
+    tags,
+    summary: "End a label's canary or, with none, go back one position",
+    ...needs("write"),
+    request: { params: LabelParams, headers: IfMatch, body: { ...jsonBody(LabelRollback), required: false } },
+    responses: { 200: json(MovedLabel, "The label, and where it was.") },
+  }),
+  async (c) => {
+    const address = await readyToMove(c, c.req.valid("param"));
+    const moved = await rollBackLabel(c.var.tenant, address, c.req.valid("json"));
+    return c.json(moved, 200, { ETag: moved.etag });
+  },
+);
+
+labels.openapi(
+  createRoute({
+    method: "delete",
+    path,
+    tags,
+    summary: "Remove a label",
+    ...needs("write"),
+    request: { params: LabelParams, headers: IfMatch, query: LabelRemoveQuery },
+    responses: NO_CONTENT,
+  }),
+  async (c) => {
+    await removeLabel(c.var.tenant, await readyToMove(c, c.req.valid("param")), c.req.valid("query"));
+    return c.body(null, 204);
+  },
+);

@@ -1,0 +1,61 @@
+import { createRoute } from "@hono/zod-openapi";
+import { ExportQuery, ImportedPart, ImportQuery } from "../../contract/transfer.ts";
+import { assertWhole, JSON_LINES, splitLines } from "../../contract/transfer-file.ts";
+import { exportPage } from "../../store/transfer/export.ts";
+import { importLines } from "../../store/transfer/import.ts";
+import { assertWholeAccount, needs } from "../middleware/auth.ts";
+import { readText } from "../middleware/limit-body.ts";
+import { json, router } from "../route.ts";
+
+export const transfer = router();
+const tags = ["Export and import"];
+const content: Record<string, { schema: { type: "string" } }> = {
+  [JSON_LINES]: { schema: { type: "string" } },
+};
+
+transfer.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/export",
+    tags,
+    summary: "Export the account",
+    ...needs("read"),
+    request: { query: ExportQuery },
+    responses: {
+      200: {
+        content,
+        description: "One page. Its last line is of type `end`, or of type `next` with a cursor.",
+      },
+    },
+  }),
+  async (c) => {
+    assertWholeAccount(c);
+    const page = await exportPage(c.var.tenant, c.env.KV, c.req.valid("query").cursor);
+    return c.body(page, 200, { "Content-Type": JSON_LINES });
+  },
+);
+
+transfer.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/import",
+    tags,
+    summary: "Import an export, or a part of one",
+    ...needs("write"),
+    request: { query: ImportQuery, body: { required: true, content } },
+    responses: {
+      200: json(ImportedPart, "Every line of the body was imported."),
+      202: json(ImportedPart, "The lines before `nextLine` were imported. Send the others again."),
+    },
+  }),
+  async (c) => {
+    assertWholeAccount(c);
+    const { tenant, deployment } = c.var;
+    const { line, skipConflicts } = c.req.valid("query");
+    const text = await readText(c.req);
+    if (line === undefined) await assertWhole(splitLines([text]));
+    const options = { limits: deployment.settings.limits, skipConflicts: skipConflicts === "true" };
+    const part = await importLines(tenant, splitLines([text], line), options);
+    return part.nextLine === null ? c.json(part, 200) : c.json(part, 202);
+  },
+);

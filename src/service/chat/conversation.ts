@@ -1,0 +1,85 @@
+import type { ToolResult } from "../../contract/chat.ts";
+import type { StoredSetup } from "../../contract/sessions-stored.ts";
+import type { Call, Conversation, Setup, ToolOutcome } from "../../core/call.ts";
+import { replay } from "../../core/compose/history/replay.ts";
+import { invalidField } from "../../core/errors.ts";
+import { canonicalJson } from "../../core/lib/json.ts";
+import type { Model } from "../../core/models/catalog.ts";
+import { resolveOutput } from "../../core/output/spec.ts";
+import { digestOf } from "../../core/request/measure.ts";
+import type { ToolCall } from "../../core/result/result.ts";
+import type { History } from "../../store/sessions/history.ts";
+import type { ResolvedCall } from "../resolve-call.ts";
+import type { TurnInput } from "./input.ts";
+
+/** An object's schema and rules join the system text, to which the thinking in a tool loop is bound. */
+export async function outputKeyOf(call: Call, fixed: Setup | undefined): Promise<string | undefined> {
+  const output = resolveOutput(call.output, (fixed ?? call.prompt?.definition)?.output);
+  return output?.type === "object" ? digestOf(canonicalJson(output)) : undefined;
+}
+
+export async function conversationOf(
+  past: History,
+  input: TurnInput,
+  model: Model,
+  outputKey: string | undefined,
+): Promise<Conversation> {
+  const toolOutcomes = outcomesOf(input.toolResults, past.openCalls);
+  const { history, loop } = await replay(
+    past.turns.map(({ value: { blocks, tokenizer, answer } }) => {
+      return { blocks, tokenizer, refused: answer.result.stopReason === "refusal" };
+    }),
+    model,
+  );
+  const isUnchanged = past.isUnchanged && past.turns.at(-1)?.value.outputKey === outputKey;
+  return {
+    history,
+    loop: toolOutcomes.length > 0 && isUnchanged ? loop : undefined,
+    toolOutcomes,
+    attachments: input.images.map(({ content }) => content),
+  };
+}
+
+/** Every open call is answered, or none is. */
+function outcomesOf(results: ToolResult[], calls: ToolCall[]): ToolOutcome[] {
+  if (results.length === 0) return [];
+  const refuse = (problem: string): never => {
+    const open = calls.map(({ id, name }) => `${id} (${name})`).join(", ");
+    const advice = open ? `Send one result for each of ${open}.` : "The last answer called no tool.";
+    throw invalidField("/toolResults", `${problem} ${advice}`);
+  };
+  const stray = results.find(({ toolCallId }) => !calls.some(({ id }) => id === toolCallId));
+  if (stray) refuse(`"${stray.toolCallId}" is not an open tool call.`);
+  if (results.length > calls.length) refuse("A tool call has two results.");
+  return calls.map(({ id, name }) => {
+    const { output, errorText } =
+      results.find(({ toolCallId }) => toolCallId === id) ?? refuse(`The call ${id} has no result.`);
+    const text = errorText ?? (typeof output === "string" ? output : JSON.stringify(output));
+    return { toolCallId: id, name, text: text.toWellFormed(), failed: errorText !== undefined };
+  });
+}
+
+/** A message's text is the question, which a prompt with a template has no place for. */
+export function questionOf({ prompt, question }: Call, { text }: TurnInput): string | undefined {
+  if (text === undefined || prompt?.definition.template === undefined) return text ?? question;
+  throw invalidField(
+    "/messages",
+    "This prompt has a template, so send promptId with variables, or messages, and not both.",
+  );
+}
+
+/** Refuses another prompt that needs more than its template, rather than run it with less. */
+export function assertKeepsPrefix({ call, entry }: ResolvedCall, { setup, origin }: StoredSetup): void {
+  if (!call.prompt || entry.promptId === origin.promptId) return;
+  const { definition, included, ref } = call.prompt;
+  const hasSystem = definition.system !== undefined || included.length > 0;
+  const hasOutput =
+    !call.output &&
+    definition.output &&
+    canonicalJson(definition.output) !== canonicalJson(setup.output ?? { type: "text" });
+  if (!hasSystem && !hasOutput) return;
+  throw invalidField(
+    "/promptId",
+    `"${ref}" has ${hasSystem ? "system text" : "an output of its own"}, and the session's prefix is fixed by its first turn. Send refresh: true to take this prompt's.`,
+  );
+}

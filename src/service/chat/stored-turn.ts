@@ -1,0 +1,87 @@
+import type { AnswerMetadata, ChatResult } from "../../contract/sessions.ts";
+import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
+import type { FinishedTurn } from "../../core/call.ts";
+import { answerBlocks } from "../../core/compose/history/replay.ts";
+import { newId } from "../../core/lib/ids.ts";
+import type { Model } from "../../core/models/catalog.ts";
+import type { Block } from "../../core/request/block.ts";
+import { toTimestamp } from "../../store/page.ts";
+import type { Attribution } from "../resolve-call.ts";
+import type { TurnInput } from "./input.ts";
+
+/** A finished turn as a session keeps it: rendered text only, and nothing that points back to a prompt. */
+export async function toStoredTurn(
+  { sent, reply, result }: FinishedTurn,
+  input: TurnInput,
+  answer: AnswerMetadata,
+  model: Model,
+): Promise<StoredTurn> {
+  const blocks = [...sent, ...(await answerBlocks(reply, result, model))].flatMap((block): HistoryBlock[] => {
+    if (block.place === "tools" || block.place === "system") return [];
+    const { place, content, tokens, digest } = block;
+    return [{ kind: "history", name: "history", place, content, tokens, digest }];
+  });
+  const { toolResults } = input;
+  return { messages: sentMessages(sent, input), toolResults, blocks, tokenizer: model.tokenizer, answer };
+}
+
+/** The caller's messages. Documents and a prompt's rendered text join the last of them, or make one. */
+function sentMessages(sent: Block[], input: TurnInput): SentMessage[] {
+  const firstImage = sent.findIndex((block) => block.place === "user" && block.content.type === "image");
+  const messages = input.messages.map((message) => ({
+    ...message,
+    parts: message.parts.map((part) =>
+      part.type === "image" ? { ...part, block: firstImage + part.block } : part,
+    ),
+  }));
+
+  const added: SentPart[] = [];
+  let rendered = "";
+  for (const [index, block] of sent.entries()) {
+    if (block.place !== "user" || block.content.type !== "text" || block.kind === "attachment") continue;
+    if (block.kind === "document")
+      added.push({ type: "document", block: index, id: block.name.slice("document:".length) });
+    else rendered += block.content.text;
+  }
+  if (rendered && input.text === undefined) added.push({ type: "text", text: rendered });
+  if (added.length === 0) return messages;
+  const last = messages.pop() ?? { id: newId("msg"), parts: [] };
+  return [...messages, { ...last, parts: [...last.parts, ...added] }];
+}
+
+export function answerMetadata(
+  result: ChatResult,
+  { agentId, userId, metadata }: Attribution,
+  tenantId: string,
+  startedAt: number,
+): AnswerMetadata {
+  const completedAt = Date.now();
+  const durationMs = Math.max(0, completedAt - startedAt);
+  const { outputTokens, ...input } = result.usage;
+  const inputTokens = Object.values(input).reduce((sum, tokens) => sum + tokens, 0);
+  const tokens = { inputTokens, outputTokens, reasoningTokens: null };
+  return {
+    result,
+    blazingAgents: {
+      usage: {
+        tenantId,
+        agentId,
+        sessionId: result.sessionId,
+        turnId: result.id,
+        userId,
+        metadata,
+        commitId: result.id,
+        modelId: result.model,
+        status: "succeeded",
+        errorMessage: null,
+        startedAt: toTimestamp(startedAt),
+        completedAt: toTimestamp(completedAt),
+        measurementComplete: true,
+        durationMs,
+        modelDurationMs: durationMs,
+        ...tokens,
+        stepUsages: [{ stepNumber: 0, ...tokens }],
+      },
+    },
+  };
+}

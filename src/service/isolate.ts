@@ -1,0 +1,51 @@
+import { sha256 } from "../core/lib/hash.ts";
+import type { Provider } from "../core/provider.ts";
+import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
+import { Directory } from "../store/catalog-cache.ts";
+import { Ledger } from "../store/ledger/writer.ts";
+import { BodyCache } from "../store/sessions/cache.ts";
+import { RateLimiter } from "./rate-limiter.ts";
+import { readSettings, type Settings } from "./settings.ts";
+
+export interface Bindings {
+  DB: D1Database;
+  KV: KVNamespace;
+}
+
+export interface Deployment {
+  settings: Settings;
+  provider: Provider;
+  adminKeyHash: string | undefined;
+}
+
+/** All that outlives a request. It holds finished values only: a promise dies with the request that made it. */
+export class Isolate {
+  readonly directory = new Directory();
+  readonly ledger = new Ledger();
+  readonly bodies = new BodyCache();
+  readonly requests = new RateLimiter();
+  readonly failedSignIns = new RateLimiter();
+  // Cloudflare may keep an isolate when only its secrets change, so these follow the environment.
+  readonly #deployments = new WeakMap<Bindings, Deployment>();
+  readonly #providerFetch: typeof fetch | undefined;
+
+  /** Tests pass the simulator's `fetch`. */
+  constructor(providerFetch?: typeof fetch) {
+    this.#providerFetch = providerFetch;
+  }
+
+  async deployment(env: Bindings): Promise<Deployment> {
+    const known = this.#deployments.get(env);
+    if (known) return known;
+    const settings = readSettings(env);
+    const deployment = {
+      settings,
+      provider: settings.provider
+        ? anthropicProvider({ ...settings.provider, fetch: this.#providerFetch })
+        : NO_PROVIDER,
+      adminKeyHash: settings.adminKey ? await sha256(settings.adminKey) : undefined,
+    };
+    this.#deployments.set(env, deployment);
+    return deployment;
+  }
+}
