@@ -9,6 +9,19 @@ export interface TargetOptions {
   json?: boolean;
 }
 
+export interface SyncOptions extends DeploymentOptions {
+  prompts: string;
+  dryRun?: boolean;
+  force?: boolean;
+}
+
+export interface CheckOptions extends TargetOptions {
+  model?: string;
+  strict?: boolean;
+  update?: boolean;
+  lock?: string;
+}
+
 export interface CallOptions extends TargetOptions {
   var?: [name: string, value: string][];
   vars?: string;

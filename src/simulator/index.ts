@@ -6,11 +6,11 @@ import { Messages } from "./messages.ts";
 import { holdResponse, jsonResponse, sendStream, sendWhole } from "./reply/deliver.ts";
 import { Line } from "./reply/line.ts";
 import { checkHeaders, type Dialect, type Incoming, parseBody, readIncoming } from "./request/http.ts";
-import type { Responder, Step } from "./script.ts";
+import type { Responder, ScriptedReply } from "./script.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 
 export type { Bill } from "./bill.ts";
-export { Gate, type Responder, type Step } from "./script.ts";
+export { Gate, type Responder, type ScriptedReply } from "./script.ts";
 
 export type SimulatorOptions = Partial<Settings>;
 
@@ -53,7 +53,7 @@ export class Simulator {
   };
 
   /** Queues steps. Each valid message request takes one; a string is `{text}`. */
-  script(...steps: (Step | string | Responder)[]): void {
+  script(...steps: (ScriptedReply | string | Responder)[]): void {
     this.#messages.script.queue.push(...steps);
   }
 

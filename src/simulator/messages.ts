@@ -11,7 +11,7 @@ import { checkGeneration, checkParameters, thinks } from "./request/parameters.t
 import { type Prompt, PromptReader } from "./request/prompt.ts";
 import { checkStrictSchemas } from "./request/schema-rules.ts";
 import { CountRequest, MessageRequest, parseWire } from "./request/wire.ts";
-import { Script, type Step } from "./script.ts";
+import { Script, type ScriptedReply } from "./script.ts";
 import type { Settings } from "./settings.ts";
 import { ToolLoops } from "./thinking.ts";
 
@@ -58,7 +58,7 @@ export class Messages {
     );
   }
 
-  reply(admitted: Admitted, lookup: Lookup, step: Step, tier: "standard" | "batch"): Reply {
+  reply(admitted: Admitted, lookup: Lookup, step: ScriptedReply, tier: "standard" | "batch"): Reply {
     const { request, model } = admitted;
     const output = generate(admitted, step, this.#settings);
     for (const block of output.content) {

@@ -41,12 +41,12 @@ export interface Delivery {
   delayMs?: number;
 }
 
-export type Step = Answer & Delivery;
+export type ScriptedReply = Answer & Delivery;
 
 /** Sees the request with string content turned into blocks. Returning nothing gives the default answer. */
 export type Responder = (
   request: MessageRequest,
-) => Step | string | undefined | Promise<Step | string | undefined>;
+) => ScriptedReply | string | undefined | Promise<ScriptedReply | string | undefined>;
 
 export class Gate {
   /** Resolves once a reply is waiting here. */
@@ -72,10 +72,10 @@ export class Gate {
 }
 
 export class Script {
-  readonly queue: (Step | string | Responder)[] = [];
+  readonly queue: (ScriptedReply | string | Responder)[] = [];
   standing?: Responder;
 
-  async next(request: MessageRequest): Promise<Step> {
+  async next(request: MessageRequest): Promise<ScriptedReply> {
     const entry = this.queue.shift() ?? this.standing;
     const step = typeof entry === "function" ? await entry(request) : entry;
     return typeof step === "string" ? { text: step } : (step ?? {});

@@ -1,12 +1,5 @@
 import { type Command, Option } from "commander";
-import { examples, jsonOption, promptsOption, type TargetOptions } from "../options.ts";
-
-export interface CheckOptions extends TargetOptions {
-  model?: string;
-  strict?: boolean;
-  update?: boolean;
-  lock?: string;
-}
+import { examples, jsonOption, promptsOption } from "../options.ts";
 
 export function addCheck(program: Command): void {
   program

@@ -5,7 +5,7 @@ import { type Catalog, DEFAULT_MODEL, findModel } from "../../core/models/catalo
 import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";
-import type { CheckOptions } from "./command.ts";
+import type { CheckOptions } from "../options.ts";
 import { type Problem, problemIn } from "./problem.ts";
 import { readTraffic, type Traffic, withMonthlyCost } from "./traffic.ts";
 

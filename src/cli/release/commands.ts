@@ -1,15 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type DeploymentOptions, dryRunOption, each, examples, jsonOption, urlOption } from "../options.ts";
-
-export interface MoveOptions extends DeploymentOptions {
-  label: string;
-  canary?: number;
-  from?: number;
-  ignoreVariable?: string[];
-  ignore: boolean;
-  force?: boolean;
-  dryRun?: boolean;
-}
+import { dryRunOption, each, examples, jsonOption, urlOption } from "../options.ts";
 
 function withMove(command: Command): Command {
   return command

@@ -6,8 +6,18 @@ import { parseReference } from "../../core/prompts/reference.ts";
 import { badInput } from "../../eval/bad-input.ts";
 import { oneLine } from "../../eval/format/values.ts";
 import { connect } from "../deployment.ts";
+import type { DeploymentOptions } from "../options.ts";
 import { EXIT, note, print, printJson, reportFailure } from "../output.ts";
-import type { MoveOptions } from "./commands.ts";
+
+interface MoveOptions extends DeploymentOptions {
+  label: string;
+  canary?: number;
+  from?: number;
+  ignoreVariable?: string[];
+  ignore: boolean;
+  force?: boolean;
+  dryRun?: boolean;
+}
 
 const REFUSALS = new Set(["label_move_unsafe", "label_conflict", "precondition_failed"]);
 

@@ -1,18 +1,5 @@
 import type { Command } from "commander";
-import {
-  type DeploymentOptions,
-  dryRunOption,
-  examples,
-  jsonOption,
-  promptsOption,
-  urlOption,
-} from "../options.ts";
-
-export interface SyncOptions extends DeploymentOptions {
-  prompts: string;
-  dryRun?: boolean;
-  force?: boolean;
-}
+import { dryRunOption, examples, jsonOption, promptsOption, urlOption } from "../options.ts";
 
 function syncCommand(program: Command, name: string, description: string): Command {
   return program

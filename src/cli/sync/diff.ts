@@ -7,8 +7,8 @@ import { badInput } from "../../eval/bad-input.ts";
 import { type FilePrompt, PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";
+import type { SyncOptions } from "../options.ts";
 import { EXIT, print, printJson } from "../output.ts";
-import type { SyncOptions } from "./commands.ts";
 import { isSame } from "./mismatch.ts";
 import { readStored, type Stored, versionsByName } from "./stored.ts";
 

@@ -9,8 +9,8 @@ import { columns } from "../../eval/format/terminal.ts";
 import { indexOf } from "../../library/registry/file-index.ts";
 import { PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
+import type { SyncOptions } from "../options.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
-import type { SyncOptions } from "./commands.ts";
 import { explainMismatch, isSame } from "./mismatch.ts";
 import { readStored, type Stored, versionsByName } from "./stored.ts";
 

@@ -3,8 +3,8 @@ import { columns } from "../../eval/format/terminal.ts";
 import { type FilePrompt, PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { pickFiles, placeOf } from "../folder.ts";
+import type { SyncOptions } from "../options.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
-import type { SyncOptions } from "./commands.ts";
 import { bodyOf, includesFirst, type PushStep, planPush } from "./push-plan.ts";
 import { readStored, type Stored } from "./stored.ts";
 

@@ -10,7 +10,7 @@ import { type Option, SelectField } from "../ui/field.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { TextBlock } from "../ui/scroller.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { Portioned } from "./portioned.tsx";
+import { ShowMoreList } from "./show-more-list.tsx";
 
 export function Value({ of }: { of: unknown }): VNode {
   return <code class="value">{inlineJson(of)}</code>;
@@ -75,13 +75,13 @@ export function Cases({ report }: { report: EvalReport }): VNode {
       </div>
       <Card flush>
         {cases.length === 0 && <Empty icon="search" title="No case matches" />}
-        <Portioned items={cases}>
+        <ShowMoreList items={cases}>
           {(shown) =>
             shown.map((result) => (
               <Case key={`${result.id} ${result.repeat}`} result={result} repeated={report.repeat > 1} />
             ))
           }
-        </Portioned>
+        </ShowMoreList>
       </Card>
     </>
   );

@@ -7,8 +7,8 @@ import { Empty } from "../ui/empty.tsx";
 import { Ref, Stats } from "../ui/facts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Value } from "./cases.tsx";
-import { Portioned } from "./portioned.tsx";
 import { Notes } from "./remarks.tsx";
+import { ShowMoreList } from "./show-more-list.tsx";
 
 type FieldChange = Comparison["fields"][number];
 
@@ -72,11 +72,11 @@ function Flips({ title, wrote, flips }: { title: string; wrote: string; flips: F
   ];
   return (
     <Card title={title} note={plural(flips.length, "value")} flush>
-      <Portioned items={flips}>
+      <ShowMoreList items={flips}>
         {(rows) => (
           <Table stacked columns={columns} rows={rows} empty={<Empty icon="checklist" title="None" />} />
         )}
-      </Portioned>
+      </ShowMoreList>
     </Card>
   );
 }

@@ -6,7 +6,7 @@ import { Badge } from "../ui/badge.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { AreaField, Checkbox, type Option, SelectField, TextField } from "../ui/field.tsx";
 import { AgentPicker } from "../ui/pickers.tsx";
-import { changeInputs, inputs, type Target, takesQuestion, type Value } from "./inputs.ts";
+import { changeInputs, inputs, type TrialSetup, takesQuestion, type Value } from "./inputs.ts";
 
 const CACHE_OPTIONS: Option[] = [
   ["", "Let the planner choose"],
@@ -16,7 +16,7 @@ const CACHE_OPTIONS: Option[] = [
   ["off", "Off"],
 ];
 
-export function InputFields({ targets }: { targets: Target[] }): VNode {
+export function InputFields({ targets }: { targets: TrialSetup[] }): VNode {
   const { variables, question } = useStore(inputs);
   const names = new Set(targets.flatMap(({ version }) => version?.variables ?? []));
   const takesJson = targets.some(({ version }) => version?.definition.syntax === "jinja");

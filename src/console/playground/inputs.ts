@@ -37,16 +37,16 @@ export function changeInputs(change: Partial<Inputs>): void {
 }
 
 /** What one column of the playground runs. With no version, the question goes as a literal message. */
-export interface Target {
+export interface TrialSetup {
   version: PromptVersion | undefined;
   agentId: string;
 }
 
-export function keyOf({ version, agentId }: Target): string {
+export function keyOf({ version, agentId }: TrialSetup): string {
   return `${agentId} ${version?.promptId} ${version?.version}`;
 }
 
-export function takesQuestion({ version }: Target): boolean {
+export function takesQuestion({ version }: TrialSetup): boolean {
   return version?.definition.template === undefined;
 }
 
@@ -57,7 +57,7 @@ const CACHE_CHOICES = new Map<string, GenerationRequest["cache"]>([
   ["documents", { documents: true }],
 ]);
 
-export function requestFor(target: Target, given: Inputs): GenerationRequest {
+export function requestFor(target: TrialSetup, given: Inputs): GenerationRequest {
   const { version, agentId } = target;
   if (takesQuestion(target) && !given.question.trim()) throw inputError("Write a message to send.");
   const shared = {

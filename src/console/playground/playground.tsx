@@ -13,7 +13,7 @@ import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Documents } from "./documents.tsx";
 import { InputFields, RunOptions } from "./input-fields.tsx";
-import { inputs, keyOf, type Target } from "./inputs.ts";
+import { inputs, keyOf, type TrialSetup } from "./inputs.ts";
 import { TargetFields } from "./target-fields.tsx";
 import { TrialColumn } from "./trial-column.tsx";
 import { startTrials, trials } from "./trials.ts";
@@ -36,7 +36,7 @@ export function Playground(): VNode {
   });
 
   const chosen = useQuery(
-    async (signal): Promise<{ prompt?: Prompt; targets: Target[] }> => {
+    async (signal): Promise<{ prompt?: Prompt; targets: TrialSetup[] }> => {
       const { prompt: id, agent, a, b } = search;
       if (!id) return { targets: [{ version: undefined, agentId: agent ?? "default" }] };
       const prompt = await client.prompts.get(id, { signal });

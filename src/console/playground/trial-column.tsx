@@ -8,7 +8,7 @@ import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { AnswerCard } from "./answer-card.tsx";
-import { inputs, requestFor, type Target } from "./inputs.ts";
+import { inputs, requestFor, type TrialSetup } from "./inputs.ts";
 import { RequestPicture } from "./request-picture.tsx";
 import type { Trial } from "./trials.ts";
 
@@ -16,7 +16,7 @@ const PAUSE_MS = 400;
 
 interface Props {
   column: number;
-  target: Target;
+  target: TrialSetup;
   trial: Trial | undefined;
 }
 
@@ -37,7 +37,7 @@ export function TrialColumn({ column, target, trial }: Props): VNode {
   );
 }
 
-function NextRequest({ target }: { target: Target }): VNode {
+function NextRequest({ target }: { target: TrialSetup }): VNode {
   const { client } = useAccess();
   const given = useStore(inputs);
   const query = useQuery(

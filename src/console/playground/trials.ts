@@ -2,7 +2,7 @@ import type { GenerationRequest, Preview, PromptVersion, RunResult } from "../..
 import type { Access } from "../app/access.ts";
 import { Store } from "../store.ts";
 import { follow } from "../stream.ts";
-import { type Inputs, keyOf, requestFor, type Target } from "./inputs.ts";
+import { type Inputs, keyOf, requestFor, type TrialSetup } from "./inputs.ts";
 
 /** One run from the playground, as far as it has got. */
 export interface Trial {
@@ -28,7 +28,7 @@ export function stopTrials(): void {
   current.abort();
 }
 
-export async function startTrials(access: Access, targets: Target[], inputs: Inputs): Promise<void> {
+export async function startTrials(access: Access, targets: TrialSetup[], inputs: Inputs): Promise<void> {
   if (trials.value.some((trial) => trial.running)) return;
   current = new AbortController();
   trials.set(
@@ -45,7 +45,7 @@ export async function startTrials(access: Access, targets: Target[], inputs: Inp
 
 async function runTrial(
   { client, can }: Access,
-  target: Target,
+  target: TrialSetup,
   inputs: Inputs,
   column: number,
 ): Promise<void> {

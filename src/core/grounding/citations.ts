@@ -1,15 +1,15 @@
 import { MAX_JSON_DEPTH } from "../lib/json.ts";
-import { EACH, formatPath, type Step } from "./path.ts";
+import { EACH, formatPath, type PathSegment } from "./path.ts";
 
 /** The model's quotes, by the field that they were given for. */
 export interface CitationIndex {
   /** Quotes for this field, or for something inside it. */
-  own(path: readonly Step[]): string[];
+  own(path: readonly PathSegment[]): string[];
   /** Quotes for this field of an array's items that do not say which item. */
-  shared(path: readonly Step[]): string[];
+  shared(path: readonly PathSegment[]): string[];
 }
 
-export function indexCitations(citations: { path: Step[]; quote: string }[]): CitationIndex {
+export function indexCitations(citations: { path: PathSegment[]; quote: string }[]): CitationIndex {
   const own = new Map<string, string[]>();
   const shared = new Map<string, string[]>();
   for (const { path, quote } of citations) {
@@ -28,10 +28,10 @@ function add(quotes: Map<string, string[]>, key: string, quote: string): void {
   if (!quotes.get(key)?.push(quote)) quotes.set(key, [quote]);
 }
 
-function withoutIndexes(path: readonly Step[]): string {
+function withoutIndexes(path: readonly PathSegment[]): string {
   return formatPath(path.filter((step) => step !== EACH && typeof step !== "number"));
 }
 
-function asIndex(step: Step): Step {
+function asIndex(step: PathSegment): PathSegment {
   return typeof step === "string" && /^\d+$/.test(step) ? Number(step) : step;
 }

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from "../lib/json.ts";
-import { fieldsAt, parsePath, type Step } from "./path.ts";
+import { fieldsAt, type PathSegment, parsePath } from "./path.ts";
 
 /** Whether the schema offers `value` at `path` as an `enum` or `const`: a label, which no document spells. */
-export function isListed(root: JsonObject, path: readonly Step[], value: unknown): boolean {
+export function isListed(root: JsonObject, path: readonly PathSegment[], value: unknown): boolean {
   let schemas = branches(root, [root]);
   for (const step of path) {
     const children = schemas.map((schema) => childOf(schema, step));
@@ -30,7 +30,7 @@ function resolve(root: JsonObject, reference: string): unknown {
   return fieldsAt(root, parsePath(pointer))[0]?.value;
 }
 
-function childOf(schema: JsonObject, step: Step): unknown {
+function childOf(schema: JsonObject, step: PathSegment): unknown {
   if (typeof step === "number") {
     return listOf(schema.prefixItems ?? schema.items)[step] ?? schema.items;
   }

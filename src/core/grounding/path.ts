@@ -4,11 +4,11 @@ import { isObject } from "../lib/json.ts";
 export const EACH = Symbol("each");
 
 /** A property name, an array index, or every item. */
-export type Step = string | number | typeof EACH;
+export type PathSegment = string | number | typeof EACH;
 
 /** One place in a value, and what is there (`undefined` if nothing is). */
 export interface Field {
-  path: Step[];
+  path: PathSegment[];
   value: unknown;
 }
 
@@ -19,7 +19,7 @@ const PLAIN_KEY = /^(?![\s$/#]|\d+$|\*$)[^.[\]]+(?<!\s)$/;
  * Reads `a.b`, `items[].x`, `items[2].x` and `a["odd.key"]`, and their other spellings: `items[*].x`,
  * `items.*.x`, `items.2.x`, `$.a.b` and `/a/b`. `$` alone is the whole value.
  */
-export function parsePath(text: string): Step[] {
+export function parsePath(text: string): PathSegment[] {
   const path = text.trim();
   if (/^#?\//.test(path)) {
     const keys = path.split("/").slice(1);
@@ -32,13 +32,13 @@ export function parsePath(text: string): Step[] {
   });
 }
 
-function bareStep(text: string): Step {
+function bareStep(text: string): PathSegment {
   if (text === "" || text === "*") return EACH;
   return /^(0|[1-9]\d{0,8})$/.test(text) ? Number(text) : text;
 }
 
 /** The one spelling that reports use. */
-export function formatPath(path: readonly Step[]): string {
+export function formatPath(path: readonly PathSegment[]): string {
   const steps = path.map((step, index) => {
     if (step === EACH) return "[]";
     if (typeof step === "number") return `[${step}]`;
@@ -49,7 +49,7 @@ export function formatPath(path: readonly Step[]): string {
 }
 
 /** The fields of `value` that a path names. An array that is absent or empty gives one field with no value. */
-export function fieldsAt(value: unknown, path: readonly Step[], from: Step[] = []): Field[] {
+export function fieldsAt(value: unknown, path: readonly PathSegment[], from: PathSegment[] = []): Field[] {
   const [step, ...rest] = path;
   if (step === undefined) return [{ path: from, value }];
   if (Array.isArray(value) && value.length > 0) {

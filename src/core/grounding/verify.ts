@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../lib/json.ts";
 import { Cite, type CiteOptions } from "../output/spec.ts";
 import { indexCitations } from "./citations.ts";
 import { judge, type Verdict, verdict } from "./judge.ts";
-import { EACH, type Field, fieldsAt, formatPath, parsePath, type Step } from "./path.ts";
+import { EACH, type Field, fieldsAt, formatPath, type PathSegment, parsePath } from "./path.ts";
 import type { FieldGrounding, GroundingReport } from "./report.ts";
 import { type SourceDocument, Sources } from "./sources.ts";
 import { defaultMatch, type Match } from "./support.ts";
@@ -46,7 +46,7 @@ export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Val
   const cited = citedFields(answer);
   const judgeField = fieldJudge(answer, cited);
   const fields: FieldGrounding[] = [];
-  const failed: Step[][] = [];
+  const failed: PathSegment[][] = [];
   for (const [path, field] of cited) {
     const result = isEmpty(field.value) ? verdict("empty") : judgeField(field);
     fields.push({ path, value: field.value ?? null, ...result });
@@ -137,7 +137,7 @@ function optionsWithin({ path, options }: CitedField, part: Field): CiteOptions 
 }
 
 /** A property whose name only looks like a path, such as "Invoice No.", is that property. */
-function pathIn(value: unknown, text: string): Step[] {
+function pathIn(value: unknown, text: string): PathSegment[] {
   return isObject(value) && Object.hasOwn(value, text) ? [text] : parsePath(text);
 }
 
@@ -146,7 +146,7 @@ function isEmpty(value: unknown): boolean {
   return value === null || value === undefined || (Array.isArray(value) && value.length === 0);
 }
 
-function withNulls<Value>(value: Value, paths: Step[][]): Value {
+function withNulls<Value>(value: Value, paths: PathSegment[][]): Value {
   if (paths.length === 0) return value;
   const root = { value: structuredClone(value) };
   for (const path of paths) {

@@ -1,5 +1,5 @@
 import { invalidField } from "../errors.ts";
-import { EACH, formatPath, parsePath, type Step } from "../grounding/path.ts";
+import { EACH, formatPath, type PathSegment, parsePath } from "../grounding/path.ts";
 import { jsonPointer } from "../lib/json.ts";
 import { follow, optionsOf } from "./schema/fields.ts";
 import type { Node, Schema } from "./schema/node.ts";
@@ -42,7 +42,7 @@ export function checkCite(cite: Cite, root: Schema): Cited[] {
   return [...cited.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function repeats(root: Schema, steps: Step[]): boolean {
+function repeats(root: Schema, steps: PathSegment[]): boolean {
   return steps.some((step, index) => {
     const parents = follow(root, steps.slice(0, index));
     const inArray = Array.isArray(parents) && optionsOf(parents).some(({ type }) => type === "array");

@@ -1,4 +1,4 @@
-import { formatPath, type Step } from "../grounding/path.ts";
+import { formatPath, type PathSegment } from "../grounding/path.ts";
 import type { Problem } from "./report.ts";
 
 /** More than this in one repair request costs tokens and teaches the model nothing new. */
@@ -9,7 +9,7 @@ export function excerpt(text: string, length: number): string {
 }
 
 /** A problem of bounded size, whatever the model wrote. Leave `value` out for a missing field. */
-export function problemAt(path: readonly Step[], message: string, value?: unknown): Problem {
+export function problemAt(path: readonly PathSegment[], message: string, value?: unknown): Problem {
   const problem = { path: excerpt(formatPath(path), 200), message: excerpt(message, 1200) };
   return value === undefined ? problem : { ...problem, value: excerpt(JSON.stringify(value), 200) };
 }

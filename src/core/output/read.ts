@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Step } from "../grounding/path.ts";
+import type { PathSegment } from "../grounding/path.ts";
 import { MAX_JSON_DEPTH } from "../lib/json.ts";
 import type { CompiledOutput } from "./compile.ts";
 import { unpack } from "./envelope.ts";
@@ -58,7 +58,7 @@ function parseJson(text: string): { json: unknown } | Problem {
 }
 
 /** What JSON can spell and we could not return unchanged. */
-function unfitPart(value: unknown, path: Step[], root: Schema): Problem | undefined {
+function unfitPart(value: unknown, path: PathSegment[], root: Schema): Problem | undefined {
   if (typeof value === "string" && !value.isWellFormed())
     return problemAt(path, "Holds half of a character.");
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {

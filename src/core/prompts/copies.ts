@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { PromptSource } from "./prompt.ts";
 import { parseReference } from "./reference.ts";
 
 /** The system text of another prompt, and the `name@vN+fingerprint` that it came from. */
@@ -29,7 +28,7 @@ export function copyOf(copies: Copies | undefined, reference: string): Included[
 
 /** Copies of the includes that `needsCopy` picks. Undefined when it picks none. */
 export function copiesOf(
-  { definition, included = [] }: Pick<PromptSource, "definition" | "included">,
+  { definition, included = [] }: { definition: { includes?: string[] }; included?: Included[] },
   needsCopy: (reference: string) => boolean = () => true,
 ): Copies | undefined {
   const copies: Copies = {};

@@ -15,7 +15,7 @@ export interface Source {
 export type Piece = string | { untrusted: string; text: string };
 
 /** What a template does with a value: uses it as text, tests its truth, looks inside it, or anything else. */
-export type Need = "text" | "truth" | "contents" | "value";
+export type ValueUse = "text" | "truth" | "contents" | "value";
 
 export interface Variable {
   name: string;
@@ -23,7 +23,7 @@ export interface Variable {
   offset: number;
   required: boolean;
   /** Only in Jinja. It decides how a value that was typed as text is read. */
-  needs?: Need[];
+  needs?: ValueUse[];
 }
 
 export interface CompiledText {

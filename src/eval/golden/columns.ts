@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
-import { formatPath, type Step } from "../../core/grounding/path.ts";
+import { formatPath, type PathSegment } from "../../core/grounding/path.ts";
 import { isObject } from "../../core/lib/json.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput } from "../bad-input.ts";
@@ -13,9 +13,9 @@ import { readVariable } from "./variable.ts";
 
 /** A row's values, each put where its column says. Nothing but the labels is checked yet. */
 export interface Sorted {
-  single: Map<Step, unknown>;
-  variables: Map<Step, unknown>;
-  assert: Map<Step, unknown>;
+  single: Map<PathSegment, unknown>;
+  variables: Map<PathSegment, unknown>;
+  assert: Map<PathSegment, unknown>;
   labels: Label[];
 }
 
@@ -24,7 +24,7 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
   const headings = new Map<string, Heading>();
   let numbers: NumberReader | undefined;
 
-  function put(sorted: Sorted, [group = "", ...path]: Step[], value: unknown): void {
+  function put(sorted: Sorted, [group = "", ...path]: PathSegment[], value: unknown): void {
     const cell = numbers && typeof value === "string" ? value : undefined;
     if (cell && group !== "notes") assertIntact(cell);
     if (group === "expected" && shape) {
@@ -79,19 +79,19 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
         throw badInput(`${delimiter ? "column" : "key"} "${column}": ${messageOf(error)}`);
       }
     }
-    const labelled = new Map<Step, unknown>();
+    const labelled = new Map<PathSegment, unknown>();
     for (const { path, value } of sorted.labels) setOnce(labelled, `expected.${formatPath(path)}`, value);
     return sorted;
   };
 }
 
-function fromCell(name: Step, cell: string): unknown {
+function fromCell(name: PathSegment, cell: string): unknown {
   if (name === "documents") return readJsonCell(cell);
   if (name !== "tags" && name !== "critical") return cell;
   return cell.startsWith("[") ? readJsonCell(cell) : cell.split(/\s*[,;]\s*/).filter(Boolean);
 }
 
-function setOnce(map: Map<Step, unknown>, name: Step, value: unknown): void {
+function setOnce(map: Map<PathSegment, unknown>, name: PathSegment, value: unknown): void {
   if (map.has(name)) throw badInput(`${String(name)} is given twice. Remove one.`);
   map.set(name, value);
 }

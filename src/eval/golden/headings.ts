@@ -1,4 +1,4 @@
-import { parsePath, type Step } from "../../core/grounding/path.ts";
+import { type PathSegment, parsePath } from "../../core/grounding/path.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput } from "../bad-input.ts";
 import { Assertions } from "../score/assertions.ts";
@@ -12,7 +12,7 @@ const ASSERTIONS = Object.keys(Assertions.shape);
 /** A column's heading, or a key of a JSON case. */
 export interface Heading {
   /** Where its value goes, such as `["expected", "total"]`. */
-  place: Step[];
+  place: PathSegment[];
   /** The field of the schema that has this very name. */
   field: string | undefined;
 }
@@ -22,7 +22,7 @@ export function readHeading(column: string, prompt: Prompt, shape: Shape | undef
 }
 
 /** A name of ours, such as `id`, may also be a field. It is ours where the labels are spelt out with `expected`. */
-export function placeAmong({ place, field }: Heading, row: Heading[]): Step[] {
+export function placeAmong({ place, field }: Heading, row: Heading[]): PathSegment[] {
   const [ours] = place;
   if (!field || ours === "expected") return place;
   const labels = row.filter((heading) => heading.place[0] === "expected");
@@ -35,7 +35,7 @@ export function placeAmong({ place, field }: Heading, row: Heading[]): Step[] {
 }
 
 /** A bare name is a variable of the prompt if it has one, then one of ours, then a field of the schema. */
-function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Step[] {
+function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): PathSegment[] {
   const variable = spelledLike(column, prompt.variables);
   const field = spelledLike(column, shape?.keys ?? []);
   if (variable && field)
@@ -67,8 +67,8 @@ function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Step
 }
 
 /** `Start Date` is `start_date`, as headings are typed by hand. */
-function spelledLike(given: Step, names: string[]): string | undefined {
-  const fold = (name: Step): string =>
+function spelledLike(given: PathSegment, names: string[]): string | undefined {
+  const fold = (name: PathSegment): string =>
     String(name)
       .replace(/[\s_-]/g, "")
       .toLowerCase();

@@ -1,4 +1,4 @@
-import { EACH, formatPath, type Step } from "../../core/grounding/path.ts";
+import { EACH, formatPath, type PathSegment } from "../../core/grounding/path.ts";
 import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/lib/json.ts";
 import { badInput } from "../bad-input.ts";
 import { sameValue } from "../score/equality.ts";
@@ -8,7 +8,7 @@ import { type Shape, typeOf } from "./shape.ts";
 
 /** The right value of one field. A list is one field, and each property of an object is its own. */
 export interface Label {
-  path: Step[];
+  path: PathSegment[];
   value: unknown;
   inSchema: boolean;
 }
@@ -36,7 +36,12 @@ const FORMATS = [
 ];
 
 /** `numbers` is given when the value is the text of a CSV cell. */
-export function readLabels(root: Shape, path: Step[], value: unknown, numbers?: NumberReader): Label[] {
+export function readLabels(
+  root: Shape,
+  path: PathSegment[],
+  value: unknown,
+  numbers?: NumberReader,
+): Label[] {
   if (path.includes(EACH)) throw badInput("Give the whole list as JSON, or name one item, as in items[0].");
   const shape = path.reduce<Shape | undefined>((parent, step) => parent?.child(step), root);
   if (numbers && typeof value === "string") {
@@ -72,7 +77,7 @@ function allows({ types }: Shape, value: unknown): boolean {
 }
 
 /** The value as the schema would have it, or an error: a label that no valid answer can equal is a mistake. */
-function typed(given: unknown, shape: Shape, path: Step[]): unknown {
+function typed(given: unknown, shape: Shape, path: PathSegment[]): unknown {
   const refuse = (wanted: string): Error =>
     badInput(`${formatPath(path)} is ${JSON.stringify(given).slice(0, 80)}, but the schema wants ${wanted}.`);
   if (given === null) {

@@ -1,4 +1,4 @@
-import { fieldsAt, parsePath, type Step } from "../../core/grounding/path.ts";
+import { fieldsAt, type PathSegment, parsePath } from "../../core/grounding/path.ts";
 import { isObject, type JsonObject } from "../../core/lib/json.ts";
 
 /** What a JSON Schema allows at one place, as far as typing a label needs to know. */
@@ -13,7 +13,7 @@ export class Shape {
   readonly formats: ReadonlySet<unknown>;
   readonly #root: JsonObject;
   readonly #branches: JsonObject[];
-  readonly #children = new Map<Step, Shape | undefined>();
+  readonly #children = new Map<PathSegment, Shape | undefined>();
 
   constructor(root: JsonObject, schemas: unknown[] = [root], optional = false) {
     this.#root = root;
@@ -33,12 +33,12 @@ export class Shape {
   }
 
   /** Undefined when the schema has no such field. */
-  child(step: Step): Shape | undefined {
+  child(step: PathSegment): Shape | undefined {
     if (!this.#children.has(step)) this.#children.set(step, this.#findChild(step));
     return this.#children.get(step);
   }
 
-  #findChild(step: Step): Shape | undefined {
+  #findChild(step: PathSegment): Shape | undefined {
     const schemas = this.#branches.flatMap((branch) => childSchemas(branch, step));
     const open = this.types.size === 0 || (this.types.has("object") && this.keys.length === 0);
     if (schemas.length === 0 && !open) return undefined;
@@ -59,7 +59,7 @@ function branchesOf(schemas: unknown[], root: JsonObject): JsonObject[] {
   return [...found];
 }
 
-function childSchemas(branch: JsonObject, step: Step): unknown[] {
+function childSchemas(branch: JsonObject, step: PathSegment): unknown[] {
   if (typeof step === "number" && typesOf(branch).includes("array"))
     return [branch.prefixItems, branch.items].flat();
   const { properties, patternProperties, additionalProperties } = branch;

@@ -1,4 +1,4 @@
-import { fieldsAt, parsePath, type Step } from "../../core/grounding/path.ts";
+import { fieldsAt, type PathSegment, parsePath } from "../../core/grounding/path.ts";
 import { verifyCitations } from "../../core/grounding/verify.ts";
 import type { Outcome } from "../run/outcome.ts";
 
@@ -7,7 +7,7 @@ export interface Grounded {
   before: unknown;
   after: unknown;
   /** The cited and the critical fields that have a value. */
-  checked: { path: Step[]; status: string }[];
+  checked: { path: PathSegment[]; status: string }[];
   /** The critical fields for which the prompt asked for no quote. */
   uncited: string[];
 }
@@ -42,15 +42,15 @@ export function ground({ answer, grounding }: Outcome, critical: string[], drop:
 }
 
 /** Whether one path is the other, or lies inside it. */
-export function overlaps(a: Step[], b: Step[]): boolean {
+export function overlaps(a: PathSegment[], b: PathSegment[]): boolean {
   return a.every((step, index) => index >= b.length || step === b[index]);
 }
 
-export function valueAt(value: unknown, path: Step[]): unknown {
+export function valueAt(value: unknown, path: PathSegment[]): unknown {
   return fieldsAt(value, path)[0]?.value ?? null;
 }
 
-function replaced(value: unknown, [step, ...rest]: Step[], by: unknown): unknown {
+function replaced(value: unknown, [step, ...rest]: PathSegment[], by: unknown): unknown {
   if (step === undefined) return by;
   const child = replaced(valueAt(value, [step]), rest, by);
   return Array.isArray(value) ? value.with(Number(step), child) : { ...Object(value), [step]: child };

@@ -8,9 +8,9 @@ import { follow } from "../schema/fields.ts";
 import { own, type Schema } from "../schema/node.ts";
 import type { Pattern } from "../schema/pattern.ts";
 import type { Rule } from "../spec.ts";
-import { Work } from "../work.ts";
+import { StepBudget } from "../step-budget.ts";
 import { current, environment, toCel, UNKNOWN } from "./environment.ts";
-import { type Scope, translate } from "./translate.ts";
+import { type RuleContext, translate } from "./translate.ts";
 import { RuleError } from "./translation.ts";
 
 /** For all the rules together, on one value. */
@@ -19,7 +19,7 @@ const MAX_STEPS = 300_000;
 interface Program {
   rule: Rule;
   evaluate(context: { self: unknown }): unknown;
-  found: Scope["found"];
+  found: RuleContext["found"];
 }
 
 /** Type-checks each rule against the schema. The result lists the rules that a valid value breaks. */
@@ -34,7 +34,7 @@ export async function compileRules(rules: Rule[], root: Schema): Promise<(value:
     }
   }
   return (value) => {
-    Object.assign(current, { work: new Work(MAX_STEPS), patterns });
+    Object.assign(current, { work: new StepBudget(MAX_STEPS), patterns });
     const self = toCel(value);
     return programs.flatMap((program) => {
       const message = failureOf(program, self);

@@ -2,7 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import { DAY_MS } from "../../lib/days.ts";
 import { isObject } from "../../lib/json.ts";
 import type { Pattern } from "../schema/pattern.ts";
-import { Work } from "../work.ts";
+import { StepBudget } from "../step-budget.ts";
 import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";
 
 /** Thrown where a null leaves a result open. CEL's `||`, `&&` and `all` already treat an error as "unknown". */
@@ -12,7 +12,7 @@ export const UNKNOWN: Error = Object.assign(Object.create(Error.prototype), {
 });
 
 /** What the functions below need to know of the evaluation under way, which is always synchronous. */
-export const current = { work: new Work(0), patterns: new Map<string, Pattern>() };
+export const current = { work: new StepBudget(0), patterns: new Map<string, Pattern>() };
 
 const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 

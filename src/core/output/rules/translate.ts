@@ -1,13 +1,13 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { messageOf } from "../../errors.ts";
-import { EACH, type Step } from "../../grounding/path.ts";
+import { EACH, type PathSegment } from "../../grounding/path.ts";
 import { noSuchField, optionsOf, stepInto } from "../schema/fields.ts";
 import type { Schema } from "../schema/node.ts";
 import { environment, STAND_INS } from "./environment.ts";
 import { binary } from "./operators.ts";
 import { compose, guard, RuleError, type Translation } from "./translation.ts";
 
-export interface Scope {
+export interface RuleContext {
   root: Schema;
   depth: number;
   /** Loop variables. */
@@ -28,22 +28,22 @@ const FUNCTIONS = [
 
 const MAX_DEPTH = 50;
 
-export function translate(node: ASTNode, outer: Scope): Translation {
+export function translate(node: ASTNode, outer: RuleContext): Translation {
   if (outer.depth >= MAX_DEPTH)
     throw new RuleError(`The rule is over ${MAX_DEPTH} operations deep. Split it.`);
-  const scope = { ...outer, depth: outer.depth + 1 };
-  const inner = (child: ASTNode): Translation => translate(child, scope);
+  const context = { ...outer, depth: outer.depth + 1 };
+  const inner = (child: ASTNode): Translation => translate(child, context);
   switch (node.op) {
     case "value": {
       const literal = node.input.slice(node.start, node.end);
       return { typed: node.args === null ? STAND_INS.dyn : literal, guarded: literal };
     }
     case "id":
-      return scope.variables.get(node.args) ?? topLevel(node.args, scope);
+      return context.variables.get(node.args) ?? topLevel(node.args, context);
     case ".":
-      return member(inner(node.args[0]), node.args[1], scope);
+      return member(inner(node.args[0]), node.args[1], context);
     case "[]":
-      return indexed(inner(node.args[0]), node.args[1], scope);
+      return indexed(inner(node.args[0]), node.args[1], context);
     case "list":
       return compose(node.args.map(inner), "", (items) => `[${items.join(", ")}]`);
     case "map": {
@@ -55,9 +55,9 @@ export function translate(node: ASTNode, outer: Scope): Translation {
       return compose(node.args.map(entry), "", (entries) => `{${entries.join(", ")}}`);
     }
     case "call":
-      return call(node.args[0], node.args[1], scope, false);
+      return call(node.args[0], node.args[1], context, false);
     case "rcall":
-      return call(node.args[0], [node.args[1], ...node.args[2]], scope, true);
+      return call(node.args[0], [node.args[1], ...node.args[2]], context, true);
     case "!_":
     case "-_":
       return compose([inner(node.args)], "known", ([operand]) => `(${node.op[0]}${operand})`);
@@ -77,28 +77,28 @@ function isText(node: ASTNode | undefined): boolean {
   return node?.op === "value" && typeof node.args === "string";
 }
 
-function topLevel(name: string, scope: Scope): Translation {
-  const self = place("self", [scope.root]);
-  const isOwnField = optionsOf([scope.root]).some(({ properties = {} }) => Object.hasOwn(properties, name));
-  return name === "self" && !isOwnField ? self : member(self, name, scope);
+function topLevel(name: string, context: RuleContext): Translation {
+  const self = place("self", [context.root]);
+  const isOwnField = optionsOf([context.root]).some(({ properties = {} }) => Object.hasOwn(properties, name));
+  return name === "self" && !isOwnField ? self : member(self, name, context);
 }
 
-function member(parent: Translation, name: string, scope: Scope): Translation {
+function member(parent: Translation, name: string, context: RuleContext): Translation {
   const key = JSON.stringify(name);
   const guarded = `field(${parent.guarded}, ${key})`;
   if (!parent.schemas) return { typed: `${parent.typed}[${key}]`, guarded };
   const schemas = stepInto(parent.schemas, name);
   if (schemas.length === 0) throw new RuleError(noSuchField(parent.schemas, name));
-  if (parent.guarded === "self") scope.found.fields.add(name);
+  if (parent.guarded === "self") context.found.fields.add(name);
   return reachedBy(parent.typed, place(guarded, schemas));
 }
 
-function indexed(parent: Translation, keyNode: ASTNode, scope: Scope): Translation {
+function indexed(parent: Translation, keyNode: ASTNode, context: RuleContext): Translation {
   const literal = keyNode.op === "value" ? keyNode.args : undefined;
-  if (typeof literal === "string") return member(parent, literal, scope);
-  const key = translate(keyNode, scope);
+  if (typeof literal === "string") return member(parent, literal, context);
+  const key = translate(keyNode, context);
   const guarded = `field(${parent.guarded}, ${key.guarded})`;
-  const step: Step = typeof literal === "bigint" ? Number(literal) : EACH;
+  const step: PathSegment = typeof literal === "bigint" ? Number(literal) : EACH;
   const schemas = parent.schemas ? stepInto(parent.schemas, step) : [];
   const access = `${parent.typed}[${key.typed}]`;
   if (schemas.length === 0) return { typed: access, guarded };
@@ -126,9 +126,9 @@ function standIn(schemas: Schema[], withItems: boolean): string {
   return { string, integer, number, boolean, object }[type];
 }
 
-function call(name: string, nodes: ASTNode[], scope: Scope, isMethod: boolean): Translation {
-  if (isMethod && LOOPS.includes(name)) return loop(name, nodes, scope);
-  const operands = nodes.map((node) => translate(node, scope));
+function call(name: string, nodes: ASTNode[], context: RuleContext, isMethod: boolean): Translation {
+  if (isMethod && LOOPS.includes(name)) return loop(name, nodes, context);
+  const operands = nodes.map((node) => translate(node, context));
   const last = nodes.at(-1);
 
   if (name === "has") return compose(operands, "dyn", ([operand]) => `(dyn(${operand}) != null)`);
@@ -136,7 +136,7 @@ function call(name: string, nodes: ASTNode[], scope: Scope, isMethod: boolean): 
     throw new RuleError(`${name}() takes its argument as text in quotes.`);
   }
   if (name === "matches") {
-    scope.found.patterns.add(String(last?.args));
+    context.found.patterns.add(String(last?.args));
     return compose(operands, "known", (sources) => `search(${sources.join(", ")})`);
   }
   // A time zone argument would build a formatter for each call, at a cost that is not counted.
@@ -168,15 +168,15 @@ function assertReadable(name: string, source: string): void {
   }
 }
 
-function loop(name: string, [rangeNode, variable, ...body]: ASTNode[], scope: Scope): Translation {
+function loop(name: string, [rangeNode, variable, ...body]: ASTNode[], context: RuleContext): Translation {
   if (!rangeNode || variable?.op !== "id") throw new RuleError(`Write it as items.${name}(item, ...).`);
-  const range = translate(rangeNode, scope);
+  const range = translate(rangeNode, context);
   // The prefix keeps an author's variable from hiding one of ours.
   const bound = `v_${variable.args}`;
   const lists =
     range.schemas && optionsOf(range.schemas).some(({ type }) => type === "array") ? range.schemas : [];
   const item = lists.length > 0 ? place(bound, stepInto(lists, EACH)) : { typed: bound, guarded: bound };
-  const inside = { ...scope, variables: new Map(scope.variables).set(variable.args, item) };
+  const inside = { ...context, variables: new Map(context.variables).set(variable.args, item) };
 
   const parts = body.map((node, index) => {
     const part = translate(node, inside);

@@ -1,9 +1,17 @@
 import type { OutputUnit } from "@cfworker/json-schema";
-import type { Step } from "../../grounding/path.ts";
+import type { PathSegment } from "../../grounding/path.ts";
 import { isObject } from "../../lib/json.ts";
 import { alternatives, excerpt, MAX_PROBLEMS, problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
-import { LIST_OF_SCHEMAS, MAP_OF_SCHEMAS, type Node, ONE_SCHEMA, own, type Schema, TARGET } from "./node.ts";
+import {
+  LIST_OF_SCHEMAS,
+  MAP_OF_SCHEMAS,
+  type Node,
+  ONE_SCHEMA,
+  own,
+  REFERENCED,
+  type Schema,
+} from "./node.ts";
 import { sentenceFor, whatIsAllowed } from "./sentences.ts";
 
 /** Turns the library's flat trace, in which each failed subschema follows its parent, into problems. */
@@ -90,7 +98,7 @@ function keysOf(location: string): string[] {
   return keys.map((key) => decodeURIComponent(key).replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
-function placeAt(whole: unknown, keys: string[]): { path: Step[]; value: unknown } {
+function placeAt(whole: unknown, keys: string[]): { path: PathSegment[]; value: unknown } {
   let value = whole;
   const path = keys.map((key) => {
     const step = Array.isArray(value) ? Number(key) : key;
@@ -104,7 +112,7 @@ function placeAt(whole: unknown, keys: string[]): { path: Step[]; value: unknown
 function nodeAt(schema: Schema | undefined, [key, ...rest]: string[]): Schema | undefined {
   if (key === undefined || typeof schema !== "object") return schema;
   if (key === "contains" || key === "propertyNames") return undefined;
-  if (key === "$ref") return nodeAt(schema[TARGET], rest);
+  if (key === "$ref") return nodeAt(schema[REFERENCED], rest);
   const single = ONE_SCHEMA.find((keyword) => keyword === key);
   if (single) return nodeAt(schema[single], rest);
 

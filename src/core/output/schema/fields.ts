@@ -1,4 +1,4 @@
-import { EACH, formatPath, type Step } from "../../grounding/path.ts";
+import { EACH, formatPath, type PathSegment } from "../../grounding/path.ts";
 import { alternatives } from "../problem.ts";
 import { own, type Schema } from "./node.ts";
 import { isMap, type Option, shapeOf } from "./shape.ts";
@@ -18,10 +18,10 @@ export function listFields(root: Schema): Field[] {
   const fields = new Map<string, Field>();
   const open = new Set<unknown>();
   let visits = 0;
-  const visit = (schema: Schema, steps: Step[]): void => {
+  const visit = (schema: Schema, steps: PathSegment[]): void => {
     if (steps.length > MAX_DEPTH || visits > MAX_FIELDS) return;
     for (const { type, properties = {}, items } of shapeOf(schema).options) {
-      const children: [Step, Schema][] = type === "object" ? Object.entries(properties) : [];
+      const children: [PathSegment, Schema][] = type === "object" ? Object.entries(properties) : [];
       if (type === "array" && items) children.push([EACH, items]);
       for (const [step, child] of children) {
         if (child === false || open.has(child) || ++visits > MAX_FIELDS) continue;
@@ -43,12 +43,12 @@ export function optionsOf(schemas: Schema[]): Option[] {
 }
 
 /** The schemas that may govern the value one step further in. None means that there is no such place. */
-export function stepInto(schemas: Schema[], step: Step): Schema[] {
+export function stepInto(schemas: Schema[], step: PathSegment): Schema[] {
   const children = optionsOf(schemas).flatMap((option) => childrenOf(option, step));
   return [...new Set(children)].filter((child) => child !== false);
 }
 
-function childrenOf(option: Option, step: Step): Schema[] {
+function childrenOf(option: Option, step: PathSegment): Schema[] {
   const { type, prefixItems = [], items = true, properties = {}, patternProperties = {} } = option;
   if (type === undefined) return [true];
   if (type === "array" && step === EACH) return [...prefixItems, items];
@@ -63,7 +63,7 @@ function childrenOf(option: Option, step: Step): Schema[] {
 }
 
 /** The schemas at a path, or a sentence on where the path leaves the schema. */
-export function follow(root: Schema, path: Step[]): Schema[] | string {
+export function follow(root: Schema, path: PathSegment[]): Schema[] | string {
   let schemas = [root];
   for (const [index, step] of path.entries()) {
     let next = stepInto(schemas, step);

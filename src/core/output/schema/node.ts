@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Work } from "../work.ts";
+import type { StepBudget } from "../step-budget.ts";
 
 export const TypeName = z.enum(["string", "number", "integer", "boolean", "object", "array", "null"], {
   error: 'A type is "string", "number", "integer", "boolean", "object", "array" or "null".',
@@ -65,9 +65,9 @@ export const MAP_OF_SCHEMAS = ["properties", "patternProperties", "dependentSche
 /** Where the caller wrote a node, as a JSON Pointer. Symbols stay out of the JSON that the model is shown. */
 export const SOURCE = Symbol("source");
 /** What a node's `$ref` points to. */
-export const TARGET = Symbol("target");
-/** What is left for multiplying out combinations. All the nodes of one schema share it, which bounds their memory. */
-export const ALLOWANCE = Symbol("allowance");
+export const REFERENCED = Symbol("target");
+/** The steps left for expanding `allOf` and unions into options. One schema's nodes share it, to bound memory. */
+export const EXPANSION_BUDGET = Symbol("allowance");
 
 type Children<Child> = { [Key in (typeof ONE_SCHEMA)[number]]?: Child } & {
   [Key in (typeof LIST_OF_SCHEMAS)[number]]?: Child[];
@@ -76,9 +76,9 @@ type Children<Child> = { [Key in (typeof ONE_SCHEMA)[number]]?: Child } & {
 /** A schema in normal form: checked, in draft 2020-12's spelling, with `const` and `nullable` written out. */
 export interface Node extends z.infer<typeof Constraints>, Children<Schema> {
   $ref?: string;
-  [TARGET]?: Schema;
+  [REFERENCED]?: Schema;
   [SOURCE]?: string;
-  [ALLOWANCE]?: Work;
+  [EXPANSION_BUDGET]?: StepBudget;
 }
 export type Schema = Node | boolean;
 

@@ -3,19 +3,19 @@ import { canonical, isObject, type JsonObject, jsonPointer } from "../../lib/jso
 import type { Warning } from "../../result/warning.ts";
 import { modernize, OTHER_KEYWORDS } from "./dialect.ts";
 import {
-  ALLOWANCE,
   Constraints,
+  EXPANSION_BUDGET,
   LIST_OF_SCHEMAS,
   MAP_OF_SCHEMAS,
   mapValues,
   type Node,
   ONE_SCHEMA,
+  REFERENCED,
   type Schema,
   SOURCE,
-  TARGET,
 } from "./node.ts";
 import { assertFinite, resolverFor, SCHEMA_POINTER } from "./references.ts";
-import { newAllowance } from "./shape.ts";
+import { newExpansionBudget } from "./shape.ts";
 
 const MAX_SUBSCHEMAS = 5000;
 
@@ -47,7 +47,7 @@ export function normalize(document: JsonObject): NormalSchema {
   const done = new Map<unknown, Schema>();
   const references: { node: Node; raw: unknown; pointer: string }[] = [];
   const ignored: Warning[] = [];
-  const allowance = newAllowance();
+  const budget = newExpansionBudget();
 
   function convert(raw: unknown, pointer: string): Schema {
     if (typeof raw === "boolean") return raw;
@@ -79,7 +79,7 @@ export function normalize(document: JsonObject): NormalSchema {
     if (target) references.push({ node, ...target });
 
     const schema = raw.nullable === true ? orNull(node, target !== undefined) : node;
-    schema[ALLOWANCE] = allowance;
+    schema[EXPANSION_BUDGET] = budget;
     done.set(raw, schema);
     return schema;
   }
@@ -97,7 +97,7 @@ export function normalize(document: JsonObject): NormalSchema {
     const name = names.get(target) ?? definitionName(pointer, names.size);
     names.set(target, name);
     node.$ref = `#/$defs/${name}`;
-    node[TARGET] = target;
+    node[REFERENCED] = target;
   }
   for (const key of ["$defs", "definitions"]) {
     if (document[key] !== undefined) convertMap(document[key], `${SCHEMA_POINTER}/${key}`);
@@ -105,7 +105,7 @@ export function normalize(document: JsonObject): NormalSchema {
   assertFinite(done.values());
 
   return {
-    root: names.has(root) ? { $ref: `#/$defs/${names.get(root)}`, [TARGET]: root } : root,
+    root: names.has(root) ? { $ref: `#/$defs/${names.get(root)}`, [REFERENCED]: root } : root,
     definitions: Object.fromEntries([...names].map(([schema, name]) => [name, schema])),
     ignored,
   };

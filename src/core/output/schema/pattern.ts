@@ -1,6 +1,6 @@
 import { RE2JS, RE2JSException } from "re2js";
 import { invalidField } from "../../errors.ts";
-import type { Work } from "../work.ts";
+import type { StepBudget } from "../step-budget.ts";
 
 const MAX_PATTERN_LENGTH = 2000;
 const MAX_TOTAL_SIZE = 20_000;
@@ -21,7 +21,7 @@ const CURES: [cause: RegExp, cure: string][] = [
   [/\\[1-9k]/, "There are no backreferences. Write out the alternatives, or use a rule."],
 ];
 
-export type Pattern = (text: string, work: Work) => boolean;
+export type Pattern = (text: string, budget: StepBudget) => boolean;
 
 /** Compiles users' patterns for an engine that takes linear time. Together they must stay small. */
 export function patternCompiler(): (source: string, pointer: string) => Pattern {
@@ -45,8 +45,8 @@ export function patternCompiler(): (source: string, pointer: string) => Pattern 
       ...part,
       program: compile(part.source, pointer),
     }));
-    const pattern: Pattern = (text, work) => {
-      work.spend(1 + (text.length * size) / 100);
+    const pattern: Pattern = (text, budget) => {
+      budget.spend(1 + (text.length * size) / 100);
       return parts.every(({ program, expected }) => program.test(text) === expected);
     };
     compiled.set(source, pattern);

@@ -1,7 +1,7 @@
 import { dereference } from "@cfworker/json-schema";
 import { invalidField } from "../../errors.ts";
 import { type JsonObject, jsonPointer } from "../../lib/json.ts";
-import { type Schema, SOURCE, TARGET } from "./node.ts";
+import { REFERENCED, type Schema, SOURCE } from "./node.ts";
 
 export const SCHEMA_POINTER = "/output/schema";
 
@@ -78,7 +78,7 @@ export function assertFinite(schemas: Iterable<Schema>): void {
     if (known) return known;
 
     const { allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = schema;
-    const single = [schema[TARGET], schema.not, schema.if, schema.then, schema.else];
+    const single = [schema[REFERENCED], schema.not, schema.if, schema.then, schema.else];
     const total = { size: 1, depth: 0 };
     for (const part of [...single, ...allOf, ...anyOf, ...oneOf, ...Object.values(dependentSchemas)]) {
       if (part === undefined) continue;

@@ -1,6 +1,6 @@
 import { canonicalJson, isObject } from "../../lib/json.ts";
-import { Work, withinWork } from "../work.ts";
-import { ALLOWANCE, type Node, own, type Schema, TARGET, type TypeName } from "./node.ts";
+import { StepBudget, withinBudget } from "../step-budget.ts";
+import { EXPANSION_BUDGET, type Node, own, REFERENCED, type Schema, type TypeName } from "./node.ts";
 
 /** One kind of value that a schema allows, with no reference or combination left. No `type` means any value. */
 export interface Option extends Omit<Node, "type" | "$ref" | "allOf" | "anyOf" | "oneOf"> {
@@ -22,15 +22,15 @@ export const OPAQUE: Shape = { options: [{}] };
 const expansions = new WeakMap<Node, Shape>();
 const shapes = new WeakMap<Node, Shape>();
 
-export function newAllowance(): Work {
-  return new Work(100_000);
+export function newExpansionBudget(): StepBudget {
+  return new StepBudget(100_000);
 }
 
 export function shapeOf(schema: Schema): Shape {
   if (typeof schema === "boolean") return { options: schema ? [{}] : [] };
   let shape = shapes.get(schema);
   if (!shape) {
-    const expanded = withinWork(() => expand(schema, schema[ALLOWANCE] ?? newAllowance()));
+    const expanded = withinBudget(() => expand(schema, schema[EXPANSION_BUDGET] ?? newExpansionBudget()));
     shape = expanded ? { ...expanded, options: expanded.options.map(withImpliedType) } : OPAQUE;
     shapes.set(schema, shape);
   }
@@ -62,30 +62,39 @@ function withImpliedType(option: Option): Option {
   return option.items || option.prefixItems ? { ...option, type: "array" } : option;
 }
 
-function expand(schema: Schema, work: Work): Shape {
+function expand(schema: Schema, budget: StepBudget): Shape {
   if (typeof schema === "boolean") return shapeOf(schema);
   const known = expansions.get(schema);
   if (known) return known;
 
-  const { type, $ref, [TARGET]: target, allOf = [], anyOf, oneOf, description: ownWords, ...rest } = schema;
+  const {
+    type,
+    $ref,
+    [REFERENCED]: target,
+    allOf = [],
+    anyOf,
+    oneOf,
+    description: ownWords,
+    ...rest
+  } = schema;
   let description = ownWords;
   let options = byType(type, rest);
   for (const part of target === undefined ? allOf : [target, ...allOf]) {
-    const shape = expand(part, work);
+    const shape = expand(part, budget);
     description ??= shape.description;
-    options = combine(options, shape.options, work);
+    options = combine(options, shape.options, budget);
   }
   for (const branches of [anyOf, oneOf]) {
     if (!branches) continue;
     const choices = branches.flatMap((branch) => {
-      const shape = expand(branch, work);
-      work.spend(shape.options.length);
+      const shape = expand(branch, budget);
+      budget.spend(shape.options.length);
       return shape.options.map((option) => ({
         ...option,
         description: option.description ?? shape.description,
       }));
     });
-    options = combine(options, choices, work);
+    options = combine(options, choices, budget);
   }
   const shape = { description, options };
   expansions.set(schema, shape);
@@ -111,32 +120,32 @@ function commonType(a: TypeName, b: TypeName): TypeName | undefined {
   return [a, b].every((type) => type === "integer" || type === "number") ? "integer" : undefined;
 }
 
-function combine(left: Option[], right: Option[], work: Work): Option[] {
-  work.spend(left.length * right.length * 5);
-  return left.flatMap((a) => right.flatMap((b) => merge(a, b, work) ?? []));
+function combine(left: Option[], right: Option[], budget: StepBudget): Option[] {
+  budget.spend(left.length * right.length * 5);
+  return left.flatMap((a) => right.flatMap((b) => merge(a, b, budget) ?? []));
 }
 
 /** The option that meets both, or undefined if no value can. */
-function merge(a: Option, b: Option, work: Work): Option | undefined {
+function merge(a: Option, b: Option, budget: StepBudget): Option | undefined {
   const type = a.type && b.type ? commonType(a.type, b.type) : (a.type ?? b.type);
   if (a.type && b.type && !type) return undefined;
   const merged: Option = { ...b, ...a, type, description: a.description ?? b.description };
   if (a.enum && b.enum) {
-    work.spend(a.enum.length + b.enum.length);
+    budget.spend(a.enum.length + b.enum.length);
     const allowed = new Set(b.enum.map(canonicalJson));
     merged.enum = a.enum.filter((value) => allowed.has(canonicalJson(value)));
     if (merged.enum.length === 0) return undefined;
   }
   if (a.required && b.required) {
-    work.spend(a.required.length + b.required.length);
+    budget.spend(a.required.length + b.required.length);
     merged.required = [...new Set([...a.required, ...b.required])];
   }
-  if (a.items !== undefined && b.items !== undefined) merged.items = both(a.items, b.items, work);
+  if (a.items !== undefined && b.items !== undefined) merged.items = both(a.items, b.items, budget);
   if (a.properties || b.properties) {
     const names = new Set([...Object.keys(a.properties ?? {}), ...Object.keys(b.properties ?? {})]);
-    work.spend(names.size);
+    budget.spend(names.size);
     merged.properties = Object.fromEntries(
-      [...names].map((name) => [name, both(slot(a, name), slot(b, name), work)]),
+      [...names].map((name) => [name, both(slot(a, name), slot(b, name), budget)]),
     );
   }
   return merged;
@@ -148,7 +157,7 @@ function slot(option: Option, name: string): Schema {
   );
 }
 
-function both(a: Schema, b: Schema, work: Work): Schema {
+function both(a: Schema, b: Schema, budget: StepBudget): Schema {
   if (a === true || a === b) return b;
-  return b === true ? a : { allOf: [a, b], [ALLOWANCE]: work };
+  return b === true ? a : { allOf: [a, b], [EXPANSION_BUDGET]: budget };
 }

@@ -2,7 +2,7 @@ import { format as formats, type OutputUnit, type Schema as Runnable, validate }
 import { isObject, jsonPointer } from "../../lib/json.ts";
 import { problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
-import { Work, withinWork } from "../work.ts";
+import { StepBudget, withinBudget } from "../step-budget.ts";
 import { explain } from "./explain.ts";
 import { mapChildren, type Node, own, type Schema, SOURCE } from "./node.ts";
 import type { NormalSchema } from "./normalize.ts";
@@ -16,7 +16,7 @@ const DETAIL_STEPS = 100_000;
 const FREE_LISTING_STEPS = 16;
 const TOO_COSTLY = "Checking this answer against the schema takes too much work. Make it smaller or flatter.";
 
-let work = new Work(0);
+let work = new StepBudget(0);
 
 /** The library reads `const`, which normal form never uses, once for each subschema that it applies. */
 class Metered {
@@ -86,10 +86,10 @@ export async function compileValidator({ root, definitions }: NormalSchema): Pro
   }
 
   function run(value: unknown, steps: number, stopEarly: boolean): OutputUnit[] | undefined {
-    work = new Work(steps);
+    work = new StepBudget(steps);
     Object.assign(formats, stringChecks);
     try {
-      return withinWork(() => {
+      return withinBudget(() => {
         const survey = preparations.length > 0 ? surveyOf(value) : undefined;
         if (survey) for (const prepare of preparations) prepare(survey);
         return validate(withMeteredKeys(value), entry, "2020-12", lookup, stopEarly).errors;

@@ -1,8 +1,8 @@
-import type { Need } from "../text.ts";
+import type { ValueUse } from "../text.ts";
 import { DEFAULT, FILTERS, type Filter, METHODS } from "./filters.ts";
 import { testNamed } from "./list-filters.ts";
 import type { Names, Use } from "./names.ts";
-import { operandNeeds } from "./needs.ts";
+import { operandUses } from "./operand-uses.ts";
 import { COMPARISONS, OPERATORS, slice, TESTS } from "./operators.ts";
 import type { Binary, Call, Member, Node } from "./parse.ts";
 import type { Run } from "./run.ts";
@@ -25,7 +25,7 @@ const CONSTANTS = new Map(
 export function compileExpression(
   site: Site,
   node: Node,
-  need: Need = "value",
+  need: ValueUse = "value",
   use: Use = "value",
 ): Expression {
   const evaluate = compileNode(site, node, need, use);
@@ -47,7 +47,7 @@ function pathOf(node: Node): string {
   return pathOf(node.object) + (node.computed ? `[${pathOf(node.property)}]` : `.${pathOf(node.property)}`);
 }
 
-function compileNode(site: Site, node: Node, need: Need, use: Use): Expression {
+function compileNode(site: Site, node: Node, need: ValueUse, use: Use): Expression {
   const compile = (child: Node): Expression => compileExpression(site, child);
   switch (node.type) {
     case "StringLiteral":
@@ -146,7 +146,7 @@ function compileMember(site: Site, { object, property, computed }: Member): Expr
   return (run) => itemOf(run, target(run), key(run));
 }
 
-function compileBinary(site: Site, node: Binary, need: Need): Expression {
+function compileBinary(site: Site, node: Binary, need: ValueUse): Expression {
   const symbol = node.operator.value;
   if (
     COMPARISONS.has(symbol) &&
@@ -155,7 +155,7 @@ function compileBinary(site: Site, node: Binary, need: Need): Expression {
   ) {
     refuse(site, "chains comparisons. Write a < b and b < c.");
   }
-  const [leftNeed, rightNeed] = operandNeeds(node, need);
+  const [leftNeed, rightNeed] = operandUses(node, need);
   const left = compileExpression(site, node.left, leftNeed);
   const right = compileExpression(site, node.right, rightNeed);
   const operator = OPERATORS.get(symbol);
@@ -176,7 +176,7 @@ function compileCall(site: Site, { callee, args }: Call): Expression {
   return compileFilter(site, find(site, METHODS, "method", callee.property), callee.object, args, "value");
 }
 
-function compileFilter(site: Site, filter: Filter, operand: Node, args: Node[], need: Need): Expression {
+function compileFilter(site: Site, filter: Filter, operand: Node, args: Node[], need: ValueUse): Expression {
   const value =
     filter === DEFAULT
       ? compileExpression(site, operand, need, "defaulted")

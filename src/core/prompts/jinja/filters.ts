@@ -1,4 +1,4 @@
-import type { Need } from "../text.ts";
+import type { ValueUse } from "../text.ts";
 import { pluck, selecting, sort, unique } from "./list-filters.ts";
 import { round, toNumber } from "./number-filters.ts";
 import type { Run } from "./run.ts";
@@ -21,11 +21,11 @@ export interface Filter {
   /** In Jinja's order and by Jinja's names. One that ends in `?` may be left out. */
   parameters: string[];
   /** Of the value that it is applied to. */
-  needs: Need;
+  needs: ValueUse;
   apply(run: Run, value: unknown, ...args: unknown[]): unknown;
 }
 
-function filter(parameters: string, apply: Filter["apply"], needs: Need = "contents"): Filter {
+function filter(parameters: string, apply: Filter["apply"], needs: ValueUse = "contents"): Filter {
   return { parameters: parameters.split(" ").filter(Boolean), needs, apply };
 }
 

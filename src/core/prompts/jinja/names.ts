@@ -1,4 +1,4 @@
-import { faultAt, type Need, type Source, type Variable } from "../text.ts";
+import { faultAt, type Source, type ValueUse, type Variable } from "../text.ts";
 import { show, type Tag } from "./scan.ts";
 
 /** How a name is read: as a value, under `default`, or in `is defined`. */
@@ -14,7 +14,7 @@ const MAX_LOCALS = 100;
 export class Names {
   readonly source: Source;
   locals: Locals = new Map();
-  readonly #variables = new Map<string, { offset: number; uses: Set<Use>; needs: Set<Need> }>();
+  readonly #variables = new Map<string, { offset: number; uses: Set<Use>; needs: Set<ValueUse> }>();
 
   constructor(source: Source) {
     this.source = source;
@@ -24,7 +24,7 @@ export class Names {
     throw faultAt(this.source, tag.offset, `${show(tag)} ${problem}`);
   }
 
-  read(tag: Tag, name: string, use: Use, need: Need): void {
+  read(tag: Tag, name: string, use: Use, need: ValueUse): void {
     if (tag.kind !== "print" || tag.code !== name) this.#checkTrusted(tag, name);
     const local = this.locals.get(name);
     if (local === "always") return;

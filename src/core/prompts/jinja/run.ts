@@ -8,15 +8,15 @@ const MAX_STEPS = 1_000_000;
 const CHARACTERS_A_STEP = 16;
 
 /** The names that `set` and `for` have bound. */
-export interface Scope {
+export interface Bindings {
   names: Map<string, unknown>;
-  outer?: Scope;
+  outer?: Bindings;
 }
 
 /** One rendering: its values, its output so far, and the work that it may still do. */
 export class Run {
   readonly values: JsonObject;
-  scope: Scope;
+  scope: Bindings;
   /** The tag being run, which takes the blame for a failure. */
   tag: Tag = { kind: "print", code: "", offset: 0 };
   readonly #source: Source;
@@ -25,14 +25,14 @@ export class Run {
   #length = 0;
   #steps = 0;
 
-  constructor(source: Source, values: JsonObject, outer?: Scope) {
+  constructor(source: Source, values: JsonObject, outer?: Bindings) {
     this.#source = source;
     this.values = values;
     this.scope = { names: new Map(), outer };
   }
 
   lookUp(name: string): unknown {
-    for (let scope: Scope | undefined = this.scope; scope; scope = scope.outer) {
+    for (let scope: Bindings | undefined = this.scope; scope; scope = scope.outer) {
       if (scope.names.has(name)) return scope.names.get(name);
     }
     return Object.hasOwn(this.values, name) ? this.values[name] : undefined;

@@ -1,4 +1,4 @@
-import type { Need } from "../text.ts";
+import type { ValueUse } from "../text.ts";
 import { compileExpression, type Expression } from "./expression.ts";
 import type { Locals, Names } from "./names.ts";
 import { type Node, parseTag } from "./parse.ts";
@@ -48,7 +48,7 @@ function compileTag(reader: Reader, tag: Tag): Statement {
   return reader.names.refuse(tag, `is not supported. ${cure} ${KEEP_AS_TEXT}`);
 }
 
-function expressionIn({ names }: Reader, tag: Tag, code: string, need: Need): Expression {
+function expressionIn({ names }: Reader, tag: Tag, code: string, need: ValueUse): Expression {
   return compileExpression({ names, tag }, parseTag(names.source, tag, `{{ ${code} }}`), need);
 }
 
