@@ -1,10 +1,11 @@
+import { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import type { MessageCountTokensParams, MessageTokensCount } from "@anthropic-ai/sdk/resources/messages";
 import { PreambleError } from "../core/errors.ts";
 import type { Provider } from "../core/provider.ts";
 import { translateFault } from "./faults.ts";
 import { DEFAULT_RETRIES, type Retries, withRetries } from "./retry.ts";
 import { readReply } from "./stream.ts";
-import { Transport } from "./transport.ts";
+import { jsonBytes, postToMessages } from "./transport.ts";
 
 export interface ProviderOptions extends Partial<Retries> {
   apiKey: string;
@@ -17,8 +18,9 @@ export interface ProviderOptions extends Partial<Retries> {
 
 export const DEFAULT_IDLE_TIMEOUT_MS = 90_000;
 
-export function sdkClient(options: ProviderOptions): Transport {
-  return new Transport({
+/** The SDK's base client, which leaves the resources that we do not use out of the Worker's bundle. */
+export function sdkClient(options: ProviderOptions): BaseAnthropic {
+  return new BaseAnthropic({
     apiKey: options.apiKey,
     authToken: null,
     baseURL: options.baseUrl,
@@ -41,7 +43,8 @@ export function anthropicProvider(options: ProviderOptions): Provider {
     // Always a stream: only a stream can be metered when it breaks, and told apart from a stall.
     async send(request, listener = {}) {
       const { signal } = listener;
-      const post = (): Promise<Response> => client.stream({ ...request, stream: true }, signal);
+      const post = (): Promise<Response> =>
+        postToMessages(client, jsonBytes({ ...request, stream: true }), signal);
       try {
         const response = await withRetries(post, { maxRetries, maxWaitMs }, signal);
         return await readReply(response, idleTimeoutMs, listener);

@@ -14,6 +14,18 @@ export function problemAt(path: readonly PathSegment[], message: string, value?:
   return value === undefined ? problem : { ...problem, value: excerpt(JSON.stringify(value), 200) };
 }
 
+/** A symbol, so that the mark stays out of the JSON that callers and the model see. */
+const OVER_BUDGET = Symbol("over budget");
+
+/** Marks a problem that says only that a check of ours ran out of steps. The value may well be right. */
+export function overBudget(problem: Problem): Problem {
+  return Object.assign(problem, { [OVER_BUDGET]: true });
+}
+
+export function isOverBudget(problem: Problem): boolean {
+  return OVER_BUDGET in problem;
+}
+
 export function describeProblem({ path, message, value }: Problem): string {
   return `${path}: ${message}${value === undefined ? "" : ` (got ${value})`}`;
 }

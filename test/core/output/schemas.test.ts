@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { compileOutput } from "../../../src/core/output/compile.ts";
+import { isOverBudget } from "../../../src/core/output/problem.ts";
 import { compile, complaints, nullableFields, object, orNull, read, text } from "./rig.ts";
 
 const nothing = { type: "null" };
@@ -345,7 +346,7 @@ describe("bounded work", () => {
   test.each([
     ["conditions on a wide object", { allOf: many(4000, () => ({ minProperties: 1 })) }, wide],
     ["branches for a wide object", { anyOf: many(1500, (at) => object({}, [`z${at}`])) }, wide],
-    ["enum members for a wide object", { enum: many(10_000, (at) => ({ at })) }, wide],
+    ["enums for a wide object", { allOf: many(2000, (at) => ({ enum: [{ at }] })) }, wide],
     ["`true` for every item", { allOf: many(4000, () => ({ items: true })) }, many(100_000, () => 0)],
     [
       "passes over a long key",
@@ -354,6 +355,27 @@ describe("bounded work", () => {
     ],
   ])("thousands of %s are cut short", async (_, schema, value) => {
     expect((await complaints(object({ a: schema }), { a: value }))[0]).toMatch(/too much work/);
+  });
+
+  test("a wide object is looked up once among thousands of enum members", async () => {
+    const schema = object({ a: { enum: many(10_000, (at) => ({ at })) } });
+    expect((await complaints(schema, { a: wide }))[0]).toMatch(/^a: Must be {"at":0}, {"at":1}/);
+    expect(await complaints(schema, { a: { at: 9999 } })).toEqual([]);
+  });
+
+  test("running out of steps is told apart from a wrong answer, even under `not`", async () => {
+    const { validate } = await compile({
+      type: "array",
+      maxItems: 500_000,
+      not: { items: { type: "null" } },
+    });
+    expect(validate(Array(450_000).fill(null)).map(isOverBudget)).toEqual([true]);
+    expect(validate([null]).map(isOverBudget)).toEqual([false]);
+
+    const rules = [{ rule: "self.all(a, self.all(b, a == b))", message: "All equal." }];
+    const { checkRules } = await compile({ type: "array", items: { type: "integer" } }, { rules });
+    expect((await checkRules(Array(2000).fill(1))).map(isOverBudget)).toEqual([true]);
+    expect((await checkRules([1, 2])).map(isOverBudget)).toEqual([false]);
   });
 
   test("a map of 30,000 entries is within the bound", async () => {

@@ -2,14 +2,14 @@ import { ParseError } from "@marcbachmann/cel-js";
 import { invalidField, messageOf } from "../../errors.ts";
 import { fieldsAt, parsePath } from "../../grounding/path.ts";
 import { isObject } from "../../lib/json.ts";
-import { problemAt } from "../problem.ts";
+import { overBudget, problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
 import { follow } from "../schema/fields.ts";
 import { own, type Schema } from "../schema/node.ts";
 import type { Pattern } from "../schema/pattern.ts";
 import type { Rule } from "../spec.ts";
 import { StepBudget } from "../step-budget.ts";
-import { current, environment, toCel, UNKNOWN } from "./environment.ts";
+import { environment, RuleRun, toCel, UNKNOWN } from "./environment.ts";
 import { type RuleContext, translate } from "./translate.ts";
 import { RuleError } from "./translation.ts";
 
@@ -18,7 +18,7 @@ const MAX_STEPS = 300_000;
 
 interface Program {
   rule: Rule;
-  evaluate(context: { self: unknown }): unknown;
+  evaluate(context: { self: unknown; run: RuleRun }): unknown;
   found: RuleContext["found"];
 }
 
@@ -34,11 +34,13 @@ export async function compileRules(rules: Rule[], root: Schema): Promise<(value:
     }
   }
   return (value) => {
-    Object.assign(current, { work: new StepBudget(MAX_STEPS), patterns });
+    const run = new RuleRun(new StepBudget(MAX_STEPS), patterns);
     const self = toCel(value);
     return programs.flatMap((program) => {
-      const message = failureOf(program, self);
-      return message === undefined ? [] : problemWith(program, message, value);
+      const message = failureOf(program, self, run);
+      if (message === undefined) return [];
+      const problem = problemWith(program, message, value);
+      return run.budget.exhausted ? overBudget(problem) : problem;
     });
   };
 }
@@ -58,7 +60,7 @@ function compileRule(rule: Rule, root: Schema, pointer: string): Program {
     if (error) throw new RuleError(`The types do not fit (${error.summary}).${hintFor(error.summary)}`);
     if (type !== "bool" && type !== "dyn")
       throw new RuleError(`A rule must be true or false, and this is of type ${type}.`);
-    return { rule, found, evaluate: environment.parse(`known(${guarded})`) };
+    return { rule, found, evaluate: environment.parse(`run.known(${guarded})`) };
   } catch (error) {
     if (error instanceof RuleError) throw invalidField(`${pointer}/rule`, error.message);
     if (!(error instanceof ParseError)) throw error;
@@ -71,15 +73,15 @@ function hintFor(summary: string): string {
   return summary.includes("string - string") ? " For dates, use daysBetween(from, to)." : "";
 }
 
-function failureOf({ rule, evaluate }: Program, self: unknown): string | undefined {
+function failureOf({ rule, evaluate }: Program, self: unknown, run: RuleRun): string | undefined {
   let reason = "";
   try {
-    if (evaluate({ self }) === true) return undefined;
+    if (evaluate({ self, run }) === true) return undefined;
   } catch (error) {
-    if (error === UNKNOWN && !current.work.exhausted) return undefined;
+    if (error === UNKNOWN && !run.budget.exhausted) return undefined;
     reason = messageOf(error).split("\n")[0] ?? "";
   }
-  if (current.work.exhausted) reason = "it takes too much work on an answer of this size";
+  if (run.budget.exhausted) reason = "it takes too much work on an answer of this size";
   return reason ? `${rule.message} (This could not be checked: ${reason}.)` : rule.message;
 }
 

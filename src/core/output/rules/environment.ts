@@ -2,7 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import { DAY_MS } from "../../lib/days.ts";
 import { isObject } from "../../lib/json.ts";
 import type { Pattern } from "../schema/pattern.ts";
-import { StepBudget } from "../step-budget.ts";
+import type { StepBudget } from "../step-budget.ts";
 import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";
 
 /** Thrown where a null leaves a result open. CEL's `||`, `&&` and `all` already treat an error as "unknown". */
@@ -11,8 +11,16 @@ export const UNKNOWN: Error = Object.assign(Object.create(Error.prototype), {
   message: "A value that the rule needs is null.",
 });
 
-/** What the functions below need to know of the evaluation under way, which is always synchronous. */
-export const current = { work: new StepBudget(0), patterns: new Map<string, Pattern>() };
+/** One check of one answer. A translated rule gets it as the variable `run`, and calls `run.known(x)` and so on. */
+export class RuleRun {
+  readonly budget: StepBudget;
+  readonly patterns: ReadonlyMap<string, Pattern>;
+
+  constructor(budget: StepBudget, patterns: ReadonlyMap<string, Pattern>) {
+    this.budget = budget;
+    this.patterns = patterns;
+  }
+}
 
 const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
@@ -30,26 +38,28 @@ export const environment = new Environment({
   homogeneousAggregateLiterals: false,
   limits: { maxDepth: 300 },
 })
+  .registerType("RuleRun", { ctor: RuleRun, fields: {} })
+  .registerVariable("run", "RuleRun")
   .registerVariable("self", "dyn")
   .registerOperator("int == double", (a: bigint, b: number) => Number(a) === b)
   .registerOperator("double % double", (a: number, b: number) => a % b)
   .registerFunction("abs(int): int", (value: bigint) => (value < 0n ? -value : value))
   .registerFunction("abs(double): double", Math.abs)
   .registerFunction("calculate(dyn, string, dyn): dyn", calculate)
-  .registerFunction("sum(list): double", sum)
+  .registerFunction("RuleRun.sum(list): double", sum)
   .registerFunction("daysBetween(string, string): int", daysBetween)
   .registerFunction("instant(dyn): google.protobuf.Timestamp", instant)
-  .registerFunction("search(string, string): bool", search)
+  .registerFunction("RuleRun.search(string, string): bool", search)
   .registerFunction("field(dyn, dyn): dyn", field)
   .registerFunction("whole(dyn): dyn", (value) => (Number.isInteger(value) ? BigInt(value) : value))
-  .registerFunction("known(dyn): dyn", known)
-  .registerFunction("ordered(dyn): dyn", ordered)
+  .registerFunction("RuleRun.known(dyn): dyn", known)
+  .registerFunction("RuleRun.ordered(dyn): dyn", ordered)
   .registerFunction("rounded(dyn): dyn", (value) => (typeof value === "number" ? withoutNoise(value) : value))
-  .registerFunction("weighed(dyn): dyn", weighed)
-  .registerFunction("orBlank(dyn): dyn", (value) =>
-    typeof value === "string" ? known(value) : (value ?? ""),
+  .registerFunction("RuleRun.weighed(dyn): dyn", weighed)
+  .registerFunction("RuleRun.orBlank(dyn): dyn", (run, value) =>
+    typeof value === "string" ? known(run, value) : (value ?? ""),
   )
-  .registerFunction("each(dyn, int): dyn", each)
+  .registerFunction("RuleRun.each(dyn, int): dyn", each)
   .registerFunction("holds(ast): bool", holds);
 
 for (const [type, name] of Object.entries(STAND_INS)) environment.registerVariable(name, type);
@@ -60,7 +70,10 @@ for (const type of ["int", "double"]) {
     .registerFunction(`round(${type}, int): double`, (value, places) => round(Number(value), Number(places)));
 }
 
-// For the type checker. At run time `calculate` stands in for these operators.
+// For the type checker. At run time `run.sum`, `run.search` and `calculate` take their places.
+environment
+  .registerFunction("sum(list): double", () => 0)
+  .registerFunction("search(string, string): bool", () => false);
 for (const [operator, apply] of Object.entries(ARITHMETIC)) {
   for (const signature of [`int ${operator} double: double`, `double ${operator} int: double`]) {
     environment.registerOperator(signature, (a, b) => apply(Number(a), Number(b)));
@@ -92,37 +105,40 @@ function field(parent: unknown, key: unknown): unknown {
   return isOwn ? Reflect.get(parent, String(key)) : null;
 }
 
-function known(value: unknown): unknown {
+/** Stops the evaluation at a null, whose result is unknown. */
+function known(run: RuleRun, value: unknown): unknown {
   if (value === null) throw UNKNOWN;
-  if (typeof value === "string" || Array.isArray(value)) current.work.spend(value.length / 20);
+  if (typeof value === "string" || Array.isArray(value)) run.budget.spend(value.length / 20);
   return value;
 }
 
 /** Dates sort rightly as text. Times do once they share an offset. */
-function ordered(value: unknown): unknown {
-  return typeof value === "string" && DATE_TIME.test(value) ? instant(value).toISOString() : known(value);
+function ordered(run: RuleRun, value: unknown): unknown {
+  return typeof value === "string" && DATE_TIME.test(value)
+    ? instant(value).toISOString()
+    : known(run, value);
 }
 
 /** Charges for a comparison that may reach every part of the value. */
-function weighed(value: unknown): unknown {
-  current.work.spend(typeof value === "string" ? 0.1 + value.length / 1000 : 0.1);
+function weighed(run: RuleRun, value: unknown): unknown {
+  run.budget.spend(typeof value === "string" ? 0.1 + value.length / 1000 : 0.1);
   if (typeof value !== "object" || value === null) return value;
-  for (const child of value instanceof Map ? value.values() : Object.values(value)) weighed(child);
+  for (const child of value instanceof Map ? value.values() : Object.values(value)) weighed(run, child);
   return value;
 }
 
 /** Charges for a loop before it starts. */
-function each(range: unknown, bodySize: bigint): unknown {
+function each(run: RuleRun, range: unknown, bodySize: bigint): unknown {
   const items = range ?? [];
   const length =
     items instanceof Map ? items.size : (Array.isArray(items) ? items : Object.keys(items)).length;
-  current.work.spend(length * Number(bodySize));
+  run.budget.spend(length * Number(bodySize));
   return items;
 }
 
-function sum(items: unknown[]): number {
-  current.work.spend(items.length);
-  return items.reduce((total: number, item) => add(total, Number(known(item))), 0);
+function sum(run: RuleRun, items: unknown[]): number {
+  run.budget.spend(items.length);
+  return items.reduce((total: number, item) => add(total, Number(known(run, item))), 0);
 }
 
 function instant(value: unknown): Date {
@@ -136,8 +152,8 @@ function daysBetween(from: string, to: string): bigint {
   return BigInt(Math.trunc((instant(to).getTime() - instant(from).getTime()) / DAY_MS));
 }
 
-function search(text: string, source: string): boolean {
-  return current.patterns.get(source)?.(text, current.work) ?? false;
+function search(run: RuleRun, text: string, source: string): boolean {
+  return run.patterns.get(source)?.(text, run.budget) ?? false;
 }
 
 interface Evaluator {

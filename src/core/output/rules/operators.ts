@@ -10,16 +10,16 @@ export function binary(
 ): Translation {
   const [leftNode, rightNode] = nodes;
   const write = (operands: string[]): string => `(${operands.join(` ${operator} `)})`;
-  if (operator === "||" || operator === "&&") return compose([left, right], "known", write);
-  if (/^[<>]/.test(operator)) return compose([left, right], "ordered", write);
+  if (operator === "||" || operator === "&&") return compose([left, right], "run.known", write);
+  if (/^[<>]/.test(operator)) return compose([left, right], "run.ordered", write);
   if (/^[-+*/%]/.test(operator)) return arithmetic(left, operator, right);
 
   for (const literal of rightNode.op === "list" ? rightNode.args : [rightNode]) assertMember(literal, left);
   assertMember(leftNode, right);
   // Only a comparison with something written out tests for null. Between two values, a null leaves it open.
   const isBlankTest = nodes.some((node) => node.op === "value" && node.args === "");
-  const onNull = isBlankTest ? "orBlank" : nodes.some(isLiteral) ? "" : "known";
-  if (operator !== "in") return compose([guard(onNull, left), guard(onNull, right)], "weighed", write);
+  const onNull = isBlankTest ? "run.orBlank" : nodes.some(isLiteral) ? "" : "run.known";
+  if (operator !== "in") return compose([guard(onNull, left), guard(onNull, right)], "run.weighed", write);
   // The library's own `in` fails on null and on mixed numbers. The outer list evaluates the left side once.
   const among = (sought: string, items: string, test: string): string =>
     `[${sought}].exists(sought, ${items}.exists(item, ${test}))`;
@@ -27,14 +27,14 @@ export function binary(
     typed: among(left.typed, right.typed, "item == sought"),
     guarded: among(
       guard(onNull, left).guarded,
-      `each(${right.guarded}, 1)`,
-      "weighed(item) == weighed(sought)",
+      `run.each(${right.guarded}, 1)`,
+      "run.weighed(item) == run.weighed(sought)",
     ),
   };
 }
 
 function arithmetic(left: Translation, operator: string, right: Translation): Translation {
-  const [a, b] = [left, right].map(({ guarded, unrounded }) => `known(${unrounded ?? guarded})`);
+  const [a, b] = [left, right].map(({ guarded, unrounded }) => `run.known(${unrounded ?? guarded})`);
   const unrounded = `calculate(${a}, "${operator}", ${b})`;
   // Two integers divide to a float: `deposit / total <= 0.1` must not be true of every deposit.
   const typed = `(${left.typed} ${operator} ${right.typed}${operator === "/" ? " * 1.0" : ""})`;

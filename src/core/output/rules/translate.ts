@@ -60,9 +60,9 @@ export function translate(node: ASTNode, outer: RuleContext): Translation {
       return call(node.args[0], [node.args[1], ...node.args[2]], context, true);
     case "!_":
     case "-_":
-      return compose([inner(node.args)], "known", ([operand]) => `(${node.op[0]}${operand})`);
+      return compose([inner(node.args)], "run.known", ([operand]) => `(${node.op[0]}${operand})`);
     case "?:": {
-      const parts = [guard("known", inner(node.args[0])), inner(node.args[1]), inner(node.args[2])];
+      const parts = [guard("run.known", inner(node.args[0])), inner(node.args[1]), inner(node.args[2])];
       return compose(parts, "", ([condition, yes, no]) => `(${condition} ? ${yes} : ${no})`);
     }
     case ".?":
@@ -137,7 +137,7 @@ function call(name: string, nodes: ASTNode[], context: RuleContext, isMethod: bo
   }
   if (name === "matches") {
     context.found.patterns.add(String(last?.args));
-    return compose(operands, "known", (sources) => `search(${sources.join(", ")})`);
+    return onRun(compose(operands, "run.known", (sources) => `search(${sources.join(", ")})`));
   }
   // A time zone argument would build a formatter for each call, at a cost that is not counted.
   if (!FUNCTIONS.includes(name) || (name.startsWith("get") && nodes.length > 1)) {
@@ -145,13 +145,18 @@ function call(name: string, nodes: ASTNode[], context: RuleContext, isMethod: bo
       `A rule cannot call ${name}() here. It has ${[...FUNCTIONS, "has", "matches", ...LOOPS].join(", ")}.`,
     );
   }
-  const whole = compose(operands, BLANK_IF_NULL.includes(name) ? "orBlank" : "known", (sources) =>
+  const whole = compose(operands, BLANK_IF_NULL.includes(name) ? "run.orBlank" : "run.known", (sources) =>
     isMethod
       ? `${sources[0]}.${name}(${sources.slice(1).join(", ")})`
       : `${name === "timestamp" ? "instant" : name}(${sources.join(", ")})`,
   );
   if (nodes.every(isText)) assertReadable(name, whole.typed);
-  return name === "sum" ? guard("rounded", whole) : whole;
+  return name === "sum" ? guard("rounded", onRun(whole)) : whole;
+}
+
+/** Makes a call a method of `run`, for a function that spends steps. */
+function onRun({ typed, guarded }: Translation): Translation {
+  return { typed, guarded: `run.${guarded}` };
 }
 
 /** `duration("30d")` would otherwise break every answer, at the price of its repairs. */
@@ -181,10 +186,12 @@ function loop(name: string, [rangeNode, variable, ...body]: ASTNode[], context: 
   const parts = body.map((node, index) => {
     const part = translate(node, inside);
     if (name === "map" && index === body.length - 1) return part;
-    return guard(name === "all" ? "" : "holds", guard("known", part));
+    return guard(name === "all" ? "" : "holds", guard("run.known", part));
   });
-  const cost = Math.ceil(parts.reduce((length, part) => length + part.guarded.length, 0) / 40);
-  const ranged = { typed: range.typed, guarded: `each(${range.guarded}, ${cost})` };
+  const cost = Math.ceil(
+    parts.reduce((length, part) => length + part.guarded.replaceAll("run.", "").length, 0) / 40,
+  );
+  const ranged = { typed: range.typed, guarded: `run.each(${range.guarded}, ${cost})` };
   const whole = compose(
     [ranged, ...parts],
     "",

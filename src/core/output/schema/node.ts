@@ -92,12 +92,3 @@ export function mapValues<From, To>(
 export function own<Value>(record: Record<string, Value> | undefined, key: string): Value | undefined {
   return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }
-
-export function mapChildren<To>(node: Node, change: (child: Schema) => To): Children<To> {
-  const children: Children<To> = {};
-  for (const key of ONE_SCHEMA) if (node[key] !== undefined) children[key] = change(node[key]);
-  for (const key of LIST_OF_SCHEMAS) if (node[key]) children[key] = node[key].map((child) => change(child));
-  for (const key of MAP_OF_SCHEMAS)
-    if (node[key]) children[key] = mapValues(node[key], (child) => change(child));
-  return children;
-}

@@ -24,6 +24,8 @@ export interface NormalSchema {
   /** What `#/$defs/<name>` means in `root`. Definitions that nothing uses are left out. */
   definitions: Record<string, Schema>;
   ignored: Warning[];
+  /** Each `pattern` and each key of a `patternProperties`, with where it was written. */
+  patternSources: { source: string; pointer: string }[];
 }
 
 const KEYWORDS = new Set<string>([
@@ -47,6 +49,7 @@ export function normalize(document: JsonObject): NormalSchema {
   const done = new Map<unknown, Schema>();
   const references: { node: Node; raw: unknown; pointer: string }[] = [];
   const ignored: Warning[] = [];
+  const patternSources: NormalSchema["patternSources"] = [];
   const budget = newExpansionBudget();
 
   function convert(raw: unknown, pointer: string): Schema {
@@ -63,6 +66,10 @@ export function normalize(document: JsonObject): NormalSchema {
     const node = constraintsOf(modern, pointer);
     for (const key of MAP_OF_SCHEMAS) {
       if (modern[key] !== undefined) node[key] = convertMap(modern[key], `${pointer}/${key}`);
+    }
+    if (node.pattern) patternSources.push({ source: node.pattern, pointer: `${pointer}/pattern` });
+    for (const source of Object.keys(node.patternProperties ?? {})) {
+      patternSources.push({ source, pointer: pointer + jsonPointer(["patternProperties", source]) });
     }
     for (const key of LIST_OF_SCHEMAS) {
       const list = modern[key];
@@ -99,6 +106,8 @@ export function normalize(document: JsonObject): NormalSchema {
     node.$ref = `#/$defs/${name}`;
     node[REFERENCED] = target;
   }
+  // Definitions that nothing uses are checked below, but their patterns never run.
+  const usedPatterns = [...patternSources];
   for (const key of ["$defs", "definitions"]) {
     if (document[key] !== undefined) convertMap(document[key], `${SCHEMA_POINTER}/${key}`);
   }
@@ -108,6 +117,7 @@ export function normalize(document: JsonObject): NormalSchema {
     root: names.has(root) ? { $ref: `#/$defs/${names.get(root)}`, [REFERENCED]: root } : root,
     definitions: Object.fromEntries([...names].map(([schema, name]) => [name, schema])),
     ignored,
+    patternSources: usedPatterns,
   };
 }
 

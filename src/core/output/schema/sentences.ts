@@ -24,6 +24,15 @@ const brief = (schema: unknown): string => excerpt(JSON.stringify(schema), 300);
 const containing = ({ contains, minContains = 1, maxContains }: Node): string =>
   `Must have ${maxContains === undefined ? `at least ${minContains}` : `${minContains} to ${maxContains}`} of its items match ${brief(contains)}.`;
 
+/** Names both, so that a repair of one does not break the other. */
+function formatAndPattern({ format, pattern }: Node): string {
+  const demands = [
+    format && `be ${own(FORMATS, format) ?? `a valid ${format}`}`,
+    pattern && `match the pattern ${excerpt(pattern, 300)}`,
+  ];
+  return `Must ${demands.filter(Boolean).join(", and ")}.`;
+}
+
 const SENTENCES: Record<string, (node: Node) => string> = {
   minimum: (node) => `Must be at least ${node.minimum}.`,
   maximum: (node) => `Must be at most ${node.maximum}.`,
@@ -38,20 +47,14 @@ const SENTENCES: Record<string, (node: Node) => string> = {
   maxProperties: (node) => `Must have ${node.maxProperties} or fewer properties.`,
   uniqueItems: () => "Must not have the same item twice.",
   contains: containing,
-  minContains: containing,
-  maxContains: containing,
   not: (node) => `Must not match ${brief(node.not)}.`,
-  // The validator checks `format` and `pattern` together.
-  format: ({ format, pattern }) => {
-    const demands = [
-      format && `be ${own(FORMATS, format) ?? `a valid ${format}`}`,
-      pattern && `match the pattern ${excerpt(pattern, 300)}`,
-    ];
-    return `Must ${demands.filter(Boolean).join(", and ")}.`;
-  },
+  format: formatAndPattern,
+  pattern: formatAndPattern,
+  false: () => "Is not allowed here. Leave it out.",
+  severalOf: () => "Fits several alternatives, and must fit exactly one.",
 };
 
-/** Undefined for a keyword such as `properties`, which fails only because something inside it did. */
+/** Undefined for `type`, `enum` and the unions, whose sentence lists `whatIsAllowed`. */
 export function sentenceFor(keyword: string, node: Node): string | undefined {
   return own(SENTENCES, keyword)?.(node);
 }

@@ -41,7 +41,7 @@ export function allowsNull(schema: Schema): boolean {
   return shapeOf(schema).options.some(({ type }) => type === "null" || type === undefined);
 }
 
-function typeOf(value: unknown): TypeName {
+export function typeOf(value: unknown): TypeName {
   if (typeof value === "string") return "string";
   if (typeof value === "boolean") return "boolean";
   if (typeof value === "number") return Number.isInteger(value) ? "integer" : "number";
