@@ -8,14 +8,16 @@ const MAX_VALUE_BYTES = 2_000_000;
 /**
  * D1's interface on an in-memory SQLite with the migrations applied: a hundred times quicker than
  * miniflare's for long seeded runs, and strict about the row size, where the local D1 is lax.
- * `unixepoch` follows `now`, so a test can move the database's clock.
+ * `unixepoch` follows `now`, so a test can move the database's clock. To upgrade an older database, give its
+ * `dump` as SQL and the number of migrations that it has `applied`.
  */
-export function memoryD1({ now = Date.now } = {}) {
+export function memoryD1({ now = Date.now, dump = "", applied = 0 } = {}) {
   const sqlite = new DatabaseSync(":memory:");
   sqlite.function("unixepoch", { varargs: true }, (...args) =>
     args.includes("subsec") ? now() / 1000 : Math.floor(now() / 1000),
   );
-  for (const file of readdirSync(MIGRATIONS).sort())
+  sqlite.exec(dump);
+  for (const file of readdirSync(MIGRATIONS).sort().slice(applied))
     sqlite.exec(readFileSync(new URL(file, MIGRATIONS), "utf8"));
   const compiled = new Map();
   const totalChanges = sqlite.prepare("SELECT total_changes() AS n");

@@ -1,5 +1,6 @@
 import { createApp } from "../../src/api/app.ts";
 import { Isolate } from "../../src/service/isolate.ts";
+import { sweep } from "../../src/service/sweep.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
 
@@ -37,6 +38,8 @@ export function startIsolate({ DB, KV }, { vars = {}, simulator = new Simulator(
     env,
     simulator,
     ledger: isolate.ledger,
+    /** The scheduled work, once. */
+    sweep: () => sweep(env, Date.now()),
     /** Waits for all that requests left to `waitUntil`. */
     async idle() {
       while (pending.size > 0) await Promise.all(pending);
