@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CacheCause, CacheReport } from "../core/cache/outcome.ts";
+import { CacheCause, CacheReport } from "../core/cache/report.ts";
 import { JsonObject } from "../core/lib/json.ts";
 import { Usage } from "../core/models/cost.ts";
 import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";

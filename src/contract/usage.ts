@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CacheCause } from "../core/cache/outcome.ts";
+import { CacheCause } from "../core/cache/report.ts";
 import { DAY_MS } from "../core/lib/days.ts";
 import { pageQuery } from "./common.ts";
 import { LEDGER_FILTERS, VERSION_OF_A_PROMPT } from "./runs.ts";

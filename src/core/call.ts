@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { CacheOverride } from "./cache/planner.ts";
-import type { HistoryTurn } from "./compose/history/turns.ts";
+import { CacheOverride } from "./cache/marker.ts";
 import { JsonObject } from "./lib/json.ts";
 import type { Effort } from "./models/catalog.ts";
 import type { Refine } from "./output/compile.ts";
@@ -8,7 +7,7 @@ import { Output } from "./output/spec.ts";
 import type { Tool } from "./prompts/definition.ts";
 import type { Included, Prompt } from "./prompts/prompt.ts";
 import type { Content, Reply } from "./provider.ts";
-import type { Block } from "./request/block.ts";
+import type { Block, HistoryTurn } from "./request/block.ts";
 import type { RunResult } from "./result/result.ts";
 
 export const MAX_DOCUMENTS = 1000;

@@ -1,4 +1,4 @@
-import { emptySummary, type Opening, type Pace, type Series, type Summary } from "../core/cache/reuse.ts";
+import { emptySummary, type Pace, type SeenHead, type Series, type Summary } from "../core/cache/reuse.ts";
 import type { Ttl } from "../core/provider.ts";
 
 type StoredSighting = [
@@ -14,7 +14,7 @@ interface Stored {
   at: number;
   series: [name: string, Series][];
   sightings: StoredSighting[];
-  opening: Opening | null;
+  opening: SeenHead | null;
 }
 
 export function formatSummary({ at, series, sightings, opening }: Summary): string {

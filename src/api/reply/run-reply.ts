@@ -1,14 +1,14 @@
 import { accepts } from "hono/accepts";
 import type { ErrorBody } from "../../contract/common.ts";
 import { HEADERS } from "../../contract/headers.ts";
-import type { MeterContext } from "../../core/exchange/exchange.ts";
 import type { RunResult, RunStart } from "../../core/result/result.ts";
+import type { RunContext } from "../../core/run.ts";
 import type { ApiContext } from "../route.ts";
 import { describeFailure } from "./errors.ts";
 import type { StreamFormat } from "./stream-formats.ts";
 import { Outlet } from "./stream-writer.ts";
 
-export type Listener = Required<Pick<MeterContext, "signal" | "onStart" | "onText">>;
+export type Listener = Required<Pick<RunContext, "signal" | "onStart" | "onText">>;
 type MediaType = "text/plain" | "text/event-stream" | "application/json";
 
 const MAX_TRIMMED_HEADER_LENGTH = 2000;

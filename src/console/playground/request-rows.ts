@@ -1,5 +1,5 @@
 import type { Preview, RunResult } from "../../client/index.ts";
-import type { Marker } from "../../core/cache/planner.ts";
+import type { Marker } from "../../core/cache/marker.ts";
 import { type Billing, billingOf } from "./billing.ts";
 
 /** One bar of the picture. Its counts are estimates. */

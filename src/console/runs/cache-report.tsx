@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Usage } from "../../client/index.ts";
-import type { CacheCause, CacheReport } from "../../core/cache/outcome.ts";
-import type { Marker } from "../../core/cache/planner.ts";
+import type { Marker } from "../../core/cache/marker.ts";
+import type { CacheCause, CacheReport } from "../../core/cache/report.ts";
 import { count, money } from "../format.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Bar, Legend } from "../ui/bar.tsx";

@@ -18,15 +18,15 @@ export function ratesAt(model: Model, inputTokens: number): Rates {
   return { read: cacheRead / input, write: { "5m": cacheWrite5m / input, "1h": cacheWrite1h / input } };
 }
 
-/** The tokens from the point before through this one. */
-export interface Stretch {
+/** The tokens between one candidate place for a marker and the next. */
+export interface Segment {
   forecast: Forecast;
   /** A chat's entry is not renewed by the next turn but replaced, by a longer one. */
   grows: boolean;
-  /** Those that no live entry covers, which a marker would pay to write. */
+  /** How many of its tokens no live entry covers. A marker would pay to write these. */
   unread: number;
   /** Earlier tokens that are cached for minutes only. An hour's entry here would keep them too, at no charge. */
-  fleeting: number;
+  shortLived: number;
 }
 
 /**
@@ -35,7 +35,7 @@ export interface Stretch {
  * Without the entry, later calls would pay the best steady price: plain, or always marked for one of
  * the lifetimes. With it they pay for a read, and each read renews it until a gap outlasts it.
  */
-function expectedSaving({ forecast: { next, later }, grows }: Stretch, rates: Rates): Record<Ttl, number> {
+function expectedSaving({ forecast: { next, later }, grows }: Segment, rates: Rates): Record<Ttl, number> {
   const steady = (ttl: Ttl): number => later[ttl] * rates.read + (1 - later[ttl]) * rates.write[ttl];
   const best = Math.min(1, steady("5m"), steady("1h"));
   const saving = (ttl: Ttl): number => {
@@ -46,35 +46,40 @@ function expectedSaving({ forecast: { next, later }, grows }: Stretch, rates: Ra
   return { "5m": saving("5m"), "1h": saving("1h") };
 }
 
-/** For each stretch, what caching it should save less the price of the write, in tokens of plain input. */
-function expectedGains(stretches: Stretch[], rates: Rates): Record<Ttl, number>[] {
-  // What a token saves in five minutes, and what more in an hour.
+/** For each segment, what caching it should save less the price of the write, in tokens of plain input. */
+function expectedGains(segments: Segment[], rates: Rates): Record<Ttl, number>[] {
+  // The saving on one token from returns within five minutes, and from later returns within the hour.
   let soon = 0;
   let late = 0;
-  const gains = stretches.toReversed().map((stretch) => {
-    const { forecast, unread, fleeting } = stretch;
-    const saving = expectedSaving(stretch, rates);
-    // Calls that repeat a longer prefix read these tokens too, which counts as far as no others would.
+  const gains = segments.toReversed().map((segment) => {
+    const { forecast, unread, shortLived } = segment;
+    const saving = expectedSaving(segment, rates);
+    // A call that repeats a longer prefix also reads this segment. So add the longer prefix's saving,
+    // times the chance that this segment would not have been read anyway.
     soon = saving["5m"] + (1 - forecast.next["5m"]) * soon;
     late = saving["1h"] - saving["5m"] + (1 - forecast.next["1h"]) * late;
     const premium = (ttl: Ttl): number => unread * (rates.write[ttl] - 1);
     return {
       "5m": unread * soon - premium("5m"),
-      "1h": unread * soon + (unread + fleeting) * late - premium("1h"),
+      "1h": unread * soon + (unread + shortLived) * late - premium("1h"),
     };
   });
   return gains.reverse();
 }
 
-/** The first `hour` stretches are cached for an hour, and the rest of the first `end` for five minutes. */
-export interface Bet {
+/** The first `hour` segments are cached for an hour, and the rest of the first `end` for five minutes. */
+export interface WritePlan {
   hour: number;
   end: number;
 }
 
-/** The provider bills a request in four runs (read, 1h write, 5m write, plain), so these are all the bets there are. */
-export function bestBet(stretches: Stretch[], rates: Rates, allowed: (bet: Bet) => boolean): Bet {
-  const gains = expectedGains(stretches, rates);
+/** The provider bills a request in four runs (read, 1h write, 5m write, plain), so trying every pair covers every plan. */
+export function bestWritePlan(
+  segments: Segment[],
+  rates: Rates,
+  allowed: (plan: WritePlan) => boolean,
+): WritePlan {
+  const gains = expectedGains(segments, rates);
   let best = { hour: 0, end: 0 };
   let bestGain = Number.NEGATIVE_INFINITY;
   for (let end = 0; end <= gains.length; end++) {

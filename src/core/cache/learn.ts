@@ -1,15 +1,15 @@
 import type { Ttl } from "../provider.ts";
 import type { Prefix } from "../request/block.ts";
-import type { Attempt, RunRecord } from "../result/run-record.ts";
-import { nearsMinimum, openingOf, type Point, pointsOf } from "./points.ts";
-import { cachedTokens, readOf } from "./read.ts";
+import { cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
+import { headOf, nearsMinimum, type Point, pointsOf } from "./points.ts";
+import { advance, alwaysReturns, countReturn, countWait } from "./return-counts.ts";
 import {
   lastSeen,
   liveTtl,
-  type Opening,
   paceOf,
   RESPONSE_BEGINS_MS,
   type Reuse,
+  type SeenHead,
   type Sighted,
   type Summary,
   seenTo,
@@ -17,9 +17,13 @@ import {
   summaryFor,
 } from "./reuse.ts";
 import { makeRoom, pickToFollow, touchSeries } from "./sample.ts";
-import { advance, countReturn, countWait, isSure } from "./tally.ts";
 
-export type Lesson = Pick<RunRecord, "attempts" | "promptRef" | "firstTokenMs">;
+/** The part of a run that the planner learns from. */
+export interface Lesson {
+  attempts: SentRequest[];
+  promptRef: string | null;
+  firstTokenMs: number | null;
+}
 
 /** The lowest cache minimum of any model. Learning from there up serves them all. */
 const LOWEST_MINIMUM = 512;
@@ -29,44 +33,49 @@ export function teaches({ attempts }: Lesson): boolean {
   return attempts.some(({ prefixes }) => nearsMinimum(prefixes.at(-1), LOWEST_MINIMUM));
 }
 
-/** Updates the summaries in place. Returns those that learned something new, and not just more of the same. */
+/** Updates the summaries in place. Returns those that changed enough to be worth saving. */
 export function learn(reuse: Reuse, run: Lesson, chat: boolean): Summary[] {
   const [first] = run.attempts;
   if (!first) return [];
-  const news = run.attempts.flatMap((attempt) => {
+  const changed = run.attempts.flatMap((attempt) => {
     const readableAfterMs = attempt === first ? Math.min(run.firstTokenMs ?? 0, RESPONSE_BEGINS_MS) : 0;
     return learnAttempt(reuse, attempt, chat, readableAfterMs);
   });
 
-  const opening = describeOpening(openingOf(first.prefixes), run.promptRef);
-  if (opening?.promptRef !== reuse.own.opening?.promptRef) news.push(reuse.own);
-  reuse.own.opening = opening;
+  const head = describeHead(headOf(first.prefixes), run.promptRef);
+  if (head?.promptRef !== reuse.own.opening?.promptRef) changed.push(reuse.own);
+  reuse.own.opening = head;
   advance(reuse.own, first.at);
-  return news;
+  return changed;
 }
 
-function learnAttempt(reuse: Reuse, attempt: Attempt, chat: boolean, readableAfterMs: number): Summary[] {
+function learnAttempt(reuse: Reuse, attempt: SentRequest, chat: boolean, readableAfterMs: number): Summary[] {
   const { at, prefixes } = attempt;
   const read = readOf(attempt);
-  const news: Summary[] = [];
+  const changed: Summary[] = [];
 
   for (const point of pointsOf(prefixes, seenTo(prefixes, reuse), chat, LOWEST_MINIMUM).reverse()) {
-    // That a hit renews the shorter entries inside it is unconfirmed, so to them this call did not happen.
+    // The provider does not promise that a hit renews the shorter entries inside it, so leave those as they were.
     if (point.prefix.end < read.tokens - read.error) break;
     const summary = summaryFor(point, reuse);
     const seen = lastSeen(point, prefixes, reuse);
     if (seen?.block === point.block && Math.abs(at - seen.sighting.at) < readableAfterMs) {
       // An entry cannot be read until its response begins, so calls sent together are one sighting.
       seen.sighting.ttl ??= entryLeft(point, attempt, null);
-    } else if (sight(summary, point, seen, attempt)) {
-      news.push(summary);
+    } else if (recordSighting(summary, point, seen, attempt)) {
+      changed.push(summary);
     }
   }
-  return news;
+  return changed;
 }
 
-/** Replaces the point's last sighting with this one. Returns whether that is news. */
-function sight(summary: Summary, point: Point, seen: Sighted | undefined, attempt: Attempt): boolean {
+/** Replaces the point's last sighting with this one. Returns true if the summary changed and must be saved. */
+function recordSighting(
+  summary: Summary,
+  point: Point,
+  seen: Sighted | undefined,
+  attempt: SentRequest,
+): boolean {
   advance(summary, attempt.at);
   const series = touchSeries(summary, point.series);
   const before = seen?.sighting;
@@ -75,7 +84,7 @@ function sight(summary: Summary, point: Point, seen: Sighted | undefined, attemp
   const live = liveTtl(before, at);
   const ttl = entryLeft(point, attempt, seen?.block === point.block ? live : null);
   const pace = paceOf(point, attempt.prefixes, before, at);
-  const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && isSure(series);
+  const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && alwaysReturns(series);
 
   if (seen) {
     countReturn(summary, seen.sighting, pace);
@@ -92,14 +101,14 @@ function sight(summary: Summary, point: Point, seen: Sighted | undefined, attemp
   return Boolean(sighting.followed ?? before?.followed) && !routine;
 }
 
-/** A read renews an entry for the lifetime that it had. That a new marker extends it is unconfirmed. */
-function entryLeft({ block }: Point, { markers, usage }: Attempt, live: Ttl | null): Ttl | null {
+/** The lifetime of the entry now at this point. A read renews the old lifetime: the provider does not promise a longer one. */
+function entryLeft({ block }: Point, { markers, usage }: SentRequest, live: Ttl | null): Ttl | null {
   const marked = markers.find((marker) => marker.block === block)?.ttl;
   if (!marked || cachedTokens(usage) === 0) return null;
   return usage.cacheReadTokens > 0 ? (live ?? marked) : marked;
 }
 
-function describeOpening(blocks: Prefix[], promptRef: string | null): Opening | null {
+function describeHead(blocks: Prefix[], promptRef: string | null): SeenHead | null {
   const last = blocks.at(-1);
   if (!last) return null;
   return { promptRef, hash: shortHash(last.hash), digests: blocks.map(({ digest }) => shortHash(digest)) };

@@ -1,11 +1,10 @@
 import type { Model } from "../models/catalog.ts";
 import type { Prefix } from "../request/block.ts";
-import type { Attempt } from "../result/run-record.ts";
-import { findChange } from "./change.ts";
-import type { CacheCause, CacheReport } from "./outcome.ts";
-import type { CacheOverride } from "./planner.ts";
-import { openingOf } from "./points.ts";
-import { cachedTokens, readOf } from "./read.ts";
+import { cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
+import type { CacheOverride } from "./marker.ts";
+import { headOf } from "./points.ts";
+import { findChange } from "./prefix-change.ts";
+import type { CacheCause, MissCause } from "./report.ts";
 import { liveTtl, RESPONSE_BEGINS_MS, type Reuse, type Sighting, seenTo, sightingOf } from "./reuse.ts";
 
 export interface RunFacts {
@@ -14,9 +13,7 @@ export interface RunFacts {
   override?: CacheOverride;
 }
 
-export type Cause = Pick<CacheReport, "cause" | "reason" | "block" | "variables" | "release">;
-
-export interface Miss extends Cause {
+export interface Miss extends MissCause {
   /** The last block that a hit would have read. Absent when nothing in the request could have been read. */
   expected: Prefix | undefined;
 }
@@ -31,17 +28,17 @@ const REASONS = {
   unlikely: "Not worth writing: prefixes like this one are too seldom sent again to repay a write.",
 };
 
-/** Undefined when the provider read all that could be expected: the opening, and whatever was sent before. */
-export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunFacts): Miss | undefined {
+/** Undefined when the provider read all that could be expected: the head, and whatever was sent before. */
+export function findMiss(attempt: SentRequest, reuse: Reuse, model: Model, run: RunFacts): Miss | undefined {
   const { prefixes, usage } = attempt;
-  const opening = openingOf(prefixes);
-  const openingEnd = opening.at(-1)?.end ?? 0;
+  const head = headOf(prefixes);
+  const headEnd = head.at(-1)?.end ?? 0;
   const read = readOf(attempt);
   const seen = prefixes[seenTo(prefixes, reuse)];
   const lastHistory = prefixes.findLastIndex(({ kind }) => kind === "history");
   // With no record of the turn before, any read that reaches into the history is taken to be of that turn.
-  const turnKnown = seen?.kind === "history" || read.tokens - read.error > openingEnd;
-  const longest = longestOf(opening.at(-1), seen, turnKnown ? undefined : prefixes[lastHistory - 1]);
+  const turnKnown = seen?.kind === "history" || read.tokens - read.error > headEnd;
+  const longest = longestOf(head.at(-1), seen, turnKnown ? undefined : prefixes[lastHistory - 1]);
   const expected = longest && longest.end >= model.cacheMinimum ? longest : undefined;
   const named = (cause: CacheCause, reason: string): Miss => ({
     cause,
@@ -51,7 +48,7 @@ export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunF
   });
 
   if (run.override === false) return named("disabled", REASONS.off);
-  const change = expected && findChange(attempt, opening, reuse, run.promptRef);
+  const change = expected && findChange(attempt, head, reuse, run.promptRef);
   if (change && change.end > read.tokens - read.error) return { ...change.why, expected };
   if (usage.cacheReadTokens > 0 && (expected?.end ?? 0) <= read.tokens + read.error) return undefined;
 
@@ -60,7 +57,7 @@ export function findMiss(attempt: Attempt, reuse: Reuse, model: Model, run: RunF
   if (cachedTokens(usage) === 0 && (marked || size < model.cacheMinimum)) {
     return { ...named("under_minimum", describeMinimum(model, size)), expected: undefined };
   }
-  if (run.historyCut && (openingEnd < model.cacheMinimum || openingEnd <= read.tokens + read.error)) {
+  if (run.historyCut && (headEnd < model.cacheMinimum || headEnd <= read.tokens + read.error)) {
     return named("history_cut", REASONS.historyCut);
   }
   if (run.override?.documents === false && expected?.kind === "document") {

@@ -1,6 +1,6 @@
 import type { Ttl } from "../provider.ts";
 import type { Prefix } from "../request/block.ts";
-import type { Marker } from "./planner.ts";
+import type { Marker } from "./marker.ts";
 import type { Place } from "./points.ts";
 import type { Candidate } from "./score-candidates.ts";
 
@@ -37,14 +37,16 @@ export function placeMarkers(
     reason: block <= askedTo ? REASONS.asked : reason,
   });
 
-  // Up to three markers set the bill. The others are free, and go where the most tokens may be shared.
+  // The end of the read, of the hour's write and of the last write decide the bill. Any other marker is free.
   const needed = cached.filter(
     ({ block }) => block === cached.at(-1)?.block || block === hourTo || block === readTo,
   );
   const worth = ({ block, prefix, forecast }: Candidate): number => prefix.end * forecast.next[ttlAt(block)];
   const spare = cached.filter((candidate) => !needed.includes(candidate)).sort((a, b) => worth(b) - worth(a));
   return [
-    ...needed.map((at) => mark(at, at.block === readTo ? REASONS.reads : describeBet(at, ttlAt(at.block)))),
+    ...needed.map((at) =>
+      mark(at, at.block === readTo ? REASONS.reads : describeForecast(at, ttlAt(at.block))),
+    ),
     ...outOfReach(prefixes, readTo, needed).map((at) => mark(at, REASONS.bridge)),
     ...spare.map((at) => mark(at, at.block < readTo ? REASONS.fallback : REASONS.spare)),
   ]
@@ -52,7 +54,7 @@ export function placeMarkers(
     .sort((a, b) => a.block - b.block);
 }
 
-/** The entry to be read, if no marker looks back that far. A chat's history may have one that is not on record. */
+/** An extra place to mark when the entry to be read is too far behind every marker. A history is assumed to have an entry. */
 function outOfReach(prefixes: Prefix[], readTo: number, marked: Place[]): Place[] {
   const history = prefixes.findLastIndex(({ kind, markable }) => kind === "history" && markable);
   const known = readTo >= history || prefixes[readTo]?.kind === "history";
@@ -63,7 +65,7 @@ function outOfReach(prefixes: Prefix[], readTo: number, marked: Place[]): Place[
   return prefix && missed ? [{ block, prefix }] : [];
 }
 
-function describeBet({ role, forecast, observed }: Candidate, ttl: Ttl): string {
+function describeForecast({ role, forecast, observed }: Candidate, ttl: Ttl): string {
   const what = role === "turn" ? "the chat goes on" : "this prefix is sent again";
   if (!observed && role !== "other") return `No history yet, so it is assumed that ${what}.`;
   const [soon, hour] = [Math.round(forecast.next["5m"] * 100), Math.round(forecast.next["1h"] * 100)];

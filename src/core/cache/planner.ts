@@ -1,29 +1,11 @@
-import { z } from "zod";
 import type { Model } from "../models/catalog.ts";
 import type { Prefix } from "../request/block.ts";
-import { bestBet, ratesAt } from "./expected-savings.ts";
+import { bestWritePlan, ratesAt } from "./expected-savings.ts";
+import type { CacheOverride, Marker } from "./marker.ts";
 import { placeMarkers } from "./placement.ts";
 import { pointsOf } from "./points.ts";
 import { type Reuse, seenTo } from "./reuse.ts";
-import { type Candidate, survey } from "./score-candidates.ts";
-
-const Lifetime = z.enum(["5m", "1h"]);
-
-export const Marker = z.object({
-  /** The index of the block that carries the marker. */
-  block: z.number(),
-  name: z.string(),
-  ttl: Lifetime,
-  reason: z.string(),
-});
-export type Marker = z.infer<typeof Marker>;
-
-/** `false` sends no markers. `ttl` fixes their lifetime; `documents` always or never caches the documents. */
-export const CacheOverride = z.union([
-  z.literal(false),
-  z.strictObject({ ttl: Lifetime.optional(), documents: z.boolean().optional() }),
-]);
-export type CacheOverride = z.infer<typeof CacheOverride>;
+import { type Candidate, scoreCandidates } from "./score-candidates.ts";
 
 export interface PlanOptions {
   override?: CacheOverride;
@@ -42,14 +24,14 @@ export function planMarkers(
   const firstDocument = override.documents === false ? request.findIndex(isDocument) : -1;
   const prefixes = firstDocument < 0 ? request : request.slice(0, firstDocument);
   const points = pointsOf(prefixes, seenTo(prefixes, reuse), chat, model.cacheMinimum);
-  const { candidates, readTo } = survey(points, prefixes, reuse, now);
+  const { candidates, readTo } = scoreCandidates(points, prefixes, reuse, now);
 
   const asked = countAskedFor(candidates, prefixes, override);
   const read = candidates.findLastIndex(({ block }) => block <= readTo) + 1;
   const readForHour = candidates.findLastIndex(({ live }) => live === "1h") + 1;
-  const { hour, end } = bestBet(candidates, ratesAt(model, request.at(-1)?.end ?? 0), (bet) => {
-    if (bet.end < Math.max(asked, read)) return false;
-    return override.ttl ? bet.hour === (override.ttl === "1h" ? bet.end : 0) : bet.hour >= readForHour;
+  const { hour, end } = bestWritePlan(candidates, ratesAt(model, request.at(-1)?.end ?? 0), (plan) => {
+    if (plan.end < Math.max(asked, read)) return false;
+    return override.ttl ? plan.hour === (override.ttl === "1h" ? plan.end : 0) : plan.hour >= readForHour;
   });
 
   return placeMarkers(prefixes, candidates.slice(0, end), {

@@ -1,4 +1,4 @@
-import { BLOCK_KINDS, type BlockKind, type Prefix } from "../request/block.ts";
+import type { Prefix, Stability } from "../request/block.ts";
 
 /** The end of one block of a request. */
 export interface Place {
@@ -23,34 +23,28 @@ const NEAR_MINIMUM = 0.8;
 /** Calls share documents from the front, so the first few are watched, and the last two. */
 const LEADING_DOCUMENTS = 4;
 
-const AHEAD_OF_MESSAGES = new Set(BLOCK_KINDS.slice(0, BLOCK_KINDS.indexOf("history")));
-const SHARED = new Set<BlockKind>(["tool", "tag", "instructions", "include"]);
-
 export function nearsMinimum(prefix: Prefix | undefined, cacheMinimum: number): boolean {
   return prefix !== undefined && prefix.end >= cacheMinimum * NEAR_MINIMUM;
 }
 
-function opens(kind: BlockKind): boolean {
-  return AHEAD_OF_MESSAGES.has(kind) || kind === "template_head";
-}
-
-function lengthOfRun(prefixes: Prefix[], belongs: (kind: BlockKind) => boolean): number {
-  const end = prefixes.findIndex(({ kind }) => !belongs(kind));
+/** How many blocks in a row, from the start, have one of these stabilities. */
+function leading(prefixes: Prefix[], ...stabilities: Stability[]): number {
+  const end = prefixes.findIndex(({ stability }) => !stabilities.includes(stability));
   return end < 0 ? prefixes.length : end;
 }
 
-/** The blocks that every call is meant to open with: tools, system text, and a template head right after them. */
-export function openingOf(prefixes: Prefix[]): Prefix[] {
-  return prefixes.slice(0, lengthOfRun(prefixes, opens));
+/** A request's head: the blocks that every call is meant to start with, such as tools and system text. */
+export function headOf(prefixes: Prefix[]): Prefix[] {
+  return prefixes.slice(0, leading(prefixes, "agent", "prompt", "variables"));
 }
 
-/** `seenTo` is the last block of the longest prefix that is known to have been sent before. */
+/** The places in a request where a marker could pay. `seenTo` ends the longest prefix that was sent before. */
 export function pointsOf(prefixes: Prefix[], seenTo: number, chat: boolean, cacheMinimum: number): Point[] {
   const turn = chat ? prefixes.findLastIndex(({ kind, markable }) => markable && kind !== "repair") : -1;
   const firstDocument = prefixes.findIndex(({ kind }) => kind === "document");
   const lastDocument = prefixes.findLastIndex(({ kind }) => kind === "document");
-  const lastShared = lengthOfRun(prefixes, (kind) => SHARED.has(kind)) - 1;
-  const lastStable = lengthOfRun(prefixes, (kind) => kind !== "system_variable" && opens(kind)) - 1;
+  const lastShared = leading(prefixes, "agent") - 1;
+  const lastStable = leading(prefixes, "agent", "prompt") - 1;
   const points: Point[] = [];
   let inHistory = false;
 
@@ -63,7 +57,7 @@ export function pointsOf(prefixes: Prefix[], seenTo: number, chat: boolean, cach
     if (kind === "document") {
       if (block - firstDocument < LEADING_DOCUMENTS) return `document ${block - firstDocument + 1}`;
       if (lastDocument - block < 2) return `document -${lastDocument - block + 1}`;
-      // Between those, each call looks one document further than has been seen, until calls part ways.
+      // Of the documents in between, watch the last one seen before and the next, to find where calls start to differ.
       return block === seenTo || block === seenTo + 1 ? `document ${block - firstDocument + 1}` : undefined;
     }
     if (kind === "include") return name;
@@ -73,12 +67,12 @@ export function pointsOf(prefixes: Prefix[], seenTo: number, chat: boolean, cach
   }
 
   for (const [block, prefix] of prefixes.entries()) {
-    const { kind } = prefix;
-    inHistory ||= kind === "history";
+    const { stability } = prefix;
+    inHistory ||= stability === "conversation";
     const series = nearsMinimum(prefix, cacheMinimum) && seriesOf(prefix, block);
     if (!series) continue;
     const role = block === turn ? "turn" : block === lastStable || block === lastShared ? "stable" : "other";
-    points.push({ block, prefix, series, role, shared: SHARED.has(kind) });
+    points.push({ block, prefix, series, role, shared: stability === "agent" });
   }
   return points;
 }

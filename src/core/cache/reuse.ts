@@ -10,13 +10,14 @@ export const RESPONSE_BEGINS_MS = 2000;
 /** How long a prefix had been away: under five minutes, under an hour, or longer (or never seen). */
 export type Pace = "soon" | "late" | "new";
 
-/** Recent prefixes that came back in time, and those that did not. Old evidence fades, so neither is whole. */
-export type Tally = [returned: number, missed: number];
+/** How many recent prefixes came back in time, and how many did not. Old counts fade, so both are fractions. */
+export type ReturnCount = [returned: number, missed: number];
 
+/** Statistics for prefixes of one sort, such as the first document of each call. */
 export interface Series {
   /** Did a prefix come back within five minutes? If it did not, did it within the hour? */
-  tallies: Record<Ttl, Record<Pace, Tally>>;
-  /** When it last picked a prefix to follow for an hour although there was no room. */
+  tallies: Record<Ttl, Record<Pace, ReturnCount>>;
+  /** When this series last sampled a prefix to follow for an hour, once the summary was full. */
   pickedAt: number;
 }
 
@@ -27,12 +28,12 @@ export interface Sighting {
   pace: Pace;
   /** The lifetime of the cache entry that it left, if it left one. */
   ttl: Ttl | null;
-  /** For how long its return, or its absence, goes into the tallies. Busy traffic is sampled. */
+  /** How long it is watched for a return. Null if it is not counted: busy traffic is only sampled. */
   followed: Ttl | null;
 }
 
-/** How the latest call opened, to tell which block a later one changed. */
-export interface Opening {
+/** The head of the latest call, kept to tell which block a later call changed. */
+export interface SeenHead {
   promptRef: string | null;
   hash: string;
   digests: string[];
@@ -44,7 +45,7 @@ export interface Summary {
   series: Map<string, Series>;
   /** By `shortHash` of the prefix, oldest first. */
   sightings: Map<string, Sighting>;
-  opening: Opening | null;
+  opening: SeenHead | null;
 }
 
 export interface Reuse {

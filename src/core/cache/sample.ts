@@ -1,5 +1,5 @@
 import type { Ttl } from "../provider.ts";
-import { LIFETIME_MS, type Pace, type Series, type Summary, type Tally } from "./reuse.ts";
+import { LIFETIME_MS, type Pace, type ReturnCount, type Series, type Summary } from "./reuse.ts";
 
 /** How many prefixes are followed for each lifetime before sampling starts. */
 const ROOM = 32;
@@ -9,7 +9,7 @@ const MAX_SERIES = 24;
 
 /** Finds or starts a series, and makes it the last to be forgotten. */
 export function touchSeries(summary: Summary, name: string): Series {
-  const byPace = (): Record<Pace, Tally> => ({ new: [0, 0], soon: [0, 0], late: [0, 0] });
+  const byPace = (): Record<Pace, ReturnCount> => ({ new: [0, 0], soon: [0, 0], late: [0, 0] });
   const series = summary.series.get(name) ?? { tallies: { "5m": byPace(), "1h": byPace() }, pickedAt: 0 };
   summary.series.delete(name);
   summary.series.set(name, series);

@@ -1,25 +1,30 @@
 import type { Ttl } from "../provider.ts";
 import type { Prefix } from "../request/block.ts";
-import type { Stretch } from "./expected-savings.ts";
+import type { Segment } from "./expected-savings.ts";
 import type { Point } from "./points.ts";
 import { LIFETIME_MS, lastSeen, liveTtl, paceOf, type Reuse, sightingOf, summaryFor } from "./reuse.ts";
 import { forecast, priorFor } from "./reuse-forecast.ts";
 
-export interface Candidate extends Stretch, Point {
+export interface Candidate extends Segment, Point {
   /** The lifetime of the entry at this point, if there should be one. */
   live: Ttl | null;
   /** False while the odds are only the prior. */
   observed: boolean;
 }
 
-export interface Survey {
+export interface ScoredCandidates {
   candidates: Candidate[];
   /** The last block of the longest entry that should be live, or -1. */
   readTo: number;
 }
 
 /** Looks up what traffic has shown about each point of a request. */
-export function survey(points: Point[], prefixes: Prefix[], reuse: Reuse, now: number): Survey {
+export function scoreCandidates(
+  points: Point[],
+  prefixes: Prefix[],
+  reuse: Reuse,
+  now: number,
+): ScoredCandidates {
   const readTo = prefixes.findLastIndex((prefix) => liveTtl(sightingOf(prefix, reuse), now));
   const read = prefixes[readTo]?.end ?? 0;
   const others = points.filter(({ role }) => role === "other").length;
@@ -36,7 +41,7 @@ export function survey(points: Point[], prefixes: Prefix[], reuse: Reuse, now: n
       forecast: forecast(series, priorFor(role, others), pace, seen !== undefined),
       grows,
       unread: Math.max(0, prefix.end - start),
-      fleeting: grows && block > readTo ? read - heldForLong(prefixes, readTo, reuse, now) : 0,
+      shortLived: grows && block > readTo ? read - heldForLong(prefixes, readTo, reuse, now) : 0,
       live: liveTtl(sightingOf(prefix, reuse), now),
       observed: series !== undefined,
     };

@@ -5,13 +5,13 @@ import type { CompiledOutput } from "../output/compile.ts";
 import { type ObjectOutput, resolveOutput } from "../output/spec.ts";
 import type { Prompt } from "../prompts/prompt.ts";
 import { type Rendered, type RenderedText, render } from "../prompts/render.ts";
-import { assertQuotable, assertSendable } from "./check-input.ts";
-import type { HistoryTurn } from "./history/turns.ts";
+import type { HistoryTurn } from "../request/block.ts";
 
 const DEFAULT_MAX_TOKENS = 16_000;
 
 /** A call with every setting decided and every template rendered, before it is fitted. */
 export interface Draft {
+  call: Call;
   setup: Setup;
   model: Model;
   maxTokens: number;
@@ -25,8 +25,8 @@ export interface Draft {
 
 const NOTHING: RenderedText = { head: "", rest: [], variables: [] };
 
-/** The request's setting beats the prompt's, which beats the agent's. */
-export async function draftCall(call: Call, catalog: Catalog | undefined): Promise<Draft> {
+/** Decides the settings and renders the templates. The request's setting beats the prompt's, which beats the agent's. */
+export async function renderDraft(call: Call, catalog: Catalog | undefined): Promise<Draft> {
   const { setup: fixed, toolOutcomes = [], loop } = call.conversation ?? {};
   if (!call.prompt && call.variables) throw invalidField("/variables", "Variables need a stored prompt.");
   const prompt = call.prompt && fixed ? templateOnly(call.prompt) : call.prompt;
@@ -35,7 +35,8 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
   const model = findModel(setup.model, catalog);
   const output = resolveOutput(call.output, setup.output);
 
-  const draft: Draft = {
+  return {
+    call,
     setup,
     model,
     maxTokens: outputReserve(call.maxTokens ?? setup.maxTokens, model),
@@ -46,9 +47,6 @@ export async function draftCall(call: Call, catalog: Catalog | undefined): Promi
     toolOutcomes,
     loop,
   };
-  assertSendable(draft, call);
-  assertQuotable(draft);
-  return draft;
 }
 
 async function compiled(output: ObjectOutput, call: Call): Promise<CompiledOutput> {

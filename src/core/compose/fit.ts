@@ -1,23 +1,21 @@
 import { PreambleError } from "../errors.ts";
-import { estimateTokens } from "../models/tokens/estimate.ts";
-import type { Block, BlockKind } from "../request/block.ts";
-import { digestOf, measureFixed } from "../request/measure.ts";
-import type { BudgetReport, ContextBudget, Part, Section } from "./budget/budget.ts";
+import type { Block } from "../request/block.ts";
+import type { BudgetReport } from "../result/budget-report.ts";
+import type { ContextBudget } from "./budget/budget.ts";
+import type { Part, Section } from "./budget/section.ts";
+import { untrimmed } from "./content/content.ts";
+import { documentContent } from "./content/documents.ts";
+import { historyContent } from "./content/history.ts";
+import { imageContent } from "./content/images.ts";
+import { inputContent } from "./content/input.ts";
+import { toolResultContent } from "./content/tool-results.ts";
 import type { Draft } from "./draft.ts";
-import { type HistoryTurn, tokensOf, turnsToCut } from "./history/turns.ts";
-import { headAndRest } from "./layout.ts";
-import { outcomeBlocks, outcomeSection } from "./tool-outcomes.ts";
 
-/** Lower wins: the caller's own variables, then documents, then old turns. */
-const PRIORITY = { variable: 5, document: 10, history: Number.MAX_VALUE };
-
-/** The parts of a request that are already counted. */
-export interface Surroundings {
+/** The parts of a request that are already counted, and are never trimmed. */
+interface Fixed {
   formatTokens: number;
-  prefix: Block[];
-  history: HistoryTurn[];
-  attachments: Block[];
-  followUp: Block[];
+  system: Block[];
+  repairs: Block[];
 }
 
 export interface Fitted {
@@ -32,126 +30,41 @@ export interface Fitted {
 }
 
 /** Gives every section its room, trims what must be trimmed, and wraps what is untrusted. */
-export async function fit(draft: Draft, around: Surroundings, budget: ContextBudget): Promise<Fitted> {
+export async function fit(draft: Draft, fixed: Fixed, budget: ContextBudget): Promise<Fitted> {
   try {
-    return await place(draft, around, budget);
+    return await fitContent(draft, fixed, budget);
   } catch (error) {
     if (!(draft.loop && error instanceof PreambleError && error.code === "budget_exceeded")) throw error;
     // Inside a tool loop nothing before the model's thinking may change. Told as text, the loop can be cut.
-    return place({ ...draft, loop: undefined }, around, budget);
+    return fitContent({ ...draft, loop: undefined }, fixed, budget);
   }
 }
 
-async function place(draft: Draft, around: Surroundings, budget: ContextBudget): Promise<Fitted> {
-  const { documents, input, model, toolOutcomes, loop } = draft;
-  const { prefix, attachments, followUp } = around;
-  const history = loop ?? around.history;
-  const head = input.head ? await measureFixed(input.head, model) : undefined;
-  const literal = input.rest.filter((piece) => typeof piece === "string").join("");
-  const literalTokens = estimateTokens(literal, model);
+async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Promise<Fitted> {
+  const { formatTokens, system, repairs } = fixed;
+  const history = historyContent(draft);
+  const images = await imageContent(draft);
+  const toolResults = toolResultContent(draft);
+  const documents = documentContent(draft);
+  const input = await inputContent(draft);
 
-  const untrusted = [
-    ...toolOutcomes.map((outcome) => {
-      return { ...outcomeSection(outcome), priority: PRIORITY.document, trimmable: !loop };
-    }),
-    ...documents.map(({ id, text, priority = PRIORITY.document, trimmable = true, minTokens }) => {
-      return { name: `document:${id}`, text, priority, trimmable, minTokens, untrusted: { id } };
-    }),
-    ...input.rest.flatMap((piece) => {
-      if (typeof piece === "string") return [];
-      const { untrusted: id, text } = piece;
-      return {
-        name: `variable:${id}`,
-        text,
-        priority: PRIORITY.variable,
-        trimmable: true,
-        untrusted: { id },
-      };
-    }),
-  ];
+  const contents = [history, images, toolResults, documents, input, untrimmed("repair", repairs)];
+  const sections: Section[] = [
+    { name: "output format", tokens: formatTokens },
+    ...system.map(({ name, tokens }) => ({ name, tokens })),
+    ...contents.flatMap((content) => content.sections),
+  ].filter((section) => "text" in section || section.tokens > 0);
+  const { parts, report } = budget.place(sections);
+  const partsBySection = new Map(sections.map((section, index) => [section, parts[index]]));
+  const partOf = (section: Section): Part =>
+    partsBySection.get(section) ?? { name: section.name, text: "", kept: "", tokens: 0 };
 
-  let turnsCut = 0;
-  const trimTo = (room: number): number => {
-    turnsCut = turnsToCut(history, room);
-    return tokensOf(history.slice(turnsCut).flat());
-  };
-  const before = withTokens([
-    { name: "output format", tokens: around.formatTokens },
-    ...prefix.map(({ name, tokens }) => ({ name, tokens })),
-    {
-      name: "history",
-      tokens: tokensOf(history.flat()),
-      // A tool's result means nothing without the question, so the two share the room.
-      priority: toolOutcomes.length > 0 ? PRIORITY.document : PRIORITY.history,
-      trimTo: loop ? undefined : trimTo,
-    },
-    { name: "attachments", tokens: tokensOf(attachments) },
-  ]);
-  const after = withTokens([
-    { name: input.name, tokens: (head?.tokens ?? 0) + literalTokens },
-    { name: "repair", tokens: tokensOf(followUp) },
-  ]);
-  const { parts, report } = budget.place([...before, ...untrusted, ...after]);
-
-  const placed = parts.slice(before.length, before.length + untrusted.length);
-  const firstVariable = toolOutcomes.length + documents.length;
-  const sent = [
-    ...(await outcomeBlocks(toolOutcomes, placed, loop !== undefined)),
-    ...attachments,
-    ...(await documentBlocks(placed.slice(toolOutcomes.length, firstVariable))),
-    ...(await inputBlocks(draft, placed.slice(firstVariable), head?.tokens ?? 0, literalTokens)),
-  ];
-  return {
-    blocks: [...prefix, ...history.slice(turnsCut).flat(), ...sent, ...followUp],
-    sent,
-    seen: untrusted.map((section, index) => ({ id: section.untrusted.id, text: placed[index]?.kept ?? "" })),
-    turnsCut,
-    report,
-  };
-}
-
-function withTokens(sections: (Section & { tokens: number })[]): Section[] {
-  return sections.filter((section) => section.tokens > 0);
-}
-
-function userBlock(kind: BlockKind, name: string, text: string, tokens: number, digest: string): Block {
-  return { kind, name, place: "user", content: { type: "text", text }, tokens, digest };
-}
-
-function documentBlocks(parts: Part[]): Promise<Block[]> {
-  const kept = parts.filter((part) => part.text);
-  return Promise.all(
-    kept.map(async ({ name, text, tokens }) =>
-      userBlock("document", name, text, tokens, await digestOf(text)),
-    ),
+  // The provider wants tool results first in their message.
+  const message = [toolResults, images, documents, input].map((content) => content.toBlocks(partOf));
+  const sent = (await Promise.all(message)).flat();
+  const seen = sections.flatMap((section) =>
+    "text" in section && section.untrusted ? { id: section.untrusted.id, text: partOf(section).kept } : [],
   );
-}
-
-async function inputBlocks(
-  { input, model }: Draft,
-  variables: Part[],
-  headTokens: number,
-  literalTokens: number,
-): Promise<Block[]> {
-  let next = 0;
-  const joined = input.rest
-    .map((piece) => (typeof piece === "string" ? piece : variables[next++]?.text))
-    .join("");
-  const [head, rest] = headAndRest(input.head, joined);
-  const blocks: Block[] = [];
-  if (head) {
-    const { digest } = await measureFixed(head, model);
-    blocks.push(userBlock("template_head", "template head", head, headTokens, digest));
-  }
-  if (/\S/.test(rest)) {
-    const block = userBlock(
-      "input",
-      input.name,
-      rest,
-      literalTokens + tokensOf(variables),
-      await digestOf(rest),
-    );
-    blocks.push({ ...block, variables: input.variables });
-  }
-  return blocks;
+  const blocks = [...system, ...(await history.toBlocks(partOf)), ...sent, ...repairs];
+  return { blocks, sent, seen, turnsCut: history.turnsCut(), report };
 }

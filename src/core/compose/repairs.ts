@@ -1,14 +1,23 @@
+import type { Model } from "../models/catalog.ts";
+import type { FollowUp } from "../output/repair.ts";
 import { DEFAULT_MAX_ATTEMPTS } from "../output/spec.ts";
-import type { Block } from "../request/block.ts";
-import { reportOf } from "./budget/report.ts";
+import { type Block, messageBlock, tokensOf } from "../request/block.ts";
+import { measure } from "../request/measure.ts";
+import { reportOf } from "../result/budget-report.ts";
 import type { Draft } from "./draft.ts";
 import type { Fitted } from "./fit.ts";
-import { tokensOf } from "./history/turns.ts";
 
 /** A rejected answer with a dozen quotes, and the list of its faults. */
 const TOKENS_A_REPAIR = 1500;
 
-/** The room that the repairs still to come should find. Each one so far is two blocks. */
+export function repairBlocks(followUp: FollowUp[], model: Model): Promise<Block[]> {
+  const blocks = followUp.map(async ({ role, text }) =>
+    messageBlock("repair", { type: "text", text }, { ...(await measure(text, model)), place: role }),
+  );
+  return Promise.all(blocks);
+}
+
+/** The tokens to keep free for repairs still to come. Each one so far is two blocks: an answer and its faults. */
 export function repairReserve({ output }: Draft, repairs: Block[]): number {
   if (!output) return 0;
   return TOKENS_A_REPAIR * ((output.spec.maxAttempts ?? DEFAULT_MAX_ATTEMPTS) - 1 - repairs.length / 2);

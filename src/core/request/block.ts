@@ -1,6 +1,6 @@
 import type { Content, ProviderTool } from "../provider.ts";
 
-/** In the order in which they appear in a request: invariant first, variable last. */
+/** What a block holds, as previews and cache reports name it. */
 export const BLOCK_KINDS = [
   "tool",
   /** The account's random tag, which keeps its cache entries apart from other accounts'. */
@@ -27,9 +27,23 @@ export const BLOCK_KINDS = [
 ] as const;
 export type BlockKind = (typeof BLOCK_KINDS)[number];
 
+/** Which other requests are expected to hold the same block. The planner reads this, and never guesses it. */
+export type Stability =
+  /** Calls to any of the agent's prompts. */
+  | "agent"
+  /** Every call to the prompt. */
+  | "prompt"
+  /** Calls to the prompt with the same variables. Such a block stands among the fixed ones, so a change is reported. */
+  | "variables"
+  /** Later turns of the same conversation. */
+  | "conversation"
+  /** None, unless traffic shows otherwise. */
+  | "call";
+
 /** What is known of a block without its text. This is all that the planner and the ledger see. */
 export interface BlockFacts {
   kind: BlockKind;
+  stability: Stability;
   /** For people: `instructions`, `include:house-style`, `document:msa`. */
   name: string;
   /** Estimated, for this block alone. */
@@ -55,4 +69,20 @@ export interface Prefix extends BlockFacts {
   end: number;
   /** False for thinking blocks, which cannot carry a marker. */
   markable: boolean;
+}
+
+/** A user message and its answer. */
+export type HistoryTurn = Block[];
+
+/** By default a block of the user's message, which is named for its kind and belongs to this call alone. */
+export function messageBlock(
+  kind: BlockKind,
+  content: Content,
+  facts: Pick<BlockFacts, "tokens" | "digest"> & Partial<BlockFacts> & { place?: "user" | "assistant" },
+): Block {
+  return { kind, name: kind, stability: "call", place: "user", content, ...facts };
+}
+
+export function tokensOf(blocks: readonly { tokens: number }[]): number {
+  return blocks.reduce((sum, block) => sum + block.tokens, 0);
 }

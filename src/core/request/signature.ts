@@ -48,19 +48,11 @@ export function prefixesOf(settings: { digest: string; tokens: number }, blocks:
   let hash = BigInt(`0x${settings.digest}`);
   let end = settings.tokens;
   return blocks.map((block) => {
-    const { kind, name, tokens, digest, variables } = block;
+    const { kind, stability, name, tokens, digest, variables } = block;
     const markable = block.place !== "assistant" || !block.content.type.endsWith("thinking");
     hash = BigInt.asUintN(64, (hash ^ (hash >> 29n)) * MIX + BigInt(`0x${digest}`));
     end += tokens;
-    return {
-      kind,
-      name,
-      tokens,
-      digest,
-      variables,
-      markable,
-      end,
-      hash: hash.toString(16).padStart(16, "0"),
-    };
+    const hex = hash.toString(16).padStart(16, "0");
+    return { kind, stability, name, tokens, digest, variables, markable, end, hash: hex };
   });
 }

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { CacheReport } from "../cache/outcome.ts";
-import { Marker } from "../cache/planner.ts";
-import { BudgetReport } from "../compose/budget/budget.ts";
+import { Marker } from "../cache/marker.ts";
+import { CacheReport } from "../cache/report.ts";
 import { GroundingReport } from "../grounding/report.ts";
 import { JsonObject } from "../lib/json.ts";
 import { Usage } from "../models/cost.ts";
 import { RepairAttempt } from "../output/report.ts";
 import type { ProviderRequest } from "../provider.ts";
 import { BLOCK_KINDS } from "../request/block.ts";
+import { BudgetReport } from "./budget-report.ts";
 import { Warning } from "./warning.ts";
 
 export const BlockSummary = z.object({

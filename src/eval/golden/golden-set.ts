@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { draftCall } from "../../core/compose/draft.ts";
+import { draftCall } from "../../core/compose/draft-call.ts";
 import { messageOf } from "../../core/errors.ts";
 import { formatPath, parsePath } from "../../core/grounding/path.ts";
 import { compileOutput } from "../../core/output/compile.ts";

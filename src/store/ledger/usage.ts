@@ -1,6 +1,6 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import type { UsageBucket, UsageGroup, UsageReport, UsageTotals } from "../../contract/usage.ts";
-import { CacheCause } from "../../core/cache/outcome.ts";
+import { CacheCause } from "../../core/cache/report.ts";
 import type { Conditions } from "../conditions.ts";
 import { heaviest } from "./ranking.ts";
 import { SUMMED, type Sums, totalsOf } from "./totals.ts";

@@ -1,11 +1,12 @@
 import type { Call, Conversation } from "../../../src/core/call.ts";
-import { type HistoryTurn, historyTurn } from "../../../src/core/compose/history/turns.ts";
+import { historyTurn } from "../../../src/core/compose/history/turns.ts";
 import { TRUST_INSTRUCTION, untrustedDocument } from "../../../src/core/compose/trust/wrap.ts";
 import type { Model } from "../../../src/core/models/catalog.ts";
 import { costNano } from "../../../src/core/models/cost.ts";
 import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 import { compilePrompt, type Prompt } from "../../../src/core/prompts/prompt.ts";
 import type { Provider } from "../../../src/core/provider.ts";
+import type { HistoryTurn } from "../../../src/core/request/block.ts";
 import { run } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";
 import { Simulator } from "../../../src/simulator/index.ts";

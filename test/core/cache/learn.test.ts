@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { explainCache } from "../../../src/core/cache/explain.ts";
 import { learn } from "../../../src/core/cache/learn.ts";
-import { explainCache } from "../../../src/core/cache/outcome.ts";
 import { planMarkers } from "../../../src/core/cache/planner.ts";
 import { newReuse } from "../../../src/core/cache/reuse.ts";
 import { findModel } from "../../../src/core/models/catalog.ts";

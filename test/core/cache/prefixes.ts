@@ -1,5 +1,7 @@
 import { hash as digestOf } from "node:crypto";
 
+const STABILITY = { tool: "agent", instructions: "agent", system: "prompt", history: "conversation" };
+
 /** A request as the planner sees it, from `[kind, content, tokens]` for each block. */
 export function prefixesOf(blocks) {
   let hash = "";
@@ -8,6 +10,15 @@ export function prefixesOf(blocks) {
     const digest = digestOf("sha1", `${kind} ${content} ${tokens}`).slice(0, 16);
     hash = digestOf("sha1", hash + digest).slice(0, 16);
     end += tokens;
-    return { kind, name: kind, tokens, digest, hash, end, markable: true };
+    return {
+      kind,
+      stability: STABILITY[kind] ?? "call",
+      name: kind,
+      tokens,
+      digest,
+      hash,
+      end,
+      markable: true,
+    };
   });
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { parseObject } from "../../../src/client/object.ts";
-import { draftCall } from "../../../src/core/compose/draft.ts";
+import { draftCall } from "../../../src/core/compose/draft-call.ts";
 import { generateStructured } from "../../../src/library/structured.ts";
 import { simulated } from "../output/rig.ts";
 import { compile } from "../prompts/support.ts";

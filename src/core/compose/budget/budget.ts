@@ -1,10 +1,10 @@
 import { invalidField, PreambleError } from "../../errors.ts";
 import type { Model } from "../../models/catalog.ts";
-import { type BudgetReport, reportOf, type SectionReport } from "./report.ts";
+import { type BudgetReport, reportOf, type SectionReport } from "../../result/budget-report.ts";
 import { type Measured, measureSection, type Part, type Section } from "./section.ts";
 import { shareRoom } from "./share.ts";
 
-export { BudgetReport } from "./report.ts";
+export { BudgetReport } from "../../result/budget-report.ts";
 export type { Part, Section } from "./section.ts";
 
 export interface BudgetOptions {

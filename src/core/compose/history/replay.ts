@@ -1,15 +1,15 @@
 import type { Model } from "../../models/catalog.ts";
 import type { Content, Reply } from "../../provider.ts";
-import type { Block } from "../../request/block.ts";
+import type { Block, BlockFacts, HistoryTurn } from "../../request/block.ts";
 import { measureContent } from "../../request/measure.ts";
 import type { RunResult } from "../../result/result.ts";
-import { answersToolCall, type HistoryTurn, historyTurn } from "./turns.ts";
+import { answersToolCall, historyTurn } from "./turns.ts";
 
 /** Stands for a blank answer, which the provider would refuse. */
 const NO_ANSWER = "(no answer)";
 
 export interface PastTurn {
-  blocks: HistoryTurn;
+  blocks: (Omit<BlockFacts, "stability"> & { place: "user" | "assistant"; content: Content })[];
   refused: boolean;
   /** The one that counted its tokens. */
   tokenizer: Model["tokenizer"];
@@ -40,7 +40,8 @@ export async function replay(
   model: Model,
 ): Promise<{ history: HistoryTurn[]; loop?: HistoryTurn[] }> {
   const turns: HistoryTurn[] = [];
-  for (const { blocks, refused, tokenizer } of past) {
+  for (const { blocks: stored, refused, tokenizer } of past) {
+    const blocks = stored.map((block): Block => ({ ...block, stability: "conversation" }));
     // A refused request that stays in the context tends to be refused again.
     const isLeftOut = refused || (answersToolCall(blocks) && !turns.at(-1)?.length);
     turns.push(isLeftOut ? [] : tokenizer === model.tokenizer ? blocks : await recount(blocks, model));

@@ -1,10 +1,7 @@
 import type { Model } from "../../models/catalog.ts";
 import type { ProviderMessage } from "../../provider.ts";
-import type { Block } from "../../request/block.ts";
+import { type Block, type HistoryTurn, messageBlock, tokensOf } from "../../request/block.ts";
 import { measureContent } from "../../request/measure.ts";
-
-/** A user message and its answer. */
-export type HistoryTurn = Block[];
 
 /**
  * A cut changes the start of the messages, which loses their cache entry. Cutting down to half the
@@ -14,21 +11,12 @@ const SHARE_KEPT = 0.5;
 
 export async function historyTurn(messages: ProviderMessage[], model: Model): Promise<HistoryTurn> {
   const blocks = messages.flatMap(({ role, content: contents }) =>
-    contents.map(async (content): Promise<Block> => {
-      return {
-        kind: "history",
-        name: "history",
-        place: role,
-        content,
-        ...(await measureContent(content, model)),
-      };
+    contents.map(async (content) => {
+      const measured = await measureContent(content, model);
+      return messageBlock("history", content, { ...measured, place: role, stability: "conversation" });
     }),
   );
   return Promise.all(blocks);
-}
-
-export function tokensOf(blocks: readonly { tokens: number }[]): number {
-  return blocks.reduce((sum, block) => sum + block.tokens, 0);
 }
 
 /** A tool result cannot be sent without the turn that called the tool. */

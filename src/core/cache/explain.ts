@@ -1,45 +1,12 @@
-import { z } from "zod";
 import type { Model } from "../models/catalog.ts";
 import { pricesAt, totalInput, toUsd, type Usage } from "../models/cost.ts";
-import type { Attempt } from "../result/run-record.ts";
+import { cachedTokens, type SentRequest, scaleOf } from "./cached-tokens.ts";
 import { findMiss, type RunFacts } from "./miss.ts";
-import { Marker } from "./planner.ts";
-import { cachedTokens, scaleOf } from "./read.ts";
+import type { CacheReport } from "./report.ts";
 import type { Reuse } from "./reuse.ts";
 
-export const CacheCause = z.enum([
-  "first_use",
-  "expired",
-  "under_minimum",
-  "not_worth_writing",
-  "history_cut",
-  "prefix_changed",
-  "disabled",
-]);
-export type CacheCause = z.infer<typeof CacheCause>;
-
-export const CacheReport = z.object({
-  markers: z.array(Marker),
-  /** `hit`: all that could be expected was read. `partial`: some of it. `miss`: nothing was read. */
-  outcome: z.enum(["hit", "partial", "miss"]),
-  /** Null on a hit. */
-  cause: CacheCause.nullable(),
-  reason: z.string(),
-  /** The block that changed, or else the last one that a hit would have read. */
-  block: z.string().optional(),
-  /** With `prefix_changed`: the variables in that block, when they changed it. */
-  variables: z.array(z.string()).optional(),
-  /** With `prefix_changed`: the prompt reference that changed it, when a release did. */
-  release: z.string().optional(),
-  /** Tokens that a hit would have read and this run did not. */
-  lostTokens: z.number(),
-  /** What they cost beyond a read, in whole billionths of a dollar. Null when the model has no prices. */
-  lostUsd: z.number().nullable(),
-});
-export type CacheReport = z.infer<typeof CacheReport>;
-
 /** Says what the cache did for one request, why it did no more, and what that cost. */
-export function explainCache(attempt: Attempt, reuse: Reuse, model: Model, run: RunFacts): CacheReport {
+export function explainCache(attempt: SentRequest, reuse: Reuse, model: Model, run: RunFacts): CacheReport {
   const { markers, usage } = attempt;
   const read = usage.cacheReadTokens;
   const miss = findMiss(attempt, reuse, model, run);

@@ -1,5 +1,12 @@
 import type { Ttl } from "../provider.ts";
-import { LIFETIME_MS, type Pace, type Series, type Sighting, type Summary, type Tally } from "./reuse.ts";
+import {
+  LIFETIME_MS,
+  type Pace,
+  type ReturnCount,
+  type Series,
+  type Sighting,
+  type Summary,
+} from "./reuse.ts";
 
 /** About how many observations a tally remembers: fewer adapt sooner, more are steadier. */
 const MEMORY = 16;
@@ -8,7 +15,7 @@ const SURE = 0.9;
 const STEP_MS = 1000;
 
 /** Its prefixes nearly always come back at once, so one more that does teaches nothing. */
-export function isSure({ tallies }: Series): boolean {
+export function alwaysReturns({ tallies }: Series): boolean {
   const [returned, missed] = tallies["5m"].soon;
   return returned > SURE * (returned + missed + 1);
 }
@@ -22,7 +29,7 @@ function shareMissed(ttl: Ttl, awayMs: number): number {
   return Math.min(1, Math.max(0, awayMs - from) / (LIFETIME_MS[ttl] - from));
 }
 
-function add(tally: Tally, returned: number, missed: number): void {
+function add(tally: ReturnCount, returned: number, missed: number): void {
   tally[0] += returned;
   tally[1] = Math.max(0, tally[1] + missed);
   const fade = Math.min(1, MEMORY / (tally[0] + tally[1]));
@@ -30,7 +37,7 @@ function add(tally: Tally, returned: number, missed: number): void {
   tally[1] *= fade;
 }
 
-/** Counts against a followed prefix the time that it stayed away between two moments. */
+/** Adds the part of a miss that a followed prefix earned by staying away from `from` until `to`. */
 export function countWait(summary: Summary, sighting: Sighting, from: number, to: number): void {
   const { followed, at, pace } = sighting;
   const tallies = followed && summary.series.get(sighting.series)?.tallies;

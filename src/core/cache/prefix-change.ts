@@ -1,32 +1,32 @@
 import type { Prefix } from "../request/block.ts";
-import type { Attempt } from "../result/run-record.ts";
-import type { Cause } from "./miss.ts";
+import type { SentRequest } from "./cached-tokens.ts";
+import type { MissCause } from "./report.ts";
 import { LIFETIME_MS, type Reuse, shortHash, sightingOf } from "./reuse.ts";
 
 export interface Change {
   /** Where the changed block ends. */
   end: number;
-  why: Cause;
+  why: MissCause;
 }
 
-/** How a request's opening differs from that of the prompt's previous call, if that could have cost a hit. */
+/** How a request's head differs from that of the prompt's previous call, if that could have cost a hit. */
 export function findChange(
-  { at }: Attempt,
-  opening: Prefix[],
+  { at }: SentRequest,
+  head: Prefix[],
   reuse: Reuse,
   promptRef: string | null,
 ): Change | undefined {
   const before = reuse.own.opening;
-  const last = opening.at(-1);
+  const last = head.at(-1);
   if (!before || !last || before.hash === shortHash(last.hash)) return undefined;
-  // After an hour no entry was left to lose, and an opening that has had its own entry is no newcomer.
+  // After an hour no entry was left to lose, and a head that was cached before is not a change.
   if (at - reuse.own.at >= LIFETIME_MS["1h"] || sightingOf(last, reuse)?.ttl) return undefined;
 
   const release = promptRef !== null && promptRef !== before.promptRef ? promptRef : undefined;
-  const block = opening.find(({ digest }, index) => shortHash(digest) !== before.digests[index]);
-  if (!block && opening.length < before.digests.length && !release) return undefined;
+  const block = head.find(({ digest }, index) => shortHash(digest) !== before.digests[index]);
+  if (!block && head.length < before.digests.length && !release) return undefined;
 
-  const settings = !block && opening.length === before.digests.length;
+  const settings = !block && head.length === before.digests.length;
   const name = block?.name ?? (settings ? "settings" : last.name);
   const variables = release ? undefined : block?.variables;
   const what = settings

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CacheReport } from "../../../src/core/cache/outcome.ts";
+import { CacheReport } from "../../../src/core/cache/report.ts";
 import { estimateTokens } from "../../../src/core/models/tokens/estimate.ts";
 import { conversation, HOUR, MINUTE, prompt, prose, SECOND, traffic } from "./traffic.ts";
 

@@ -1,10 +1,19 @@
 import type { Call } from "../call.ts";
 import { invalidField } from "../errors.ts";
 import { LONE_SURROGATE } from "../lib/text.ts";
-import type { Draft } from "./draft.ts";
+import type { Catalog } from "../models/catalog.ts";
+import { type Draft, renderDraft } from "./draft.ts";
+
+/** Throws for input that cannot be answered, which is the caller's mistake and leaves no run. */
+export async function draftCall(call: Call, catalog: Catalog | undefined): Promise<Draft> {
+  const draft = await renderDraft(call, catalog);
+  assertSendable(draft);
+  assertQuotable(draft);
+  return draft;
+}
 
 /** The provider refuses blank messages and halves of a character. Say so here, by field, before any spend. */
-export function assertSendable({ setup, documents, input, toolOutcomes }: Draft, call: Call): void {
+function assertSendable({ call, setup, documents, input, toolOutcomes }: Draft): void {
   const inputPath = input.name === "template" ? "/variables" : "/question";
   const inputTexts = input.rest.map((piece) => (typeof piece === "string" ? piece : piece.text));
   const assertWellFormed = (path: string, text: string): void => {
@@ -29,7 +38,7 @@ export function assertSendable({ setup, documents, input, toolOutcomes }: Draft,
 }
 
 /** A quote is looked for in the untrusted texts alone, and the report names each by its id. */
-export function assertQuotable({ output, documents, input, toolOutcomes }: Draft): void {
+function assertQuotable({ output, documents, input, toolOutcomes }: Draft): void {
   const variables = input.rest.flatMap((piece) => (typeof piece === "string" ? [] : piece.untrusted));
   const twin = documents.findIndex(({ id }) => variables.includes(id));
   if (twin >= 0) {

@@ -1,7 +1,17 @@
 import { totalInput, type Usage } from "../models/cost.ts";
-import type { Attempt } from "../result/run-record.ts";
+import type { Prefix } from "../request/block.ts";
+import type { Marker } from "./marker.ts";
 
-/** How far apart the estimator's errors on two stretches of one request may be. */
+/** A request as it was sent, with what the provider reported of it. */
+export interface SentRequest {
+  /** Milliseconds since the epoch. A cache entry's lifetime counts from here. */
+  at: number;
+  prefixes: Prefix[];
+  markers: Marker[];
+  usage: Usage;
+}
+
+/** How far apart the estimator's errors on two segments of one request may be. */
 const ESTIMATE_SPREAD = 0.15;
 /** The provider adds a few tokens to each message, which no block's estimate has. */
 const FRAMING_TOKENS = 16;
@@ -11,14 +21,14 @@ export function cachedTokens(usage: Usage): number {
 }
 
 /** The provider's tokens for each that we estimated. What it read and wrote ends at the last marker. */
-export function scaleOf({ prefixes, markers, usage }: Attempt): number {
+export function scaleOf({ prefixes, markers, usage }: SentRequest): number {
   const marked = prefixes[markers.at(-1)?.block ?? -1];
   const cached = cachedTokens(usage);
   return marked && cached > 0 ? cached / marked.end : totalInput(usage) / (prefixes.at(-1)?.end || 1);
 }
 
 /** How far the provider read, in our estimated tokens, give or take `error`. Exact unless it also wrote. */
-export function readOf(attempt: Attempt): { tokens: number; error: number } {
+export function readOf(attempt: SentRequest): { tokens: number; error: number } {
   const read = attempt.usage.cacheReadTokens;
   if (read === 0) return { tokens: 0, error: 0 };
   const scale = scaleOf(attempt);

@@ -1,0 +1,36 @@
+import type { Content } from "../../provider.ts";
+import { messageBlock } from "../../request/block.ts";
+import { digestOf } from "../../request/measure.ts";
+import type { Draft } from "../draft.ts";
+import { type Fittable, PRIORITY } from "./content.ts";
+
+/** Whole `tool_result` blocks while the tool loop is open. Once it is not, plain text that can be trimmed. */
+export function toolResultContent({ toolOutcomes, loop }: Draft): Fittable {
+  const sections = toolOutcomes.map(({ toolCallId, name, text, failed }) => ({
+    name: `tool result:${name}`,
+    text,
+    priority: PRIORITY.document,
+    trimmable: !loop,
+    // The id says what the text is, since outside an open loop nothing else does.
+    untrusted: { id: `${failed ? "error" : "result"} of ${name} call ${toolCallId}` },
+    reference: { tool_use_id: toolCallId, ...(failed && { is_error: true }) },
+  }));
+  return {
+    sections,
+    toBlocks(partOf) {
+      const kept = sections.filter((section) => partOf(section).text);
+      const blocks = kept.map(async (section) => {
+        const { name, text, tokens } = partOf(section);
+        const content: Content = loop
+          ? { type: "tool_result", ...section.reference, content: text }
+          : { type: "text", text };
+        return messageBlock("attachment", content, {
+          name,
+          tokens,
+          digest: await digestOf(content.type + text),
+        });
+      });
+      return Promise.all(blocks);
+    },
+  };
+}
