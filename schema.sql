@@ -362,70 +362,6 @@ CREATE TRIGGER alarms_resolved AFTER UPDATE OF resolved_at ON alarms BEGIN
   WHERE id = new.account_id AND webhook_url IS NOT NULL;
 END;
 
-CREATE TRIGGER runs_roll_up AFTER INSERT ON runs BEGIN
-  -- A replayed run is not inserted and so fires nothing: no total can count it twice.
-  INSERT INTO usage_daily
-  SELECT
-    new.account_id, grain, subject, date(new.started_at / 1000, 'unixepoch'),
-    new.agent_id, new.agent_version, coalesce(new.prompt_id, ''), coalesce(new.prompt_version, 0), new.model,
-    iif(grain = 'account' AND new.user_id != '', '*', new.user_id),
-    iif(new.session_id IS NULL, '', iif(grain = 'session', new.session_id, '*')),
-    coalesce(new.cache_cause, ''),
-    iif(new.cache_cause IS NULL, '', coalesce(new.detail ->> '$.cache.release', '')),
-    new.prompt_ref, new.started_at, new.started_at,
-    1, new.status = 'failed', new.status = 'cancelled', new.cost_nano IS NULL, new.duration_ms,
-    new.input_tokens + new.cache_read_tokens + new.cache_write_5m_tokens + new.cache_write_1h_tokens
-      + new.output_tokens,
-    new.cache_read_tokens, new.cache_write_5m_tokens, new.cache_write_1h_tokens, new.output_tokens,
-    coalesce(new.cost_nano, 0), coalesce(new.saved_nano, 0), coalesce(new.lost_nano, 0),
-    new.attempts > 0, new.attempts, new.trimmed_tokens > 0, new.trimmed_tokens,
-    new.grounding_ratio IS NOT NULL, coalesce(new.grounding_ratio, 0)
-  FROM (
-    SELECT 'account' AS grain, '' AS subject
-    UNION ALL SELECT 'user', new.user_id WHERE new.user_id != ''
-    UNION ALL SELECT 'session', new.session_id WHERE new.session_id IS NOT NULL
-  )
-  WHERE true
-  ON CONFLICT DO UPDATE SET
-    prompt_ref = excluded.prompt_ref,
-    first_at = min(first_at, excluded.first_at),
-    last_at = max(last_at, excluded.last_at),
-    runs = runs + 1,
-    failed = failed + excluded.failed,
-    cancelled = cancelled + excluded.cancelled,
-    unpriced = unpriced + excluded.unpriced,
-    duration_ms = duration_ms + excluded.duration_ms,
-    tokens = tokens + excluded.tokens,
-    cache_read_tokens = cache_read_tokens + excluded.cache_read_tokens,
-    cache_write_5m_tokens = cache_write_5m_tokens + excluded.cache_write_5m_tokens,
-    cache_write_1h_tokens = cache_write_1h_tokens + excluded.cache_write_1h_tokens,
-    output_tokens = output_tokens + excluded.output_tokens,
-    cost_nano = cost_nano + excluded.cost_nano,
-    saved_nano = saved_nano + excluded.saved_nano,
-    lost_nano = lost_nano + excluded.lost_nano,
-    attempted_runs = attempted_runs + excluded.attempted_runs,
-    attempts = attempts + excluded.attempts,
-    trimmed_runs = trimmed_runs + excluded.trimmed_runs,
-    trimmed_tokens = trimmed_tokens + excluded.trimmed_tokens,
-    grounded_runs = grounded_runs + excluded.grounded_runs,
-    grounding_sum = grounding_sum + excluded.grounding_sum;
-
-  INSERT INTO key_spend
-  SELECT new.key_id, strftime('%Y-%m', new.started_at / 1000, 'unixepoch'),
-    new.cost_nano + round(coalesce(new.detail ->> 'unreportedCostUsd', 0) * 1e9)
-  WHERE new.cost_nano > 0
-  ON CONFLICT DO UPDATE SET cost_nano = cost_nano + excluded.cost_nano;
-
-  INSERT INTO prompt_callers
-  SELECT new.account_id, new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables',
-    new.detail -> 'outputFields', coalesce(new.detail ->> 'laterTurn', ''), new.started_at
-  WHERE new.prompt_id IS NOT NULL AND new.status = 'succeeded' AND new.detail ->> 'pinned' IS NOT 1
-  ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
-
-  INSERT INTO alarm_watch VALUES (new.account_id, new.agent_id, coalesce(new.prompt_id, ''), new.started_at)
-  ON CONFLICT DO NOTHING;
-END;
-
 CREATE TABLE reuse (
   account_id TEXT NOT NULL,
   agent_id TEXT NOT NULL,
@@ -563,6 +499,70 @@ CREATE TABLE deleted_sessions (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX deleted_sessions_by_age ON deleted_sessions (deleted_at);
+
+CREATE TRIGGER runs_add_usage AFTER INSERT ON runs BEGIN
+  -- A run that is written twice is inserted once, so no total counts it twice.
+  INSERT INTO usage_daily (
+    account_id, grain, subject, day, agent_id, agent_version, prompt_id, prompt_version, model, user_id, session_id,
+    cache_cause, cache_release, prompt_ref, first_at, last_at, runs, failed, cancelled, unpriced, duration_ms,
+    tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens, output_tokens,
+    cost_nano, saved_nano, lost_nano, attempted_runs, attempts, trimmed_runs, trimmed_tokens, grounded_runs, grounding_sum
+  )
+  SELECT
+    new.account_id, grain, subject, date(new.started_at / 1000, 'unixepoch'),
+    new.agent_id, new.agent_version, coalesce(new.prompt_id, ''), coalesce(new.prompt_version, 0), new.model,
+    iif(grain = 'account' AND new.user_id != '', '*', new.user_id),
+    iif(new.session_id IS NULL, '', iif(grain = 'session', new.session_id, '*')),
+    coalesce(new.cache_cause, ''),
+    iif(new.cache_cause IS NULL, '', coalesce(new.detail ->> '$.cache.release', '')),
+    new.prompt_ref, new.started_at, new.started_at,
+    1, new.status = 'failed', new.status = 'cancelled', new.cost_nano IS NULL, new.duration_ms,
+    new.input_tokens + new.cache_read_tokens + new.cache_write_5m_tokens + new.cache_write_1h_tokens
+      + new.output_tokens,
+    new.cache_read_tokens, new.cache_write_5m_tokens, new.cache_write_1h_tokens, new.output_tokens,
+    coalesce(new.cost_nano, 0), coalesce(new.saved_nano, 0), coalesce(new.lost_nano, 0),
+    new.attempts > 0, new.attempts, new.trimmed_tokens > 0, new.trimmed_tokens,
+    new.grounding_ratio IS NOT NULL, coalesce(new.grounding_ratio, 0)
+  FROM (
+    SELECT 'account' AS grain, '' AS subject
+    UNION ALL SELECT 'user', new.user_id WHERE new.user_id != ''
+    UNION ALL SELECT 'session', new.session_id WHERE new.session_id IS NOT NULL
+  )
+  WHERE true
+  ON CONFLICT DO UPDATE SET
+    prompt_ref = excluded.prompt_ref, first_at = min(first_at, excluded.first_at), last_at = max(last_at, excluded.last_at),
+    runs = runs + 1, failed = failed + excluded.failed, cancelled = cancelled + excluded.cancelled,
+    unpriced = unpriced + excluded.unpriced, duration_ms = duration_ms + excluded.duration_ms,
+    tokens = tokens + excluded.tokens, output_tokens = output_tokens + excluded.output_tokens,
+    cache_read_tokens = cache_read_tokens + excluded.cache_read_tokens,
+    cache_write_5m_tokens = cache_write_5m_tokens + excluded.cache_write_5m_tokens,
+    cache_write_1h_tokens = cache_write_1h_tokens + excluded.cache_write_1h_tokens,
+    cost_nano = cost_nano + excluded.cost_nano,
+    saved_nano = saved_nano + excluded.saved_nano, lost_nano = lost_nano + excluded.lost_nano,
+    attempted_runs = attempted_runs + excluded.attempted_runs, attempts = attempts + excluded.attempts,
+    trimmed_runs = trimmed_runs + excluded.trimmed_runs, trimmed_tokens = trimmed_tokens + excluded.trimmed_tokens,
+    grounded_runs = grounded_runs + excluded.grounded_runs, grounding_sum = grounding_sum + excluded.grounding_sum;
+END;
+
+CREATE TRIGGER runs_add_spend AFTER INSERT ON runs WHEN new.cost_nano > 0 BEGIN
+  INSERT INTO key_spend (key_id, month, cost_nano)
+  VALUES (new.key_id, strftime('%Y-%m', new.started_at / 1000, 'unixepoch'),
+    new.cost_nano + round(coalesce(new.detail ->> 'unreportedCostUsd', 0) * 1e9))
+  ON CONFLICT DO UPDATE SET cost_nano = cost_nano + excluded.cost_nano;
+END;
+
+CREATE TRIGGER runs_note_caller AFTER INSERT ON runs
+WHEN new.prompt_id IS NOT NULL AND new.status = 'succeeded' AND new.detail ->> 'pinned' IS NOT 1 BEGIN
+  INSERT INTO prompt_callers (account_id, prompt_id, label, variables, output_fields, later_turn, last_at)
+  VALUES (new.account_id, new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables',
+    new.detail -> 'outputFields', coalesce(new.detail ->> 'laterTurn', ''), new.started_at)
+  ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
+END;
+
+CREATE TRIGGER runs_watch_for_alarms AFTER INSERT ON runs BEGIN
+  INSERT INTO alarm_watch (account_id, agent_id, prompt_id, checked_at)
+  VALUES (new.account_id, new.agent_id, coalesce(new.prompt_id, ''), new.started_at) ON CONFLICT DO NOTHING;
+END;
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);
 

@@ -1,51 +1,18 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import type { Row, RunColumns } from "./row.ts";
+import { type PendingRow, RUN_COLUMNS } from "./row.ts";
 
 /** UTF-16 units. Each is at most three bytes, and D1 takes a value of 2,000,000. */
 const BATCH_LENGTH = 600_000;
 
-/** All but `text`, which lists leave out. */
-export const RUN_COLUMNS = [
-  "id",
-  "account_id",
-  "key_id",
-  "agent_id",
-  "agent_version",
-  "prompt_id",
-  "prompt_version",
-  "prompt_ref",
-  "label",
-  "session_id",
-  "user_id",
-  "model",
-  "status",
-  "cache_outcome",
-  "cache_cause",
-  "started_at",
-  "duration_ms",
-  "input_tokens",
-  "cache_read_tokens",
-  "cache_write_5m_tokens",
-  "cache_write_1h_tokens",
-  "output_tokens",
-  "cost_nano",
-  "saved_nano",
-  "lost_nano",
-  "attempts",
-  "trimmed_tokens",
-  "grounding_ratio",
-  "detail",
-] as const satisfies (keyof RunColumns)[];
-
 // Each row is parsed once, into JSONB: picking 30 columns out of its text takes over twice the time.
 // ON CONFLICT and not OR IGNORE, which would also drop a row that breaks a constraint, and say nothing.
 const INSERT = `WITH batch AS MATERIALIZED (SELECT jsonb(value) AS run FROM json_each(?))
-  INSERT INTO runs (${RUN_COLUMNS.join(", ")}, text)
-  SELECT ${RUN_COLUMNS.map((column) => `run ->> '$.${column}'`).join(", ")}, run ->> '$.text'
+  INSERT INTO runs (${RUN_COLUMNS.join(", ")})
+  SELECT ${RUN_COLUMNS.map((column) => `run ->> '$.${column}'`).join(", ")}
   FROM batch WHERE true ON CONFLICT (id) DO NOTHING`;
 
 /** One query. Rows that are already there are left alone, so it is always safe to repeat. */
-export async function insertRows(db: D1Database, rows: Row[]): Promise<void> {
+export async function insertRows(db: D1Database, rows: PendingRow[]): Promise<void> {
   await db
     .prepare(INSERT)
     .bind(`[${rows.map((row) => row.json).join(",")}]`)

@@ -1,7 +1,7 @@
 import type { KVNamespace } from "@cloudflare/workers-types";
 import { randomBase62 } from "../../core/lib/ids.ts";
 import { logError } from "../../log.ts";
-import type { Row } from "./row.ts";
+import type { PendingRow } from "./row.ts";
 
 /** Batches that D1 did not take when they were made. */
 export const PARKED = "ledger/parked/";
@@ -31,7 +31,7 @@ export interface ParkedBatch extends Summary {
 }
 
 /** Under a key that is never written again, and that sorts by the time of its oldest run. */
-export async function park(kv: KVNamespace, rows: Row[], { refused = false } = {}): Promise<void> {
+export async function park(kv: KVNamespace, rows: PendingRow[], { refused = false } = {}): Promise<void> {
   const metadata: Summary = {
     length: rows.reduce((sum, row) => sum + row.json.length + 1, 0),
     startedAt: rows.reduce((oldest, row) => Math.min(oldest, row.startedAt), Number.POSITIVE_INFINITY),
@@ -69,14 +69,14 @@ export async function listParked(kv: KVNamespace, prefix: string): Promise<Parke
 }
 
 export interface Unparked {
-  rows: Row[];
+  rows: PendingRow[];
   /** Call once the rows are safe elsewhere. */
   forget(): Promise<unknown>;
 }
 
 /** A batch that is listed but cannot yet be read from this location is left for the next sweep. */
 export async function readParked(kv: KVNamespace, batches: ParkedBatch[]): Promise<Unparked> {
-  const values = await Promise.all(batches.map(({ key }) => kv.get<Row[]>(key, "json")));
+  const values = await Promise.all(batches.map(({ key }) => kv.get<PendingRow[]>(key, "json")));
   return {
     rows: values.flatMap((rows) => rows ?? []),
     forget: () => Promise.all(batches.map(({ key }, index) => values[index] && kv.delete(key))),

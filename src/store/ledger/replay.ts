@@ -2,13 +2,13 @@ import { logError } from "../../log.ts";
 import type { LedgerStores } from "./entry.ts";
 import { firstBatch, insertRows } from "./insert.ts";
 import { listParked, type ParkedBatch, park, REFUSED, readParked } from "./parking.ts";
-import type { Row } from "./row.ts";
+import type { PendingRow } from "./row.ts";
 
 interface Replay extends LedgerStores {
   queriesLeft: number;
 }
 
-async function tryInsert(replay: Replay, rows: Row[]): Promise<boolean> {
+async function tryInsert(replay: Replay, rows: PendingRow[]): Promise<boolean> {
   replay.queriesLeft--;
   try {
     await insertRows(replay.DB, rows);
@@ -20,11 +20,11 @@ async function tryInsert(replay: Replay, rows: Row[]): Promise<boolean> {
 }
 
 /** Halves refused rows until those at fault stand alone. What the queries do not reach is parked again. */
-async function sift(replay: Replay, rows: Row[]): Promise<void> {
+async function sift(replay: Replay, rows: PendingRow[]): Promise<void> {
   if (rows.length === 0) return;
   if (rows.length === 1 || replay.queriesLeft < 2) return park(replay.KV, rows, { refused: true });
   const middle = Math.ceil(rows.length / 2);
-  const refused: Row[][] = [];
+  const refused: PendingRow[][] = [];
   for (const half of [rows.slice(0, middle), rows.slice(middle)]) {
     if (!(await tryInsert(replay, half))) refused.push(half);
   }

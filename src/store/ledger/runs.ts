@@ -5,14 +5,15 @@ import { canonicalJson } from "../../core/lib/json.ts";
 import { toUsd } from "../../core/models/cost.ts";
 import { conditions } from "../conditions.ts";
 import { decodeCursor, encodeCursor, MAX_PAGE_BYTES, toTimestamp } from "../page.ts";
-import { firstBatch, RUN_COLUMNS } from "./insert.ts";
-import type { RunColumns, RunDetail } from "./row.ts";
+import { firstBatch } from "./insert.ts";
+import { RUN_COLUMNS, type RunDetail, type RunRow } from "./row.ts";
 import { latestStart, Position, planScan } from "./run-scan.ts";
 
 /** Runs that one page may look through for those that pass its filters. */
 export const SCANNED_RUNS = 5_000;
 
-type RunRow = Omit<RunColumns, "text">;
+/** A list leaves out the kept text, which can be large. */
+const LISTED_COLUMNS = RUN_COLUMNS.filter((column) => column !== "text").map((column) => `runs.${column}`);
 
 interface Found {
   seq: number;
@@ -20,7 +21,7 @@ interface Found {
   bytes: number;
 }
 
-function toRun(row: RunRow): Run {
+function toRun(row: Omit<RunRow, "text">): Run {
   const detail: RunDetail = JSON.parse(row.detail);
   return {
     id: row.id,
@@ -64,18 +65,18 @@ export async function findRun(
   const row = await db
     .prepare(`SELECT * FROM runs WHERE ${where.sql}`)
     .bind(...where.values)
-    .first<RunColumns>();
+    .first<RunRow>();
   return row ? { ...toRun(row), text: row.text && JSON.parse(row.text) } : undefined;
 }
 
 async function readRuns(db: D1Database, found: Found[]): Promise<Run[]> {
   const { results } = await db
     .prepare(
-      `SELECT ${RUN_COLUMNS.map((column) => `runs.${column}`).join(", ")}
+      `SELECT ${LISTED_COLUMNS.join(", ")}
        FROM json_each(?) AS found CROSS JOIN runs ON seq = found.value ORDER BY found.key`,
     )
     .bind(JSON.stringify(found.map((run) => run.seq)))
-    .all<RunRow>();
+    .all<Omit<RunRow, "text">>();
   return results.map(toRun);
 }
 

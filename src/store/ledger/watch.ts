@@ -46,7 +46,7 @@ const RESOLVE = `UPDATE alarms SET resolved_at = ?2, resolution = change.value -
   FROM json_each(?1) AS change WHERE alarms.id = change.value ->> 'id' AND resolved_at IS NULL`;
 
 const LISTED = `(account_id, agent_id, prompt_id) IN
-  (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?1))`;
+  (SELECT value ->> 'accountId', value ->> 'agentId', value ->> 'promptId' FROM json_each(?1))`;
 
 /** Raises and resolves alarms for the prompts that have waited longest, in two queries. */
 export async function checkAlarms(db: D1Database, now: number): Promise<void> {
@@ -60,7 +60,7 @@ export async function checkAlarms(db: D1Database, now: number): Promise<void> {
     const open: OpenAlarm[] = JSON.parse(json.open);
     const { raise, resolve } = judgeAlarms(days, open, dayOf(firstAt));
     return {
-      key: [accountId, agentId, promptId],
+      key: { accountId, agentId, promptId },
       raise: raise.map((alarm) => ({ ...alarm, id: newId("alarm"), accountId, agentId, promptId })),
       resolve,
       isQuiet: open.length + raise.length === 0 && days.every((day) => now - day.lastAt > QUIET_MS),

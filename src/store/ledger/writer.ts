@@ -4,7 +4,7 @@ import { sleep } from "../sleep.ts";
 import type { LedgerEntry, LedgerStores } from "./entry.ts";
 import { firstBatch, insertRows } from "./insert.ts";
 import { flagParked, park } from "./parking.ts";
-import { type Row, toRow } from "./row.ts";
+import { type PendingRow, toRow } from "./row.ts";
 
 /** An isolate that has just written gathers rows for this long before it writes again. */
 const WINDOW_MS = 200;
@@ -19,7 +19,7 @@ const MAX_STRANDED_ROWS = 1_000;
 
 interface Waiting {
   entry: LedgerEntry;
-  row: Row;
+  row: PendingRow;
   /** Until then another request is writing it, or both stores have just failed. */
   heldUntil: number;
   failed: boolean;
