@@ -5,10 +5,11 @@ import { DAY_MS } from "../core/lib/days.ts";
 import type { LedgerEntry } from "./ledger/entry.ts";
 import { formatSummary, parseSummary } from "./reuse-format.ts";
 
+/** The `prompt_id` of the row that summarizes all of an agent's calls. */
 const AGENT_ROW = "";
-/** A row that has learned nothing new is written no more often than this. */
+/** A summary whose only change is newer times and counts is written no more often than this. */
 const QUIET_MS = 10_000;
-/** Each lost race costs another read and write. Past this, a lesson is not worth them. */
+/** A write that loses to another isolate's is tried again. After this many tries the update is dropped. */
 const MAX_TRIES = 3;
 const KEEP_MS = 30 * DAY_MS;
 
@@ -17,7 +18,7 @@ export interface ReuseRow {
   summary: string;
 }
 
-/** From the rows of one agent: its own, and that of the call's prompt if it has one. */
+/** What the cache planner has learned for a call: the agent's summary, and its prompt's if it has a prompt. */
 export function readReuse(rows: ReuseRow[], promptId: string | null): Reuse {
   const summaryOf = (id: string): Summary => parseSummary(rows.find((row) => row.prompt_id === id)?.summary);
   const shared = summaryOf(AGENT_ROW);
@@ -47,7 +48,7 @@ const UPSERT = `
   RETURNING json_array(account_id, agent_id, prompt_id) AS key`;
 
 /** Keeps one statement's summaries well under D1's limit of 2 MB for a value. */
-const ROWS_A_STATEMENT = 50;
+const ROWS_PER_STATEMENT = 50;
 
 interface StoredRow {
   key: string;
@@ -68,14 +69,14 @@ export async function learnFromRuns(db: D1Database, entries: LedgerEntry[], now:
   const unsaved = new Set(keys);
   for (let tries = 0; tries < MAX_TRIES && unsaved.size > 0; tries++) {
     const { results } = await db.prepare(SELECT).bind(JSON.stringify(keys)).all<StoredRow>();
-    const writes = revise(results, runs, now).filter(([key]) => unsaved.has(key));
+    const writes = changedSummaries(results, runs, now).filter(([key]) => unsaved.has(key));
     const saved = await save(db, writes, now);
     unsaved.clear();
     for (const [key] of writes) if (!saved.has(key)) unsaved.add(key);
   }
 }
 
-function revise(rows: StoredRow[], runs: LedgerEntry[], now: number): Write[] {
+function changedSummaries(rows: StoredRow[], runs: LedgerEntry[], now: number): Write[] {
   const stored = new Map(rows.map((row) => [row.key, row]));
   const summaries = new Map<string, Summary>();
   const summaryAt = (key: string): Summary => {
@@ -83,7 +84,7 @@ function revise(rows: StoredRow[], runs: LedgerEntry[], now: number): Write[] {
     summaries.set(key, summary);
     return summary;
   };
-  const news = new Set(
+  const mustSave = new Set(
     runs.flatMap((run) => {
       const { own, shared } = keysOf(run);
       return learn({ own: summaryAt(own), shared: summaryAt(shared) }, run, run.sessionId !== null);
@@ -92,7 +93,7 @@ function revise(rows: StoredRow[], runs: LedgerEntry[], now: number): Write[] {
 
   return [...summaries].flatMap(([key, summary]): Write[] => {
     const row = stored.get(key);
-    if (!news.has(summary) && (!row || now - row.updated_at < QUIET_MS)) return [];
+    if (!mustSave.has(summary) && (!row || now - row.updated_at < QUIET_MS)) return [];
     const text = formatSummary(summary);
     return text === row?.summary ? [] : [[key, (row?.version ?? 0) + 1, text]];
   });
@@ -101,8 +102,8 @@ function revise(rows: StoredRow[], runs: LedgerEntry[], now: number): Write[] {
 /** Returns the keys of the rows that nobody else had written since they were read. */
 async function save(db: D1Database, writes: Write[], now: number): Promise<Set<string>> {
   if (writes.length === 0) return new Set();
-  const statements = Array.from({ length: Math.ceil(writes.length / ROWS_A_STATEMENT) }, (_, index) => {
-    const chunk = writes.slice(index * ROWS_A_STATEMENT, (index + 1) * ROWS_A_STATEMENT);
+  const statements = Array.from({ length: Math.ceil(writes.length / ROWS_PER_STATEMENT) }, (_, index) => {
+    const chunk = writes.slice(index * ROWS_PER_STATEMENT, (index + 1) * ROWS_PER_STATEMENT);
     return db.prepare(UPSERT).bind(JSON.stringify(chunk), now);
   });
   const results = await db.batch<{ key: string }>(statements);

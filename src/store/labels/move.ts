@@ -22,8 +22,8 @@ export interface LabelAddress {
   ifMatch?: string;
 }
 
-/** A label as it was read, and the guards that hold until someone else changes it. */
-interface Opened {
+/** A label as it was read, with guards that fail the write if someone else has changed it since. */
+interface CurrentLabel {
   prompt: PromptRow;
   label: string;
   from: Label | undefined;
@@ -31,8 +31,8 @@ interface Opened {
 }
 
 export async function moveLabel(tenant: Tenant, address: LabelAddress, body: LabelMove): Promise<MovedLabel> {
-  const opened = await open(tenant, address, body.expectedVersion);
-  const { from } = opened;
+  const current = await readForChange(tenant, address, body.expectedVersion);
+  const { from } = current;
   const version = body.version ?? from?.version;
   if (version === undefined) {
     throw invalidField(
@@ -46,7 +46,7 @@ export async function moveLabel(tenant: Tenant, address: LabelAddress, body: Lab
     throw invalidField("/canary/version", `v${version} is the label's main version. A canary needs another.`);
   }
   const earlier = !from || from.version === version ? (from?.earlier ?? []) : [...from.earlier, from.version];
-  return apply(tenant, opened, "label.move", { version, canary, earlier }, body);
+  return savePosition(tenant, current, "label.move", { version, canary, earlier }, body);
 }
 
 /** Ends a running canary. With none, goes back one position, so that a second rollback goes further back. */
@@ -55,43 +55,43 @@ export async function rollBackLabel(
   address: LabelAddress,
   body: LabelRollback,
 ): Promise<MovedLabel> {
-  const opened = await open(tenant, address, body.expectedVersion);
-  const from = existing(opened);
+  const current = await readForChange(tenant, address, body.expectedVersion);
+  const from = requireLabel(current);
   const earlier = [...from.earlier];
   const version = from.canary ? from.version : earlier.pop();
   if (version === undefined) {
-    const message = `"${opened.prompt.name}@${from.name}" has no position before v${from.version}. Promote the version that you want.`;
+    const message = `"${current.prompt.name}@${from.name}" has no position before v${from.version}. Promote the version that you want.`;
     throw new PreambleError("label_conflict", message);
   }
-  return apply(tenant, opened, "label.rollback", { version, canary: null, earlier }, body);
+  return savePosition(tenant, current, "label.rollback", { version, canary: null, earlier }, body);
 }
 
 export async function removeLabel(tenant: Tenant, address: LabelAddress, query: LabelRemoval): Promise<void> {
-  const opened = await open(tenant, address, query.expectedVersion);
-  const move = { ...opened, from: existing(opened), to: undefined };
+  const current = await readForChange(tenant, address, query.expectedVersion);
+  const move = { ...current, from: requireLabel(current), to: undefined };
   const breaks = await breaksOf(tenant, move);
   if (!query.force) assertSafe(move, breaks);
-  await write(tenant, changeOf("label.remove", opened, undefined, breaks.length > 0), [
-    ...opened.guards,
+  await write(tenant, changeOf("label.remove", current, undefined, breaks.length > 0), [
+    ...current.guards,
     tenant.db
       .prepare("DELETE FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?")
       .bind(tenant.accountId, address.promptId, address.label),
   ]);
 }
 
-async function open(
+async function readForChange(
   tenant: Tenant,
   { promptId, label, ifMatch }: LabelAddress,
   expectedVersion: number | null | undefined,
-): Promise<Opened> {
+): Promise<CurrentLabel> {
   const [prompt, row] = await Promise.all([getPrompt(tenant, promptId), findLabel(tenant, promptId, label)]);
   assertMayChange(prompt, tenant);
   const ref = `"${prompt.name}@${label}"`;
-  const overtaken = new PreambleError(
+  const changedMeanwhile = new PreambleError(
     ifMatch === undefined ? "label_conflict" : "precondition_failed",
     `${ref} was changed by someone else. Read it again, and repeat the move if it is still right.`,
   );
-  if (ifMatch !== undefined && !(row && matchesEtag(ifMatch, row.edits))) throw overtaken;
+  if (ifMatch !== undefined && !(row && matchesEtag(ifMatch, row.edits))) throw changedMeanwhile;
   const version = row?.version ?? null;
   if (expectedVersion !== undefined && expectedVersion !== version) {
     const [actual, expected] = [version, expectedVersion].map((at) => (at ? `at v${at}` : "not set"));
@@ -109,25 +109,25 @@ async function open(
     {
       holds: "(SELECT edits FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?) IS ?",
       values: [...values, label, row?.edits ?? null],
-      otherwise: overtaken,
+      otherwise: changedMeanwhile,
     },
   ];
   return { prompt, label, from: row ? toLabel(row) : undefined, guards };
 }
 
-function existing({ prompt, label, from }: Opened): Label {
+function requireLabel({ prompt, label, from }: CurrentLabel): Label {
   if (from) return from;
   throw notFound(`The label "${label}" of "${prompt.name}"`);
 }
 
-async function apply(
+async function savePosition(
   tenant: Tenant,
-  opened: Opened,
+  current: CurrentLabel,
   action: string,
   { version, canary, earlier }: Pick<Label, "version" | "canary" | "earlier">,
   options: LabelRollback,
 ): Promise<MovedLabel> {
-  const { prompt, label, from, guards } = opened;
+  const { prompt, label, from, guards } = current;
   const ignoreVariables = [...new Set(options.ignoreVariables ?? from?.ignoreVariables)].sort();
   const to = { version, canary, ignoreVariables };
   const previous = from ? positionOf(from) : null;
@@ -135,7 +135,7 @@ async function apply(
     return { ...from, previous, changed: false, breaks: [] };
   }
 
-  const breaks = await breaksOf(tenant, { ...opened, to });
+  const breaks = await breaksOf(tenant, { ...current, to });
   const moved = {
     promptId: prompt.id,
     name: label,
@@ -144,10 +144,10 @@ async function apply(
     updatedAt: toTimestamp(Date.now()),
   };
   if (options.dryRun) return { ...moved, etag: from?.etag ?? "", previous, changed: true, breaks };
-  if (!options.force) assertSafe({ ...opened, to }, breaks);
-  const steps = [...guards, ...(from ? [] : [roomForLabel(tenant, prompt.id)]), putLabel(tenant, moved)];
-  const results = await write<LabelRow>(tenant, changeOf(action, opened, to, breaks.length > 0), steps);
-  const [stored] = results[steps.length - 1]?.results ?? [];
+  if (!options.force) assertSafe({ ...current, to }, breaks);
+  const writes = [...guards, ...(from ? [] : [roomForLabel(tenant, prompt.id)]), putLabel(tenant, moved)];
+  const results = await write<LabelRow>(tenant, changeOf(action, current, to, breaks.length > 0), writes);
+  const [stored] = results[writes.length - 1]?.results ?? [];
   if (!stored) throw notFound(`Prompt ${prompt.id}`);
   return { ...toLabel(stored), previous, changed: true, breaks };
 }
@@ -156,8 +156,8 @@ function positionOf({ version, canary, ignoreVariables }: Position): Position {
   return { version, canary, ignoreVariables };
 }
 
-function changeOf(action: string, opened: Opened, to: Position | undefined, forced: boolean): Change {
-  const { prompt, label, from } = opened;
+function changeOf(action: string, current: CurrentLabel, to: Position | undefined, forced: boolean): Change {
+  const { prompt, label, from } = current;
   const details = { name: prompt.name, label, from: from ? positionOf(from) : null, to: to ?? null, forced };
   return { action, subjectId: prompt.id, details };
 }

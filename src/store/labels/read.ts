@@ -32,7 +32,7 @@ export function toLabel(row: LabelRow): Label {
   };
 }
 
-/** The caller has checked that it may see the prompt. */
+/** Checks no access. Call `getPrompt` as well, which does. */
 export function findLabel(tenant: Tenant, promptId: string, name: string): Promise<LabelRow | null> {
   return tenant.db
     .prepare("SELECT * FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?")

@@ -18,7 +18,7 @@ const MAX_BREAKS = 50;
 const BREAKS_IN_MESSAGE = 5;
 
 export interface Move {
-  /** With its newest version. */
+  /** The prompt, read at its newest version. */
   prompt: PromptRow;
   label: string;
   /** Undefined for a label that is new. */
@@ -27,7 +27,7 @@ export interface Move {
   to: Position | undefined;
 }
 
-/** How a move would fail the calls of the last 30 days. A target version that does not exist is `not_found`. */
+/** How a move would fail the calls of the last 30 days. Throws `not_found` if it names an unknown version. */
 export async function breaksOf(tenant: Tenant, move: Move): Promise<Break[]> {
   const { prompt, label, from, to } = move;
   // Without a production label, a bare name means the newest version.
@@ -37,16 +37,16 @@ export async function breaksOf(tenant: Tenant, move: Move): Promise<Break[]> {
     const row = version === prompt.version ? prompt : await getPrompt(tenant, prompt.id, version);
     return contractOf(await compilePrompt(sourceOf(row)), ignoreVariables);
   };
-  const [calls, targets] = await Promise.all([
-    callsThrough(tenant, prompt.id, label),
+  const [calls, candidates] = await Promise.all([
+    callsByLabel(tenant, prompt.id, label),
     Promise.all(versionsToCheck(move, after).map((version) => contract(version, after))),
   ]);
   if (calls.length === 0) return [];
 
   const current = await contract(before.version, before);
   const faults = [
-    ...(to ? [] : [removal(move, calls)]),
-    ...targets.flatMap((target) => incompatibilities(calls, current, target)),
+    ...(to ? [] : [removalBreak(move, calls)]),
+    ...candidates.flatMap((candidate) => incompatibilities(calls, current, candidate)),
   ];
   return faults.slice(0, MAX_BREAKS).map(({ lastAt, ...fault }) => ({
     ...fault,
@@ -54,7 +54,7 @@ export async function breaksOf(tenant: Tenant, move: Move): Promise<Break[]> {
   }));
 }
 
-/** A version that gets no more of the traffic than it has, on the same terms, can break no one new. */
+/** Only a version that gains traffic, or stops ignoring a variable, can break a caller that works today. */
 function versionsToCheck({ label, from, to }: Move, after: Position): number[] {
   if (!to) return label === PRODUCTION ? [after.version] : [];
   const isStricter = from?.ignoreVariables.some((name) => !to.ignoreVariables.includes(name));
@@ -66,16 +66,14 @@ function versionsToCheck({ label, from, to }: Move, after: Position): number[] {
   ];
 }
 
-/** Calls by bare name are the production label's too, although they were made before it was set. */
-async function callsThrough(tenant: Tenant, promptId: string, label: string): Promise<CallShape[]> {
-  const routes = label === PRODUCTION ? [label, null] : [label];
-  const calls = routes.map((route) =>
-    recentCallers(tenant.db, tenant.accountId, promptId, route, Date.now()),
-  );
+/** Calls by bare name count for `production`, even those made before that label was set. */
+async function callsByLabel(tenant: Tenant, promptId: string, label: string): Promise<CallShape[]> {
+  const labels = label === PRODUCTION ? [label, null] : [label];
+  const calls = labels.map((name) => recentCallers(tenant.db, tenant.accountId, promptId, name, Date.now()));
   return (await Promise.all(calls)).flat();
 }
 
-function removal(
+function removalBreak(
   { prompt, label }: Move,
   calls: CallShape[],
 ): Omit<Break, "lastCalledAt"> & { lastAt: number } {

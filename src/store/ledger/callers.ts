@@ -6,8 +6,8 @@ const RECENT_MS = 30 * DAY_MS;
 const MAX_CALLERS = 100;
 
 /**
- * The distinct successful calls of the last 30 days through a label, or by bare name when it is null.
- * One query, for the 100 most recent.
+ * The different ways in which a prompt was called with success through a label in the last 30 days: the 100 most
+ * recent. A null label means calls by bare name, made while the prompt had no production label.
  */
 export async function recentCallers(
   db: D1Database,

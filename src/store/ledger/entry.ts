@@ -9,9 +9,9 @@ export type LedgerEntry = RunRecord & {
   agentId: string;
   agentVersion: number;
   promptId: string | null;
-  /** The label that chose the version, `production` too when a bare name meant it. */
+  /** The label that chose the version. A call by bare name has `production` here if that label is set. */
   label: string | null;
-  /** No label move can reach this call: it named a version, as in `name@v3`, or its session holds one. */
+  /** True if moving a label cannot affect this call: it named a version, as in `name@v3`, or its session holds one. */
   pinned?: boolean;
   /** On a later chat turn, the prompt that fixed the session's prefix. The planner learns under that one. */
   prefixFrom?: { promptId: string | null; promptRef: string | null };

@@ -1,7 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { type PendingRow, RUN_COLUMNS } from "./row.ts";
 
-/** UTF-16 units. Each is at most three bytes, and D1 takes a value of 2,000,000. */
+/** In UTF-16 units, of at most three bytes each, so that a batch stays under D1's limit of 2 MB for a value. */
 const BATCH_LENGTH = 600_000;
 
 // Each row is parsed once, into JSONB: picking 30 columns out of its text takes over twice the time.
@@ -19,7 +19,7 @@ export async function insertRows(db: D1Database, rows: PendingRow[]): Promise<vo
     .run();
 }
 
-/** The longest run of leading items that fits the limit, and never none of them. */
+/** As many items from the start as fit the limit. The first is always taken, even if it is too long alone. */
 export function firstBatch<T>(items: Iterable<T>, lengthOf: (item: T) => number, limit = BATCH_LENGTH): T[] {
   const batch: T[] = [];
   let length = 0;

@@ -3,36 +3,36 @@ import { randomBase62 } from "../../core/lib/ids.ts";
 import { logError } from "../../log.ts";
 import type { PendingRow } from "./row.ts";
 
-/** Batches that D1 did not take when they were made. */
+/** When D1 does not take a batch of rows, it is parked in KV under this prefix, and a sweep writes it later. */
 export const PARKED = "ledger/parked/";
-/** Single rows that D1 turned down while it was up. They wait here, out of the way of the rest. */
+/** Single rows that D1 refused although it was up. They are kept apart, so that they hold up no others. */
 export const REFUSED = "ledger/refused/";
 
-/** Set for a while after a batch is parked, so that a sweep can tell with a read that there is something to list. */
+/** Set for 20 minutes after a batch is parked, so that a sweep learns from one read whether to list the keys. */
 const FLAG = "ledger/flag";
-/** The free plan allows 1,000 lists a day, and there are 1,440 sweeps. Without the flag, one in ten lists. */
+/** With no flag set, only every tenth sweep lists: there are 1,440 a day, and the free plan allows 1,000 lists. */
 const LIST_MINUTES = 10;
 
-/** Each costs a read and a delete, of the 1,000 KV operations that one invocation may make. */
-const KEYS_A_SWEEP = 200;
+/** Each key costs a read and a delete, of the 1,000 KV operations that one invocation may make. */
+const KEYS_PER_SWEEP = 200;
 const LIST_PAGES = 10;
 
-interface Summary {
-  /** Of the rows' JSON. */
+interface BatchMetadata {
+  /** The length of the rows' JSON. */
   length: number;
-  /** Of the oldest run. */
+  /** When the oldest run started. */
   startedAt: number;
-  /** D1 turned these rows down while it was up, so one of them is at fault. */
+  /** D1 refused these rows although it was up, so at least one of them is invalid. */
   refused: boolean;
 }
 
-export interface ParkedBatch extends Summary {
+export interface ParkedBatch extends BatchMetadata {
   key: string;
 }
 
-/** Under a key that is never written again, and that sorts by the time of its oldest run. */
+/** Saves rows in KV under a new key. Keys sort by their oldest run, so a list gives the oldest batch first. */
 export async function park(kv: KVNamespace, rows: PendingRow[], { refused = false } = {}): Promise<void> {
-  const metadata: Summary = {
+  const metadata: BatchMetadata = {
     length: rows.reduce((sum, row) => sum + row.json.length + 1, 0),
     startedAt: rows.reduce((oldest, row) => Math.min(oldest, row.startedAt), Number.POSITIVE_INFINITY),
     refused,
@@ -59,26 +59,26 @@ export async function listParked(kv: KVNamespace, prefix: string): Promise<Parke
   const batches: ParkedBatch[] = [];
   let cursor: string | undefined;
   // Keys that were just deleted still take up room, so a page can be short or empty before the end.
-  for (let pages = 0; pages < LIST_PAGES && batches.length < KEYS_A_SWEEP; pages++) {
-    const page = await kv.list<Summary>({ prefix, cursor });
+  for (let pages = 0; pages < LIST_PAGES && batches.length < KEYS_PER_SWEEP; pages++) {
+    const page = await kv.list<BatchMetadata>({ prefix, cursor });
     batches.push(...page.keys.flatMap(({ name, metadata }) => (metadata ? { key: name, ...metadata } : [])));
     if (page.list_complete) break;
     cursor = page.cursor;
   }
-  return batches.slice(0, KEYS_A_SWEEP);
+  return batches.slice(0, KEYS_PER_SWEEP);
 }
 
-export interface Unparked {
+export interface ParkedRows {
   rows: PendingRow[];
   /** Call once the rows are safe elsewhere. */
-  forget(): Promise<unknown>;
+  deleteFromKv(): Promise<unknown>;
 }
 
 /** A batch that is listed but cannot yet be read from this location is left for the next sweep. */
-export async function readParked(kv: KVNamespace, batches: ParkedBatch[]): Promise<Unparked> {
+export async function readParked(kv: KVNamespace, batches: ParkedBatch[]): Promise<ParkedRows> {
   const values = await Promise.all(batches.map(({ key }) => kv.get<PendingRow[]>(key, "json")));
   return {
     rows: values.flatMap((rows) => rows ?? []),
-    forget: () => Promise.all(batches.map(({ key }, index) => values[index] && kv.delete(key))),
+    deleteFromKv: () => Promise.all(batches.map(({ key }, index) => values[index] && kv.delete(key))),
   };
 }

@@ -11,8 +11,8 @@ export interface Ranking {
 }
 
 /**
- * Candidates for the users or sessions with the most tokens. There can be as many of these as runs,
- * so past a limit only the heaviest rows of each slice (a day of one prompt on one agent) are read.
+ * The ids of the users or sessions that used the most tokens. If that takes more than `RANKED_ROWS` rows, only the
+ * largest rows of each slice (one day of one prompt on one agent) are read, and the ranking is not `exact`.
  */
 export async function heaviest(
   db: D1Database,
@@ -38,7 +38,7 @@ export async function heaviest(
   if (!size?.rows) return { subjects: [], exact: true };
 
   const exact = size.rows <= RANKED_ROWS;
-  const rowsASlice = exact ? RANKED_ROWS : Math.max(limit, Math.floor(RANKED_ROWS / size.slices));
+  const rowsPerSlice = exact ? RANKED_ROWS : Math.max(limit, Math.floor(RANKED_ROWS / size.slices));
   const rest = conditions({ "prompt_version = ?": filter.promptVersion, "session_id = ?": filter.sessionId });
   const { results } = await db
     .prepare(
@@ -47,7 +47,7 @@ export async function heaviest(
          AND ${rest.sql}
        GROUP BY subject ORDER BY sum(tokens) DESC, subject LIMIT ?`,
     )
-    .bind(...rows.values, ...owner.values, rowsASlice, ...rest.values, exact ? limit : 2 * limit)
+    .bind(...rows.values, ...owner.values, rowsPerSlice, ...rest.values, exact ? limit : 2 * limit)
     .all<{ subject: string }>();
   return { subjects: results.map((row) => row.subject), exact };
 }

@@ -19,8 +19,8 @@ async function tryInsert(replay: Replay, rows: PendingRow[]): Promise<boolean> {
   }
 }
 
-/** Halves refused rows until those at fault stand alone. What the queries do not reach is parked again. */
-async function sift(replay: Replay, rows: PendingRow[]): Promise<void> {
+/** Bisects a refused batch and writes the good halves. Invalid rows, and any left untried, are parked again. */
+async function isolateInvalidRows(replay: Replay, rows: PendingRow[]): Promise<void> {
   if (rows.length === 0) return;
   if (rows.length === 1 || replay.queriesLeft < 2) return park(replay.KV, rows, { refused: true });
   const middle = Math.ceil(rows.length / 2);
@@ -28,20 +28,20 @@ async function sift(replay: Replay, rows: PendingRow[]): Promise<void> {
   for (const half of [rows.slice(0, middle), rows.slice(middle)]) {
     if (!(await tryInsert(replay, half))) refused.push(half);
   }
-  for (const half of refused) await sift(replay, half);
+  for (const half of refused) await isolateInvalidRows(replay, half);
 }
 
-/** From a random place, so that rows which never go in cannot hide those that now would. */
+/** Starts at a random row, so that rows which always fail cannot use up every sweep's queries. */
 async function retryRefused(replay: Replay): Promise<void> {
   const listed = await listParked(replay.KV, REFUSED);
   const start = Math.floor(Math.random() * listed.length);
   for (const batch of [...listed.slice(start), ...listed.slice(0, start)].slice(0, replay.queriesLeft)) {
-    const { rows, forget } = await readParked(replay.KV, [batch]);
-    if (await tryInsert(replay, rows)) await forget();
+    const { rows, deleteFromKv } = await readParked(replay.KV, [batch]);
+    if (await tryInsert(replay, rows)) await deleteFromKv();
   }
 }
 
-/** Writes parked rows to D1, many batches to a query. Rows at fault get only the queries that are left. */
+/** Writes parked rows to D1, many batches in one query. Batches refused before get the queries that are left. */
 export async function replayParked(
   stores: LedgerStores,
   parked: ParkedBatch[],
@@ -51,19 +51,20 @@ export async function replayParked(
   const fresh = parked.filter((batch) => !batch.refused);
   while (fresh.length > 0 && replay.queriesLeft >= 2) {
     const batches = fresh.splice(0, firstBatch(fresh, (batch) => batch.length).length);
-    const { rows, forget } = await readParked(replay.KV, batches);
+    const { rows, deleteFromKv } = await readParked(replay.KV, batches);
     if (rows.length > 0 && !(await tryInsert(replay, rows))) {
-      // If D1 refuses to insert even nothing, it is down and the rows are not to blame.
+      // If an empty insert fails too, D1 is down and the rows may be valid, so they stay as they are.
       if (!(await tryInsert(replay, []))) return;
-      await (fresh.length > 0 ? park(replay.KV, rows, { refused: true }) : sift(replay, rows));
+      if (fresh.length > 0) await park(replay.KV, rows, { refused: true });
+      else await isolateInvalidRows(replay, rows);
     }
-    await forget();
+    await deleteFromKv();
   }
   for (const batch of parked.filter((batch) => batch.refused)) {
     if (replay.queriesLeft < 3 || !(await tryInsert(replay, []))) return;
-    const { rows, forget } = await readParked(replay.KV, [batch]);
-    await sift(replay, rows);
-    await forget();
+    const { rows, deleteFromKv } = await readParked(replay.KV, [batch]);
+    await isolateInvalidRows(replay, rows);
+    await deleteFromKv();
   }
   await retryRefused(replay);
 }

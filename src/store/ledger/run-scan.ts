@@ -6,11 +6,11 @@ import { type Conditions, conditions } from "../conditions.ts";
 
 const END_OF_TIME = Date.UTC(9999, 11, 31);
 
-/** A place in the list, as a start time and a `seq`. The list runs from the greatest to the least. */
+/** A place in the list, as a start time and a `seq`. The list is in descending order of both. */
 export const Position = z.tuple([z.int().min(0).max(END_OF_TIME), z.int()]);
 export type Position = z.infer<typeof Position>;
 
-/** The index that narrows most, with the clause that lets SQLite use it. */
+/** The most selective index for these filters, with the conditions that SQLite needs in order to use it. */
 function chooseIndex(accountId: string, filters: RunFilters): [index: string, Record<string, string>] {
   const { sessionId, userId, status, promptId, agentId } = filters;
   const account = { "account_id = ?": accountId };
@@ -24,7 +24,7 @@ function chooseIndex(accountId: string, filters: RunFilters): [index: string, Re
   return ["runs_by_time", account];
 }
 
-/** `scan` walks one index backwards from a position; `matches` is then asked of each run that it meets. */
+/** `scan` reads one index from a position towards older runs. `matches` filters the runs that it reads. */
 export function planScan(
   accountId: string,
   filters: RunFilters,

@@ -15,7 +15,7 @@ export const SCANNED_RUNS = 5_000;
 /** A list leaves out the kept text, which can be large. */
 const LISTED_COLUMNS = RUN_COLUMNS.filter((column) => column !== "text").map((column) => `runs.${column}`);
 
-interface Found {
+interface MatchedRun {
   seq: number;
   started_at: number;
   bytes: number;
@@ -69,7 +69,7 @@ export async function findRun(
   return row ? { ...toRun(row), text: row.text && JSON.parse(row.text) } : undefined;
 }
 
-async function readRuns(db: D1Database, found: Found[]): Promise<Run[]> {
+async function readRuns(db: D1Database, found: MatchedRun[]): Promise<Run[]> {
   const { results } = await db
     .prepare(
       `SELECT ${LISTED_COLUMNS.join(", ")}
@@ -99,7 +99,7 @@ export async function listRuns(
        ORDER BY started_at DESC, seq DESC LIMIT ?`,
     )
     .bind(...scan.values, ...matches.values, limit + 1)
-    .all<Found>();
+    .all<MatchedRun>();
   const page = firstBatch(found.slice(0, limit), (run) => run.bytes, MAX_PAGE_BYTES);
   const endOfScan = db
     .prepare(`SELECT seq, started_at FROM ${scan.sql} LIMIT 1 OFFSET ${SCANNED_RUNS - 1}`)
@@ -107,7 +107,7 @@ export async function listRuns(
 
   const [data, last] = await Promise.all([
     readRuns(db, page),
-    found.length > page.length ? page.at(-1) : endOfScan.first<Omit<Found, "bytes">>(),
+    found.length > page.length ? page.at(-1) : endOfScan.first<Omit<MatchedRun, "bytes">>(),
   ]);
   return { data, nextCursor: last ? encodeCursor(list, [last.started_at, last.seq]) : null };
 }

@@ -3,7 +3,7 @@ import { userFor, visible } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import type { Tenant } from "../write.ts";
 
-interface Scope {
+interface LedgerFilters {
   agentId?: string;
   promptId?: string;
   userId?: string;
@@ -21,10 +21,10 @@ async function promptIdOf(tenant: Tenant, idOrName: string): Promise<string> {
 }
 
 /**
- * A query with its names turned into ids, and confined to the caller's user. An id is not looked up,
- * because runs outlive their agent and prompt.
+ * Turns a prompt's name and the agent `default` into ids, and confines the query to the caller's user if it has one.
+ * An id is not checked, because runs outlive their agent and prompt.
  */
-export async function scoped<Query extends Scope>(tenant: Tenant, query: Query): Promise<Query> {
+export async function scoped<Query extends LedgerFilters>(tenant: Tenant, query: Query): Promise<Query> {
   return {
     ...query,
     userId: userFor(tenant, query.userId),

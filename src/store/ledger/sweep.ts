@@ -8,9 +8,9 @@ import { replayParked } from "./replay.ts";
 import { checkAlarms } from "./watch.ts";
 import { deliverWebhooks } from "./webhooks.ts";
 
-/** The other steps take six. */
+/** Of the sweep's 20 queries. Its other jobs take six. */
 const REPLAY_QUERIES = 14;
-const EXPIRED_A_SWEEP = 20_000;
+const EXPIRED_PER_SWEEP = 20_000;
 
 export interface LedgerSettings {
   /** How long a run's row is kept. Daily totals are kept for good. */
@@ -23,32 +23,32 @@ const EXPIRE_RUNS = `DELETE FROM runs WHERE started_at < ?1 AND seq IN (
   LIMIT iif((SELECT started_at FROM runs ORDER BY seq LIMIT 1) < ?1, ?2, 0))`;
 
 async function expire(db: D1Database, before: number, now: number): Promise<void> {
-  await db.batch([db.prepare(EXPIRE_RUNS).bind(before, EXPIRED_A_SWEEP), expireCallers(db, now)]);
+  await db.batch([db.prepare(EXPIRE_RUNS).bind(before, EXPIRED_PER_SWEEP), expireCallers(db, now)]);
 }
 
-async function tendRuns(stores: LedgerStores, settings: LedgerSettings, now: number): Promise<void> {
-  const lists = await isWorthListing(stores.KV, now);
-  const parked = lists ? await listParked(stores.KV, PARKED) : [];
+async function expireAndReplay(stores: LedgerStores, settings: LedgerSettings, now: number): Promise<void> {
+  const shouldList = await isWorthListing(stores.KV, now);
+  const parked = shouldList ? await listParked(stores.KV, PARKED) : [];
   if (parked.length > 0) await flagParked(stores.KV);
-  // A run that may yet be replayed has to stay, or the replay would count it a second time.
+  // A parked run may be in D1 as well. If that row expired first, the replay would count the run again.
   const before = Math.min(now - settings.runRetentionDays * DAY_MS, parked[0]?.startedAt ?? now);
   await expire(stores.DB, before, now);
-  if (lists) await replayParked(stores, parked, REPLAY_QUERIES);
+  if (shouldList) await replayParked(stores, parked, REPLAY_QUERIES);
 }
 
-/** The ledger's scheduled work, in at most 20 D1 queries. A step that fails does not stop the next. */
+/** The ledger's scheduled work, in at most 20 D1 queries. A job that fails does not stop the next. */
 export async function sweepLedger(
   stores: LedgerStores,
   settings: LedgerSettings,
   now: number,
 ): Promise<void> {
-  const steps = [
-    () => tendRuns(stores, settings, now),
+  const jobs = [
+    () => expireAndReplay(stores, settings, now),
     () => checkAlarms(stores.DB, now),
     () => deliverWebhooks(stores.DB, now),
     () => pruneReuse(stores.DB, now),
   ];
   const errors: unknown[] = [];
-  for (const step of steps) await step().catch((error) => errors.push(error));
+  for (const job of jobs) await job().catch((error) => errors.push(error));
   if (errors.length > 0) throw errors[0];
 }

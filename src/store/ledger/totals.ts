@@ -35,7 +35,7 @@ export function totalsOf(rows: Sums[]): UsageTotals {
   const requestCount = sum("runs");
   const unpricedCount = sum("unpriced");
   const inputTokens = sum("tokens") - sum("output_tokens");
-  // No runs cost nothing, but what unpriced runs cost is unknown.
+  // With no runs the cost is zero. With only runs on unpriced models it is unknown.
   const isUnknown = requestCount > 0 && unpricedCount === requestCount;
   const usd = (column: keyof Sums): number | null => (isUnknown ? null : toUsd(sum(column)));
   return {

@@ -13,12 +13,13 @@ export interface UsageFilter {
   userId?: string;
 }
 
+/** `usage_daily` totals each run at up to three grains. A subject is a user's or a session's id, or "". */
 interface Subjects {
   grain: "account" | "user" | "session";
   subjects: string[];
 }
 
-/** The coarsest grain that can answer. */
+/** The coarsest grain that the filter allows, since it has the fewest rows. */
 function subjectOf({ sessionId, userId }: UsageFilter): Subjects {
   if (sessionId) return { grain: "session", subjects: [sessionId] };
   return userId ? { grain: "user", subjects: [userId] } : { grain: "account", subjects: [""] };

@@ -3,8 +3,8 @@ import { ALARM_WINDOW_DAYS, judgeAlarms, type OpenAlarm, type ReleaseDay } from 
 import { DAY_MS, dayOf } from "../../core/lib/days.ts";
 import { newId } from "../../core/lib/ids.ts";
 
-const WATCHED_A_SWEEP = 100;
-/** Busy prompts stay on the list, so that a run which lands during a check is seen by the next. */
+const WATCHED_PER_SWEEP = 100;
+/** A prompt leaves `alarm_watch` only after this long with no runs, so a run written mid-check is not missed. */
 const QUIET_MS = 10 * 60_000;
 
 interface Watched {
@@ -52,7 +52,7 @@ const LISTED = `(account_id, agent_id, prompt_id) IN
 export async function checkAlarms(db: D1Database, now: number): Promise<void> {
   const firstAt = now - (ALARM_WINDOW_DAYS - 1) * DAY_MS;
   const window = Array.from({ length: ALARM_WINDOW_DAYS }, (_, index) => dayOf(firstAt + index * DAY_MS));
-  const { results } = await db.prepare(READ).bind(JSON.stringify(window), WATCHED_A_SWEEP).all<Watched>();
+  const { results } = await db.prepare(READ).bind(JSON.stringify(window), WATCHED_PER_SWEEP).all<Watched>();
   if (results.length === 0) return;
 
   const checked = results.map(({ accountId, agentId, promptId, ...json }) => {
@@ -73,9 +73,9 @@ export async function checkAlarms(db: D1Database, now: number): Promise<void> {
     db
       .prepare(`DELETE FROM alarm_watch WHERE ${LISTED}`)
       .bind(keysOf(checked.filter((item) => item.isQuiet))),
-    // The time only sets the order of turns, and writing it each minute would use up a free plan's rows.
+    // `checked_at` matters only when prompts must take turns. Writing it every minute would use up a free plan.
     db
       .prepare(`UPDATE alarm_watch SET checked_at = ?2 WHERE ${LISTED}`)
-      .bind(keysOf(checked.length < WATCHED_A_SWEEP ? [] : checked), now),
+      .bind(keysOf(checked.length < WATCHED_PER_SWEEP ? [] : checked), now),
   ]);
 }

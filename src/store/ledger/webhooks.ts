@@ -6,8 +6,8 @@ import { type AlarmRow, toAlarm } from "./alarms.ts";
 const TIMEOUT_MS = 5_000;
 /** The wait after each failed try. After the last of them there is one more try. */
 const RETRY_MINUTES = [1, 5, 30, 120, 480];
-/** A free plan allows 50 subrequests, and any plan six that wait for headers at once. */
-const DELIVERIES_A_SWEEP = 18;
+/** An invocation may make 50 subrequests on the free plan, and have six waiting for headers on any plan. */
+const DELIVERIES_PER_SWEEP = 18;
 const CONNECTIONS = 6;
 
 interface Delivery extends AlarmRow {
@@ -18,7 +18,7 @@ interface Delivery extends AlarmRow {
 
 const DUE = "SELECT rowid FROM alarm_deliveries WHERE due_at <= ?1 ORDER BY due_at LIMIT ?2";
 
-/** The next try is booked before this one is made, so a sweep that dies or overlaps loses nothing. */
+/** Takes the due deliveries and schedules their next try first, so a sweep that dies midway loses none. */
 async function claim(db: D1Database, now: number): Promise<Delivery[]> {
   const [due] = await db.batch<Delivery>([
     db
@@ -27,13 +27,13 @@ async function claim(db: D1Database, now: number): Promise<Delivery[]> {
          CROSS JOIN alarms ON alarms.id = alarm_id CROSS JOIN accounts ON accounts.id = account_id
          WHERE alarm_deliveries.rowid IN (${DUE})`,
       )
-      .bind(now, DELIVERIES_A_SWEEP),
+      .bind(now, DELIVERIES_PER_SWEEP),
     db
       .prepare(
         `UPDATE alarm_deliveries SET tries = tries + 1, due_at = ?1 + 60000 * (?3 ->> tries)
          WHERE rowid IN (${DUE})`,
       )
-      .bind(now, DELIVERIES_A_SWEEP, JSON.stringify(RETRY_MINUTES)),
+      .bind(now, DELIVERIES_PER_SWEEP, JSON.stringify(RETRY_MINUTES)),
   ]);
   return due?.results ?? [];
 }

@@ -6,7 +6,7 @@ import { assertStorable, type Tenant } from "../write.ts";
 import { sourceOf, type VersionRow } from "./read.ts";
 import { resolveInclude } from "./resolve.ts";
 
-interface Composition {
+interface NewVersion {
   name: string;
   version: number;
   definition: PromptDefinition;
@@ -18,7 +18,7 @@ interface Composition {
 /** Pins a definition's includes, and checks all of it. Nothing is stored. */
 export async function composePrompt(
   tenant: Tenant,
-  { name, version, definition, copies, before }: Composition,
+  { name, version, definition, copies, before }: NewVersion,
   limits: PromptLimits,
 ): Promise<Prompt> {
   const known = { ...(before && copiesOf(sourceOf(before))), ...copies };
@@ -28,7 +28,7 @@ export async function composePrompt(
   return compileStorable({ name, version, definition: { ...definition, includes }, included }, limits);
 }
 
-/** Every check that a version passes before it is stored. */
+/** Compiles a version, and runs every check that it must pass before it is stored. */
 export async function compileStorable(source: PromptSource, limits: PromptLimits): Promise<Prompt> {
   const prompt = await compilePrompt(source, limits);
   assertStorable("The prompt", JSON.stringify(prompt.definition), JSON.stringify(prompt.included));

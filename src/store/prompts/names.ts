@@ -2,11 +2,11 @@ import { PreambleError } from "../../core/errors.ts";
 import { parseReference } from "../../core/prompts/reference.ts";
 import type { Guard, Tenant } from "../write.ts";
 
-/** The highest version that a name has had under other prompts than this one. */
+/** A name's floor is the highest version that other prompts had under it. Delete `intro` at v3, and it is 3. */
 const FLOOR = `coalesce((SELECT iif(prompt_id = ?3, name_floor, last_version) FROM former_names
   WHERE account_id = ?1 AND name = ?2), 0)`;
 
-/** What giving a prompt a name takes: the floor that its versions must be above, and the guards to write under. */
+/** The name's floor, which the prompt's versions must be above, and guards that fail if the name is taken. */
 export async function claimName(
   { db, accountId, userId }: Tenant,
   promptId: string,
@@ -46,7 +46,7 @@ export function assertAboveFloor(name: string, version: number, floor: number): 
   throw new PreambleError("prompt_version_conflict", message, { param: "/version", details: { floor } });
 }
 
-/** What a save would be refused for, apart from its text. */
+/** The name's floor and the account's number of prompts, to tell whether a new prompt could be saved. */
 export async function roomFor(
   { db, accountId }: Tenant,
   name: string,

@@ -11,7 +11,7 @@ import { etagOf } from "../edits.ts";
 import { readPage, toTimestamp } from "../page.ts";
 import type { Tenant } from "../write.ts";
 
-/** One version, with as much of its prompt as running it takes. */
+/** One version, with the fields of its prompt that a run needs. */
 export interface VersionRow {
   id: string;
   name: string;
@@ -29,7 +29,7 @@ export interface PromptRow extends VersionRow {
   agent_id: string | null;
   metadata: string;
   name_floor: number;
-  /** A new version must be above this. It passes `name_floor` when the prompt has had the name before. */
+  /** A new version must be above this. It can exceed `name_floor` if the prompt has had this name before. */
   number_floor: number;
   edits: number;
   labels: string;

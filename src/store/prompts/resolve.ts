@@ -7,20 +7,20 @@ import { VERSION_COLUMNS, type VersionRow } from "./read.ts";
 
 /** A version that a reference names. A label with a canary gives two, the main one first. */
 export interface ResolvedRow extends VersionRow {
-  /** The whole reference was the prompt's id or name, even if it holds an `@`. */
+  /** 1 if the whole reference is the prompt's id or name, so that any `@` in it is part of the name. */
   exact: number;
   label: string | null;
   canary_percent: number | null;
   ignore_variables: string | null;
 }
 
-/** The values of ?2 to ?5 in the statements below. ?1 is the caller's own, for finding the account. */
+/** ?2 to ?5 of the SQL below: the whole reference, then its name, version and label. ?1 finds the account. */
 export function referenceValues(ref: string | undefined): unknown[] {
   const { name, version, label } = parseReference(ref ?? "");
   return [ref ?? null, name || null, version ?? null, label ?? null];
 }
 
-/** An id beats a name, and the whole text beats the part before its last `@`. */
+/** Finds the prompt. A match on the whole reference beats one on the part before `@`, and an id beats a name. */
 export function targetSql(account: string): string {
   return `SELECT id, name, user_id, account_id, version, name_floor, ?2 IN (id, name) AS exact FROM prompts
     WHERE account_id = ${account} AND (id IN (?2, ?3) OR name IN (?2, ?3))
@@ -38,7 +38,7 @@ export function resolveSql(account: string): string {
     ORDER BY v.version IS l.canary_version`;
 }
 
-/** The main version among a reference's rows, once the viewer and any fingerprint are checked. */
+/** Returns the main version. Throws if the viewer may not see it, or the reference has another fingerprint. */
 export function checkResolved<Row extends ResolvedRow>(
   ref: string,
   [first]: Row[],
@@ -60,7 +60,7 @@ export function resolvePrompt(tenant: Tenant, ref: string): Promise<ResolvedRow>
   return resolve(tenant, ref, referenceValues(ref));
 }
 
-/** A pinned include must not be captured by another prompt that is named like the pin. */
+/** A pin such as `tone@v1+a1b2c3d4` always means that version, even if a prompt has the whole pin as its name. */
 export function resolveInclude(tenant: Tenant, ref: string): Promise<ResolvedRow> {
   const [whole, ...parts] = referenceValues(ref);
   return resolve(tenant, ref, [isPinned(ref) ? "" : whole, ...parts]);

@@ -6,25 +6,26 @@ import { toTimestamp } from "../page.ts";
 import type { PromptRow } from "../prompts/read.ts";
 import type { Tenant } from "../write.ts";
 
-/** A row number, and the last version that was read there. */
-export type Place = [row: number, version: number];
+/** Where a read stopped: a rowid, and the last version that was read for that row. */
+export type VersionPosition = [row: number, version: number];
 
-export interface Slice<Position> {
+export interface Records<Position> {
   records: CatalogRecord[];
   position: Position;
   hasMore: boolean;
 }
 
-interface Family {
+/** Agents or prompts, joined to their versions. In the SQL, `p` is the parent and `v` is the version. */
+interface VersionedTable {
   parent: "agent" | "prompt";
-  /** The rest is SQL over the parent `p` and the version `v`. Rows are read by the age of one of them. */
-  by: "p" | "v";
+  /** The table whose rowid sets the order, oldest first. */
+  orderBy: "p" | "v";
   from: string;
   columns: string;
   bytes: string;
 }
 
-interface Member {
+interface VersionColumns {
   place: number;
   version: number;
   version_created_at: number;
@@ -33,22 +34,22 @@ interface Member {
   candidates: number;
 }
 
-/** Versions with their parents, up to a count and a size. */
-async function readFamily<Row>(
+/** The next versions with their parents, up to `PART_RECORDS` rows or about `PART_LENGTH` bytes. */
+async function readVersions<Row>(
   { db, accountId }: Tenant,
-  { parent, by, from, columns, bytes }: Family,
-  after: Place,
-  present: (row: Row & Member) => CatalogRecord[],
-): Promise<Slice<Place>> {
+  { parent, orderBy, from, columns, bytes }: VersionedTable,
+  after: VersionPosition,
+  toRecords: (row: Row & VersionColumns) => CatalogRecord[],
+): Promise<Records<VersionPosition>> {
   const ofParent = `account_id = p.account_id AND ${parent}_id = p.id`;
   const { results } = await db
     .prepare(
       `WITH candidates AS MATERIALIZED (
-         SELECT ${by}.rowid AS place, p.rowid AS parent_row, v.rowid AS version_row, v.version AS number, v.version = p.version AS is_last,
+         SELECT ${orderBy}.rowid AS place, p.rowid AS parent_row, v.rowid AS version_row, v.version AS number, v.version = p.version AS is_last,
            v.version = (SELECT min(version) FROM ${parent}_versions WHERE ${ofParent}) AS is_first, ${bytes} AS bytes
          FROM ${from} ON v.account_id = p.account_id AND v.${parent}_id = p.id
-         WHERE ${by}.account_id = ?1 AND ${by}.rowid >= ?2 AND v.version > iif(${by}.rowid = ?2, ?3, 0)
-         ORDER BY ${by}.rowid, v.version LIMIT ${PART_RECORDS + 1}
+         WHERE ${orderBy}.account_id = ?1 AND ${orderBy}.rowid >= ?2 AND v.version > iif(${orderBy}.rowid = ?2, ?3, 0)
+         ORDER BY ${orderBy}.rowid, v.version LIMIT ${PART_RECORDS + 1}
        ), sized AS (SELECT *, sum(bytes) OVER (ORDER BY place, number) - bytes AS before FROM candidates)
        SELECT ${columns}, p.id, p.name, p.user_id, iif(is_first, p.metadata, '{}') AS metadata, p.created_at, p.updated_at,
          v.version, v.created_at AS version_created_at, place, is_first, is_last,
@@ -57,10 +58,10 @@ async function readFamily<Row>(
        WHERE before < ${PART_LENGTH} ORDER BY place, number LIMIT ${PART_RECORDS}`,
     )
     .bind(accountId, ...after)
-    .all<Row & Member>();
+    .all<Row & VersionColumns>();
   const last = results.at(-1);
   return {
-    records: results.flatMap(present),
+    records: results.flatMap(toRecords),
     // A prompt that was read to its end is not opened again, or its labels would be written twice.
     position: last ? [last.place, last.is_last ? Number.MAX_SAFE_INTEGER : last.version] : after,
     hasMore: (last?.candidates ?? 0) > results.length,
@@ -77,15 +78,15 @@ function ownedBy(row: AgentRow | PromptRow) {
 }
 
 /** In the order in which versions were made, so that a later call finds all that are new. */
-export function exportAgents(tenant: Tenant, after: Place): Promise<Slice<Place>> {
-  const family: Family = {
+export function exportAgents(tenant: Tenant, after: VersionPosition): Promise<Records<VersionPosition>> {
+  const table: VersionedTable = {
     parent: "agent",
-    by: "v",
+    orderBy: "v",
     from: "agent_versions v INDEXED BY agent_versions_by_age CROSS JOIN agents p",
     columns: "p.is_default, p.status, v.settings",
     bytes: "octet_length(v.settings) + octet_length(p.metadata)",
   };
-  return readFamily<AgentRow>(tenant, family, after, (row) => {
+  return readVersions<AgentRow>(tenant, table, after, (row) => {
     const { name, status, version } = row;
     const id = row.is_default ? "default" : row.id;
     const first = {
@@ -106,9 +107,9 @@ const hashOf = (version: string): string =>
   `(SELECT hash FROM prompt_versions WHERE account_id = l.account_id AND prompt_id = l.prompt_id AND version = ${version})`;
 
 /** Labels are read with their prompt's newest version, so they name no version that the export lacks. */
-const PROMPTS: Family = {
+const PROMPTS: VersionedTable = {
   parent: "prompt",
-  by: "p",
+  orderBy: "p",
   from: "prompts p INDEXED BY prompts_by_age CROSS JOIN prompt_versions v",
   columns: `p.name_floor, v.hash, v.definition, v.included,
     (SELECT iif(is_default, 'default', id) FROM agents WHERE account_id = p.account_id AND id = p.agent_id) AS agent_id,
@@ -120,8 +121,8 @@ const PROMPTS: Family = {
     + (SELECT total(octet_length(ignore_variables) + octet_length(earlier) + 400) FROM ${LABELS})`,
 };
 
-export function exportPrompts(tenant: Tenant, after: Place): Promise<Slice<Place>> {
-  return readFamily<PromptRow>(tenant, PROMPTS, after, (row) => {
+export function exportPrompts(tenant: Tenant, after: VersionPosition): Promise<Records<VersionPosition>> {
+  return readVersions<PromptRow>(tenant, PROMPTS, after, (row) => {
     const { id, name, version, hash, name_floor: nameFloor, agent_id: agentId } = row;
     const [definition, included] = [JSON.parse(row.definition), JSON.parse(row.included)];
     const first = { version, hash, definition, included, createdAt: toTimestamp(row.version_created_at) };
@@ -138,7 +139,7 @@ export function exportPrompts(tenant: Tenant, after: Place): Promise<Slice<Place
   });
 }
 
-export async function exportFormerNames({ db, accountId }: Tenant, after: string): Promise<Slice<string>> {
+export async function exportFormerNames({ db, accountId }: Tenant, after: string): Promise<Records<string>> {
   const { results } = await db
     .prepare(
       `SELECT 'formerName' AS type, name, last_version AS lastVersion, prompt_id AS promptId, name_floor AS nameFloor

@@ -9,18 +9,18 @@ import { exportAgents, exportFormerNames, exportPrompts } from "./export-catalog
 /** A read takes at most four of an invocation's 50 D1 queries. */
 const MAX_READS = 8;
 
-const Place = z.tuple([z.int(), z.int()]);
+const VersionPosition = z.tuple([z.int(), z.int()]);
 
 /** The section that comes next, and the place in it. Null after the last. */
-const Next = z.union([
-  z.object({ prompts: Place }),
+const NextSection = z.union([
+  z.object({ prompts: VersionPosition }),
   z.object({ formerNames: z.string() }),
   z.object({ sessions: z.string().nullable() }),
   z.null(),
 ]);
-type Next = z.infer<typeof Next>;
+type NextSection = z.infer<typeof NextSection>;
 
-const Progress = z.object({ records: z.int(), agents: Place, next: Next });
+const Progress = z.object({ records: z.int(), agents: VersionPosition, next: NextSection });
 const START: z.infer<typeof Progress> = { records: 0, agents: [0, 0], next: { prompts: [0, 0] } };
 
 /** A few megabytes of JSON Lines. The last line is the export's end marker, or holds the next page's cursor. */
@@ -31,16 +31,16 @@ export async function exportPage(tenant: Tenant, kv: KVNamespace, cursor?: strin
   const rest = agents.hasMore
     ? { lines: [], next: before.next }
     : await readSections(tenant, kv, before.next);
-  // What was just read may refer to an agent, or a version of one, that is newer than the read above.
-  const late = agents.hasMore ? { ...agents, records: [] } : await exportAgents(tenant, agents.position);
+  // Agents are read again, because a prompt or session just read may refer to one that was made meanwhile.
+  const newer = agents.hasMore ? { ...agents, records: [] } : await exportAgents(tenant, agents.position);
 
-  const lines = [...[...agents.records, ...late.records].map(toLine), ...rest.lines];
+  const lines = [...[...agents.records, ...newer.records].map(toLine), ...rest.lines];
   const records = before.records + lines.length;
   const header = { type: "preamble", format: EXPORT_FORMAT, exportedAt: toTimestamp(Date.now()) };
   const trailer =
-    rest.next === null && !late.hasMore
+    rest.next === null && !newer.hasMore
       ? { type: "end", records }
-      : { type: "next", cursor: encodeCursor(list, { records, agents: late.position, next: rest.next }) };
+      : { type: "next", cursor: encodeCursor(list, { records, agents: newer.position, next: rest.next }) };
   return [cursor === undefined ? toLine(header) : "", ...lines, toLine(trailer)].join("");
 }
 
@@ -51,8 +51,8 @@ function toLine(record: object): string {
 async function readSections(
   tenant: Tenant,
   kv: KVNamespace,
-  from: Next,
-): Promise<{ lines: string[]; next: Next }> {
+  from: NextSection,
+): Promise<{ lines: string[]; next: NextSection }> {
   const lines: string[] = [];
   let next = from;
   for (let reads = 0, length = 0; next && reads < MAX_READS && length < PART_LENGTH; reads++) {
@@ -69,8 +69,8 @@ async function readSections(
 async function readSection(
   tenant: Tenant,
   kv: KVNamespace,
-  at: NonNullable<Next>,
-): Promise<[object[], Next]> {
+  at: NonNullable<NextSection>,
+): Promise<[object[], NextSection]> {
   if ("prompts" in at) {
     const { records, position, hasMore } = await exportPrompts(tenant, at.prompts);
     return [records, hasMore ? { prompts: position } : { formerNames: "" }];

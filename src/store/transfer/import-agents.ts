@@ -9,6 +9,7 @@ import type { Plan } from "./plan.ts";
 // In every statement, ?1 is the account and ?2 is the agent's id or `default`.
 const ID = agentIdSql("?1", "?2");
 const AGENT = `agents WHERE account_id = ?1 AND id = ${ID}`;
+const INTO_VERSIONS = "INTO agent_versions (account_id, agent_id, version, settings, created_at)";
 const SETTINGS = `(SELECT settings FROM agent_versions WHERE account_id = ?1 AND agent_id = ${ID} AND version = ?3)`;
 
 function settingsOf({ settings }: AgentVersion, limits: PromptLimits): string {
@@ -20,8 +21,8 @@ function settingsOf({ settings }: AgentVersion, limits: PromptLimits): string {
 }
 
 /**
- * Every account is born with a default agent. One that nobody has edited is not the account's data, and is
- * replaced. In one that someone has, the first version is still the factory's, and is not compared.
+ * Every account starts with a default agent. If nobody has edited it, the import replaces it. If someone has, it
+ * is compared like any other, except for its first version, which is the built-in one.
  */
 export function planAgent({ db, accountId }: Tenant, record: RecordOf<"agent">, limits: PromptLimits): Plan {
   const { id, name, status, first } = record;
@@ -52,7 +53,7 @@ export function planAgent({ db, accountId }: Tenant, record: RecordOf<"agent">, 
           Date.parse(record.updatedAt),
         ),
       db
-        .prepare(`INSERT OR REPLACE INTO agent_versions VALUES (?1, ${ID}, ?3, ?4, ?5)`)
+        .prepare(`INSERT OR REPLACE ${INTO_VERSIONS} VALUES (?1, ${ID}, ?3, ?4, ?5)`)
         .bind(...version, Date.parse(first.createdAt)),
     ],
   };
@@ -73,7 +74,7 @@ export function planAgentVersion(
     values,
     steps: [
       db
-        .prepare(`INSERT INTO agent_versions VALUES (?1, ${ID}, ?3, ?4, ?5)`)
+        .prepare(`INSERT ${INTO_VERSIONS} VALUES (?1, ${ID}, ?3, ?4, ?5)`)
         .bind(...values, Date.parse(record.createdAt)),
       db
         .prepare(
