@@ -1,7 +1,7 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import { PreambleError } from "../core/errors.ts";
 import type { Isolate } from "../service/isolate.ts";
-import { opening } from "./middleware/request-context.ts";
+import { requestContext } from "./middleware/request-context.ts";
 import { type ApiDocument, describeApi } from "./openapi.ts";
 import { errorResponse } from "./reply/errors.ts";
 import { type ApiEnv, router } from "./route.ts";
@@ -9,8 +9,6 @@ import { accounts } from "./routes/accounts.ts";
 import { agents } from "./routes/agents.ts";
 import { alarms } from "./routes/alarms.ts";
 import { audit } from "./routes/audit.ts";
-import { chat } from "./routes/chat.ts";
-import { generation } from "./routes/generation.ts";
 import { keys } from "./routes/keys.ts";
 import { labels } from "./routes/labels.ts";
 import { models } from "./routes/models.ts";
@@ -22,9 +20,7 @@ import { usage } from "./routes/usage.ts";
 import { versions } from "./routes/versions.ts";
 
 /** `versions` comes before `prompts`, so that /v1/prompts/resolve is not read as an id. */
-const RESOURCES = [
-  generation,
-  chat,
+const LAZY_ROUTES = [
   sessions,
   versions,
   prompts,
@@ -40,14 +36,15 @@ const RESOURCES = [
   models,
 ];
 
-export function wholeApi(isolate: Isolate): OpenAPIHono<ApiEnv> {
+/** `startupRoutes` are served by `createApp`, and are only described here, in /openapi.json. */
+export function lazyRoutes(isolate: Isolate, startupRoutes: OpenAPIHono<ApiEnv>[]): OpenAPIHono<ApiEnv> {
   const app = router();
   let document: ApiDocument | undefined;
 
-  app.use(opening(isolate));
-  for (const resource of RESOURCES) app.route("/", resource);
+  app.use(requestContext(isolate));
+  for (const resource of LAZY_ROUTES) app.route("/", resource);
   app.get("/openapi.json", (c) => {
-    document ??= describeApi(app);
+    document ??= describeApi([...startupRoutes, ...LAZY_ROUTES]);
     return c.json(document);
   });
 

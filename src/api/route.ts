@@ -1,27 +1,33 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { Bindings, Deployment, Isolate } from "../service/isolate.ts";
-import type { Caller } from "../store/catalog-cache.ts";
-import type { Tenant } from "../store/write.ts";
+import type { ServiceContext } from "../service/context.ts";
 import { throwIfInvalid } from "./reply/errors.ts";
 
 export interface ApiEnv {
-  Bindings: Bindings;
-  Variables: {
+  Bindings: ServiceContext["env"];
+  /** `caller` and `tenant` are set once the key has been checked. */
+  Variables: Omit<ServiceContext, "env" | "waitUntil"> & {
     requestId: string;
-    isolate: Isolate;
-    deployment: Deployment;
     /** Null for the admin key. */
     keyHash?: string | null;
     signInTried?: boolean;
-    /** These two are set once the key has been checked. */
-    caller: Caller;
-    tenant: Tenant;
   };
 }
 
 export type ApiContext = Context<ApiEnv>;
+
+export function serviceContext(c: ApiContext): ServiceContext {
+  const { isolate, deployment, caller, tenant } = c.var;
+  return {
+    env: c.env,
+    isolate,
+    deployment,
+    caller,
+    tenant,
+    waitUntil: (work) => c.executionCtx.waitUntil(work),
+  };
+}
 
 export function router(): OpenAPIHono<ApiEnv> {
   return new OpenAPIHono<ApiEnv>({ defaultHook: throwIfInvalid });

@@ -10,7 +10,7 @@ export const JSON_LINES = "application/x-ndjson";
 export const PART_RECORDS = 500;
 export const PART_LENGTH = 3_000_000;
 
-/** A stored turn or version can be made of a few requests' worth. */
+/** A stored turn or version can be a few times larger than one request's body. */
 const MAX_LINE_VALUES = 5 * MAX_JSON_VALUES;
 
 export interface Line {

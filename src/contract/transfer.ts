@@ -66,7 +66,7 @@ export const CatalogRecord = z.discriminatedUnion("type", [
     name: LabelName,
     version: Version,
     canary: Canary.nullable(),
-    /** Of the main version, then the canary's, so that a label never lands on other text. */
+    /** Of the main version, then the canary. An import checks them, so a label cannot point at different text. */
     hashes: z.array(z.string()).min(1).max(2),
     ignoreVariables: IgnoreVariables,
     earlier: z.array(Version).max(MAX_EARLIER),

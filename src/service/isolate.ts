@@ -1,7 +1,7 @@
 import { sha256 } from "../core/lib/hash.ts";
 import type { Provider } from "../core/provider.ts";
 import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
-import { Directory } from "../store/catalog-cache.ts";
+import { CatalogCache } from "../store/catalog-cache.ts";
 import { Ledger } from "../store/ledger/writer.ts";
 import { BodyCache } from "../store/sessions/cache.ts";
 import { RateLimiter } from "./rate-limiter.ts";
@@ -18,9 +18,9 @@ export interface Deployment {
   adminKeyHash: string | undefined;
 }
 
-/** All that outlives a request. It holds finished values only: a promise dies with the request that made it. */
+/** State shared by the requests of one isolate. Cache no promise here: Workers cancel it when its request ends. */
 export class Isolate {
-  readonly directory = new Directory();
+  readonly catalogCache = new CatalogCache();
   readonly ledger = new Ledger();
   readonly bodies = new BodyCache();
   readonly requests = new RateLimiter();

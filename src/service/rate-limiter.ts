@@ -3,7 +3,7 @@ import { PreambleError } from "../core/errors.ts";
 
 const WINDOW_MS = 60_000;
 
-/** Counts by the minute, in this isolate alone: a warm call may not wait for anything shared. */
+/** Counts by the minute, in this isolate alone: a shared counter would add a round trip to every call. */
 export class RateLimiter {
   readonly #windows = new LRUCache<string, { endsAt: number; count: number }>({ max: 10_000 });
 

@@ -1,6 +1,4 @@
-import { type Need, signIn } from "../api/middleware/auth.ts";
-import type { ApiContext } from "../api/route.ts";
-import type { CallBody } from "../contract/generation.ts";
+import type { CallBody, GenerationBody } from "../contract/generation.ts";
 import { learn } from "../core/cache/learn.ts";
 import { newReuse, type Reuse } from "../core/cache/reuse.ts";
 import type { Call } from "../core/call.ts";
@@ -10,15 +8,18 @@ import type { JsonObject } from "../core/lib/json.ts";
 import type { RunContext } from "../core/run.ts";
 import { userFor, visible } from "../store/access.ts";
 import { describeAgent } from "../store/agents.ts";
-import type { Target } from "../store/catalog-cache.ts";
+import type { Caller, CatalogMatch } from "../store/catalog-cache.ts";
+import type { CatalogQuery } from "../store/catalog-lookup.ts";
 import type { LedgerEntry } from "../store/ledger/entry.ts";
 import { checkResolved } from "../store/prompts/resolve.ts";
+import type { Tenant } from "../store/write.ts";
+import type { ServiceContext } from "./context.ts";
 
-type Version = Target["versions"][number];
+type Version = CatalogMatch["versions"][number];
 
-/** The agent and the prompt versions that a request names, once its key may use them. */
-export interface Found extends Target {
-  agent: NonNullable<Target["agent"]>;
+/** The agent and the prompt versions that a call names, all found and visible to its caller. */
+export interface AgentAndPrompt extends CatalogMatch {
+  agent: NonNullable<CatalogMatch["agent"]>;
 }
 
 /** What a run's ledger row says of who made it. */
@@ -41,42 +42,39 @@ export interface ResolvedCall {
   entry: Attribution;
 }
 
-/** The pipeline's first step: from a key, an agent id and a prompt reference to a call that can run. */
-export async function resolveCall(
-  c: ApiContext,
-  need: Need,
-  { agentId }: { agentId: string },
-  body: CallBody,
-): Promise<{ call: Call; context: RunContext }> {
-  const found = await findTarget(c, need, agentId, body);
-  const userId = userFor(c.var.tenant, body.userId) ?? "";
-  const { call, entry } = await toCall(found, body, { userId, sessionId: null });
-  return { call, context: runContext(c, found.reuse, entry) };
-}
-
-export async function findTarget(
-  c: ApiContext,
-  need: Need,
-  agentId: string,
-  { promptId: promptRef, version: agentVersion }: CallBody,
-): Promise<Found> {
-  const target = await signIn(c, need, { agentId, agentVersion, promptRef });
-  const { tenant } = c.var;
-  const agent = visible(target?.agent, tenant, describeAgent(agentId, agentVersion));
-  const { versions = [], reuse = newReuse() } = target ?? {};
+/** Refuses a call whose agent or prompt does not exist, or belongs to another user. */
+export function requireMatch(
+  tenant: Tenant,
+  { agentId, agentVersion, promptRef }: CatalogQuery,
+  match: CatalogMatch | undefined,
+): AgentAndPrompt {
+  const agent = visible(match?.agent, tenant, describeAgent(agentId, agentVersion));
+  const { versions = [], reuse = newReuse() } = match ?? {};
   if (promptRef !== undefined) checkResolved(promptRef, versions, tenant);
-  if (need === "run") assertMayRun(c, agent);
   return { agent, versions, reuse };
 }
 
+/** Turns a generation body into the two arguments of core's `run` or `preview`. */
+export async function resolveCall(
+  service: ServiceContext,
+  found: AgentAndPrompt,
+  { prompt: literal, question = literal, ...body }: GenerationBody,
+  purpose: "run" | "preview",
+): Promise<{ call: Call; context: RunContext }> {
+  if (purpose === "run") assertMayRun(service.caller, found);
+  const userId = userFor(service.tenant, body.userId) ?? "";
+  const { call, entry } = await toCall(found, { ...body, question }, { userId, sessionId: null });
+  return { call, context: runContext(service, found.reuse, entry) };
+}
+
 export async function toCall(
-  { agent, versions: [main, canary] }: Found,
+  { agent, versions: [main, canary] }: AgentAndPrompt,
   body: CallBody,
   { userId, sessionId }: Pick<Attribution, "userId" | "sessionId">,
 ): Promise<ResolvedCall> {
   const { question, documents, output, maxTokens, budget, cache, metadata = {} } = body;
   const version = main && (await pickVersion(main, canary, userId || sessionId));
-  const variables = accepted(body.variables, version);
+  const variables = withoutIgnored(body.variables, version);
   return {
     call: {
       agent: agent.parsed,
@@ -104,8 +102,8 @@ export async function toCall(
   };
 }
 
-export function runContext(c: ApiContext, reuse: Reuse, entry: Attribution): RunContext {
-  const { tenant, caller, deployment, isolate } = c.var;
+export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribution): RunContext {
+  const { tenant, caller, deployment, isolate, env } = service;
   return {
     provider: deployment.provider,
     catalog: deployment.settings.catalog,
@@ -117,18 +115,18 @@ export function runContext(c: ApiContext, reuse: Reuse, entry: Attribution): Run
       // The entry waits for its batch, and should not hold whole documents in memory for nothing.
       const text = keepText ? run.text : { input: "", output: "" };
       const recorded = { ...run, ...entry, accountId, keyId, keepText, text };
-      c.executionCtx.waitUntil(isolate.ledger.record(c.env, recorded));
-      // The stored summary reaches this isolate up to a minute later, so its own copy learns at once.
+      service.waitUntil(isolate.ledger.record(env, recorded));
+      // The cached reuse summary is read again only once a minute, so this run is added to it now.
       learn(reuse, recorded, entry.sessionId !== null);
     },
   };
 }
 
-function assertMayRun(c: ApiContext, agent: { id: string; status: string }): void {
+export function assertMayRun(caller: Caller, { agent }: AgentAndPrompt): void {
   if (agent.status === "disabled") {
     throw new PreambleError("agent_disabled", `Agent ${agent.id} is disabled. Enable it to run it.`);
   }
-  const { monthlyLimitUsd = null, spentThisMonthUsd = 0 } = c.var.caller.key ?? {};
+  const { monthlyLimitUsd = null, spentThisMonthUsd = 0 } = caller.key ?? {};
   if (monthlyLimitUsd === null || spentThisMonthUsd < monthlyLimitUsd) return;
   const message = `This key has spent its monthly limit of ${monthlyLimitUsd} USD. Raise it, or wait for the next UTC month.`;
   throw new PreambleError("spend_limit_reached", message, {
@@ -136,7 +134,7 @@ function assertMayRun(c: ApiContext, agent: { id: string; status: string }): voi
   });
 }
 
-/** A user, or else a session, has a fixed place in the split, so raising the share only adds to the canary's side. */
+/** Hashes the user or session, so each keeps its version, and raising the canary's share moves nobody back. */
 async function pickVersion(main: Version, canary: Version | undefined, who: string | null): Promise<Version> {
   if (!canary) return main;
   const place = who
@@ -146,7 +144,10 @@ async function pickVersion(main: Version, canary: Version | undefined, who: stri
 }
 
 /** Leaves out the variables that the label says to ignore, unless this version uses them. */
-function accepted(variables: JsonObject | undefined, version: Version | undefined): JsonObject | undefined {
+function withoutIgnored(
+  variables: JsonObject | undefined,
+  version: Version | undefined,
+): JsonObject | undefined {
   if (!variables || !version?.ignored.length) return variables;
   const { ignored, prompt } = version;
   return Object.fromEntries(

@@ -18,7 +18,7 @@ function fromJsonText(value: unknown): unknown {
   }
 }
 
-/** As a browser spells it, however it was copied from an address bar. */
+/** Reduces a pasted URL to the form that browsers send in `Origin`. */
 const Origin = z.union(
   [z.literal("*"), z.url({ protocol: /^https?$/ }).transform((url) => new URL(url).origin)],
   {

@@ -4,7 +4,7 @@ import type { Reuse } from "../core/cache/reuse.ts";
 import type { AgentSettings } from "../core/call.ts";
 import { compilePrompt, type Prompt } from "../core/prompts/prompt.ts";
 import type { AgentRow } from "./agents.ts";
-import { type AccountRow, type LookedUp, lookUp, type Wanted } from "./catalog-lookup.ts";
+import { type AccountRow, type CatalogQuery, type LookedUp, lookUp } from "./catalog-lookup.ts";
 import { toKey } from "./keys.ts";
 import { sourceOf } from "./prompts/read.ts";
 import type { ResolvedRow } from "./prompts/resolve.ts";
@@ -14,7 +14,7 @@ import { readReuse } from "./reuse.ts";
 export const FRESH_MS = 5000;
 const REUSE_FRESH_MS = 60_000;
 /** In characters, about an eighth of a Worker's memory once each text is also held compiled. */
-const MAX_HELD = 4_000_000;
+const MAX_CACHED_LENGTH = 4_000_000;
 
 export interface Caller {
   account: AccountRow;
@@ -22,25 +22,25 @@ export interface Caller {
   key: Key | undefined;
 }
 
-/** An agent and a prompt reference, ready to run. A part that was not found is absent. */
-export interface Target {
+/** What a `CatalogQuery` found, compiled. `versions` is the main version, then the canary if there is one. */
+export interface CatalogMatch {
   agent: (AgentRow & { parsed: AgentSettings }) | undefined;
   versions: (ResolvedRow & { prompt: Prompt; ignored: string[] })[];
   reuse: Reuse;
 }
 
-type Held<T> = T & { revision: number; readAt: number };
+type Cached<T> = T & { revision: number; readAt: number };
 
 /**
  * The isolate's copy of keys, agents and prompts. Each entry carries the account revision that it was
- * read at, and counts only while that is the newest revision seen, and was confirmed a moment ago.
+ * read at, and is used only while that is the newest revision seen and D1 confirmed it within `FRESH_MS`.
  */
-export class Directory {
-  readonly #revisions = new LRUCache<string, Held<object>>({ max: 10_000 });
-  readonly #callers = new LRUCache<string, Held<Caller>>({ max: 10_000 });
-  readonly #targets = new LRUCache<string, Held<Target>>({
+export class CatalogCache {
+  readonly #revisions = new LRUCache<string, Cached<object>>({ max: 10_000 });
+  readonly #callers = new LRUCache<string, Cached<Caller>>({ max: 10_000 });
+  readonly #matches = new LRUCache<string, Cached<CatalogMatch>>({
     max: 2000,
-    maxSize: MAX_HELD,
+    maxSize: MAX_CACHED_LENGTH,
     sizeCalculation: sizeOf,
   });
 
@@ -58,27 +58,27 @@ export class Directory {
   }
 
   /**
-   * Waits for no storage when warm, and otherwise for one batch. `keyHash` is null for the admin key.
-   * `atLeast` is a revision that the client has seen. Undefined means that the key is not valid.
+   * Answers from memory if it can, and otherwise with one D1 batch. `keyHash` is null for the admin key.
+   * `minRevision` is a revision that the client has seen. Undefined means that the key is not valid.
    */
   async find(
     db: D1Database,
     keyHash: string | null,
-    atLeast: number,
-    wanted?: Wanted,
-  ): Promise<{ caller: Caller; target?: Target } | undefined> {
+    minRevision: number,
+    query?: CatalogQuery,
+  ): Promise<{ caller: Caller; match?: CatalogMatch } | undefined> {
     // Taken before the read, so that time spent waiting for D1 counts as age.
     const now = Date.now();
-    const held = this.#callers.get(keyHash ?? "admin");
-    const heldTarget = held && wanted && this.#targets.get(targetKey(held.account.id, wanted));
-    if (held && this.#isWarm(held, atLeast, now)) {
-      if (!wanted) return { caller: held };
-      if (heldTarget?.revision === held.revision && now - heldTarget.readAt < REUSE_FRESH_MS) {
-        return { caller: held, target: heldTarget };
+    const cached = this.#callers.get(keyHash ?? "admin");
+    const cachedMatch = cached && query && this.#matches.get(matchKey(cached.account.id, query));
+    if (cached && this.#isWarm(cached, minRevision, now)) {
+      if (!query) return { caller: cached };
+      if (cachedMatch?.revision === cached.revision && now - cachedMatch.readAt < REUSE_FRESH_MS) {
+        return { caller: cached, match: cachedMatch };
       }
     }
 
-    const rows = await lookUp(db, keyHash, wanted, heldTarget?.revision ?? null);
+    const rows = await lookUp(db, keyHash, query, cachedMatch?.revision ?? null);
     if (!rows.account) {
       this.#callers.delete(keyHash ?? "admin");
       return undefined;
@@ -87,30 +87,30 @@ export class Directory {
     const caller = { account: rows.account, key: rows.key && toKey(rows.key), ...stamp };
     this.observe(caller.account.id, stamp.revision, now);
     this.#callers.set(keyHash ?? "admin", caller);
-    if (!wanted) return { caller };
+    if (!query) return { caller };
 
-    const parts = heldTarget?.revision === stamp.revision ? heldTarget : await compile(rows);
+    const parts = cachedMatch?.revision === stamp.revision ? cachedMatch : await compile(rows);
     const reuse = readReuse(rows.reuse, parts.versions[0]?.id ?? null);
-    const target = { agent: parts.agent, versions: parts.versions, reuse, ...stamp };
-    const isWhole = target.agent && (wanted.promptRef === undefined || target.versions.length > 0);
-    if (isWhole) this.#targets.set(targetKey(caller.account.id, wanted), target);
-    return { caller, target };
+    const match = { agent: parts.agent, versions: parts.versions, reuse, ...stamp };
+    const isWhole = match.agent && (query.promptRef === undefined || match.versions.length > 0);
+    if (isWhole) this.#matches.set(matchKey(caller.account.id, query), match);
+    return { caller, match };
   }
 
-  #isWarm(caller: Held<Caller>, atLeast: number, now: number): boolean {
+  #isWarm(caller: Cached<Caller>, minRevision: number, now: number): boolean {
     const newest = this.#revisions.get(caller.account.id);
-    if (newest?.revision !== caller.revision || caller.revision < atLeast) return false;
+    if (newest?.revision !== caller.revision || caller.revision < minRevision) return false;
     // Spending does not raise the revision, so a key with a limit has to be read itself.
     const { readAt } = typeof caller.key?.monthlyLimitUsd === "number" ? caller : newest;
     return now - readAt < FRESH_MS;
   }
 }
 
-function targetKey(accountId: string, { agentId, agentVersion, promptRef }: Wanted): string {
+function matchKey(accountId: string, { agentId, agentVersion, promptRef }: CatalogQuery): string {
   return `${accountId} ${agentId} ${agentVersion ?? ""} ${promptRef ?? ""}`;
 }
 
-async function compile({ agent, versions }: LookedUp): Promise<Omit<Target, "reuse">> {
+async function compile({ agent, versions }: LookedUp): Promise<Omit<CatalogMatch, "reuse">> {
   const compiled = versions.map(async (row) => ({
     ...row,
     prompt: await compilePrompt(sourceOf(row)),
@@ -122,7 +122,7 @@ async function compile({ agent, versions }: LookedUp): Promise<Omit<Target, "reu
   };
 }
 
-function sizeOf({ agent, versions }: Target): number {
+function sizeOf({ agent, versions }: CatalogMatch): number {
   const texts = [
     agent?.settings,
     agent?.metadata,

@@ -5,8 +5,8 @@ import { KEY_COLUMNS, type KeyRow } from "./keys.ts";
 import { type ResolvedRow, referenceValues, resolveSql, targetSql } from "./prompts/resolve.ts";
 import type { ReuseRow } from "./reuse.ts";
 
-/** What a call runs. */
-export interface Wanted {
+/** The agent and the prompt that a call names. */
+export interface CatalogQuery {
   agentId: string;
   agentVersion?: number;
   promptRef?: string;
@@ -43,21 +43,21 @@ const SELECT_REUSE = `SELECT prompt_id, summary FROM reuse
 
 /**
  * Everything that a call needs, in one round trip and so from one moment. The agent and the prompt
- * can be large, and are left out when the account is still at the revision that the caller holds them at.
+ * can be large, and are left out if the account is still at `cachedRevision`.
  */
 export async function lookUp(
   db: D1Database,
   keyHash: string | null,
-  wanted: Wanted | undefined,
-  heldRevision: number | null,
+  query: CatalogQuery | undefined,
+  cachedRevision: number | null,
 ): Promise<LookedUp> {
   const statements = [db.prepare(SELECT_ACCOUNT).bind(keyHash), db.prepare(SELECT_KEY).bind(keyHash)];
-  if (wanted) {
-    const reference = referenceValues(wanted.promptRef);
+  if (query) {
+    const reference = referenceValues(query.promptRef);
     statements.push(
-      db.prepare(SELECT_AGENT).bind(keyHash, wanted.agentId, wanted.agentVersion ?? null, heldRevision),
-      db.prepare(SELECT_VERSIONS).bind(keyHash, ...reference, heldRevision),
-      db.prepare(SELECT_REUSE).bind(keyHash, ...reference.slice(0, 2), wanted.agentId),
+      db.prepare(SELECT_AGENT).bind(keyHash, query.agentId, query.agentVersion ?? null, cachedRevision),
+      db.prepare(SELECT_VERSIONS).bind(keyHash, ...reference, cachedRevision),
+      db.prepare(SELECT_REUSE).bind(keyHash, ...reference.slice(0, 2), query.agentId),
     );
   }
   const results = await db.batch(statements).catch((cause: unknown) => {

@@ -19,7 +19,7 @@ export function matchesEtag(ifMatch: string, edits: number): boolean {
 
 /**
  * Holds while the record is as it was read, so that two editors cannot overwrite each other.
- * `ifMatch` carries that back to when the caller read it.
+ * With `ifMatch`, it must also be unchanged since the caller read it.
  */
 export function unchanged(table: "agents" | "prompts", row: Edited, ifMatch: string | undefined): Guard {
   const message = "The record was changed by someone else. Read it again, and repeat the change.";

@@ -11,7 +11,7 @@ export interface Tenant {
   keyId: string;
   /** Set when the caller acts for one user, by `X-BA-User-Id`. */
   userId: string | undefined;
-  /** Told the revision that a write produced. */
+  /** Called after each write, with the account's new revision. */
   wrote(accountId: string, revision: number): void;
 }
 
@@ -31,7 +31,7 @@ export interface Change {
   details?: JsonObject;
 }
 
-/** One transaction, which a guard that does not hold rolls back with that guard's error. */
+/** Runs one transaction. If a guard does not hold, it rolls back and throws that guard's error. */
 export async function transact<Row = unknown>(db: D1Database, steps: Step[]): Promise<D1Result<Row>[]> {
   const statements = steps.map((step, index) =>
     "holds" in step

@@ -1,19 +1,21 @@
 import type { MiddlewareHandler } from "hono";
+import type { CallBody } from "../../contract/generation.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import type { Scope } from "../../contract/keys.ts";
 import { PreambleError, validationFailed } from "../../core/errors.ts";
 import { sha256 } from "../../core/lib/hash.ts";
-import type { Caller, Target } from "../../store/catalog-cache.ts";
-import type { Wanted } from "../../store/catalog-lookup.ts";
+import { type AgentAndPrompt, requireMatch } from "../../service/resolve-call.ts";
+import type { Caller, CatalogMatch } from "../../store/catalog-cache.ts";
+import type { CatalogQuery } from "../../store/catalog-lookup.ts";
 import type { ApiContext, ApiEnv } from "../route.ts";
 import { limitBody } from "./limit-body.ts";
 
-/** `admin` is the admin key alone, and `any` is every valid key. */
-export type Need = Scope | "admin" | "any";
+/** What a route asks of a key. `admin` is the admin key alone, and `any` is every valid key. */
+type Permission = Scope | "admin" | "any";
 
 const ADMIN_KEY_ID = "admin";
 /** A larger body, or a chunked one, is not read for a key that has yet to be looked up. */
-const STRANGERS_BODY_BYTES = 1_000_000;
+const MAX_UNVERIFIED_BODY_BYTES = 1_000_000;
 
 interface Guarded {
   middleware: MiddlewareHandler<ApiEnv>[];
@@ -21,34 +23,50 @@ interface Guarded {
 }
 
 /** Spread into a route: checks the key before the body is read, and says so in the OpenAPI document. */
-export function needs(need: Need, body: MiddlewareHandler = limitBody): Guarded {
+export function needs(permission: Permission, body: MiddlewareHandler = limitBody): Guarded {
   const signInFirst: MiddlewareHandler<ApiEnv> = async (c, next) => {
-    await signIn(c, need);
+    await signIn(c, permission);
     await next();
   };
-  return { middleware: [signInFirst, body], security: [{ key: [need] }] };
+  return { middleware: [signInFirst, body], security: [{ key: [permission] }] };
 }
 
 /**
- * For a route whose handler calls `signIn` itself, once the body has said which prompt to load in the
- * same batch as the key. A bad key still outranks a bad body.
+ * For a route whose handler calls `signInToCall` itself, once the body has said which prompt to load in the
+ * same batch as the key. If both the key and the body are bad, the error is about the key.
  */
-export function needsWithBody(need: Need): Guarded {
+export function needsWithBody(permission: Permission): Guarded {
   const signInLast: MiddlewareHandler<ApiEnv> = async (c, next) => {
     const keyHash = await identify(c);
-    const isLarge = Number(c.req.header("Content-Length") ?? Infinity) > STRANGERS_BODY_BYTES;
-    if (isLarge && !c.var.isolate.directory.knows(keyHash)) await findCaller(c);
+    const isLarge = Number(c.req.header("Content-Length") ?? Infinity) > MAX_UNVERIFIED_BODY_BYTES;
+    if (isLarge && !c.var.isolate.catalogCache.knows(keyHash)) await findCaller(c);
     await next();
-    if (c.error && !c.var.signInTried) await signIn(c, need);
+    if (c.error && !c.var.signInTried) await signIn(c, permission);
   };
-  return { middleware: [signInLast, limitBody], security: [{ key: [need] }] };
+  return { middleware: [signInLast, limitBody], security: [{ key: [permission] }] };
 }
 
-/** Checks the key, and sets `caller` and `tenant`. What `wanted` names is loaded along with it. */
-export async function signIn(c: ApiContext, need: Need, wanted?: Wanted): Promise<Target | undefined> {
+/** Checks the key and loads the agent and prompt, in at most one D1 batch. */
+export async function signInToCall(
+  c: ApiContext,
+  permission: Permission,
+  agentId: string,
+  body: CallBody,
+): Promise<AgentAndPrompt> {
+  const query = { agentId, agentVersion: body.version, promptRef: body.promptId };
+  const match = await signIn(c, permission, query);
+  return requireMatch(c.var.tenant, query, match);
+}
+
+/** Checks the key, and sets `caller` and `tenant`. What `query` names is loaded along with it. */
+async function signIn(
+  c: ApiContext,
+  permission: Permission,
+  query?: CatalogQuery,
+): Promise<CatalogMatch | undefined> {
   c.set("signInTried", true);
   const { isolate, deployment } = c.var;
-  const found = await findCaller(c, wanted);
+  const found = await findCaller(c, query);
   const { account, key } = found.caller;
   const keyId = key?.id ?? ADMIN_KEY_ID;
   const userId = confinedUser(c);
@@ -66,30 +84,33 @@ export async function signIn(c: ApiContext, need: Need, wanted?: Wanted): Promis
     keyId,
     userId,
     wrote(accountId, revision) {
-      isolate.directory.observe(accountId, revision);
+      isolate.catalogCache.observe(accountId, revision);
       if (accountId === account.id) c.header(HEADERS.revision, String(revision));
     },
   });
-  authorize(c, need);
-  return found.target;
+  authorize(c, permission);
+  return found.match;
 }
 
-async function findCaller(c: ApiContext, wanted?: Wanted): Promise<{ caller: Caller; target?: Target }> {
-  const { directory, failedSignIns } = c.var.isolate;
+async function findCaller(
+  c: ApiContext,
+  query?: CatalogQuery,
+): Promise<{ caller: Caller; match?: CatalogMatch }> {
+  const { catalogCache, failedSignIns } = c.var.isolate;
   const seenRevision = Number(c.req.header(HEADERS.revision)) || 0;
-  const found = await directory.find(c.env.DB, await identify(c), seenRevision, wanted);
+  const found = await catalogCache.find(c.env.DB, await identify(c), seenRevision, query);
   if (found) return found;
   failedSignIns.count(addressOf(c));
   throw new PreambleError("unauthorized", "The key is wrong or has been revoked.");
 }
 
-function authorize(c: ApiContext, need: Need): void {
+function authorize(c: ApiContext, permission: Permission): void {
   const { key } = c.var.caller;
-  if (need === "admin") {
+  if (permission === "admin") {
     if (key) throw new PreambleError("forbidden", "Only the admin key manages accounts and keys.");
     assertWholeAccount(c);
-  } else if (key && need !== "any" && !key.scopes.includes(need)) {
-    throw new PreambleError("insufficient_scope", `This needs a key with the "${need}" scope.`);
+  } else if (key && permission !== "any" && !key.scopes.includes(permission)) {
+    throw new PreambleError("insufficient_scope", `This needs a key with the "${permission}" scope.`);
   }
 }
 
@@ -111,8 +132,8 @@ async function identify(c: ApiContext): Promise<string | null> {
   // Comparing hashes leaks nothing about the admin key through timing.
   const hash = await sha256(token);
   const keyHash = hash === deployment.adminKeyHash ? null : hash;
-  // Each unknown key costs a read of D1. Keys that have worked pass, so a neighbour cannot lock them out.
-  if (!isolate.directory.knows(keyHash)) {
+  // Each unknown key costs a read of D1. Known keys skip this limit, so others at the same address cannot lock them out.
+  if (!isolate.catalogCache.knows(keyHash)) {
     isolate.failedSignIns.assertUnder(addressOf(c), deployment.settings.failedSignInsPerMinute, "wrong keys");
   }
   c.set("keyHash", keyHash);

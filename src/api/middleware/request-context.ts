@@ -8,7 +8,7 @@ import type { ApiEnv } from "../route.ts";
 const exposeHeaders = [...Object.values(HEADERS), "ETag", "Location", "Retry-After"];
 
 /** What every request begins with: an id, the deployment's settings, and CORS if they turn it on. */
-export function opening(isolate: Isolate): MiddlewareHandler<ApiEnv> {
+export function requestContext(isolate: Isolate): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
     const requestId = newId("req");
     c.header(HEADERS.requestId, requestId);

@@ -2,13 +2,12 @@ import { accepts } from "hono/accepts";
 import type { ErrorBody } from "../../contract/common.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import type { RunResult, RunStart } from "../../core/result/result.ts";
-import type { RunContext } from "../../core/run.ts";
+import type { RunListener } from "../../service/context.ts";
 import type { ApiContext } from "../route.ts";
 import { describeFailure } from "./errors.ts";
 import type { StreamFormat } from "./stream-formats.ts";
-import { Outlet } from "./stream-writer.ts";
+import { StreamWriter } from "./stream-writer.ts";
 
-export type Listener = Required<Pick<RunContext, "signal" | "onStart" | "onText">>;
 type MediaType = "text/plain" | "text/event-stream" | "application/json";
 
 const MAX_TRIMMED_HEADER_LENGTH = 2000;
@@ -25,7 +24,7 @@ function headerSafe(text: string): string {
   return text.replace(/[^ -$&-~]+/g, (run) => encodeURIComponent(run.toWellFormed()));
 }
 
-/** So that the reference and any trim show in every format, plain text included. */
+/** Plain text has no room for the prompt's reference or for what was trimmed, so every reply has them as headers. */
 export function describeInHeaders(c: ApiContext, start: RunStart): void {
   c.header(HEADERS.prefixSignature, start.prefixSignature);
   if (start.promptRef) c.header(HEADERS.promptRef, headerSafe(start.promptRef));
@@ -40,11 +39,11 @@ export function describeInHeaders(c: ApiContext, start: RunStart): void {
  * has begun, so an earlier failure is an ordinary error response. The run outlives a caller who leaves,
  * just long enough to cancel the provider and record what was spent.
  */
-export function reply(
+export function runAndReply(
   c: ApiContext,
   format: StreamFormat | undefined,
   status: 200 | 201,
-  run: (listener: Listener) => Promise<RunResult>,
+  run: (listener: RunListener) => Promise<RunResult>,
 ): Promise<Response> {
   const response = Promise.withResolvers<Response>();
   const caller = new AbortController();
@@ -52,12 +51,12 @@ export function reply(
   c.req.raw.signal.addEventListener("abort", () => caller.abort());
 
   let start: RunStart | undefined;
-  let body: Outlet | undefined;
+  let body: StreamWriter | undefined;
   let hasText = false;
-  const open = (format: StreamFormat): Outlet => {
+  const open = (format: StreamFormat): StreamWriter => {
     if (body) return body;
     if (start) describeInHeaders(c, start);
-    body = new Outlet(caller, format);
+    body = new StreamWriter(caller, format);
     response.resolve(c.body(body.stream, status, { ...format.headers, ...UNBUFFERED }));
     return body;
   };
@@ -70,20 +69,20 @@ export function reply(
     }
     const last = (hasText || !result.text ? "" : format.delta(result.text)) + format.closing(result);
     if (body) body.end(last);
-    else response.resolve(c.body((format.opening ?? "") + last, status, format.headers));
+    else response.resolve(c.body((format.prelude ?? "") + last, status, format.headers));
   };
   const fail = (thrown: unknown): void => {
-    const told = (): ErrorBody["error"] => describeFailure(thrown, c.var.requestId).error;
+    const described = (): ErrorBody["error"] => describeFailure(thrown, c.var.requestId).error;
     if (!body) response.reject(thrown);
-    else if (format?.failure) body.end(format.failure(told()));
-    else body.abort(new Error(told().code));
+    else if (format?.failure) body.end(format.failure(described()));
+    else body.abort(new Error(described().code));
   };
 
   const running = run({
     signal: caller.signal,
     onStart: (started) => {
       start = started;
-      if (format?.opening) open(format);
+      if (format?.prelude) open(format);
     },
     onText: (delta) => {
       if (!format) return;

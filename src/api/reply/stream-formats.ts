@@ -4,17 +4,17 @@ import type { JsonObject } from "../../core/lib/json.ts";
 import { assertComplete } from "../../core/result/incomplete.ts";
 import type { RunResult } from "../../core/result/result.ts";
 
-/** How a streamed answer is spelt. One is made for each reply. */
+/** How a streamed answer is encoded. One is made for each reply. */
 export interface StreamFormat {
   headers: Record<string, string>;
   /** Sent as soon as the model begins. A format without it holds its headers until there is text. */
-  opening?: string;
-  /** Says nothing, and is sent while the model is silent. */
+  prelude?: string;
+  /** Sent while the model is silent. Readers ignore it. */
   heartbeat?: string;
   delta(text: string): string;
   /** May throw, which fails the reply. */
   closing(result: RunResult): string;
-  /** A format that cannot say that it failed is aborted, so that it never ends like a success. */
+  /** Without this, a failed stream is aborted, so that it cannot be taken for a complete answer. */
   failure?(error: ErrorBody["error"]): string;
 }
 
@@ -60,12 +60,12 @@ export function uiMessages(messageId: string, { isNextStep, metadata }: UiOption
   let hasText = false;
   return {
     headers: { "Content-Type": "text/event-stream", "x-vercel-ai-ui-message-stream": "v1" },
-    opening: events({ type: "start", messageId }, ...(isNextStep ? [{ type: "start-step" }] : [])),
+    prelude: events({ type: "start", messageId }, ...(isNextStep ? [{ type: "start-step" }] : [])),
     heartbeat: ": ping\n\n",
     delta(delta) {
-      const opening = hasText ? "" : events({ type: "text-start", id });
+      const start = hasText ? "" : events({ type: "text-start", id });
       hasText = true;
-      return opening + events({ type: "text-delta", id, delta });
+      return start + events({ type: "text-delta", id, delta });
     },
     closing(result) {
       const calls = (result.toolCalls ?? []).map(({ id: toolCallId, name: toolName, input }) => {

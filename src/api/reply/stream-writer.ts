@@ -1,4 +1,4 @@
-/** Text that follows a write this closely waits for more. A model's own deltas come further apart, and do not wait. */
+/** Writes closer together than this are sent as one chunk. A live model's deltas are further apart. */
 const GATHER_MS = 4;
 /** A hang-up shows only when something is written, and clients give up on a long silence. */
 const HEARTBEAT_MS = 1000;
@@ -9,18 +9,18 @@ const encoder = new TextEncoder();
  * The body of a streamed reply. Writes never wait for the reader: an answer is at most 128,000 tokens,
  * and a slow reader must not hold a run open.
  */
-export class Outlet {
+export class StreamWriter {
   readonly stream: ReadableStream<Uint8Array>;
   readonly #caller: AbortController;
   #body: ReadableStreamDefaultController<Uint8Array> | undefined;
   #unsent = "";
   #sentAt = 0;
-  #gathering: ReturnType<typeof setTimeout> | undefined;
-  #pulse: ReturnType<typeof setInterval> | undefined;
+  #flushTimer: ReturnType<typeof setTimeout> | undefined;
+  #heartbeatTimer: ReturnType<typeof setInterval> | undefined;
 
   constructor(
     caller: AbortController,
-    { opening = "", heartbeat }: { opening?: string; heartbeat?: string },
+    { prelude = "", heartbeat }: { prelude?: string; heartbeat?: string },
   ) {
     this.#caller = caller;
     this.stream = new ReadableStream<Uint8Array>({
@@ -29,9 +29,9 @@ export class Outlet {
       },
       cancel: () => caller.abort(),
     });
-    this.#send(opening);
+    this.#send(prelude);
     if (!heartbeat) return;
-    this.#pulse = setInterval(() => {
+    this.#heartbeatTimer = setInterval(() => {
       if (Date.now() - this.#sentAt >= HEARTBEAT_MS) this.#send(heartbeat);
     }, HEARTBEAT_MS);
   }
@@ -39,9 +39,9 @@ export class Outlet {
   /** Each write costs as much as reading and parsing a delta, so a burst of them leaves as one. */
   write(text: string): void {
     this.#unsent += text;
-    if (this.#gathering) return;
+    if (this.#flushTimer) return;
     if (Date.now() - this.#sentAt >= GATHER_MS) this.#flush();
-    else this.#gathering = setTimeout(() => this.#flush(), GATHER_MS);
+    else this.#flushTimer = setTimeout(() => this.#flush(), GATHER_MS);
   }
 
   end(last: string): void {
@@ -56,8 +56,8 @@ export class Outlet {
   }
 
   #stop(): void {
-    clearInterval(this.#pulse);
-    clearTimeout(this.#gathering);
+    clearInterval(this.#heartbeatTimer);
+    clearTimeout(this.#flushTimer);
     this.#flush();
   }
 
@@ -65,7 +65,7 @@ export class Outlet {
     this.#send(this.#unsent);
     this.#unsent = "";
     this.#sentAt = Date.now();
-    this.#gathering = undefined;
+    this.#flushTimer = undefined;
   }
 
   #send(text: string): void {

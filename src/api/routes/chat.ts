@@ -5,10 +5,10 @@ import { ChatBody, ChatHeaders } from "../../contract/chat.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import { type AnswerMetadata, ChatResult, SessionParams } from "../../contract/sessions.ts";
 import { openTurn, type TurnRequest } from "../../service/chat/open-turn.ts";
-import { needsWithBody } from "../middleware/auth.ts";
-import { acceptedType, reply } from "../reply/run-reply.ts";
+import { needsWithBody, signInToCall } from "../middleware/auth.ts";
+import { acceptedType, runAndReply } from "../reply/run-reply.ts";
 import { uiMessages } from "../reply/stream-formats.ts";
-import { type ApiContext, jsonBody, router } from "../route.ts";
+import { type ApiContext, jsonBody, router, serviceContext } from "../route.ts";
 
 export const chat = router();
 const tags = ["Chat"];
@@ -28,10 +28,7 @@ chat.openapi(
     request: { ...request, params: AgentParams },
     responses: { 201: answer },
   }),
-  (c) => {
-    const idempotencyKey = c.req.valid("header")["idempotency-key"];
-    return takeTurn(c, { ...c.req.valid("param"), body: c.req.valid("json"), idempotencyKey });
-  },
+  (c) => takeTurn(c, c.req.valid("param"), c.req.valid("header"), c.req.valid("json")),
 );
 
 chat.openapi(
@@ -44,21 +41,24 @@ chat.openapi(
     request: { ...request, params: SessionParams },
     responses: { 200: answer },
   }),
-  (c) => {
-    const idempotencyKey = c.req.valid("header")["idempotency-key"];
-    return takeTurn(c, { ...c.req.valid("param"), body: c.req.valid("json"), idempotencyKey });
-  },
+  (c) => takeTurn(c, c.req.valid("param"), c.req.valid("header"), c.req.valid("json")),
 );
 
 /** A caller who leaves must not stop the handler between taking the lease and giving it back. */
-function takeTurn(c: ApiContext, turn: TurnRequest): Promise<Response> {
-  const response = respond(c, turn);
+function takeTurn(
+  c: ApiContext,
+  { agentId, sessionId }: { agentId: string; sessionId?: string },
+  headers: z.infer<typeof ChatHeaders>,
+  body: ChatBody,
+): Promise<Response> {
+  const response = respond(c, agentId, { sessionId, body, idempotencyKey: headers["idempotency-key"] });
   c.executionCtx.waitUntil(Promise.allSettled([response]));
   return response;
 }
 
-async function respond(c: ApiContext, request: TurnRequest): Promise<Response> {
-  const turn = await openTurn(c, request);
+async function respond(c: ApiContext, agentId: string, request: TurnRequest): Promise<Response> {
+  const found = await signInToCall(c, "run", agentId, request.body);
+  const turn = await openTurn(serviceContext(c), found, request);
   const isNew = request.sessionId === undefined;
   let metadata: AnswerMetadata | undefined;
   const format =
@@ -69,26 +69,22 @@ async function respond(c: ApiContext, request: TurnRequest): Promise<Response> {
         })
       : undefined;
   let announced = false;
-  const announce = (): void => {
+  const announceSession = (): void => {
     announced = true;
-    if (isNew) c.header("Location", turn.location);
+    turn.keepSession();
+    if (isNew) c.header("Location", `/v1/agents/${found.agent.id}/sessions/${turn.sessionId}`);
   };
 
   c.header(HEADERS.runId, turn.turnId);
-  return reply(c, format, isNew ? 201 : 200, async (listener) => {
-    try {
-      metadata = await turn.get({
-        ...listener,
-        onStart: (start) => {
-          if (format) announce();
-          listener.onStart(start);
-        },
-      });
-    } catch (error) {
-      await turn.abandon(announced);
-      throw error;
-    }
-    if (!announced) announce();
+  return runAndReply(c, format, isNew ? 201 : 200, async (listener) => {
+    metadata = await turn.answer({
+      ...listener,
+      onStart: (start) => {
+        if (format) announceSession();
+        listener.onStart(start);
+      },
+    });
+    if (!announced) announceSession();
     return metadata.result;
   });
 }

@@ -7,10 +7,10 @@ import { newId } from "../../core/lib/ids.ts";
 import { Preview, RunResult } from "../../core/result/result.ts";
 import { preview, run } from "../../core/run.ts";
 import { resolveCall } from "../../service/resolve-call.ts";
-import { needsWithBody } from "../middleware/auth.ts";
-import { acceptedType, describeInHeaders, reply } from "../reply/run-reply.ts";
+import { needsWithBody, signInToCall } from "../middleware/auth.ts";
+import { acceptedType, describeInHeaders, runAndReply } from "../reply/run-reply.ts";
 import { plainText, type StreamFormat, uiMessages } from "../reply/stream-formats.ts";
-import { json, jsonBody, router } from "../route.ts";
+import { json, jsonBody, router, serviceContext } from "../route.ts";
 
 export const generation = router();
 const shared = { tags: ["Generation"], request: { params: AgentParams, body: jsonBody(GenerationBody) } };
@@ -39,12 +39,13 @@ generation.openapi(
     },
   }),
   async (c) => {
-    const { prompt: literal, question = literal, ...body } = c.req.valid("json");
-    const { call, context } = await resolveCall(c, "run", c.req.valid("param"), { ...body, question });
+    const body = c.req.valid("json");
+    const found = await signInToCall(c, "run", c.req.valid("param").agentId, body);
+    const { call, context } = await resolveCall(serviceContext(c), found, body, "run");
     const id = newId("turn");
     const type = acceptedType(c, ["text/plain", "text/event-stream", "application/json"]);
     c.header(HEADERS.runId, id);
-    return reply(c, formatFor(type), 200, (listener) => run(call, { ...context, ...listener, id }));
+    return runAndReply(c, formatFor(type), 200, (listener) => run(call, { ...context, ...listener, id }));
   },
 );
 
@@ -58,8 +59,9 @@ generation.openapi(
     responses: { 200: json(Preview, "The exact request, with its blocks, budget and cache plan.") },
   }),
   async (c) => {
-    const { prompt: literal, question = literal, ...body } = c.req.valid("json");
-    const { call, context } = await resolveCall(c, "read", c.req.valid("param"), { ...body, question });
+    const body = c.req.valid("json");
+    const found = await signInToCall(c, "read", c.req.valid("param").agentId, body);
+    const { call, context } = await resolveCall(serviceContext(c), found, body, "preview");
     const previewed = await preview(call, context);
     describeInHeaders(c, previewed);
     return c.json({ ...previewed, request: { ...previewed.request } }, 200);

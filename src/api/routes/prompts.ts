@@ -21,7 +21,7 @@ const tags = ["Prompts"];
 
 async function withFindings(c: ApiContext, { row, prompt }: Saved): Promise<SavedPrompt> {
   c.header("ETag", etagOf(row));
-  return { ...toPrompt(row), warnings: await findingsFor(c, prompt, row.agent_id) };
+  return { ...toPrompt(row), warnings: await findingsFor(c.var, prompt, row.agent_id) };
 }
 
 prompts.openapi(

@@ -58,7 +58,7 @@ versions.openapi(
     const { fingerprint, variables } = prompt;
     const promptsLeft = Math.max(0, limits.prompts - room.prompts);
     return c.json(
-      { fingerprint, variables, warnings: await findingsFor(c, prompt, agentId), promptsLeft },
+      { fingerprint, variables, warnings: await findingsFor(c.var, prompt, agentId), promptsLeft },
       200,
     );
   },
@@ -112,7 +112,7 @@ versions.openapi(
     const current = await getPrompt(tenant, c.req.valid("param").promptId);
     const options = { limits: deployment.settings.limits, ifMatch: c.req.valid("header")["if-match"] };
     const { row, prompt, isNew } = await addVersion(tenant, current, c.req.valid("json"), options);
-    const saved = { ...toVersion(row), warnings: await findingsFor(c, prompt, row.agent_id) };
+    const saved = { ...toVersion(row), warnings: await findingsFor(c.var, prompt, row.agent_id) };
     return isNew ? c.json(saved, 201) : c.json(saved, 200);
   },
 );

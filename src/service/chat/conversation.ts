@@ -12,7 +12,7 @@ import type { History } from "../../store/sessions/history.ts";
 import type { ResolvedCall } from "../resolve-call.ts";
 import type { TurnInput } from "./input.ts";
 
-/** An object's schema and rules join the system text, to which the thinking in a tool loop is bound. */
+/** A digest of the output spec. The spec is part of the system text, so a change voids a tool loop's thinking. */
 export async function outputKeyOf(call: Call, fixed: Setup | undefined): Promise<string | undefined> {
   const output = resolveOutput(call.output, (fixed ?? call.prompt?.definition)?.output);
   return output?.type === "object" ? digestOf(canonicalJson(output)) : undefined;
@@ -40,7 +40,7 @@ export async function conversationOf(
   };
 }
 
-/** Every open call is answered, or none is. */
+/** Pairs results with the open tool calls. A request must answer all of the calls or none. */
 function outcomesOf(results: ToolResult[], calls: ToolCall[]): ToolOutcome[] {
   if (results.length === 0) return [];
   const refuse = (problem: string): never => {
@@ -68,7 +68,7 @@ export function questionOf({ prompt, question }: Call, { text }: TurnInput): str
   );
 }
 
-/** Refuses another prompt that needs more than its template, rather than run it with less. */
+/** The first turn fixes the system text and output. A later prompt with its own is refused, not run without them. */
 export function assertKeepsPrefix({ call, entry }: ResolvedCall, { setup, origin }: StoredSetup): void {
   if (!call.prompt || entry.promptId === origin.promptId) return;
   const { definition, included, ref } = call.prompt;

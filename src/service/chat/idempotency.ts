@@ -7,17 +7,17 @@ import { canonicalJson } from "../../core/lib/json.ts";
 import { digestOf } from "../../core/request/measure.ts";
 import type { BodyRef } from "../../store/sessions/bodies.ts";
 import { KEY_CLAIM } from "../../store/sessions/commit.ts";
-import type { Opened } from "../../store/sessions/open.ts";
+import type { OpenedSession } from "../../store/sessions/open.ts";
 import type { TurnInput } from "./input.ts";
 
-/** A retry with the same key arrives at the same session, with nothing to look up first. */
+/** The id is derived from the idempotency key, so a retry reaches the same session without a lookup. */
 export async function newSessionId(owner: string[], key: string | undefined): Promise<string> {
   if (key === undefined) return newId("ss");
   const hash = BigInt(`0x${await sha256(JSON.stringify([...owner, key]))}`);
   return `ss_${hash.toString(36).slice(-16)}`;
 }
 
-/** The names by which a retry of this request is known. */
+/** The ids that identify a retry (messages, tool calls, the idempotency key), each with a digest of the input. */
 export async function claimsOf(body: ChatBody, input: TurnInput, key: string | undefined): Promise<Claim[]> {
   const { promptId, variables, question, documents, output, trigger, messageId = "" } = body;
   const { messages, images, toolResults } = input;
@@ -35,7 +35,7 @@ export async function claimsOf(body: ChatBody, input: TurnInput, key: string | u
 }
 
 /** The turn that this request has already made, if it is a retry. A regenerate may reuse the ids that it replaces. */
-export function earlierTurn(claims: Claim[], opened: Opened): BodyRef | undefined {
+export function earlierTurn(claims: Claim[], opened: OpenedSession): BodyRef | undefined {
   const taken =
     opened.claims.find(({ claim }) => claim.startsWith(KEY_CLAIM)) ??
     opened.claims.find(({ seq }) => opened.seq !== null && seq < opened.seq);

@@ -1,4 +1,4 @@
-import { decodeBase64 } from "hono/utils/encode";
+import { Buffer } from "node:buffer";
 import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
 import { ImageType } from "../../contract/sessions-stored.ts";
@@ -17,9 +17,9 @@ export interface Image {
 
 /** The type comes from the bytes: a browser goes by the file's name, and the provider refuses a mismatch. */
 export function readImage(url: string, path: string): Image {
-  const opening = /^data:[^,]{0,200};base64,/i.exec(url)?.[0];
-  if (!opening) throw invalidField(path, "Expected a base64 data URL. Preamble does not fetch images.");
-  const data = url.slice(opening.length);
+  const header = /^data:[^,]{0,200};base64,/i.exec(url)?.[0];
+  if (!header) throw invalidField(path, "Expected a base64 data URL. Preamble does not fetch images.");
+  const data = url.slice(header.length);
   if (data.length > MAX_BASE64_LENGTH) {
     throw invalidField(
       path,
@@ -33,7 +33,7 @@ export function readImage(url: string, path: string): Image {
     );
   }
 
-  const { type, width = 0, height = 0 } = imageDimensionsFromData(decodeBase64(data)) ?? {};
+  const { type, width = 0, height = 0 } = imageDimensionsFromData(Buffer.from(data, "base64")) ?? {};
   const mediaType = ImageType.safeParse(`image/${type}`).data;
   if (!mediaType || width === 0 || height === 0) {
     throw invalidField(

@@ -13,7 +13,7 @@ import { type Image, readImage } from "./image.ts";
 /** Leaves room in a session's history for the turn to be followed up. */
 const MAX_IMAGES_LENGTH = 8 * 2 ** 20;
 
-/** What a request adds to a session, in whichever way it was spelt. */
+/** What a request adds to a session, whether it came as `message`, `messages` or `toolResults`. */
 export interface TurnInput {
   /** An image part's `block` is its index in `images`. */
   messages: SentMessage[];

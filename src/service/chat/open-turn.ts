@@ -1,4 +1,3 @@
-import type { ApiContext } from "../../api/route.ts";
 import type { ChatBody } from "../../contract/chat.ts";
 import type { StoredTurn } from "../../contract/sessions-stored.ts";
 import { PreambleError } from "../../core/errors.ts";
@@ -7,13 +6,13 @@ import { Bodies, type BodyRef } from "../../store/sessions/bodies.ts";
 import { readHistory } from "../../store/sessions/history.ts";
 import { Lease } from "../../store/sessions/lease.ts";
 import { openSession } from "../../store/sessions/open.ts";
-import { findTarget } from "../resolve-call.ts";
+import type { ServiceContext } from "../context.ts";
+import { type AgentAndPrompt, assertMayRun } from "../resolve-call.ts";
 import { claimsOf, earlierTurn, newSessionId } from "./idempotency.ts";
 import { readInput } from "./input.ts";
 import { newAnswer, type PendingAnswer } from "./run-turn.ts";
 
 export interface TurnRequest {
-  agentId: string;
   /** Absent for a new session. */
   sessionId?: string;
   body: ChatBody;
@@ -21,17 +20,21 @@ export interface TurnRequest {
 }
 
 export interface StartedTurn extends PendingAnswer {
-  location: string;
+  sessionId: string;
   continues: string | undefined;
-  /** Frees the session after a failure. A new one goes altogether, unless the caller has been told its id. */
-  abandon(announced: boolean): Promise<void>;
+  /** A new session is deleted if its first turn fails. Call this to keep it, once its id has been given out. */
+  keepSession(): void;
 }
 
-/** All that comes before any spend: the key, the input, the lease, the check for a retry, and the history. */
-export async function openTurn(c: ApiContext, request: TurnRequest): Promise<StartedTurn> {
+/** Does all that comes before any spend. It takes the session's lease, which `answer` gives back however it ends. */
+export async function openTurn(
+  service: ServiceContext,
+  found: AgentAndPrompt,
+  request: TurnRequest,
+): Promise<StartedTurn> {
   const { body, idempotencyKey } = request;
-  const found = await findTarget(c, "run", request.agentId, body);
-  const { tenant, isolate } = c.var;
+  assertMayRun(service.caller, found);
+  const { tenant, isolate } = service;
   const { id: agentId, version: agentVersion } = found.agent;
   const isNew = request.sessionId === undefined;
   const regenerates = body.trigger === "regenerate-message";
@@ -48,13 +51,21 @@ export async function openTurn(c: ApiContext, request: TurnRequest): Promise<Sta
     request.sessionId ?? (await newSessionId([tenant.accountId, agentId, userId], idempotencyKey));
   const held = isolate.bodies.of(sessionId);
 
-  const lease = new Lease(tenant.db, tenant.accountId, sessionId, (work) => c.executionCtx.waitUntil(work));
-  let created = false;
-  const started = {
-    location: `/v1/agents/${agentId}/sessions/${sessionId}`,
-    continues: input.continues,
-    abandon: (announced: boolean) => lease.release({ discard: created && !announced }),
+  const lease = new Lease(tenant.db, tenant.accountId, sessionId, service.waitUntil);
+  let discard = false;
+  const releaseAndThrow = async (error: unknown): Promise<never> => {
+    await lease.release({ discard });
+    throw error;
   };
+  const started = (pending: PendingAnswer): StartedTurn => ({
+    ...pending,
+    sessionId,
+    continues: input.continues,
+    answer: (listener) => pending.answer(listener).catch(releaseAndThrow),
+    keepSession() {
+      discard = false;
+    },
+  });
   try {
     const needsCalls = input.toolResults.length > 0;
     const opened = await openSession(tenant, lease, {
@@ -64,30 +75,28 @@ export async function openTurn(c: ApiContext, request: TurnRequest): Promise<Sta
       claims,
       held: [...held.keys()],
     });
-    created = opened.created;
+    discard = opened.created;
     const earlier = earlierTurn(claims, opened);
     if (earlier) {
       await lease.release();
-      return { ...started, ...(await storedAnswer(c, earlier)) };
+      return started(await storedAnswer(service, earlier));
     }
     const { seq } = opened;
     if (seq === null) throw noSuchAnswer(body.messageId);
     const wanted = { next: input.load, refresh: body.refresh ?? false, needsCalls };
-    const history = await readHistory(c.env.KV, opened, held, wanted);
-    return {
-      ...started,
-      ...newAnswer(c, { body, found, input, claims, lease, opened: { ...opened, seq }, history }),
-    };
+    const history = await readHistory(service.env.KV, opened, held, wanted);
+    return started(
+      newAnswer(service, { body, found, input, claims, lease, opened: { ...opened, seq }, history }),
+    );
   } catch (error) {
-    await started.abandon(false);
-    throw error;
+    return releaseAndThrow(error);
   }
 }
 
-async function storedAnswer(c: ApiContext, ref: BodyRef): Promise<PendingAnswer> {
-  const { answer } = (await Bodies.read(c.env, [ref])).get<StoredTurn>(ref.id);
+async function storedAnswer(service: ServiceContext, ref: BodyRef): Promise<PendingAnswer> {
+  const { answer } = (await Bodies.read(service.env, [ref])).get<StoredTurn>(ref.id);
   const result = { ...answer.result, replayed: true };
-  return { turnId: result.id, messageId: result.messageId, get: async () => ({ ...answer, result }) };
+  return { turnId: result.id, messageId: result.messageId, answer: async () => ({ ...answer, result }) };
 }
 
 function noSuchAnswer(messageId: string | undefined): PreambleError {

@@ -1,5 +1,3 @@
-import type { Listener } from "../../api/reply/run-reply.ts";
-import type { ApiContext } from "../../api/route.ts";
 import type { ChatBody } from "../../contract/chat.ts";
 import type { AnswerMetadata } from "../../contract/sessions.ts";
 import type { Claim, StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
@@ -15,21 +13,22 @@ import { toBody } from "../../store/sessions/bodies.ts";
 import { commitTurn, copyToKv } from "../../store/sessions/commit.ts";
 import type { History } from "../../store/sessions/history.ts";
 import { type Lease, leaseLost } from "../../store/sessions/lease.ts";
-import type { Opened } from "../../store/sessions/open.ts";
-import { type Found, type ResolvedCall, runContext, toCall } from "../resolve-call.ts";
+import type { OpenedSession } from "../../store/sessions/open.ts";
+import type { RunListener, ServiceContext } from "../context.ts";
+import { type AgentAndPrompt, type ResolvedCall, runContext, toCall } from "../resolve-call.ts";
 import { laterEntry, originOf } from "./attribution.ts";
 import { assertKeepsPrefix, conversationOf, outputKeyOf, questionOf } from "./conversation.ts";
 import type { TurnInput } from "./input.ts";
 import { answerMetadata, toStoredTurn } from "./stored-turn.ts";
 
 /** A turn that holds its session's lease and has read its history. */
-export interface OpenTurn {
+export interface LeasedTurn {
   body: ChatBody;
-  found: Found;
+  found: AgentAndPrompt;
   input: TurnInput;
   claims: Claim[];
   lease: Lease;
-  opened: Opened & { seq: number };
+  opened: OpenedSession & { seq: number };
   history: History;
 }
 
@@ -37,27 +36,28 @@ export interface OpenTurn {
 export interface PendingAnswer {
   turnId: string;
   messageId: string;
-  get(listener: Listener): Promise<AnswerMetadata>;
+  /** Resolves once the turn is saved. */
+  answer(listener: RunListener): Promise<AnswerMetadata>;
 }
 
-export function newAnswer(c: ApiContext, turn: OpenTurn): PendingAnswer {
+export function newAnswer(service: ServiceContext, turn: LeasedTurn): PendingAnswer {
   const ids = { turnId: newId("turn"), messageId: newId("msg") };
-  return { ...ids, get: (listener) => runTurn(c, turn, ids, listener) };
+  return { ...ids, answer: (listener) => runTurn(service, turn, ids, listener) };
 }
 
 /** Runs the pipeline on the session's history. The turn is committed before this resolves. */
 async function runTurn(
-  c: ApiContext,
-  turn: OpenTurn,
-  { turnId, messageId }: Omit<PendingAnswer, "get">,
-  listener: Listener,
+  service: ServiceContext,
+  turn: LeasedTurn,
+  { turnId, messageId }: Omit<PendingAnswer, "answer">,
+  listener: RunListener,
 ): Promise<AnswerMetadata> {
   const { input, lease, opened, history, found } = turn;
   const [tenantId, sessionId] = lease.session;
   const startedAt = Date.now();
   const fixed = history.setup?.value;
   const { call, entry } = await callFor(turn, sessionId);
-  const model = findModel(fixed?.setup.model ?? modelIdOf(call), c.var.deployment.settings.catalog);
+  const model = findModel(fixed?.setup.model ?? modelIdOf(call), service.deployment.settings.catalog);
   const outputKey = await outputKeyOf(call, fixed?.setup);
   const conversation = await conversationOf(history, input, model, outputKey);
 
@@ -66,7 +66,7 @@ async function runTurn(
     if (listener.signal.aborted) throw new PreambleError("request_aborted", "The caller cancelled the turn.");
     const turnsLeftOut = history.leftOut + finished.turnsCut;
     const result = {
-      ...inSession(finished.result, entry, history),
+      ...withSessionFacts(finished.result, entry, history),
       sessionId,
       messageId,
       turnsLeftOut,
@@ -74,7 +74,7 @@ async function runTurn(
     };
     answer = answerMetadata(result, entry, tenantId, startedAt);
     const setup = fixed ?? { setup: finished.setup, origin: originOf(entry) };
-    await save(c, turn, { ...(await toStoredTurn(finished, input, answer, model)), outputKey }, setup);
+    await save(service, turn, { ...(await toStoredTurn(finished, input, answer, model)), outputKey }, setup);
   };
 
   const lost = lease.keepAlive();
@@ -82,10 +82,10 @@ async function runTurn(
   await run(
     { ...call, conversation: { ...conversation, setup: fixed?.setup, commit } },
     {
-      ...runContext(c, reuse, entry),
+      ...runContext(service, reuse, entry),
       id: turnId,
       signal: AbortSignal.any([listener.signal, lost]),
-      onStart: (start) => listener.onStart(inSession(start, entry, history)),
+      onStart: (start) => listener.onStart(withSessionFacts(start, entry, history)),
       onText: listener.onText,
     },
   ).catch((error) => Promise.reject(lost.aborted ? leaseLost() : error));
@@ -94,7 +94,7 @@ async function runTurn(
 }
 
 async function callFor(
-  { found, body, input, opened, history }: OpenTurn,
+  { found, body, input, opened, history }: LeasedTurn,
   sessionId: string,
 ): Promise<ResolvedCall> {
   const resolved = await toCall(
@@ -109,8 +109,8 @@ async function callFor(
   return { call, entry: laterEntry(resolved, fixed) };
 }
 
-/** Adds what the pipeline cannot know: the prompt behind a stored prefix, and a cut made ahead of the budget. */
-function inSession<Start extends RunStart>(
+/** Adds what core cannot know: which prompt the stored prefix came from, and the turns that were never read. */
+function withSessionFacts<Start extends RunStart>(
   start: Start,
   { promptRef }: ResolvedCall["entry"],
   { overLimits }: History,
@@ -120,7 +120,12 @@ function inSession<Start extends RunStart>(
   return { ...start, promptRef, warnings: [{ code: "trimmed", message }, ...start.warnings] };
 }
 
-async function save(c: ApiContext, turn: OpenTurn, stored: StoredTurn, setup: StoredSetup): Promise<void> {
+async function save(
+  service: ServiceContext,
+  turn: LeasedTurn,
+  stored: StoredTurn,
+  setup: StoredSetup,
+): Promise<void> {
   const { lease, opened, claims, history } = turn;
   const { id, sessionId, turnsLeftOut } = stored.answer.result;
   const body = await toBody(id, stored);
@@ -133,8 +138,8 @@ async function save(c: ApiContext, turn: OpenTurn, stored: StoredTurn, setup: St
     origin: setup.origin,
     setup: "json" in prefix ? prefix : prefix.id,
   };
-  await commitTurn(c.env.DB, lease, row, opened.replaces);
-  c.executionCtx.waitUntil(copyToKv(c.env.KV, row));
+  await commitTurn(service.env.DB, lease, row, opened.replaces);
+  service.waitUntil(copyToKv(service.env.KV, row));
   const stillSent = history.turns.slice(turnsLeftOut - history.leftOut);
-  c.var.isolate.bodies.keep(sessionId, [prefix, ...stillSent, body]);
+  service.isolate.bodies.keep(sessionId, [prefix, ...stillSent, body]);
 }

@@ -24,7 +24,7 @@ export interface PartRow {
 
 /** KV takes 25 MiB. */
 const MAX_BODY_BYTES = 25_000_000;
-/** At three bytes each, under D1's 2,000,000 for a row. */
+/** Characters. At three bytes each, a part stays under D1's 2,000,000 for a row. */
 const PART_LENGTH = 600_000;
 const KEYS_A_READ = 100;
 const BYTES_A_READ = 8_000_000;
@@ -77,7 +77,7 @@ export function joinParts(rows: PartRow[]): Map<string, string> {
   return texts;
 }
 
-/** Those of the bodies that D1 still holds. */
+/** Reads the bodies whose text is still in D1. */
 export async function readFromD1(db: D1Database, refs: BodyRef[]): Promise<Map<string, string>> {
   const { results } = await db
     .prepare(
@@ -88,7 +88,7 @@ export async function readFromD1(db: D1Database, refs: BodyRef[]): Promise<Map<s
   return joinParts(results);
 }
 
-/** Runs of bodies that one bulk read of KV can return, and that memory can hold. */
+/** Splits the bodies into groups, each small enough for one bulk read of KV and for memory. */
 export function inGroups<Ref extends BodyRef>(refs: Ref[]): Ref[][] {
   const groups: Ref[][] = [];
   let bytes = 0;
@@ -104,7 +104,7 @@ export function inGroups<Ref extends BodyRef>(refs: Ref[]): Ref[][] {
   return groups;
 }
 
-/** Those of one group that KV returns with the right hash. */
+/** Reads one group from KV, leaving out any body that is missing or has the wrong hash. */
 export async function readFromKv(kv: KVNamespace, group: BodyRef[]): Promise<Map<string, string>> {
   const values = await kv.get(group.map(({ id }) => keyOf(id)));
   const texts = new Map<string, string>();

@@ -121,7 +121,7 @@ export async function commitTurn(
   lease.forget();
 }
 
-/** The sweep writes whatever this fails to. */
+/** Copies a saved turn to KV. If that fails, its text is still in D1 and the sweep tries again. */
 export async function copyToKv(kv: KVNamespace, { body, setup }: NewTurn): Promise<void> {
   const bodies = typeof setup === "string" ? [body] : [body, setup];
   await Promise.allSettled(bodies.map(({ id, json }) => kv.put(keyOf(id), json)));

@@ -2,7 +2,7 @@ import type { StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts"
 import { type Load, turnsOverLimits } from "../../core/compose/history/limits.ts";
 import type { ToolCall } from "../../core/result/result.ts";
 import { Bodies, type BodyRef } from "./bodies.ts";
-import type { Opened } from "./open.ts";
+import type { OpenedSession } from "./open.ts";
 
 export type Loaded<Value> = BodyRef & { value: Value };
 
@@ -11,20 +11,20 @@ export interface History {
   /** Absent for a first turn, and for one that refreshes the prefix. */
   setup: Loaded<StoredSetup> | undefined;
   turns: Loaded<StoredTurn>[];
-  /** How many turns come before those. */
+  /** How many older turns are not in `turns`. */
   leftOut: number;
-  /** How many of them this turn is the first to leave out. */
+  /** How many of those were still sent last turn, and no longer fit the limits. */
   overLimits: number;
-  /** The last turn's, even if that turn has just been left out. */
+  /** The last answer's tool calls, even if that turn has just been left out. */
   openCalls: ToolCall[];
   /** Nothing ahead of the last turn has changed since it ran, so its thinking is still valid. */
   isUnchanged: boolean;
 }
 
-/** Reads the turns from the stored cut on, or as many of them as a request can hold beside `next`. */
+/** Reads the turns that earlier trims kept, less the oldest if they and `next` would not fit one request. */
 export async function readHistory(
   kv: KVNamespace,
-  opened: Opened,
+  opened: OpenedSession,
   held: ReadonlyMap<string, object>,
   { next, refresh, needsCalls }: { next: Load; refresh: boolean; needsCalls: boolean },
 ): Promise<History> {

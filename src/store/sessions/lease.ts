@@ -65,7 +65,7 @@ export class Lease {
     };
   }
 
-  /** For a lease that was never taken, or that a commit has ended. */
+  /** Stops renewing without a write to D1: the lease was never taken, or a commit has ended it. */
   forget(): void {
     this.#over = true;
     clearInterval(this.#timer);

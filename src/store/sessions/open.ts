@@ -8,14 +8,14 @@ import { type BodyRef, joinParts, type PartRow } from "./bodies.ts";
 import { LEASE_MS, type Lease } from "./lease.ts";
 import { NOW, rowsAt, touchedNow } from "./sql.ts";
 
-export interface Opening {
+export interface OpenOptions {
   agentId: string;
   /** Given for a new session. */
   create?: { userId: string; metadata: JsonObject; agentVersion: number };
   /** With no `answerId`, it is the last answer, and for a user's message the whole tool loop that ended in it. */
   regenerate?: { answerId: string | undefined; wholeLoop: boolean };
   claims: Claim[];
-  /** Bodies that need not be read. */
+  /** Ids of the bodies that the isolate has cached, which need not be read. */
   held: string[];
 }
 
@@ -29,7 +29,7 @@ export interface PastRow extends BodyRef {
 /** Its body is null when the turn has since been regenerated. */
 export type ClaimRow = Claim & { seq: number; body: string | null };
 
-export interface Opened {
+export interface OpenedSession {
   created: boolean;
   userId: string;
   metadata: JsonObject;
@@ -38,7 +38,7 @@ export interface Opened {
   /** Whether a turn already has that seq. */
   replaces: boolean;
   claims: ClaimRow[];
-  /** From the stored cut on. */
+  /** The turns that earlier trims kept, oldest first. */
   past: PastRow[];
   setup: BodyRef | undefined;
   inD1: Map<string, string>;
@@ -101,9 +101,13 @@ const SELECT_REUSE = `${LEASED}
   ON r.account_id = l.account_id AND r.agent_id = l.agent_id AND r.prompt_id IN ('', l.prompt_id)`;
 
 /** Takes the session's lease and reads all that the turn needs, in one batch and before any spend. */
-export async function openSession(tenant: Tenant, lease: Lease, opening: Opening): Promise<Opened> {
+export async function openSession(
+  tenant: Tenant,
+  lease: Lease,
+  options: OpenOptions,
+): Promise<OpenedSession> {
   const { db } = tenant;
-  const { agentId, create, regenerate, claims, held } = opening;
+  const { agentId, create, regenerate, claims, held } = options;
   const visible = [...lease.session, agentId, tenant.userId ?? null];
   const leased = [...lease.session, lease.token];
   const names = claims.map(({ claim }) => claim);

@@ -1,0 +1,18 @@
+import type { RunContext } from "../core/run.ts";
+import type { Caller } from "../store/catalog-cache.ts";
+import type { Tenant } from "../store/write.ts";
+import type { Bindings, Deployment, Isolate } from "./isolate.ts";
+
+/** Where a service runs and for whom. It holds nothing of HTTP, so a queue consumer can build one too. */
+export interface ServiceContext {
+  env: Bindings;
+  isolate: Isolate;
+  deployment: Deployment;
+  caller: Caller;
+  tenant: Tenant;
+  /** Keeps the invocation alive until the work is done. */
+  waitUntil(work: Promise<unknown>): void;
+}
+
+/** How a service's caller follows a run, and cancels it. */
+export type RunListener = Required<Pick<RunContext, "signal" | "onStart" | "onText">>;
