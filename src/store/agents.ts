@@ -6,7 +6,7 @@ import { canonicalJson, type JsonObject } from "../core/lib/json.ts";
 import { assertMayChange, userFor, visible } from "./access.ts";
 import { unchanged } from "./edits.ts";
 import { readPage } from "./page.ts";
-import { assertStorable, type Step, type Tenant, write } from "./write.ts";
+import { assertStorable, type BatchItem, type Tenant, write } from "./write.ts";
 
 /** An agent with the settings of one version. */
 export interface AgentRow {
@@ -64,7 +64,7 @@ export function listAgents(
   return readPage(tenant.db, listing, query, (row: AgentRow) => row);
 }
 
-function insertVersion({ db, accountId }: Tenant, id: string, version: number, settings: string): Step {
+function insertVersion({ db, accountId }: Tenant, id: string, version: number, settings: string): BatchItem {
   assertStorable("The agent", settings);
   return db
     .prepare(
@@ -77,7 +77,7 @@ export function insertAgent(
   tenant: Tenant,
   agent: { id: string; name: string; isDefault: boolean; userId: string; metadata: JsonObject },
   settings: AgentSettings,
-): Step[] {
+): BatchItem[] {
   return [
     tenant.db
       .prepare(
@@ -142,7 +142,7 @@ export async function updateAgent(
 }
 
 /** Its versions and its prompts go with it, by their foreign keys. `first` runs in the same transaction. */
-export async function deleteAgent(tenant: Tenant, agent: AgentRow, first: Step[] = []): Promise<void> {
+export async function deleteAgent(tenant: Tenant, agent: AgentRow, first: BatchItem[] = []): Promise<void> {
   assertMayChange(agent, tenant);
   if (agent.is_default) {
     throw new PreambleError("agent_protected", "The default agent cannot be deleted. Disable it instead.");

@@ -22,7 +22,8 @@ export interface Guard {
   otherwise: PreambleError;
 }
 
-export type Step = D1PreparedStatement | Guard;
+/** One entry of a D1 batch. */
+export type BatchItem = D1PreparedStatement | Guard;
 
 export interface Change {
   /** Such as `prompt.update`. */
@@ -32,16 +33,16 @@ export interface Change {
 }
 
 /** Runs one transaction. If a guard does not hold, it rolls back and throws that guard's error. */
-export async function transact<Row = unknown>(db: D1Database, steps: Step[]): Promise<D1Result<Row>[]> {
-  const statements = steps.map((step, index) =>
-    "holds" in step
-      ? db.prepare(`INSERT INTO refusals SELECT ${index} WHERE NOT (${step.holds})`).bind(...step.values)
-      : step,
+export async function transact<Row = unknown>(db: D1Database, items: BatchItem[]): Promise<D1Result<Row>[]> {
+  const statements = items.map((item, index) =>
+    "holds" in item
+      ? db.prepare(`INSERT INTO refusals SELECT ${index} WHERE NOT (${item.holds})`).bind(...item.values)
+      : item,
   );
   try {
     return await db.batch<Row>(statements);
   } catch (error) {
-    const refused = steps[Number(/refused:(\d+)/.exec(String(error))?.[1])];
+    const refused = items[Number(/refused:(\d+)/.exec(String(error))?.[1])];
     throw refused && "holds" in refused ? refused.otherwise : error;
   }
 }
@@ -50,12 +51,12 @@ export async function transact<Row = unknown>(db: D1Database, steps: Step[]): Pr
 export async function write<Row = unknown>(
   tenant: Tenant,
   change: Change,
-  steps: Step[],
+  items: BatchItem[],
 ): Promise<D1Result<Row>[]> {
   const { db, accountId, keyId, userId = null } = tenant;
   const { action, subjectId, details = {} } = change;
   const results = await transact<Row & { revision: number }>(db, [
-    ...steps,
+    ...items,
     db
       .prepare(
         `INSERT INTO audit (account_id, key_id, user_id, action, subject_id, details, created_at)

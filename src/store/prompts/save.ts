@@ -7,7 +7,7 @@ import { PRODUCTION } from "../../core/prompts/reference.ts";
 import { assertMayChange, notFound, userFor } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import { unchanged } from "../edits.ts";
-import { type Change, type Guard, type Step, type Tenant, write } from "../write.ts";
+import { type BatchItem, type Change, type Guard, type Tenant, write } from "../write.ts";
 import { composePrompt } from "./compose.ts";
 import { assertAboveFloor, claimName } from "./names.ts";
 import { getPrompt, type PromptRow, selectPrompt, sourceOf, toPrompt, toVersion } from "./read.ts";
@@ -166,7 +166,7 @@ function updateOf(row: PromptRow, prompt: Prompt): Change {
   };
 }
 
-async function save(tenant: Tenant, change: Change, prompt: Prompt, steps: Step[]): Promise<Saved> {
+async function save(tenant: Tenant, change: Change, prompt: Prompt, steps: BatchItem[]): Promise<Saved> {
   const id = change.subjectId;
   const results = await write<PromptRow>(tenant, change, [
     ...steps,

@@ -1,6 +1,6 @@
 import type { Claim, StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
 import { PreambleError } from "../../core/errors.ts";
-import { type Step, transact } from "../write.ts";
+import { type BatchItem, transact } from "../write.ts";
 import { type Body, insertBody, keyOf } from "./bodies.ts";
 import type { Lease } from "./lease.ts";
 import { retrying } from "./retry.ts";
@@ -101,7 +101,7 @@ export async function commitTurn(
   replaces: boolean,
 ): Promise<void> {
   const saved = new PreambleError("internal", "The turn is already saved.");
-  const steps: Step[] = [
+  const steps: BatchItem[] = [
     // A batch can commit although its reply is lost. The next try finds that out here.
     { holds: "NOT EXISTS (SELECT 1 FROM bodies WHERE id = ?)", values: [turn.body.id], otherwise: saved },
     lease.guard,

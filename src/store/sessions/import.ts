@@ -1,7 +1,7 @@
 import type { SessionRecord } from "../../contract/sessions-transfer.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { randomBase62 } from "../../core/lib/ids.ts";
-import { type Step, type Tenant, transact } from "../write.ts";
+import { type BatchItem, type Tenant, transact } from "../write.ts";
 import { toBody } from "./bodies.ts";
 import { appendTurn } from "./commit.ts";
 import { sessionBusy } from "./open.ts";
@@ -43,7 +43,7 @@ export async function importSessions(tenant: Tenant, records: SessionRecord[]): 
   );
   const { results } = await db.prepare(SELECT_PRESENT).bind(accountId, JSON.stringify(places)).all<Present>();
 
-  const steps: Step[][] = [];
+  const steps: BatchItem[][] = [];
   const setupIds = new Map<string, string>();
   for (const [index, record] of records.entries()) {
     const present = results[index];
@@ -63,7 +63,7 @@ export async function importSessions(tenant: Tenant, records: SessionRecord[]): 
   return steps.length;
 }
 
-function sessionSteps({ db, accountId }: Tenant, head: Head): Step[] {
+function sessionSteps({ db, accountId }: Tenant, head: Head): BatchItem[] {
   const { id, agentId, agentVersion, userId, metadata, createdAt, updatedAt } = head;
   return [
     {
@@ -97,7 +97,7 @@ async function turnSteps(
   { db, accountId }: Tenant,
   record: Turn,
   setupIds: Map<string, string>,
-): Promise<Step[]> {
+): Promise<BatchItem[]> {
   const { sessionId, seq, turn, claims, setup: given } = record;
   const session: [string, string] = [accountId, sessionId];
   // KV is shared by all accounts, and the turn's own key may be in use or waiting to be purged.

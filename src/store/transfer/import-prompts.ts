@@ -6,7 +6,7 @@ import { agentIdSql } from "../agents.ts";
 import { putLabel, roomForLabel } from "../labels/read.ts";
 import { compileStorable } from "../prompts/compose.ts";
 import { type AccountLimits, insertVersion, roomForPrompt } from "../prompts/save.ts";
-import type { Step, Tenant } from "../write.ts";
+import type { BatchItem, Tenant } from "../write.ts";
 import type { Plan } from "./plan.ts";
 
 // In every statement, ?1 is the account and ?2 is the prompt's id.
@@ -31,7 +31,7 @@ async function verified(name: string, record: PromptVersion, limits: AccountLimi
   );
 }
 
-function addVersion(tenant: Tenant, id: string, prompt: Prompt, createdAt: string): Step[] {
+function addVersion(tenant: Tenant, id: string, prompt: Prompt, createdAt: string): BatchItem[] {
   return [
     insertVersion(tenant, id, prompt, Date.parse(createdAt)),
     tenant.db

@@ -6,7 +6,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { getAgent } from "../agents.ts";
 import type { AccountLimits } from "../prompts/save.ts";
 import { importSessions } from "../sessions/import.ts";
-import { type Change, type Step, type Tenant, write } from "../write.ts";
+import { type BatchItem, type Change, type Tenant, write } from "../write.ts";
 import { planAgent, planAgentVersion } from "./import-agents.ts";
 import { planFormerName, planLabel, planPrompt, planPromptVersion } from "./import-prompts.ts";
 import type { Plan } from "./plan.ts";
@@ -122,7 +122,7 @@ async function findMissing(
 }
 
 /** The verdict is asked again inside the transaction, where no other write can come between. */
-function stepsOf(plan: Planned): Step[] {
+function stepsOf(plan: Planned): BatchItem[] {
   const otherwise = conflict(plan, "is in the file twice, or was changed during the import.");
   return [{ holds: `(${plan.verdict}) = 'created'`, values: plan.values, otherwise }, ...plan.steps];
 }

@@ -1,4 +1,4 @@
-import type { Step } from "../write.ts";
+import type { BatchItem } from "../write.ts";
 
 /** How one record is imported. */
 export interface Plan {
@@ -8,5 +8,5 @@ export interface Plan {
   verdict: string;
   values: unknown[];
   /** Run only when the verdict is `created`. */
-  steps: Step[];
+  steps: BatchItem[];
 }
