@@ -1,10 +1,10 @@
-import type { OpenAPIHono } from "@hono/zod-openapi";
+import { Hono } from "hono";
 import { PreambleError } from "../core/errors.ts";
 import type { Isolate } from "../service/isolate.ts";
 import { requestContext } from "./middleware/request-context.ts";
 import { type ApiDocument, describeApi } from "./openapi.ts";
 import { errorResponse } from "./reply/errors.ts";
-import { type ApiEnv, router } from "./route.ts";
+import type { ApiEnv, Resource } from "./route.ts";
 import { accounts } from "./routes/accounts.ts";
 import { agents } from "./routes/agents.ts";
 import { alarms } from "./routes/alarms.ts";
@@ -37,8 +37,8 @@ const LAZY_ROUTES = [
 ];
 
 /** `startupRoutes` are served by `createApp`, and are only described here, in /openapi.json. */
-export function lazyRoutes(isolate: Isolate, startupRoutes: OpenAPIHono<ApiEnv>[]): OpenAPIHono<ApiEnv> {
-  const app = router();
+export function lazyRoutes(isolate: Isolate, startupRoutes: Resource[]): Hono<ApiEnv> {
+  const app = new Hono<ApiEnv>();
   let document: ApiDocument | undefined;
 
   app.use(requestContext(isolate));

@@ -18,19 +18,14 @@ export interface ApiEnv {
 export type ApiContext = Context<ApiEnv>;
 
 export function serviceContext(c: ApiContext): ServiceContext {
-  const { isolate, deployment, caller, tenant } = c.var;
-  return {
-    env: c.env,
-    isolate,
-    deployment,
-    caller,
-    tenant,
-    waitUntil: (work) => c.executionCtx.waitUntil(work),
-  };
+  return { ...c.var, env: c.env, waitUntil: (work) => c.executionCtx.waitUntil(work) };
 }
 
-export function router(): OpenAPIHono<ApiEnv> {
-  return new OpenAPIHono<ApiEnv>({ defaultHook: throwIfInvalid });
+/** The routes of one file. `tag` is their heading in the OpenAPI document and the reference. */
+export type Resource = OpenAPIHono<ApiEnv> & { tag: string };
+
+export function resource(tag: string): Resource {
+  return Object.assign(new OpenAPIHono<ApiEnv>({ defaultHook: throwIfInvalid }), { tag });
 }
 
 type JsonContent<Schema> = { content: { "application/json": { schema: Schema } } };

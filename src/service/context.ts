@@ -1,5 +1,6 @@
 import type { RunContext } from "../core/run.ts";
 import type { Caller } from "../store/catalog-cache.ts";
+import type { WaitUntil } from "../store/sessions/lease.ts";
 import type { Tenant } from "../store/write.ts";
 import type { Bindings, Deployment, Isolate } from "./isolate.ts";
 
@@ -10,8 +11,7 @@ export interface ServiceContext {
   deployment: Deployment;
   caller: Caller;
   tenant: Tenant;
-  /** Keeps the invocation alive until the work is done. */
-  waitUntil(work: Promise<unknown>): void;
+  waitUntil: WaitUntil;
 }
 
 /** How a service's caller follows a run, and cancels it. */

@@ -29,6 +29,7 @@ export interface CatalogMatch {
   reuse: Reuse;
 }
 
+export type CallerAndMatch = { caller: Caller; match?: CatalogMatch };
 type Cached<T> = T & { revision: number; readAt: number };
 
 /**
@@ -66,7 +67,7 @@ export class CatalogCache {
     keyHash: string | null,
     minRevision: number,
     query?: CatalogQuery,
-  ): Promise<{ caller: Caller; match?: CatalogMatch } | undefined> {
+  ): Promise<CallerAndMatch | undefined> {
     // Taken before the read, so that time spent waiting for D1 counts as age.
     const now = Date.now();
     const cached = this.#callers.get(keyHash ?? "admin");

@@ -5,7 +5,7 @@ import type { Scope } from "../../contract/keys.ts";
 import { PreambleError, validationFailed } from "../../core/errors.ts";
 import { sha256 } from "../../core/lib/hash.ts";
 import { type AgentAndPrompt, requireMatch } from "../../service/resolve-call.ts";
-import type { Caller, CatalogMatch } from "../../store/catalog-cache.ts";
+import type { CallerAndMatch, CatalogMatch } from "../../store/catalog-cache.ts";
 import type { CatalogQuery } from "../../store/catalog-lookup.ts";
 import type { ApiContext, ApiEnv } from "../route.ts";
 import { limitBody } from "./limit-body.ts";
@@ -23,12 +23,12 @@ interface Guarded {
 }
 
 /** Spread into a route: checks the key before the body is read, and says so in the OpenAPI document. */
-export function needs(permission: Permission, body: MiddlewareHandler = limitBody): Guarded {
+export function needs(permission: Permission): Guarded {
   const signInFirst: MiddlewareHandler<ApiEnv> = async (c, next) => {
     await signIn(c, permission);
     await next();
   };
-  return { middleware: [signInFirst, body], security: [{ key: [permission] }] };
+  return { middleware: [signInFirst, limitBody], security: [{ key: [permission] }] };
 }
 
 /**
@@ -70,11 +70,8 @@ async function signIn(
   const { account, key } = found.caller;
   const keyId = key?.id ?? ADMIN_KEY_ID;
   const userId = confinedUser(c);
-  isolate.requests.assertUnder(
-    keyId,
-    key?.requestsPerMinute ?? deployment.settings.requestsPerMinute,
-    "requests",
-  );
+  const limit = key?.requestsPerMinute ?? deployment.settings.requestsPerMinute;
+  isolate.requests.assertUnder(keyId, limit, "requests");
   isolate.requests.count(keyId);
   c.header(HEADERS.revision, String(account.revision));
   c.set("caller", found.caller);
@@ -92,10 +89,7 @@ async function signIn(
   return found.match;
 }
 
-async function findCaller(
-  c: ApiContext,
-  query?: CatalogQuery,
-): Promise<{ caller: Caller; match?: CatalogMatch }> {
+async function findCaller(c: ApiContext, query?: CatalogQuery): Promise<CallerAndMatch> {
   const { catalogCache, failedSignIns } = c.var.isolate;
   const seenRevision = Number(c.req.header(HEADERS.revision)) || 0;
   const found = await catalogCache.find(c.env.DB, await identify(c), seenRevision, query);

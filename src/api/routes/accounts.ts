@@ -11,16 +11,14 @@ import { pageOf } from "../../contract/common.ts";
 import { Scope } from "../../contract/keys.ts";
 import { createAccount, getAccount, listAccounts, updateAccount } from "../../store/accounts.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
-import { json, jsonBody, router } from "../route.ts";
+import { json, jsonBody, resource } from "../route.ts";
 
-export const accounts = router();
-const tags = ["Accounts"];
+export const accounts = resource("Accounts");
 
 accounts.openapi(
   createRoute({
     method: "post",
     path: "/v1/accounts",
-    tags,
     summary: "Create an account",
     ...needs("admin"),
     request: { body: jsonBody(AccountCreate) },
@@ -33,7 +31,6 @@ accounts.openapi(
   createRoute({
     method: "get",
     path: "/v1/accounts",
-    tags,
     summary: "List accounts",
     ...needs("admin"),
     request: { query: AccountsQuery },
@@ -46,7 +43,6 @@ accounts.openapi(
   createRoute({
     method: "get",
     path: "/v1/account",
-    tags,
     summary: "Get the caller's account",
     ...needs("any"),
     responses: { 200: json(OwnAccount, "The account, the key's scopes and the deployment's limits.") },
@@ -73,7 +69,6 @@ accounts.openapi(
   createRoute({
     method: "patch",
     path: "/v1/account",
-    tags,
     summary: "Change the caller's account",
     ...needs("write"),
     request: { body: jsonBody(AccountUpdate) },

@@ -22,10 +22,9 @@ import {
 import { etagOf } from "../../store/edits.ts";
 import { noTurnRunning } from "../../store/sessions/records.ts";
 import { needs } from "../middleware/auth.ts";
-import { type ApiContext, json, jsonBody, NO_CONTENT, router } from "../route.ts";
+import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
-export const agents = router();
-const tags = ["Agents"];
+export const agents = resource("Agents");
 
 function withEtag(c: ApiContext, row: AgentRow): Agent {
   c.header("ETag", etagOf(row));
@@ -36,7 +35,6 @@ agents.openapi(
   createRoute({
     method: "post",
     path: "/v1/agents",
-    tags,
     summary: "Create an agent",
     ...needs("write"),
     request: { body: jsonBody(AgentCreate) },
@@ -53,7 +51,6 @@ agents.openapi(
   createRoute({
     method: "get",
     path: "/v1/agents",
-    tags,
     summary: "List agents",
     ...needs("read"),
     request: { query: AgentsQuery },
@@ -72,7 +69,6 @@ agents.openapi(
   createRoute({
     method: "get",
     path: "/v1/agents/{agentId}",
-    tags,
     summary: "Get an agent",
     ...needs("read"),
     request: { params: AgentParams },
@@ -85,7 +81,6 @@ agents.openapi(
   createRoute({
     method: "get",
     path: "/v1/agents/{agentId}/versions/{version}",
-    tags,
     summary: "Get the settings that a run recorded as the agent's version",
     ...needs("read"),
     request: { params: AgentParams.extend({ version: VersionParam }) },
@@ -101,7 +96,6 @@ agents.openapi(
   createRoute({
     method: "put",
     path: "/v1/agents/{agentId}",
-    tags,
     summary: "Change some of an agent's fields",
     ...needs("write"),
     request: { params: AgentParams, headers: IfMatch, body: jsonBody(AgentUpdate) },
@@ -112,13 +106,8 @@ agents.openapi(
     const body = c.req.valid("json");
     const agent = await getAgent(tenant, c.req.valid("param").agentId);
     const settings = await applyToAgent(JSON.parse(agent.settings), body, deployment.settings);
-    const updated = await updateAgent(
-      tenant,
-      agent,
-      { ...body, settings },
-      c.req.valid("header")["if-match"],
-    );
-    return c.json(withEtag(c, updated), 200);
+    const ifMatch = c.req.valid("header")["if-match"];
+    return c.json(withEtag(c, await updateAgent(tenant, agent, { ...body, settings }, ifMatch)), 200);
   },
 );
 
@@ -130,7 +119,6 @@ for (const [action, status, summary] of [
     createRoute({
       method: "post",
       path: `/v1/agents/{agentId}/${action}`,
-      tags,
       summary,
       ...needs("write"),
       request: { params: AgentParams },
@@ -147,7 +135,6 @@ agents.openapi(
   createRoute({
     method: "delete",
     path: "/v1/agents/{agentId}",
-    tags,
     summary: "Delete an agent, with its prompts and sessions",
     ...needs("write"),
     request: { params: AgentParams, query: AgentDeleteQuery },

@@ -3,16 +3,15 @@ import { AlarmPage, AlarmQuery } from "../../contract/alarms.ts";
 import { listAlarms } from "../../store/ledger/alarms.ts";
 import { scoped } from "../../store/ledger/scope.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
-import { json, router } from "../route.ts";
+import { json, resource } from "../route.ts";
 
-export const alarms = router();
+export const alarms = resource("Ledger");
 
 alarms.openapi(
   createRoute({
     method: "get",
     path: "/v1/alarms",
     summary: "List alarms",
-    tags: ["Ledger"],
     ...needs("read"),
     request: { query: AlarmQuery },
     responses: { 200: json(AlarmPage, "Newest first, as of the last sweep.") },

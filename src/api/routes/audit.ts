@@ -3,15 +3,14 @@ import { AuditEntry, AuditQuery } from "../../contract/audit.ts";
 import { pageOf } from "../../contract/common.ts";
 import { listAudit } from "../../store/audit.ts";
 import { needs } from "../middleware/auth.ts";
-import { json, router } from "../route.ts";
+import { json, resource } from "../route.ts";
 
-export const audit = router();
+export const audit = resource("Audit");
 
 audit.openapi(
   createRoute({
     method: "get",
     path: "/v1/audit",
-    tags: ["Audit"],
     summary: "List who changed what, and when",
     ...needs("read"),
     request: { query: AuditQuery },

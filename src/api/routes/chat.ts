@@ -4,14 +4,13 @@ import { AgentParams } from "../../contract/agents.ts";
 import { ChatBody, ChatHeaders } from "../../contract/chat.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import { type AnswerMetadata, ChatResult, SessionParams } from "../../contract/sessions.ts";
-import { openTurn, type TurnRequest } from "../../service/chat/open-turn.ts";
+import { openTurn } from "../../service/chat/open-turn.ts";
 import { needsWithBody, signInToCall } from "../middleware/auth.ts";
 import { acceptedType, runAndReply } from "../reply/run-reply.ts";
 import { uiMessages } from "../reply/stream-formats.ts";
-import { type ApiContext, jsonBody, router, serviceContext } from "../route.ts";
+import { type ApiContext, jsonBody, resource, serviceContext } from "../route.ts";
 
-export const chat = router();
-const tags = ["Chat"];
+export const chat = resource("Chat");
 const request = { headers: ChatHeaders, body: jsonBody(ChatBody) };
 const answer = {
   description: "By `Accept`: the AI SDK's UI message stream, or the result alone.",
@@ -22,44 +21,41 @@ chat.openapi(
   createRoute({
     method: "post",
     path: "/v1/agents/{agentId}/sessions",
-    tags,
     summary: "Start a session with its first turn",
     ...needsWithBody("run"),
     request: { ...request, params: AgentParams },
     responses: { 201: answer },
   }),
-  (c) => takeTurn(c, c.req.valid("param"), c.req.valid("header"), c.req.valid("json")),
+  (c) => outliveCaller(c, respond(c, c.req.valid("param"), c.req.valid("header"), c.req.valid("json"))),
 );
 
 chat.openapi(
   createRoute({
     method: "post",
     path: "/v1/agents/{agentId}/sessions/{sessionId}",
-    tags,
     summary: "Add a turn to a session, or regenerate one",
     ...needsWithBody("run"),
     request: { ...request, params: SessionParams },
     responses: { 200: answer },
   }),
-  (c) => takeTurn(c, c.req.valid("param"), c.req.valid("header"), c.req.valid("json")),
+  (c) => outliveCaller(c, respond(c, c.req.valid("param"), c.req.valid("header"), c.req.valid("json"))),
 );
 
 /** A caller who leaves must not stop the handler between taking the lease and giving it back. */
-function takeTurn(
-  c: ApiContext,
-  { agentId, sessionId }: { agentId: string; sessionId?: string },
-  headers: z.infer<typeof ChatHeaders>,
-  body: ChatBody,
-): Promise<Response> {
-  const response = respond(c, agentId, { sessionId, body, idempotencyKey: headers["idempotency-key"] });
+function outliveCaller(c: ApiContext, response: Promise<Response>): Promise<Response> {
   c.executionCtx.waitUntil(Promise.allSettled([response]));
   return response;
 }
 
-async function respond(c: ApiContext, agentId: string, request: TurnRequest): Promise<Response> {
-  const found = await signInToCall(c, "run", agentId, request.body);
-  const turn = await openTurn(serviceContext(c), found, request);
-  const isNew = request.sessionId === undefined;
+async function respond(
+  c: ApiContext,
+  { agentId, sessionId }: { agentId: string; sessionId?: string },
+  { "idempotency-key": idempotencyKey }: z.infer<typeof ChatHeaders>,
+  body: ChatBody,
+): Promise<Response> {
+  const found = await signInToCall(c, "run", agentId, body);
+  const turn = await openTurn(serviceContext(c), found, { sessionId, body, idempotencyKey });
+  const isNew = sessionId === undefined;
   let metadata: AnswerMetadata | undefined;
   const format =
     acceptedType(c, ["text/event-stream", "application/json"]) === "text/event-stream"

@@ -10,10 +10,10 @@ import { resolveCall } from "../../service/resolve-call.ts";
 import { needsWithBody, signInToCall } from "../middleware/auth.ts";
 import { acceptedType, describeInHeaders, runAndReply } from "../reply/run-reply.ts";
 import { plainText, type StreamFormat, uiMessages } from "../reply/stream-formats.ts";
-import { json, jsonBody, router, serviceContext } from "../route.ts";
+import { json, jsonBody, resource, serviceContext } from "../route.ts";
 
-export const generation = router();
-const shared = { tags: ["Generation"], request: { params: AgentParams, body: jsonBody(GenerationBody) } };
+export const generation = resource("Generation");
+const request = { params: AgentParams, body: jsonBody(GenerationBody) };
 
 function formatFor(type: string): StreamFormat | undefined {
   if (type === "application/json") return undefined;
@@ -25,7 +25,7 @@ generation.openapi(
     method: "post",
     path: "/v1/agents/{agentId}/generation",
     summary: "Run a prompt",
-    ...shared,
+    request,
     ...needsWithBody("run"),
     responses: {
       200: {
@@ -54,7 +54,7 @@ generation.openapi(
     method: "post",
     path: "/v1/agents/{agentId}/preview",
     summary: "Show the request that a run would send",
-    ...shared,
+    request,
     ...needsWithBody("read"),
     responses: { 200: json(Preview, "The exact request, with its blocks, budget and cache plan.") },
   }),

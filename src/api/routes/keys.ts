@@ -3,17 +3,16 @@ import { pageOf } from "../../contract/common.ts";
 import { Key, KeyCreate, KeyParams, KeysQuery, KeyUpdate, NewKey } from "../../contract/keys.ts";
 import { createKey, listKeys, revokeKey, updateKey } from "../../store/keys.ts";
 import { needs } from "../middleware/auth.ts";
-import { json, jsonBody, NO_CONTENT, router } from "../route.ts";
+import { json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
-export const keys = router();
-const shared = { tags: ["Keys"], ...needs("admin") };
+export const keys = resource("Keys");
 
 keys.openapi(
   createRoute({
     method: "post",
     path: "/v1/keys",
     summary: "Create a key",
-    ...shared,
+    ...needs("admin"),
     request: { body: jsonBody(KeyCreate) },
     responses: { 201: json(NewKey, "The key, with its secret.") },
   }),
@@ -25,7 +24,7 @@ keys.openapi(
     method: "get",
     path: "/v1/keys",
     summary: "List keys",
-    ...shared,
+    ...needs("admin"),
     request: { query: KeysQuery },
     responses: { 200: json(pageOf(Key), "Newest first, revoked ones included.") },
   }),
@@ -37,7 +36,7 @@ keys.openapi(
     method: "patch",
     path: "/v1/keys/{keyId}",
     summary: "Change a key's name, scopes or limits",
-    ...shared,
+    ...needs("admin"),
     request: { params: KeyParams, body: jsonBody(KeyUpdate) },
     responses: { 200: json(Key, "The key.") },
   }),
@@ -49,7 +48,7 @@ keys.openapi(
     method: "delete",
     path: "/v1/keys/{keyId}",
     summary: "Revoke a key",
-    ...shared,
+    ...needs("admin"),
     request: { params: KeyParams },
     responses: NO_CONTENT,
   }),

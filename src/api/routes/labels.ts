@@ -12,10 +12,9 @@ import { PromptParams } from "../../contract/prompts.ts";
 import { type LabelAddress, moveLabel, removeLabel, rollBackLabel } from "../../store/labels/move.ts";
 import { getLabel, listLabels } from "../../store/labels/read.ts";
 import { needs } from "../middleware/auth.ts";
-import { type ApiContext, json, jsonBody, NO_CONTENT, router } from "../route.ts";
+import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
-export const labels = router();
-const tags = ["Labels"];
+export const labels = resource("Labels");
 const path = "/v1/prompts/{promptId}/labels/{label}";
 
 /** The safe-move check reads the ledger, which must first hold the calls that this isolate has just served. */
@@ -28,7 +27,6 @@ labels.openapi(
   createRoute({
     method: "get",
     path: "/v1/prompts/{promptId}/labels",
-    tags,
     summary: "List a prompt's labels",
     ...needs("read"),
     request: { params: PromptParams },
@@ -42,7 +40,6 @@ labels.openapi(
   createRoute({
     method: "get",
     path,
-    tags,
     summary: "Get a label",
     ...needs("read"),
     request: { params: LabelParams },
@@ -59,7 +56,6 @@ labels.openapi(
   createRoute({
     method: "put",
     path,
-    tags,
     summary: "Set or move a label, or its canary",
     ...needs("write"),
     request: { params: LabelParams, headers: IfMatch, body: jsonBody(LabelMove) },
@@ -76,7 +72,6 @@ labels.openapi(
   createRoute({
     method: "post",
     path: `${path}/rollback`,
-    tags,
     summary: "End a label's canary or, with none, go back one position",
     ...needs("write"),
     request: { params: LabelParams, headers: IfMatch, body: { ...jsonBody(LabelRollback), required: false } },
@@ -93,7 +88,6 @@ labels.openapi(
   createRoute({
     method: "delete",
     path,
-    tags,
     summary: "Remove a label",
     ...needs("write"),
     request: { params: LabelParams, headers: IfMatch, query: LabelRemoveQuery },

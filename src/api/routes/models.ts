@@ -2,15 +2,14 @@ import { createRoute } from "@hono/zod-openapi";
 import { ModelList } from "../../contract/models.ts";
 import { CATALOG_DATE, DEFAULT_MODEL } from "../../core/models/catalog.ts";
 import { needs } from "../middleware/auth.ts";
-import { json, router } from "../route.ts";
+import { json, resource } from "../route.ts";
 
-export const models = router();
+export const models = resource("Models");
 
 models.openapi(
   createRoute({
     method: "get",
     path: "/v1/models",
-    tags: ["Models"],
     summary: "List the model catalog",
     ...needs("any"),
     responses: {

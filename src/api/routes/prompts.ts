@@ -14,10 +14,9 @@ import { etagOf } from "../../store/edits.ts";
 import { getPrompt, listPrompts, toPrompt } from "../../store/prompts/read.ts";
 import { createPrompt, deletePrompt, type Saved, updatePrompt } from "../../store/prompts/save.ts";
 import { needs } from "../middleware/auth.ts";
-import { type ApiContext, json, jsonBody, NO_CONTENT, router } from "../route.ts";
+import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
-export const prompts = router();
-const tags = ["Prompts"];
+export const prompts = resource("Prompts");
 
 async function withFindings(c: ApiContext, { row, prompt }: Saved): Promise<SavedPrompt> {
   c.header("ETag", etagOf(row));
@@ -28,7 +27,6 @@ prompts.openapi(
   createRoute({
     method: "post",
     path: "/v1/prompts",
-    tags,
     summary: "Create a prompt",
     ...needs("write"),
     request: { body: jsonBody(PromptCreate) },
@@ -44,7 +42,6 @@ prompts.openapi(
   createRoute({
     method: "get",
     path: "/v1/prompts",
-    tags,
     summary: "List prompts",
     ...needs("read"),
     request: { query: PromptsQuery },
@@ -60,7 +57,6 @@ prompts.openapi(
   createRoute({
     method: "get",
     path: "/v1/prompts/{promptId}",
-    tags,
     summary: "Get a prompt",
     ...needs("read"),
     request: { params: PromptParams },
@@ -76,7 +72,6 @@ prompts.openapi(
   createRoute({
     method: "patch",
     path: "/v1/prompts/{promptId}",
-    tags,
     summary: "Edit a prompt",
     ...needs("write"),
     request: { params: PromptParams, headers: IfMatch, body: jsonBody(PromptUpdate) },
@@ -94,7 +89,6 @@ prompts.openapi(
   createRoute({
     method: "delete",
     path: "/v1/prompts/{promptId}",
-    tags,
     summary: "Delete a prompt, with its versions and labels",
     ...needs("write"),
     request: { params: PromptParams },

@@ -4,17 +4,16 @@ import { notFound } from "../../store/access.ts";
 import { findRun, listRuns } from "../../store/ledger/runs.ts";
 import { scoped } from "../../store/ledger/scope.ts";
 import { needs } from "../middleware/auth.ts";
-import { json, router } from "../route.ts";
+import { json, resource } from "../route.ts";
 
-export const runs = router();
-const shared = { tags: ["Ledger"], ...needs("read") };
+export const runs = resource("Ledger");
 
 runs.openapi(
   createRoute({
     method: "get",
     path: "/v1/runs",
     summary: "List runs",
-    ...shared,
+    ...needs("read"),
     request: { query: RunQuery },
     responses: { 200: json(RunPage, "Newest first. A short or empty page may still have a next one.") },
   }),
@@ -31,7 +30,7 @@ runs.openapi(
     method: "get",
     path: "/v1/runs/{runId}",
     summary: "Get a run",
-    ...shared,
+    ...needs("read"),
     request: { params: RunParams },
     responses: { 200: json(RunWithText, "The run, with its text if that was kept.") },
   }),

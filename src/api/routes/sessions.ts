@@ -14,16 +14,14 @@ import { getAgent } from "../../store/agents.ts";
 import { deleteSession, getSession, listSessions, toSession } from "../../store/sessions/records.ts";
 import { readMessages } from "../../store/sessions/transcript.ts";
 import { needs } from "../middleware/auth.ts";
-import { json, NO_CONTENT, router } from "../route.ts";
+import { json, NO_CONTENT, resource } from "../route.ts";
 
-export const sessions = router();
-const tags = ["Chat"];
+export const sessions = resource("Chat");
 
 sessions.openapi(
   createRoute({
     method: "get",
     path: "/v1/agents/{agentId}/sessions",
-    tags,
     summary: "List an agent's sessions",
     ...needs("read"),
     request: { params: AgentParams, query: SessionsQuery },
@@ -39,7 +37,6 @@ sessions.openapi(
   createRoute({
     method: "get",
     path: "/v1/agents/{agentId}/sessions/{sessionId}",
-    tags,
     summary: "Get a session",
     ...needs("read"),
     request: { params: SessionParams },
@@ -64,7 +61,6 @@ sessions.openapi(
   createRoute({
     method: "get",
     path: "/v1/agents/{agentId}/sessions/{sessionId}/messages",
-    tags,
     summary: "Read a session's messages",
     ...needs("read"),
     request: { params: SessionParams, query: MessagesQuery },
@@ -78,7 +74,6 @@ sessions.openapi(
   createRoute({
     method: "delete",
     path: "/v1/agents/{agentId}/sessions/{sessionId}",
-    tags,
     summary: "Delete a session",
     ...needs("write"),
     request: { params: SessionParams, query: SessionDeleteQuery },

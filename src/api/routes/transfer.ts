@@ -5,10 +5,9 @@ import { exportPage } from "../../store/transfer/export.ts";
 import { importLines } from "../../store/transfer/import.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { readText } from "../middleware/limit-body.ts";
-import { json, router } from "../route.ts";
+import { json, resource } from "../route.ts";
 
-export const transfer = router();
-const tags = ["Export and import"];
+export const transfer = resource("Export and import");
 const content: Record<string, { schema: { type: "string" } }> = {
   [JSON_LINES]: { schema: { type: "string" } },
 };
@@ -17,7 +16,6 @@ transfer.openapi(
   createRoute({
     method: "get",
     path: "/v1/export",
-    tags,
     summary: "Export the account",
     ...needs("read"),
     request: { query: ExportQuery },
@@ -39,7 +37,6 @@ transfer.openapi(
   createRoute({
     method: "post",
     path: "/v1/import",
-    tags,
     summary: "Import an export, or a part of one",
     ...needs("write"),
     request: { query: ImportQuery, body: { required: true, content } },

@@ -6,13 +6,12 @@ import { getAgent } from "../../store/agents.ts";
 import { scoped } from "../../store/ledger/scope.ts";
 import { readUsage } from "../../store/ledger/usage.ts";
 import { needs } from "../middleware/auth.ts";
-import { type ApiContext, json, router } from "../route.ts";
+import { type ApiContext, json, resource } from "../route.ts";
 
 const DEFAULT_DAYS = 30;
 
-export const usage = router();
+export const usage = resource("Ledger");
 const shared = {
-  tags: ["Ledger"],
   ...needs("read"),
   responses: { 200: json(UsageReport, "Totals, buckets and the money lost to cache misses.") },
 };

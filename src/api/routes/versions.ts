@@ -18,16 +18,14 @@ import { getPrompt, listVersions, toVersion } from "../../store/prompts/read.ts"
 import { resolvePrompt } from "../../store/prompts/resolve.ts";
 import { addVersion } from "../../store/prompts/save.ts";
 import { needs } from "../middleware/auth.ts";
-import { json, jsonBody, router } from "../route.ts";
+import { json, jsonBody, resource } from "../route.ts";
 
-export const versions = router();
-const tags = ["Prompts"];
+export const versions = resource("Prompts");
 
 versions.openapi(
   createRoute({
     method: "get",
     path: "/v1/prompts/resolve",
-    tags,
     summary: "Find the version that a reference names",
     ...needs("read"),
     request: { query: ResolveQuery },
@@ -40,7 +38,6 @@ versions.openapi(
   createRoute({
     method: "post",
     path: "/v1/prompts/check",
-    tags,
     summary: "Check a definition without saving it",
     ...needs("read"),
     request: { body: jsonBody(PromptCheck) },
@@ -57,10 +54,8 @@ versions.openapi(
     if (version !== undefined) assertAboveFloor(name, version, room.floor);
     const { fingerprint, variables } = prompt;
     const promptsLeft = Math.max(0, limits.prompts - room.prompts);
-    return c.json(
-      { fingerprint, variables, warnings: await findingsFor(c.var, prompt, agentId), promptsLeft },
-      200,
-    );
+    const warnings = await findingsFor(c.var, prompt, agentId);
+    return c.json({ fingerprint, variables, warnings, promptsLeft }, 200);
   },
 );
 
@@ -68,7 +63,6 @@ versions.openapi(
   createRoute({
     method: "get",
     path: "/v1/prompts/{promptId}/versions",
-    tags,
     summary: "List a prompt's versions",
     ...needs("read"),
     request: { params: PromptParams, query: VersionsQuery },
@@ -82,7 +76,6 @@ versions.openapi(
   createRoute({
     method: "get",
     path: "/v1/prompts/{promptId}/versions/{version}",
-    tags,
     summary: "Get a version",
     ...needs("read"),
     request: { params: VersionParams },
@@ -98,7 +91,6 @@ versions.openapi(
   createRoute({
     method: "post",
     path: "/v1/prompts/{promptId}/versions",
-    tags,
     summary: "Save a whole definition as a version",
     ...needs("write"),
     request: { params: PromptParams, headers: IfMatch, body: jsonBody(VersionCreate) },

@@ -85,9 +85,8 @@ export async function openTurn(
     if (seq === null) throw noSuchAnswer(body.messageId);
     const wanted = { next: input.load, refresh: body.refresh ?? false, needsCalls };
     const history = await readHistory(service.env.KV, opened, held, wanted);
-    return started(
-      newAnswer(service, { body, found, input, claims, lease, opened: { ...opened, seq }, history }),
-    );
+    const turn = { body, found, input, claims, lease, opened: { ...opened, seq }, history };
+    return started(newAnswer(service, turn));
   } catch (error) {
     return releaseAndThrow(error);
   }

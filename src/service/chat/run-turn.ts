@@ -97,11 +97,8 @@ async function callFor(
   { found, body, input, opened, history }: LeasedTurn,
   sessionId: string,
 ): Promise<ResolvedCall> {
-  const resolved = await toCall(
-    found,
-    { metadata: opened.metadata, ...body },
-    { userId: opened.userId, sessionId },
-  );
+  const { metadata, userId } = opened;
+  const resolved = await toCall(found, { metadata, ...body }, { userId, sessionId });
   const call: Call = { ...resolved.call, question: questionOf(resolved.call, input) };
   const fixed = history.setup?.value;
   if (!fixed) return { call, entry: resolved.entry };

@@ -13,6 +13,9 @@ const RELEASE_PAUSES = [0, 1000, 2000, 4000, 8000];
 
 const HELD = "account_id = ?1 AND id = ?2 AND lease = ?3";
 
+/** Keeps the invocation alive until the work is done. */
+export type WaitUntil = (work: Promise<unknown>) => void;
+
 export function leaseLost(): PreambleError {
   const message = "This turn lost the session to a later turn or a delete, and was not saved. Send it again.";
   return new PreambleError("session_version_mismatch", message);
@@ -23,17 +26,12 @@ export class Lease {
   readonly token = randomBase62();
   readonly session: [accountId: string, id: string];
   readonly #db: D1Database;
-  readonly #waitUntil: (work: Promise<unknown>) => void;
+  readonly #waitUntil: WaitUntil;
   readonly #lost = new AbortController();
   #timer: ReturnType<typeof setInterval> | undefined;
   #over = false;
 
-  constructor(
-    db: D1Database,
-    accountId: string,
-    sessionId: string,
-    waitUntil: (work: Promise<unknown>) => void,
-  ) {
+  constructor(db: D1Database, accountId: string, sessionId: string, waitUntil: WaitUntil) {
     this.#waitUntil = waitUntil;
     this.#db = db;
     this.session = [accountId, sessionId];
