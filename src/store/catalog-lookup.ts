@@ -2,7 +2,7 @@ import { PreambleError } from "../core/errors.ts";
 import { DEFAULT_ACCOUNT } from "./accounts.ts";
 import { AGENT_COLUMNS, AGENT_VERSIONS, type AgentRow, agentIdSql } from "./agents.ts";
 import { KEY_COLUMNS, type KeyRow } from "./keys.ts";
-import { type ResolvedRow, referenceValues, resolveSql, targetSql } from "./prompts/resolve.ts";
+import { findPromptSql, type ResolvedRow, referenceValues, resolveSql } from "./prompts/resolve.ts";
 import type { ReuseRow } from "./reuse.ts";
 
 /** The agent and the prompt that a call names. */
@@ -39,7 +39,7 @@ const SELECT_AGENT = `SELECT ${AGENT_COLUMNS} FROM ${AGENT_VERSIONS}
 const SELECT_VERSIONS = resolveSql(`iif(${REVISION} IS ?6, NULL, ${ACCOUNT})`);
 const SELECT_REUSE = `SELECT prompt_id, summary FROM reuse
   WHERE account_id = ${ACCOUNT} AND agent_id = ${agentIdSql(ACCOUNT, "?4")}
-    AND prompt_id IN ('', (SELECT id FROM (${targetSql(ACCOUNT)})))`;
+    AND prompt_id IN ('', (SELECT id FROM (${findPromptSql(ACCOUNT)})))`;
 
 /**
  * Everything that a call needs, in one round trip and so from one moment. The agent and the prompt

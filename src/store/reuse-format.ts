@@ -10,7 +10,8 @@ type StoredSighting = [
   followed: Ttl | 0,
 ];
 
-interface Stored {
+/** The JSON in `reuse.summary`. Rows that earlier releases wrote must stay readable. */
+interface StoredSummary {
   at: number;
   series: [name: string, Series][];
   sightings: StoredSighting[];
@@ -19,7 +20,7 @@ interface Stored {
 
 export function formatSummary({ at, series, sightings, opening }: Summary): string {
   const names = [...series.keys()];
-  const stored: Stored = {
+  const stored: StoredSummary = {
     at,
     series: [...series].map(([name, { tallies, pickedAt }]) => [
       name,
@@ -46,7 +47,7 @@ function rounded(tallies: Series["tallies"]): Series["tallies"] {
 
 export function parseSummary(text: string | undefined): Summary {
   if (text === undefined) return emptySummary();
-  const { at, series, sightings, opening }: Stored = JSON.parse(text);
+  const { at, series, sightings, opening }: StoredSummary = JSON.parse(text);
   const summary: Summary = { at, series: new Map(series), sightings: new Map(), opening };
   for (const [hash, index, age, pace, ttl, followed] of sightings) {
     const name = series[index]?.[0];

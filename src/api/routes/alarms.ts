@@ -1,7 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import { AlarmPage, AlarmQuery } from "../../contract/alarms.ts";
 import { listAlarms } from "../../store/ledger/alarms.ts";
-import { scoped } from "../../store/ledger/scope.ts";
+import { resolveFilters } from "../../store/ledger/resolve-filters.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { json, resource } from "../route.ts";
 
@@ -19,7 +19,7 @@ alarms.openapi(
   async (c) => {
     assertWholeAccount(c);
     const { tenant } = c.var;
-    const query = await scoped(tenant, c.req.valid("query"));
+    const query = await resolveFilters(tenant, c.req.valid("query"));
     return c.json(await listAlarms(tenant.db, tenant.accountId, query), 200);
   },
 );

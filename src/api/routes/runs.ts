@@ -1,8 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { RunPage, RunParams, RunQuery, RunWithText } from "../../contract/runs.ts";
 import { notFound } from "../../store/access.ts";
+import { resolveFilters } from "../../store/ledger/resolve-filters.ts";
 import { findRun, listRuns } from "../../store/ledger/runs.ts";
-import { scoped } from "../../store/ledger/scope.ts";
 import { needs } from "../middleware/auth.ts";
 import { json, resource } from "../route.ts";
 
@@ -19,7 +19,7 @@ runs.openapi(
   }),
   async (c) => {
     const { tenant, isolate } = c.var;
-    const query = await scoped(tenant, c.req.valid("query"));
+    const query = await resolveFilters(tenant, c.req.valid("query"));
     await isolate.ledger.settle(c.env);
     return c.json(await listRuns(tenant.db, tenant.accountId, query), 200);
   },

@@ -3,7 +3,7 @@ import { AgentParams } from "../../contract/agents.ts";
 import { UsageQuery, UsageReport } from "../../contract/usage.ts";
 import { DAY_MS, dayOf } from "../../core/lib/days.ts";
 import { getAgent } from "../../store/agents.ts";
-import { scoped } from "../../store/ledger/scope.ts";
+import { resolveFilters } from "../../store/ledger/resolve-filters.ts";
 import { readUsage } from "../../store/ledger/usage.ts";
 import { needs } from "../middleware/auth.ts";
 import { type ApiContext, json, resource } from "../route.ts";
@@ -20,7 +20,7 @@ async function report(c: ApiContext, query: UsageQuery): Promise<UsageReport> {
   const { tenant, isolate } = c.var;
   const now = Date.now();
   const { from = dayOf(now - (DEFAULT_DAYS - 1) * DAY_MS), to = dayOf(now), groupBy, limit } = query;
-  const filter = { ...(await scoped(tenant, query)), accountId: tenant.accountId, from, to };
+  const filter = { ...(await resolveFilters(tenant, query)), accountId: tenant.accountId, from, to };
   await isolate.ledger.settle(c.env);
   return readUsage(tenant.db, filter, groupBy, limit);
 }

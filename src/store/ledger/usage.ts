@@ -6,21 +6,21 @@ import { heaviest } from "./ranking.ts";
 import { SUMMED, type Sums, totalsOf } from "./totals.ts";
 import { type UsageFilter, usageRows } from "./usage-filter.ts";
 
-/** What one bucket's runs with one cause of a miss add up to. */
-interface Part extends Sums {
+/** The sums of the runs that share a bucket, a cause of a cache miss, and the release blamed for that miss. */
+interface Subtotal extends Sums {
   bucket: string;
   cache_cause: string;
   cache_release: string;
-  /** These four are of the part's newest run. */
+  /** These four are of the subtotal's newest run. */
   prompt_id: string;
   prompt_version: number;
   prompt_ref: string | null;
   last_at: number;
 }
 
-type Keys = Omit<UsageBucket, keyof UsageTotals>;
+type BucketKeys = Omit<UsageBucket, keyof UsageTotals>;
 
-const NO_KEYS: Keys = {
+const NO_KEYS: BucketKeys = {
   day: null,
   agentId: null,
   sessionId: null,
@@ -33,31 +33,31 @@ const NO_KEYS: Keys = {
   promptRef: null,
 };
 
-function promptOf({ prompt_id, prompt_ref }: Part): Partial<Keys> {
+function promptOf({ prompt_id, prompt_ref }: Subtotal): Partial<BucketKeys> {
   return {
     promptId: prompt_id || null,
     promptName: prompt_ref?.slice(0, prompt_ref.lastIndexOf("@")) ?? null,
   };
 }
 
-const GROUPS: Record<UsageGroup, { bucket: string; keys: (part: Part) => Partial<Keys> }> = {
-  day: { bucket: "day", keys: (part) => ({ day: part.bucket }) },
-  agent: { bucket: "agent_id", keys: (part) => ({ agentId: part.bucket }) },
-  model: { bucket: "model", keys: (part) => ({ model: part.bucket, provider: "anthropic" }) },
-  session: { bucket: "session_id", keys: (part) => ({ sessionId: part.bucket || null }) },
-  user: { bucket: "user_id", keys: (part) => ({ userId: part.bucket }) },
+const GROUPS: Record<UsageGroup, { bucket: string; keys: (subtotal: Subtotal) => Partial<BucketKeys> }> = {
+  day: { bucket: "day", keys: (subtotal) => ({ day: subtotal.bucket }) },
+  agent: { bucket: "agent_id", keys: (subtotal) => ({ agentId: subtotal.bucket }) },
+  model: { bucket: "model", keys: (subtotal) => ({ model: subtotal.bucket, provider: "anthropic" }) },
+  session: { bucket: "session_id", keys: (subtotal) => ({ sessionId: subtotal.bucket || null }) },
+  user: { bucket: "user_id", keys: (subtotal) => ({ userId: subtotal.bucket }) },
   prompt: { bucket: "prompt_id", keys: promptOf },
   promptVersion: {
     bucket: "printf('%s %010d', prompt_id, prompt_version)",
-    keys: (part) => ({
-      ...promptOf(part),
-      promptVersion: part.prompt_version || null,
-      promptRef: part.prompt_ref,
+    keys: (subtotal) => ({
+      ...promptOf(subtotal),
+      promptVersion: subtotal.prompt_version || null,
+      promptRef: subtotal.prompt_ref,
     }),
   },
 };
 
-async function readParts(db: D1Database, bucket: string, rows: Conditions): Promise<Part[]> {
+async function readSubtotals(db: D1Database, bucket: string, rows: Conditions): Promise<Subtotal[]> {
   // Beside max(), SQLite takes the bare columns from the row that holds the maximum.
   const { results } = await db
     .prepare(
@@ -66,13 +66,13 @@ async function readParts(db: D1Database, bucket: string, rows: Conditions): Prom
        FROM ${rows.sql} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
     )
     .bind(...rows.values)
-    .all<Part>();
+    .all<Subtotal>();
   return results;
 }
 
 /** Days and versions in their own order; anything else by tokens. */
-function bucketsOf(parts: Part[], groupBy: UsageGroup): UsageBucket[] {
-  const buckets = [...Map.groupBy(parts, (part) => part.bucket).values()].map((group) => {
+function bucketsOf(subtotals: Subtotal[], groupBy: UsageGroup): UsageBucket[] {
+  const buckets = [...Map.groupBy(subtotals, (subtotal) => subtotal.bucket).values()].map((group) => {
     const newest = group.reduce((a, b) => (b.last_at > a.last_at ? b : a));
     return { ...NO_KEYS, ...GROUPS[groupBy].keys(newest), ...totalsOf(group) };
   });
@@ -82,9 +82,9 @@ function bucketsOf(parts: Part[], groupBy: UsageGroup): UsageBucket[] {
 
 type Loss = Pick<UsageTotals, "requestCount" | "lostUsd">;
 
-function lossesBy(parts: Part[], column: "cache_cause" | "cache_release"): [name: string, Loss][] {
-  const named = parts.filter((part) => part[column] !== "");
-  return [...Map.groupBy(named, (part) => part[column])]
+function lossesBy(subtotals: Subtotal[], column: "cache_cause" | "cache_release"): [name: string, Loss][] {
+  const named = subtotals.filter((subtotal) => subtotal[column] !== "");
+  return [...Map.groupBy(named, (subtotal) => subtotal[column])]
     .map(([name, group]): [string, Loss] => {
       const { requestCount, lostUsd } = totalsOf(group);
       return [name, { requestCount, lostUsd }];
@@ -92,13 +92,16 @@ function lossesBy(parts: Part[], column: "cache_cause" | "cache_release"): [name
     .sort(([, a], [, b]) => (b.lostUsd ?? 0) - (a.lostUsd ?? 0));
 }
 
-function summaryOf({ from, to }: UsageFilter, parts: Part[]): Omit<UsageReport, "buckets" | "rankingExact"> {
-  const byCause = lossesBy(parts, "cache_cause").map(([name, loss]) => ({
+function summaryOf(
+  { from, to }: UsageFilter,
+  subtotals: Subtotal[],
+): Omit<UsageReport, "buckets" | "rankingExact"> {
+  const byCause = lossesBy(subtotals, "cache_cause").map(([name, loss]) => ({
     cause: CacheCause.parse(name),
     ...loss,
   }));
-  const byRelease = lossesBy(parts, "cache_release").map(([release, loss]) => ({ release, ...loss }));
-  return { from, to, totals: totalsOf(parts), losses: { byCause, byRelease } };
+  const byRelease = lossesBy(subtotals, "cache_release").map(([release, loss]) => ({ release, ...loss }));
+  return { from, to, totals: totalsOf(subtotals), losses: { byCause, byRelease } };
 }
 
 /** Reads daily totals only, so its cost does not grow with the number of runs. */
@@ -109,18 +112,17 @@ export async function readUsage(
   limit: number,
 ): Promise<UsageReport> {
   const { bucket } = GROUPS[groupBy];
-  const parts = await readParts(db, bucket, usageRows(filter));
-  const summary = summaryOf(filter, parts);
-  const isMasked = (part: Part): boolean => part.bucket === "*";
-  const hidesSubjects =
-    (groupBy === "session" || (groupBy === "user" && !filter.userId)) && !filter.sessionId;
-  if (!hidesSubjects || !parts.some(isMasked)) {
-    return { ...summary, buckets: bucketsOf(parts, groupBy), rankingExact: true };
+  const subtotals = await readSubtotals(db, bucket, usageRows(filter));
+  const summary = summaryOf(filter, subtotals);
+  const isLumped = (subtotal: Subtotal): boolean => subtotal.bucket === "*";
+  const mayBeLumped = (groupBy === "session" || (groupBy === "user" && !filter.userId)) && !filter.sessionId;
+  if (!mayBeLumped || !subtotals.some(isLumped)) {
+    return { ...summary, buckets: bucketsOf(subtotals, groupBy), rankingExact: true };
   }
 
-  // This grain lumps all users or sessions together as "*". The heaviest come from a finer one.
+  // These rows lump all users or sessions together as "*", so the heaviest are read at their own grain.
   const { subjects, exact } = await heaviest(db, groupBy, filter, limit);
-  const named = await readParts(db, bucket, usageRows(filter, { grain: groupBy, subjects }));
-  const buckets = bucketsOf([...parts.filter((part) => !isMasked(part)), ...named], groupBy);
+  const named = await readSubtotals(db, bucket, usageRows(filter, { grain: groupBy, subjects }));
+  const buckets = bucketsOf([...subtotals.filter((subtotal) => !isLumped(subtotal)), ...named], groupBy);
   return { ...summary, buckets: buckets.slice(0, limit), rankingExact: exact };
 }

@@ -21,7 +21,7 @@ export function referenceValues(ref: string | undefined): unknown[] {
 }
 
 /** Finds the prompt. A match on the whole reference beats one on the part before `@`, and an id beats a name. */
-export function targetSql(account: string): string {
+export function findPromptSql(account: string): string {
   return `SELECT id, name, user_id, account_id, version, name_floor, ?2 IN (id, name) AS exact FROM prompts
     WHERE account_id = ${account} AND (id IN (?2, ?3) OR name IN (?2, ?3))
     ORDER BY exact DESC, id IN (?2, ?3) DESC LIMIT 1`;
@@ -30,7 +30,7 @@ export function targetSql(account: string): string {
 /** A bare id or name means the `production` label where one is set, else the newest version. */
 export function resolveSql(account: string): string {
   return `SELECT ${VERSION_COLUMNS}, p.exact, l.name AS label, l.canary_percent, l.ignore_variables
-    FROM (${targetSql(account)}) p
+    FROM (${findPromptSql(account)}) p
     LEFT JOIN labels l ON l.account_id = p.account_id AND l.prompt_id = p.id AND l.name = iif(p.exact, 'production', ?5)
     JOIN prompt_versions v ON v.account_id = p.account_id AND v.prompt_id = p.id
       AND v.version IN (coalesce(l.version, iif(p.exact, p.version, ?4)), l.canary_version)

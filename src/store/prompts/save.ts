@@ -33,7 +33,7 @@ export async function createPrompt(
   const version = asked ?? floor + 1;
   const prompt = await composePrompt(tenant, { name, version, definition, copies }, limits);
   assertAboveFloor(name, version, floor);
-  const link = await linkTo(tenant, agentId);
+  const link = await linkAgent(tenant, agentId);
 
   return save(tenant, { action: "prompt.create", subjectId: id, details: detailsOf(prompt) }, prompt, [
     ...guards,
@@ -67,7 +67,7 @@ export async function updatePrompt(
   { limits, ifMatch }: { limits: PromptLimits; ifMatch?: string },
 ): Promise<Saved> {
   assertMayChange(row, tenant);
-  const current = unchanged("prompts", row, ifMatch);
+  const notEdited = unchanged("prompts", row, ifMatch);
   const { name = row.name, agentId, metadata, ...edits } = update;
   const fields = Object.entries({ ...sourceOf(row).definition, ...edits }).filter(
     ([, value]) => value !== null,
@@ -77,14 +77,15 @@ export async function updatePrompt(
     name === row.name ? { floor: row.name_floor, guards: [] } : await claimName(tenant, row.id, name);
   const next = Math.max(row.version, name === row.name ? row.number_floor : floor) + 1;
   const prompt = await composePrompt(tenant, { name, version: next, definition, before: row }, limits);
-  // Under a name that has had this number, the same text needs a new one.
+  // Renaming a prompt at v2 to a name that has had a v3 makes a v4, even if the text is the same.
   const isNew = prompt.hash !== row.hash || row.version <= floor;
-  const link = agentId === undefined ? { agentId: row.agent_id, guards: [] } : await linkTo(tenant, agentId);
+  const link =
+    agentId === undefined ? { agentId: row.agent_id, guards: [] } : await linkAgent(tenant, agentId);
 
   const version = isNew ? next : row.version;
   const stored = { ...prompt, version };
-  const saved = await save(tenant, updateOf(row, stored), stored, [
-    current,
+  const saved = await save(tenant, changeOf(row, stored), stored, [
+    notEdited,
     ...guards,
     ...link.guards,
     ...(isNew ? [insertVersion(tenant, row.id, prompt)] : []),
@@ -115,7 +116,7 @@ export async function addVersion(
   { limits, ifMatch }: { limits: PromptLimits; ifMatch?: string },
 ): Promise<Saved> {
   assertMayChange(row, tenant);
-  const current = unchanged("prompts", row, ifMatch);
+  const notEdited = unchanged("prompts", row, ifMatch);
   const next = Math.max(row.version, row.number_floor) + 1;
   const version = asked ?? next;
   const stored = asked === undefined ? row : await selectPrompt(tenant, row.id, asked).first<PromptRow>();
@@ -133,8 +134,8 @@ export async function addVersion(
   }
   assertAboveFloor(row.name, version, row.number_floor);
 
-  return save(tenant, updateOf(row, prompt), prompt, [
-    current,
+  return save(tenant, changeOf(row, prompt), prompt, [
+    notEdited,
     insertVersion(tenant, row.id, prompt),
     tenant.db
       .prepare(
@@ -157,7 +158,7 @@ function detailsOf({ name, version, fingerprint }: Prompt): Change["details"] {
 }
 
 /** With no production label, the newest version is the one that callers get, so saving it is a release. */
-function updateOf(row: PromptRow, prompt: Prompt): Change {
+function changeOf(row: PromptRow, prompt: Prompt): Change {
   const live = prompt.version > row.version && !toPrompt(row).labels.some(({ name }) => name === PRODUCTION);
   return {
     action: "prompt.update",
@@ -166,13 +167,13 @@ function updateOf(row: PromptRow, prompt: Prompt): Change {
   };
 }
 
-async function save(tenant: Tenant, change: Change, prompt: Prompt, steps: BatchItem[]): Promise<Saved> {
+async function save(tenant: Tenant, change: Change, prompt: Prompt, items: BatchItem[]): Promise<Saved> {
   const id = change.subjectId;
   const results = await write<PromptRow>(tenant, change, [
-    ...steps,
+    ...items,
     selectPrompt(tenant, id, prompt.version),
   ]);
-  const row = results[steps.length]?.results[0];
+  const row = results[items.length]?.results[0];
   if (!row) throw notFound(`Prompt ${id}`);
   return { row, prompt, isNew: true };
 }
@@ -201,7 +202,7 @@ export function insertVersion(
     .bind(accountId, id, prompt.version, prompt.hash, ...json, createdAt);
 }
 
-async function linkTo(
+async function linkAgent(
   tenant: Tenant,
   named: string | null | undefined,
 ): Promise<{ agentId: string | null; guards: Guard[] }> {

@@ -36,7 +36,7 @@ export function planAgent({ db, accountId }: Tenant, record: RecordOf<"agent">, 
         WHEN ${isSame} AND (?2 = 'default' OR ${SETTINGS} = ?4) THEN 'unchanged'
         ELSE 'is stored with another name, status, user, metadata or first version' END FROM ${AGENT}), 'created')`,
     values: [...version, ...identity, Date.parse(record.updatedAt)],
-    steps: [
+    writes: [
       db
         .prepare(
           `INSERT INTO agents (account_id, id, version, name, status, user_id, metadata, created_at, updated_at)
@@ -72,7 +72,7 @@ export function planAgentVersion(
       WHEN ${SETTINGS} IS NULL THEN 'created' WHEN ${SETTINGS} = ?4 THEN 'unchanged'
       ELSE 'is stored with other settings' END`,
     values,
-    steps: [
+    writes: [
       db
         .prepare(`INSERT ${INTO_VERSIONS} VALUES (?1, ${ID}, ?3, ?4, ?5)`)
         .bind(...values, Date.parse(record.createdAt)),

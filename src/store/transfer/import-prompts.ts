@@ -16,7 +16,7 @@ const hashOf = (version: string): string =>
 const VERSION_VERDICT = `WHEN ${hashOf("?3")} IS NULL THEN 'created' WHEN ${hashOf("?3")} = ?4 THEN 'unchanged'
   ELSE 'is stored with other text, as v' || CAST(?3 AS INTEGER) || '+' || substr(${hashOf("?3")}, 1, 8)`;
 
-async function verified(name: string, record: PromptVersion, limits: AccountLimits): Promise<Prompt> {
+async function compileAndVerify(name: string, record: PromptVersion, limits: AccountLimits): Promise<Prompt> {
   const { version, definition, included, hash } = record;
   const stray = definition.includes?.find(
     (ref) => !isPinned(ref) || !included.some((text) => text.ref === ref),
@@ -48,7 +48,7 @@ export async function planPrompt(
   limits: AccountLimits,
 ): Promise<Plan> {
   const { id, name, nameFloor, agentId, userId, first } = record;
-  const prompt = await verified(name, first, limits);
+  const prompt = await compileAndVerify(name, first, limits);
   const identity = [name, nameFloor, agentId, userId, JSON.stringify(record.metadata)];
   const values = [tenant.accountId, id, first.version, first.hash, ...identity];
   const agent = agentIdSql("?1", "?7");
@@ -67,7 +67,7 @@ export async function planPrompt(
         THEN 'belongs to an agent that the account lacks'
       ${VERSION_VERDICT} END`,
     values,
-    steps: [
+    writes: [
       room,
       tenant.db
         .prepare(
@@ -87,12 +87,12 @@ export async function planPromptVersion(
 ): Promise<Plan> {
   const { promptId, version, hash } = record;
   // The name is no part of the hash, and this record has none.
-  const prompt = await verified("-", record, limits);
+  const prompt = await compileAndVerify("-", record, limits);
   return {
     subject: `Version ${version} (${prompt.fingerprint}) of prompt ${promptId}`,
     verdict: `CASE WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) THEN 'has no prompt in the account' ${VERSION_VERDICT} END`,
     values: [tenant.accountId, promptId, version, hash],
-    steps: addVersion(tenant, promptId, prompt, record.createdAt),
+    writes: addVersion(tenant, promptId, prompt, record.createdAt),
   };
 }
 
@@ -113,23 +113,21 @@ export function planLabel(tenant: Tenant, record: RecordOf<"label">): Plan {
           'unchanged', 'is stored in another position, at v' || version)
         FROM labels WHERE account_id = ?1 AND prompt_id = ?2 AND name = ?3), 'created') END`,
     values: [tenant.accountId, promptId, name, ...position, hashes[0], hashes[1] ?? ""],
-    steps: [roomForLabel(tenant, promptId), putLabel(tenant, record)],
+    writes: [roomForLabel(tenant, promptId), putLabel(tenant, record)],
   };
 }
 
-/** A name's numbering only ever rises, so the higher of two records holds all that the lower one says. */
+/** A name's last version only ever rises, so of two records the higher one wins and neither is a conflict. */
 export function planFormerName({ db, accountId }: Tenant, record: RecordOf<"formerName">): Plan {
   const { name, lastVersion, promptId, nameFloor } = record;
   const values = [accountId, name, lastVersion];
+  const insert = `INSERT OR REPLACE INTO former_names (account_id, name, last_version, prompt_id, name_floor)
+    VALUES (?, ?, ?, ?, ?)`;
   return {
     subject: `The former name "${name}"`,
     verdict: `iif(EXISTS (SELECT 1 FROM former_names WHERE account_id = ?1 AND name = ?2 AND last_version >= ?3),
       'unchanged', 'created')`,
     values,
-    steps: [
-      db
-        .prepare("INSERT OR REPLACE INTO former_names VALUES (?, ?, ?, ?, ?)")
-        .bind(...values, promptId, nameFloor),
-    ],
+    writes: [db.prepare(insert).bind(...values, promptId, nameFloor)],
   };
 }

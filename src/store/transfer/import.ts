@@ -11,7 +11,7 @@ import { planAgent, planAgentVersion } from "./import-agents.ts";
 import { planFormerName, planLabel, planPrompt, planPromptVersion } from "./import-prompts.ts";
 import type { Plan } from "./plan.ts";
 
-/** Each kind needs only the kinds before it, so all records of one kind take two D1 queries. */
+/** In the order of import: a kind refers only to those before it. All records of a kind take two D1 queries. */
 const KINDS = ["agent", "agentVersion", "prompt", "promptVersion", "label", "formerName"] as const;
 
 interface ImportOptions {
@@ -94,7 +94,7 @@ async function addCatalog(
     const ofKind = plans.filter((plan) => plan.kind === kind);
     const missing = await findMissing(tenant, ofKind, summary, skipConflicts);
     if (missing.length === 0) continue;
-    await write(tenant, changeOf(tenant, kind, missing.length), missing.flatMap(stepsOf));
+    await write(tenant, changeOf(tenant, kind, missing.length), missing.flatMap(guardedWrites));
     summary.created += missing.length;
   }
 }
@@ -121,10 +121,10 @@ async function findMissing(
   return missing;
 }
 
-/** The verdict is asked again inside the transaction, where no other write can come between. */
-function stepsOf(plan: Planned): BatchItem[] {
+/** The verdict is checked again inside the transaction, where no other write can come between. */
+function guardedWrites(plan: Planned): BatchItem[] {
   const otherwise = conflict(plan, "is in the file twice, or was changed during the import.");
-  return [{ holds: `(${plan.verdict}) = 'created'`, values: plan.values, otherwise }, ...plan.steps];
+  return [{ holds: `(${plan.verdict}) = 'created'`, values: plan.values, otherwise }, ...plan.writes];
 }
 
 function conflict({ line, subject }: Planned, problem: string): PreambleError {

@@ -4,9 +4,9 @@ import type { BatchItem } from "../write.ts";
 export interface Plan {
   /** Such as `Version 2 of prompt prompt_…`. */
   subject: string;
-  /** SQL that gives `created`, `unchanged`, or else the reason for a conflict. */
+  /** SQL, bound to `values`, that gives `created` if the account lacks the record, `unchanged`, or why it conflicts. */
   verdict: string;
   values: unknown[];
   /** Run only when the verdict is `created`. */
-  steps: BatchItem[];
+  writes: BatchItem[];
 }

@@ -3,7 +3,7 @@ import { userFor, visible } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import type { Tenant } from "../write.ts";
 
-interface LedgerFilters {
+interface Filters {
   agentId?: string;
   promptId?: string;
   userId?: string;
@@ -24,7 +24,7 @@ async function promptIdOf(tenant: Tenant, idOrName: string): Promise<string> {
  * Turns a prompt's name and the agent `default` into ids, and confines the query to the caller's user if it has one.
  * An id is not checked, because runs outlive their agent and prompt.
  */
-export async function scoped<Query extends LedgerFilters>(tenant: Tenant, query: Query): Promise<Query> {
+export async function resolveFilters<Query extends Filters>(tenant: Tenant, query: Query): Promise<Query> {
   return {
     ...query,
     userId: userFor(tenant, query.userId),
