@@ -44,7 +44,7 @@ export function attemptsGate({ summary: { meanAttempts } }: StreamedReport, most
   };
 }
 
-/** On the drop itself and not on its p-value, or a small golden set could never fail. */
+/** Fails on the size of the drop and not on its p-value, or a small golden set could never fail. */
 export function baselineGate(
   { fields, pairedCases, baseline: { dataset } }: Comparison,
   maxDrop: number,

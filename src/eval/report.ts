@@ -6,7 +6,7 @@ import { Usage } from "../core/models/cost.ts";
 export const Layer = z.enum(["model", "schema", "validation", "budget", "grounding", "error"]);
 export type Layer = z.infer<typeof Layer>;
 
-/** What it means that a layer lost a value. */
+/** For each layer of the pipeline, the explanation shown when a miss is attributed to it. */
 export const LAYERS: Record<Layer, string> = {
   model: "the model was wrong",
   schema: "the schema lacks the field",

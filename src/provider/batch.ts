@@ -69,7 +69,7 @@ export function batchProvider(options: BatchOptions): Provider {
     await Promise.all(Array.from(withinLimits(all), (items) => submitOne(items).catch(failing(items))));
   }
 
-  // With no signal: once the request has left, its answer is the only record of the batch.
+  // Takes no abort signal: the response holds the only record of a batch that will be billed.
   async function submitOne(items: Item[]): Promise<void> {
     const requests = items.map(({ key, request }) => ({ custom_id: key, params: request }));
     const create = (): Promise<{ id: string }> =>

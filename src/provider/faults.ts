@@ -31,7 +31,7 @@ export function retryAfterMs({ headers }: APIError): number | undefined {
   return ms === undefined ? undefined : Math.max(0, ms);
 }
 
-/** Our code for whatever a call to the provider threw. The result never holds the key. */
+/** Turns whatever a call to the provider threw into a `PreambleError`, which never holds the API key. */
 export function translateFault(error: unknown, apiKey: string, signal?: AbortSignal): PreambleError {
   if (signal?.aborted) return new PreambleError("request_aborted", "The caller cancelled the request.");
   if (error instanceof PreambleError) return error;

@@ -56,7 +56,7 @@ class Assembler {
     }
   }
 
-  /** Deltas that arrived together leave together: one write costs far less than many. */
+  /** Passes on the deltas of one network read as one piece: one write costs far less than many. */
   flushText(): void {
     if (this.#unsentText) this.#listener.onText?.(this.#unsentText);
     this.#unsentText = "";

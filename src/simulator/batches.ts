@@ -127,9 +127,9 @@ export class Batches {
       if (request.stream || request.speed || request.max_tokens === 0) {
         throw invalid("`stream`, `speed` and `max_tokens: 0` are not supported in a batch.");
       }
-      const step = await this.#messages.script.next(request);
-      if (step.error || step.fault) throw new ApiFailure(scriptedError(step));
-      const reply = this.#messages.reply(admitted, this.#messages.look(admitted), step, "batch");
+      const scripted = await this.#messages.script.next(request);
+      if (scripted.error || scripted.fault) throw new ApiFailure(scriptedError(scripted));
+      const reply = this.#messages.reply(admitted, this.#messages.look(admitted), scripted, "batch");
       reply.meter(reply.message.usage.output_tokens);
       if (this.#settings.batchItemsShareCache) reply.begin();
       else unbegun.push(reply);

@@ -3,8 +3,8 @@ import { Batches } from "./batches.ts";
 import type { Bill } from "./bill.ts";
 import { ApiFailure, errorResponse } from "./failure.ts";
 import { Messages } from "./messages.ts";
+import { Connection } from "./reply/connection.ts";
 import { holdResponse, jsonResponse, sendStream, sendWhole } from "./reply/deliver.ts";
-import { Line } from "./reply/line.ts";
 import { checkHeaders, type Dialect, type Incoming, parseBody, readIncoming } from "./request/http.ts";
 import type { Responder, ScriptedReply } from "./script.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
@@ -52,9 +52,9 @@ export class Simulator {
     }
   };
 
-  /** Queues steps. Each valid message request takes one; a string is `{text}`. */
-  script(...steps: (ScriptedReply | string | Responder)[]): void {
-    this.#messages.script.queue.push(...steps);
+  /** Queues replies. Each valid message request takes one; a string is `{text}`. */
+  script(...replies: (ScriptedReply | string | Responder)[]): void {
+    this.#messages.script.queue.push(...replies);
   }
 
   /** Answers every request that finds the queue empty, until it is replaced or reset. */
@@ -116,21 +116,21 @@ export class Simulator {
     const admitted = messages.admit(body, dialect);
     const streams = admitted.request.stream === true;
     const lookup = messages.look(admitted);
-    const line = this.#connect(signal);
+    const connection = this.#connect(signal);
     try {
-      const step = await line.wait(messages.script.next(admitted.request));
-      await holdResponse(step, streams, line);
-      const reply = messages.reply(admitted, lookup, step, "standard");
-      return streams ? sendStream(reply, step, line) : sendWhole(reply, step, line);
+      const scripted = await connection.wait(messages.script.next(admitted.request));
+      await holdResponse(scripted, streams, connection);
+      const reply = messages.reply(admitted, lookup, scripted, "standard");
+      return streams ? sendStream(reply, scripted, connection) : sendWhole(reply, scripted, connection);
     } catch (failure) {
-      line.end();
+      connection.end();
       throw failure;
     }
   }
 
-  #connect(signal: AbortSignal | undefined): Line {
+  #connect(signal: AbortSignal | undefined): Connection {
     this.#open += 1;
-    return new Line(signal, (cancelled) => {
+    return new Connection(signal, (cancelled) => {
       if (cancelled) this.cancelled += 1;
       this.#open -= 1;
       if (this.#open === 0) for (const resolve of this.#onIdle.splice(0)) resolve();

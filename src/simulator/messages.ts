@@ -58,9 +58,9 @@ export class Messages {
     );
   }
 
-  reply(admitted: Admitted, lookup: Lookup, step: ScriptedReply, tier: "standard" | "batch"): Reply {
+  reply(admitted: Admitted, lookup: Lookup, scripted: ScriptedReply, tier: "standard" | "batch"): Reply {
     const { request, model } = admitted;
-    const output = generate(admitted, step, this.#settings);
+    const output = generate(admitted, scripted, this.#settings);
     for (const block of output.content) {
       if (block.type === "tool_use") this.#toolLoops.remember(block.id, output.thinkingTokens > 0);
     }
@@ -70,7 +70,7 @@ export class Messages {
       message: wireMessage(request, lookup.input, output, tier),
       meter: openMeter(this.bill, lookup.input, model, factor),
       begin: () => {
-        if (!step.fault || this.#settings.failureLeavesEntries) lookup.write();
+        if (!scripted.fault || this.#settings.failureLeavesEntries) lookup.write();
       },
     };
   }

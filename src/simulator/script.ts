@@ -22,7 +22,7 @@ export interface Answer {
   outputTokens?: number;
 }
 
-/** How the answer travels. */
+/** How the answer is delivered: its pace, and any fault along the way. */
 export interface Delivery {
   /** An HTTP error in place of the answer. With `fault: "error"`, the content of that event. */
   error?: HttpError;
@@ -77,7 +77,7 @@ export class Script {
 
   async next(request: MessageRequest): Promise<ScriptedReply> {
     const entry = this.queue.shift() ?? this.standing;
-    const step = typeof entry === "function" ? await entry(request) : entry;
-    return typeof step === "string" ? { text: step } : (step ?? {});
+    const scripted = typeof entry === "function" ? await entry(request) : entry;
+    return typeof scripted === "string" ? { text: scripted } : (scripted ?? {});
   }
 }

@@ -14,7 +14,7 @@ export type Wanted = "any" | "object";
 const SIMULATED =
   "SIMULATED: there is no ANTHROPIC_API_KEY, so this answer is from the simulator, not a model.";
 
-/** Makes one call. The answer goes to standard output, and how it came about to standard error. */
+/** Makes one call. The answer goes to standard output, and the details of the run to standard error. */
 export async function answer(reference: string, options: CallOptions, wants: Wanted): Promise<void> {
   const target = await openTarget(options);
   const call = await buildCall(target, reference, options);

@@ -39,7 +39,7 @@ export async function buildCall(
     : call;
 }
 
-/** A version brings its own rules and cited fields. A file is only a schema, so the prompt's still hold. */
+/** A prompt version brings its own rules and cited fields. A schema file has none, so the prompt's apply. */
 async function otherSchema(
   target: Target,
   prompt: Prompt,
@@ -56,7 +56,7 @@ async function otherSchema(
   const other = await target.prompt(`${prompt.name}@${schema}`);
   const output = objectOutputOf({ prompt: other });
   if (!output) throw badInput(`${other.ref} answers in text, so it has no schema for --schema ${schema}.`);
-  // Spelt out, as what an output leaves unset is taken from the prompt.
+  // Set explicitly, because any field that the output leaves unset is inherited from the prompt.
   const defaults = { rules: [], cite: [], maxAttempts: DEFAULT_MAX_ATTEMPTS, groundingDrop: true };
   return { output: { ...defaults, ...output }, refine: other.refine, schemaSource: other.file?.schemaSource };
 }

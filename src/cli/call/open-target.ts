@@ -10,7 +10,7 @@ import type { TargetOptions } from "../options.ts";
 import { readSettings, type Settings } from "../settings.ts";
 
 /** A run of many calls is expected to meet rate limits, and has time to wait them out. */
-const PATIENT = { maxRetries: 4, maxWaitMs: 60_000 };
+const PATIENT_RETRIES = { maxRetries: 4, maxWaitMs: 60_000 };
 
 export async function openTarget({ prompts, url, agent, live }: TargetOptions): Promise<Target> {
   if (agent !== undefined && url === undefined)
@@ -32,7 +32,7 @@ async function openFolder(folder: string): Promise<Target> {
 
 async function providerOptions(settings: Settings): Promise<ProviderOptions> {
   const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = settings;
-  if (apiKey) return { apiKey, baseUrl, ...PATIENT };
+  if (apiKey) return { apiKey, baseUrl, ...PATIENT_RETRIES };
   const { Simulator } = await import("../../simulator/index.ts");
   // The address is never dialled. It keeps the SDK from taking one from the environment.
   const { fetch } = new Simulator({ logLimit: 0 });

@@ -31,7 +31,7 @@ export async function findProblems(
       catalog,
     );
     const findings = await checkPrompt(file, { model, agentInstructions: known?.agent.instructions, today });
-    // What stops a request from being built is usually among the findings, in better words.
+    // A failure to build the request is usually already among the findings, with a better message.
     const failure = failures.get(file);
     if (failure && !findings.some(({ path }) => path === failure.path)) findings.unshift(failure);
     const found = findings.map((finding) => problemIn(file, finding));

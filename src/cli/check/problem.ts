@@ -4,7 +4,7 @@ import type { FilePrompt } from "../../library/registry/registry.ts";
 
 /** A finding at its place in a file. Here `line` is the file's. */
 export interface Problem extends Omit<Finding, "severity"> {
-  /** A note is an error in a version that a newer one replaces. */
+  /** An error in a version that a newer one replaces is reported only as a note. */
   severity: Finding["severity"] | "note";
   file: string;
   line: number;

@@ -10,13 +10,13 @@ export interface Signatures {
   prefixSignatureWithDocuments: string | null;
 }
 
-/** What a run with no agent instructions reports. It comes from the pipeline itself, so the two cannot differ. */
+/** The prefix signatures of a run with no agent instructions, computed by the real pipeline so that they agree. */
 export async function signaturesOf(prompt: Prompt, catalog: Catalog): Promise<Signatures> {
   const { system, examples } = prompt.compiled;
   const isFixed = !system?.variables.length;
   // The template comes after the prefix, so leaving it out changes nothing and needs no variables.
   const compiled = { system: isFixed ? system : undefined, examples };
-  // Not part of the prefix either, and with it a prompt that cites would be refused for having no documents.
+  // `groundingDrop` does not affect the prefix, and with it a prompt that cites is refused without documents.
   const own = prompt.definition.output;
   const output = own?.type === "object" ? { ...own, groundingDrop: false } : own;
   const call = { prompt: { ...prompt, compiled, requiredVariables: [] }, question: "?", output };

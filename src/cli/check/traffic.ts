@@ -23,7 +23,7 @@ export async function readTraffic(client: Preamble, name: string, agentId?: stri
   };
 }
 
-/** The calls of all versions count: they are what this one would get once it is live. */
+/** Prices the findings by the calls to every version, since this one would get them all once it is live. */
 export function withMonthlyCost(problem: Problem, { callsPerMonth }: Traffic): Problem {
   if (typeof problem.costPer1000CallsUsd !== "number") return problem;
   const costPerMonthUsd = (problem.costPer1000CallsUsd * callsPerMonth) / 1000;

@@ -45,7 +45,7 @@ async function runEval(reference: string, options: EvalOptions): Promise<void> {
   if (baseline) await assertComparable(baseline, planned.target.simulated, planned.goldenSet.cases());
 
   await measure(planned, options, async (report) => {
-    // A part of the cases cannot pass a gate, or fail one.
+    // Gates apply only to a complete run.
     if (!report.incomplete) {
       report.gates.push(...accuracyGates(report, floors));
       if (maxMeanAttempts !== undefined) report.gates.push(attemptsGate(report, maxMeanAttempts));

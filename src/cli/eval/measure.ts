@@ -16,7 +16,7 @@ import { EXIT, note, print, printAll } from "../output.ts";
 import type { MeasureOptions } from "./options.ts";
 import { showProgress } from "./progress.ts";
 
-/** A run that has been checked, and has cost nothing yet. */
+/** An eval whose inputs are validated and that has made no call yet. */
 export interface Plan {
   target: Target;
   call: PromptCall;
@@ -27,7 +27,7 @@ export interface Plan {
 
 const STATE = ".preamble";
 /** npm and the launcher each pass a signal on, so one Ctrl-C arrives several times. */
-const ECHO_MS = 1000;
+const REPEATED_SIGNAL_MS = 1000;
 
 export async function plan(reference: string, options: MeasureOptions): Promise<Plan> {
   const target = await openTarget(options);
@@ -112,7 +112,7 @@ function defaultDataset(name: string): string {
   throw badInput(`${problem}. Name the golden set with --dataset.`);
 }
 
-/** It ignores itself, as it holds what the model wrote about the documents. */
+/** The folder gets its own .gitignore, because it holds what the model wrote about the documents. */
 async function makeStateFolder(): Promise<string> {
   try {
     for (const part of ["runs", "reports"]) await mkdir(join(STATE, part), { recursive: true });
@@ -130,7 +130,7 @@ function catchInterrupts(): { signal: AbortSignal; release(): void } {
     if (firstAt === undefined)
       note("Waiting for the calls that are under way. Interrupt again to leave now.");
     firstAt ??= Date.now();
-    if (Date.now() - firstAt > ECHO_MS) process.exit(EXIT.couldNotRun);
+    if (Date.now() - firstAt > REPEATED_SIGNAL_MS) process.exit(EXIT.couldNotRun);
     controller.abort();
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);

@@ -87,7 +87,7 @@ async function report(name: string, move: Promise<MovedLabel>, options: MoveOpti
   print(oneLine(`${name}@${moved.name}: ${outcome}${dryRun ? " (dry run)" : ""}`));
 }
 
-/** A refusal is a gate that failed, and its cure is put in the command's own terms. */
+/** Reports a refused move as a failed gate, and names the command-line flags that would allow it. */
 function reportRefusal(error: unknown, { json }: MoveOptions): undefined {
   if (!(error instanceof PreambleError) || !REFUSALS.has(error.code)) throw error;
   process.exitCode = EXIT.gateFailed;

@@ -38,7 +38,7 @@ export async function pull(names: string[], options: SyncOptions): Promise<void>
     if (!dryRun) await save(folder, path, formatPromptFile(version, copies), status === "new" ? "wx" : "w");
   }
 
-  // New files go first: one that is there may load only once its includes are.
+  // Write new files first: an existing file may not load until the files that it includes exist.
   for (const step of steps) if (step.status === "new") await write(step);
   await findEdits(folder, steps);
   while (force && steps.some(isConflict)) {
@@ -55,7 +55,7 @@ function isConflict({ status }: PullStep): boolean {
   return status === "conflict";
 }
 
-/** A file may differ only because one that it includes does, so it waits until that one is restored. */
+/** The conflicts to restore first. A file that includes one of them may differ for that reason alone. */
 function causesAmong(conflicts: PullStep[]): PullStep[] {
   const refs = new Set(conflicts.map(({ version }) => version.ref));
   return conflicts.filter(({ version }) => !version.definition.includes?.some((ref) => refs.has(ref)));

@@ -38,7 +38,7 @@ export async function push(names: string[], options: SyncOptions): Promise<void>
 async function store(client: Preamble, additions: PushStep[], stored: Map<string, Stored>): Promise<void> {
   const ids = new Map([...stored].map(([name, { prompt }]) => [name, prompt.id]));
   const files = additions.map(({ file }) => file);
-  // A prompt that has callers takes its newest version first, so that none of the others is live for a moment.
+  // For a prompt with callers, store the newest version first, so that an older one is never briefly live.
   const first = additions.filter(({ file, live }) => live && ids.has(file.name)).map(({ file }) => file);
   for (const file of includesFirst([...first, ...files], files)) {
     const id = ids.get(file.name);

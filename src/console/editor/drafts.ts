@@ -81,7 +81,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     discard() {
       drafts.discard(id);
       save.clearError();
-      // The reason may be that someone else has saved.
+      // The save may have failed because someone else saved first, so fetch their version.
       reload?.();
     },
     save,

@@ -3,7 +3,7 @@ import "prism-code-editor/prism/languages/json";
 
 export type Language = "simple" | "jinja" | "json" | "text";
 
-// Colour only: which variables a prompt has is the API's word. Each pattern stops at the next opening
+// For highlighting only: the API decides what is a variable. Each pattern stops at the next opening
 // brace or is bounded, so that text full of unclosed tags still takes linear time.
 const variable = /\{\{[^{}]*\}\}/;
 languages.simple = { variable };

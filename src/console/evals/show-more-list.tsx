@@ -4,7 +4,7 @@ import { Button } from "../ui/button.tsx";
 
 const PAGE_SIZE = 100;
 
-/** A report can hold tens of thousands of cases, so they are drawn as they are asked for. */
+/** Draws a long list a page at a time, with a "Show more" button. A report can hold tens of thousands of cases. */
 export function ShowMoreList<Item>({
   items,
   children,

@@ -25,7 +25,7 @@ export function DocumentView({ text, fields, selected, linkTo }: Props): VNode {
   useEffect(() => {
     const show = (): void => centreQuote(root.current?.parentElement);
     show();
-    // Passages further off had only guessed heights until they came near the screen.
+    // Scroll again: off-screen passages have estimated heights until the browser lays them out.
     let frame = requestAnimationFrame(() => {
       frame = requestAnimationFrame(show);
     });

@@ -21,7 +21,7 @@ export function billingOf(tokens: number[], markers: number[], usage: Usage): Bi
   });
 }
 
-/** The block whose end is nearest to `share` of the cached ones. The last is ruled out, as it was written. */
+/** The block where the cache read most likely ended, given the `share` that was read. Never the last: it was written. */
 function endOfRead(cached: number[], markers: number[], share: number): number {
   if (share === 0) return -1;
   const target = share * cached.reduce((sum, tokens) => sum + tokens, 0);

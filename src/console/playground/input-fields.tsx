@@ -16,10 +16,10 @@ const CACHE_OPTIONS: Option[] = [
   ["off", "Off"],
 ];
 
-export function InputFields({ targets }: { targets: TrialSetup[] }): VNode {
+export function InputFields({ setups }: { setups: TrialSetup[] }): VNode {
   const { variables, question } = useStore(inputs);
-  const names = new Set(targets.flatMap(({ version }) => version?.variables ?? []));
-  const takesJson = targets.some(({ version }) => version?.definition.syntax === "jinja");
+  const names = new Set(setups.flatMap(({ version }) => version?.variables ?? []));
+  const takesJson = setups.some(({ version }) => version?.definition.syntax === "jinja");
 
   return (
     <>
@@ -47,7 +47,7 @@ export function InputFields({ targets }: { targets: TrialSetup[] }): VNode {
           />
         );
       })}
-      {targets.some(takesQuestion) && (
+      {setups.some(takesQuestion) && (
         <AreaField label="Message" value={question} onValue={(question) => changeInputs({ question })} />
       )}
     </>

@@ -57,9 +57,9 @@ const CACHE_CHOICES = new Map<string, GenerationRequest["cache"]>([
   ["documents", { documents: true }],
 ]);
 
-export function requestFor(target: TrialSetup, given: Inputs): GenerationRequest {
-  const { version, agentId } = target;
-  if (takesQuestion(target) && !given.question.trim()) throw inputError("Write a message to send.");
+export function requestFor(setup: TrialSetup, given: Inputs): GenerationRequest {
+  const { version, agentId } = setup;
+  if (takesQuestion(setup) && !given.question.trim()) throw inputError("Write a message to send.");
   const shared = {
     agentId,
     documents: given.documents.filter(({ text }) => text).map(({ name, text }) => ({ id: name, text })),
@@ -72,11 +72,11 @@ export function requestFor(target: TrialSetup, given: Inputs): GenerationRequest
     ...shared,
     promptId: `${version.promptId}@v${version.version}`,
     variables: variablesFor(version, given),
-    question: takesQuestion(target) ? given.question : undefined,
+    question: takesQuestion(setup) ? given.question : undefined,
   };
 }
 
-/** Each version gets only its own. An empty box is left out, so that a default applies or the API asks for it. */
+/** The variables that this version uses. An empty box is left out, so that a default applies or the API asks for it. */
 function variablesFor({ variables, definition }: PromptVersion, given: Inputs): Record<string, unknown> {
   const entries = variables.flatMap((name): [string, unknown][] => {
     const value = given.variables.get(name);

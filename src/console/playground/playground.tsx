@@ -14,7 +14,7 @@ import { Page } from "../ui/page.tsx";
 import { Documents } from "./documents.tsx";
 import { InputFields, RunOptions } from "./input-fields.tsx";
 import { inputs, keyOf, type TrialSetup } from "./inputs.ts";
-import { TargetFields } from "./target-fields.tsx";
+import { SetupFields } from "./setup-fields.tsx";
 import { TrialColumn } from "./trial-column.tsx";
 import { startTrials, trials } from "./trials.ts";
 
@@ -36,9 +36,9 @@ export function Playground(): VNode {
   });
 
   const chosen = useQuery(
-    async (signal): Promise<{ prompt?: Prompt; targets: TrialSetup[] }> => {
+    async (signal): Promise<{ prompt?: Prompt; setups: TrialSetup[] }> => {
       const { prompt: id, agent, a, b } = search;
-      if (!id) return { targets: [{ version: undefined, agentId: agent ?? "default" }] };
+      if (!id) return { setups: [{ version: undefined, agentId: agent ?? "default" }] };
       const prompt = await client.prompts.get(id, { signal });
       const numbers = [Number(a) || prompt.version, Number(b)].filter(Boolean);
       const versions = await Promise.all(
@@ -46,16 +46,16 @@ export function Playground(): VNode {
       );
       return {
         prompt,
-        targets: versions.map((version) => ({ version, agentId: agent ?? prompt.agentId ?? "default" })),
+        setups: versions.map((version) => ({ version, agentId: agent ?? prompt.agentId ?? "default" })),
       };
     },
     [search.prompt, search.a, search.b, search.agent],
   );
-  const { prompt, targets = [] } = chosen.data ?? {};
+  const { prompt, setups = [] } = chosen.data ?? {};
   const ready = can("run") && !chosen.loading && !chosen.error;
   const run = (): void => {
     if (!ready) return;
-    startTrials(access, targets, inputs.value);
+    startTrials(access, setups, inputs.value);
     // On a narrow screen the answer is below the form.
     results.current?.querySelector("section")?.scrollIntoView({ block: "nearest" });
   };
@@ -66,8 +66,8 @@ export function Playground(): VNode {
       <div class="split narrow-first playground">
         <Card flush>
           <div class="card-body stack">
-            {can("read") && <TargetFields prompt={prompt} />}
-            <InputFields targets={targets} />
+            {can("read") && <SetupFields prompt={prompt} />}
+            <InputFields setups={setups} />
             <Documents />
           </div>
           <RunOptions />
@@ -80,20 +80,20 @@ export function Playground(): VNode {
               title={`${MODIFIER}+Enter`}
               onClick={run}
             >
-              {targets.length > 1 ? "Run both" : "Run"}
+              {setups.length > 1 ? "Run both" : "Run"}
             </Button>
             {!can("run") && <p class="muted small">This key lacks the run scope, and can only preview.</p>}
           </footer>
         </Card>
         <Loaded query={chosen}>
           {() => (
-            <div ref={results} class="trials" data-columns={targets.length}>
-              {targets.map((target, column) => (
+            <div ref={results} class="trials" data-columns={setups.length}>
+              {setups.map((setup, column) => (
                 <TrialColumn
-                  key={`${column} ${keyOf(target)}`}
+                  key={`${column} ${keyOf(setup)}`}
                   column={column}
-                  target={target}
-                  trial={runs[column]?.key === keyOf(target) ? runs[column] : undefined}
+                  setup={setup}
+                  trial={runs[column]?.key === keyOf(setup) ? runs[column] : undefined}
                 />
               ))}
             </div>

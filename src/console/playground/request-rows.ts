@@ -6,7 +6,7 @@ import { type Billing, billingOf } from "./billing.ts";
 export interface Row {
   name: string;
   tokens: number;
-  /** What the budget took. */
+  /** Tokens that were trimmed to fit the budget. */
   cut: number;
   paint: Billing | "marked" | "unmarked";
   marker?: Marker;

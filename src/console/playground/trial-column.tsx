@@ -16,36 +16,36 @@ const PAUSE_MS = 400;
 
 interface Props {
   column: number;
-  target: TrialSetup;
+  setup: TrialSetup;
   trial: Trial | undefined;
 }
 
-export function TrialColumn({ column, target, trial }: Props): VNode {
+export function TrialColumn({ column, setup, trial }: Props): VNode {
   const { can } = useAccess();
   const given = useStore(inputs);
   return (
     <div class="trial">
-      <AnswerCard column={column} version={target.version} trial={trial} />
+      <AnswerCard column={column} version={setup.version} trial={trial} />
       {trial?.inputs === given && trial.preview ? (
         <Card title="Request" note="as sent" flush>
           <RequestPicture preview={trial.preview} result={trial.result} />
         </Card>
       ) : (
-        can("read") && <NextRequest target={target} />
+        can("read") && <NextRequest setup={setup} />
       )}
     </div>
   );
 }
 
-function NextRequest({ target }: { target: TrialSetup }): VNode {
+function NextRequest({ setup }: { setup: TrialSetup }): VNode {
   const { client } = useAccess();
   const given = useStore(inputs);
   const query = useQuery(
-    async (signal) => client.preview({ ...requestFor(target, given), signal }),
+    async (signal) => client.preview({ ...requestFor(setup, given), signal }),
     [given],
     PAUSE_MS,
   );
-  // While the form is being filled in, a refusal is guidance and not a fault.
+  // While the form is incomplete, show the API's validation error as a hint and not as a failure.
   const unfinished = query.error instanceof PreambleError && query.error.status === 400;
   return (
     <Card title="Request" note="preview of the next run" flush>

@@ -6,7 +6,7 @@ import { type Inputs, keyOf, requestFor, type TrialSetup } from "./inputs.ts";
 
 /** One run from the playground, as far as it has got. */
 export interface Trial {
-  /** `keyOf` its target. */
+  /** `keyOf` the setup that it ran. */
   key: string;
   version: PromptVersion | undefined;
   inputs: Inputs;
@@ -28,24 +28,24 @@ export function stopTrials(): void {
   current.abort();
 }
 
-export async function startTrials(access: Access, targets: TrialSetup[], inputs: Inputs): Promise<void> {
+export async function startTrials(access: Access, setups: TrialSetup[], inputs: Inputs): Promise<void> {
   if (trials.value.some((trial) => trial.running)) return;
   current = new AbortController();
   trials.set(
-    targets.map((target) => ({
-      key: keyOf(target),
-      version: target.version,
+    setups.map((setup) => ({
+      key: keyOf(setup),
+      version: setup.version,
       inputs,
       running: true,
       text: "",
     })),
   );
-  await Promise.all(targets.map((target, column) => runTrial(access, target, inputs, column)));
+  await Promise.all(setups.map((setup, column) => runTrial(access, setup, inputs, column)));
 }
 
 async function runTrial(
   { client, can }: Access,
-  target: TrialSetup,
+  setup: TrialSetup,
   inputs: Inputs,
   column: number,
 ): Promise<void> {
@@ -53,7 +53,7 @@ async function runTrial(
   const update = (change: Partial<Trial>): void =>
     trials.set(trials.value.map((trial, index) => (index === column ? { ...trial, ...change } : trial)));
   try {
-    const request = requestFor(target, inputs);
+    const request = requestFor(setup, inputs);
     update({ request, preview: can("read") ? await client.preview({ ...request, signal }) : undefined });
     const answer = await client.completion({ ...request, signal });
     const result = await follow(answer, (text) => update({ text }));

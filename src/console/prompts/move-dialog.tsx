@@ -34,7 +34,7 @@ export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, chi
     150,
   );
   const plan = error ? undefined : data;
-  // Consent is to the breaks that were on the screen, and lapses with them.
+  // The user accepts the breaking changes that were shown. If those change, they must accept again.
   const [accepted, setAccepted] = useState<MovedLabel>();
   const force = plan !== undefined && accepted === plan;
   const breaks = plan?.breaks ?? [];

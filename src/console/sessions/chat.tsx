@@ -47,7 +47,7 @@ export function Chat(): VNode {
     setLive({ asked, answer: "" });
     try {
       const reply = await client.chat(request);
-      // The session exists from here on, even if this turn fails. Someone who has left the view stays away.
+      // The session now exists, even if this turn fails. Open its address, unless the user has left this view.
       if (!id && end.current) route(`/sessions/${agentId}/${reply.sessionId}`, true);
       await follow(reply, (answer) => setLive({ asked, answer }));
       const { text, messageId } = await reply.result;

@@ -15,7 +15,7 @@ import { type Column, RowLink, Table } from "../ui/table.tsx";
 interface Grouping {
   groupBy: UsageGroup;
   title: string;
-  /** Empty for the runs that have no such thing. */
+  /** Empty for the bucket of runs that have no value to group by. */
   name: (bucket: UsageBucket, agents: Agent[]) => string | null;
   /** The filters that list the bucket's runs. */
   runs: (bucket: UsageBucket) => Query;

@@ -1,6 +1,6 @@
 import type { AuditEntry, Preamble } from "../../client/index.ts";
 
-/** What changed the text that callers get since the day `from`, oldest first. */
+/** The audit events since the day `from` that changed which prompt text callers get, oldest first. */
 export async function releasesSince(
   client: Preamble,
   { from, promptId }: { from: string; promptId?: string },

@@ -23,7 +23,7 @@ const TRENDS: (Look & { title: string; field: "costUsd" | "savedUsd" | "hitRate"
   },
 ];
 
-/** A busy day's releases would push the chart from under the pointer. */
+/** Kept short: a long list of releases would move the chart away from the pointer. */
 function noteOn(releases: AuditEntry[]): string | undefined {
   return releases.length > 1 ? plural(releases.length, "release") : releases[0]?.summary;
 }

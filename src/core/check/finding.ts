@@ -7,7 +7,7 @@ export const Finding = Warning.extend({
   variable: z.string().optional(),
   /** Fixed text that the variable keeps out of the cache. */
   strandedTokens: z.number().optional(),
-  /** What 1,000 calls pay for that text, over reading it from the cache. Null when the price is unknown. */
+  /** How much more 1,000 calls pay for that text than if it were cached. Null when the price is unknown. */
   costPer1000CallsUsd: z.number().nullable().optional(),
   prefixTokens: z.number().optional(),
   cacheMinimum: z.number().optional(),

@@ -41,7 +41,7 @@ function signed(text: string, amount: Amount): Amount {
   return isNegative ? { ...amount, values: amount.values.map((value) => -value) } : amount;
 }
 
-/** What two neighbours are when one completes the other. `numeral` is `amount` before its scale. */
+/** Merges two adjacent amounts when one completes the other. `numeral` is `amount` before its scale. */
 function join(text: string, previous: Amount, numeral: Numeral, amount: Amount): Amount[] | undefined {
   const between = text.slice(previous.end, amount.start);
   const [first] = previous.values;

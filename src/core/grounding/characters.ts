@@ -9,7 +9,7 @@ export interface Character {
 /** No character folds to more units than this, so a folded text has a known bound. */
 export const MAX_EXPANSION = 5;
 
-/** With what only lays text out: Markdown's emphasis and table rules, blanks to fill in, and bullets. */
+/** White space, and characters that are only layout: Markdown's emphasis and table rules, blanks and bullets. */
 export const SPACE = /[\s\p{Cc}\u200b*_|•‣⁃■□▪○●◦\uf0a7\uf0b7]/u;
 
 const QUOTE_MARK = /["'`´ʼ′«»‹›‘-‟「-』〝-〟＂＇｢｣]/;

@@ -18,7 +18,7 @@ export function indexCitations(citations: { path: PathSegment[]; quote: string }
     if (!path.some((step) => typeof step === "number")) add(shared, withoutIndexes(path), quote);
   }
   return {
-    // An index and a key of digits are spelt alike by a model.
+    // A model writes index 2 and the key "2" the same way, so they are looked up as one.
     own: (path) => own.get(formatPath(path)) ?? own.get(formatPath(path.map(asIndex))) ?? [],
     shared: (path) => shared.get(withoutIndexes(path)) ?? [],
   };

@@ -1,10 +1,10 @@
-/** How a document writes what can be read two ways. Each is undefined where it does not show, or does both. */
+/** How a document writes ambiguous forms, such as 1.250. Undefined where it gives no evidence, or uses both. */
 export interface Conventions {
   decimalMark(): "." | "," | undefined;
   dateOrder(): "dayFirst" | "monthFirst" | undefined;
 }
 
-// Only forms that section numbers and lists do not take.
+// These match only forms that cannot be a section number or a list of numbers.
 const DECIMAL_POINT = /\d,\d{3}(?:,\d{3}|\.\d)|[$£€]\s?\d+\.\d\d?(?!\d)/;
 const DECIMAL_COMMA = /\d\.\d{3}(?:\.\d{3}(?![.\d])|,\d)|[$£€]\s?\d+,\d\d(?!\d)|\d,\d\d?\s?(?:%|€|EUR)/;
 const DAY_FIRST = /(?<![\d./-])(?:1[3-9]|2\d|3[01])(?:([/-])(?:0?[1-9]|1[0-2])\1\d\d|\.[01]?\d\.\d{4})/;

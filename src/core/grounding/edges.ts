@@ -6,7 +6,7 @@ const IN_NUMBER = "[.,'’\\/:–٫٬．]";
 const GROUP_SPACE = String.raw`[ \u00a0\u2009\u202f]`;
 const GROUP_START = String.raw`(?<![\d.,\/\-])\d{1,3}`;
 
-/** What stands before and after a place where no quote may start or end. */
+/** Places where a quote may not start or end, each as patterns for the text before and after it. */
 const JOINTS = [
   [String.raw`${WORD}\p{Cf}?`, String.raw`\p{Cf}?${WORD}`],
   ["", String.raw`[\p{M}\u1160-\u11ff]`],
@@ -33,7 +33,7 @@ const AFTER_NO = /(?<=(?<![A-Za-z])[Nn]o[\s*_]{1,80})[a-z]/y;
 const BEFORE_NEGATION =
   /(?<=\b(?:shall|will|may|must|can|[cw]ould|should|is|are|was|were|do|does|did|has|have))[\s*_]{1,80}(?:not|never)(?![a-z])/iy;
 
-// What a value may leave behind: PO-|12345 and Delaware|-based. Not COVID-|19 or royalty|-free.
+// Affixes that a value may omit: PO-|12345 and Delaware|-based. Not COVID-|19 or royalty|-free.
 const SERIES = /(?<=\b([A-Z]{1,5}-?))\d{4}/y;
 const ATTRIBUTE = /-(?:based|owned|registered|incorporated|domiciled|headquartered|listed|denominated)\b/iy;
 

@@ -20,7 +20,7 @@ interface Draft {
   length: number;
 }
 
-/** Filled as characters are met: the one unit that a character folds to wherever it stands, if there is one. */
+/** A cache, filled on first use, for characters that always fold to the same single UTF-16 unit. */
 const SHORTCUTS = new Uint16Array(0x10000);
 const NONE = 0;
 const SKIP = 1;
@@ -56,7 +56,7 @@ export function withoutStops({ text, key, origins }: Folded, from = 0, to = key.
   };
 }
 
-/** Copies characters until one needs thought, and returns where that is. Nearly all the time goes here. */
+/** The fast path: copies characters until one needs special handling, and returns its position. */
 function copyRun(draft: Draft, from: number): number {
   const { text, units, origins } = draft;
   let { length } = draft;

@@ -3,7 +3,7 @@ import { wordNumerals } from "./number-words.ts";
 const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sep(?:t|tem)?|octo?|nov(?:em)?|dec(?:em)?)(?:ber)?)";
 
-/** In order. `<month>` stands for a month's name, and case is ignored. */
+/** Rewrites, applied in order. `<month>` stands for a month's name, and case is ignored. */
 const REWRITES = (
   [
     // 1st, 1s t, (1st) and "1st"

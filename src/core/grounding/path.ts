@@ -1,6 +1,6 @@
 import { isObject } from "../lib/json.ts";
 
-/** The step `[]`: every item of an array. */
+/** The segment `[]`: every item of an array. */
 export const EACH = Symbol("each");
 
 /** A property name, an array index, or every item. */
@@ -12,7 +12,7 @@ export interface Field {
   value: unknown;
 }
 
-const STEP = /\[(?:\s*("(?:[^"\\]|\\["\\])*")\s*|\s*'([^']*)'\s*|([^[\]]*))\]|[^.[\]]+/g;
+const SEGMENT = /\[(?:\s*("(?:[^"\\]|\\["\\])*")\s*|\s*'([^']*)'\s*|([^[\]]*))\]|[^.[\]]+/g;
 const PLAIN_KEY = /^(?![\s$/#]|\d+$|\*$)[^.[\]]+(?<!\s)$/;
 
 /**
@@ -23,16 +23,16 @@ export function parsePath(text: string): PathSegment[] {
   const path = text.trim();
   if (/^#?\//.test(path)) {
     const keys = path.split("/").slice(1);
-    return keys.map((key) => bareStep(key.replaceAll("~1", "/").replaceAll("~0", "~")));
+    return keys.map((key) => bareSegment(key.replaceAll("~1", "/").replaceAll("~0", "~")));
   }
-  const steps = path.replace(/^\$(?=[.[]|$)/, "").matchAll(STEP);
+  const steps = path.replace(/^\$(?=[.[]|$)/, "").matchAll(SEGMENT);
   return Array.from(steps, ([bare, doubleQuoted, singleQuoted, bracketed]) => {
     if (doubleQuoted) return doubleQuoted.slice(1, -1).replace(/\\(.)/g, "$1");
-    return singleQuoted ?? bareStep(bracketed?.trim() ?? bare);
+    return singleQuoted ?? bareSegment(bracketed?.trim() ?? bare);
   });
 }
 
-function bareStep(text: string): PathSegment {
+function bareSegment(text: string): PathSegment {
   if (text === "" || text === "*") return EACH;
   return /^(0|[1-9]\d{0,8})$/.test(text) ? Number(text) : text;
 }

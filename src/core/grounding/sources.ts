@@ -48,13 +48,13 @@ export class Sources {
     return found;
   }
 
-  /** For a quote that has no passage: whether only its edges are at fault. */
+  /** For a quote that was not found: true if it is in a document but cuts a word or number in two. */
   isClipped(quote: string): boolean {
     const needle = fold(quote).key;
     return (this.#folded ?? []).some((source) => hasCharacters(source, needle));
   }
 
-  /** As written; failing that, without marks or dots around it; failing that, with both sides mended. */
+  /** Tries the quote as written, then without surrounding quote marks or dots, then with PDF damage repaired. */
   #search(quote: string): Passage[] {
     this.#folded ??= this.#documents.map((document) => sourceOf(document, document.text));
     const bare = unwrapped(quote);

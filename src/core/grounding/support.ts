@@ -1,9 +1,9 @@
 import type { JsonObject } from "../lib/json.ts";
 import type { CiteOptions } from "../output/spec.ts";
 import { conventionsOf } from "./conventions.ts";
+import { isEnumMember } from "./enum-members.ts";
 import { fold, withoutStops } from "./fold.ts";
 import { withoutSeparators } from "./identifiers.ts";
-import { isListed } from "./listed.ts";
 import { type Reading, statedValues } from "./passage.ts";
 import type { Field } from "./path.ts";
 import { hasWords } from "./search.ts";
@@ -24,7 +24,7 @@ export function defaultMatch({ path, value }: Field, schema: JsonObject | undefi
   if (typeof value === "number") return "number";
   if (typeof value !== "string") return "quote";
   if (ISO_DATE.test(value)) return "date";
-  return schema && isListed(schema, path, value) ? "quote" : "text";
+  return schema && isEnumMember(schema, path, value) ? "quote" : "text";
 }
 
 /** A test of whether a passage states the value. */

@@ -2,7 +2,7 @@ import { invalidField } from "../errors.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
 import { Cite, type CiteOptions } from "../output/spec.ts";
 import { indexCitations } from "./citations.ts";
-import { judge, type Verdict, verdict } from "./judge.ts";
+import { judge, type Verdict, verdict } from "./judge-quotes.ts";
 import { EACH, type Field, fieldsAt, formatPath, type PathSegment, parsePath } from "./path.ts";
 import type { FieldGrounding, GroundingReport } from "./report.ts";
 import { type SourceDocument, Sources } from "./sources.ts";
@@ -106,7 +106,7 @@ function fieldJudge(
     return judge({ value, match, minLength: options.minLength, quotes }, sources);
   }
 
-  // An object or a list is as good as its worst part.
+  // An object or a list gets the verdict of its worst part.
   return (field) => {
     let first: Verdict | undefined;
     for (const part of field.options.match === "quote" ? [field] : partsOf(field)) {

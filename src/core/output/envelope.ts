@@ -3,7 +3,7 @@ import { type Node, own, type Schema } from "./schema/node.ts";
 import { isMap, shapeOf } from "./schema/shape.ts";
 import { strictForm } from "./schema/strict.ts";
 
-/** How the caller's value travels: alone, with `citations` beside its own fields, or under `value`. */
+/** Where the caller's value sits in the model's answer: at the root, beside `citations`, or under `value`. */
 export interface Envelope {
   /** The schema of the whole answer. */
   schema: Schema;

@@ -24,7 +24,7 @@ export async function readAnswer(
   const parsed = parseJson(text);
   if (!("json" in parsed)) return { errors: [parsed] };
   const unpacked = unpack(parsed.json, output.envelope);
-  const unfit = unfitPart(unpacked.value, [], output.schema);
+  const unfit = unreturnablePart(unpacked.value, [], output.schema);
   if (unfit) return { errors: [unfit] };
 
   const { value, errors } = bestReading(output, unpacked.value);
@@ -57,8 +57,8 @@ function parseJson(text: string): { json: unknown } | Problem {
   }
 }
 
-/** What JSON can spell and we could not return unchanged. */
-function unfitPart(value: unknown, path: PathSegment[], root: Schema): Problem | undefined {
+/** Finds a part that is legal JSON but could not be returned unchanged, such as an integer that lost digits. */
+function unreturnablePart(value: unknown, path: PathSegment[], root: Schema): Problem | undefined {
   if (typeof value === "string" && !value.isWellFormed())
     return problemAt(path, "Holds half of a character.");
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
@@ -70,13 +70,13 @@ function unfitPart(value: unknown, path: PathSegment[], root: Schema): Problem |
   if (path.length >= MAX_JSON_DEPTH)
     return problemAt([], `Is nested more than ${MAX_JSON_DEPTH} levels deep.`);
   for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    const unfit = unfitPart(step, path, root) ?? unfitPart(child, [...path, step], root);
+    const unfit = unreturnablePart(step, path, root) ?? unreturnablePart(child, [...path, step], root);
     if (unfit) return unfit;
   }
   return undefined;
 }
 
-/** Whether a null means "absent" can depend on a condition elsewhere, so the other readings get a try. */
+/** A null may stand for an absent field. If the likeliest reading is invalid, tries dropping all nulls, then none. */
 function bestReading(
   { schema, validate }: CompiledOutput,
   written: unknown,

@@ -16,7 +16,7 @@ export class StepBudget {
 
   spend(steps: number): void {
     this.#left -= steps;
-    // Not a constant: an error holds the stack that made it, and so the request that loaded this module.
+    // A new error each time: a shared one would keep its stack, and so a whole request, in memory.
     if (this.exhausted) throw new RangeError("The work limit was reached.");
   }
 }

@@ -60,7 +60,7 @@ export function incompatibilities(
   current: Contract,
   target: Contract,
 ): Incompatibility[] {
-  // A shape that the current version refuses, while it serves others, was left behind by an earlier release.
+  // Ignore calls that the current version would refuse too, unless that is all of them: they predate it.
   const served = calls.filter((call) => variableFaults(call, current).length === 0);
   const live = (served.length > 0 ? served : calls).toSorted((a, b) => a.lastAt - b.lastAt);
   const found = new Map<string, Incompatibility>();

@@ -5,7 +5,7 @@ import { parseReference } from "./reference.ts";
 export const Included = z.strictObject({ ref: z.string().min(1).max(2000), system: z.string() });
 export type Included = z.infer<typeof Included>;
 
-/** What pinned includes add, for when their source cannot be found: it was renamed, deleted or is elsewhere. */
+/** Saved text of pinned includes, used when the included prompt was renamed, deleted or is on another deployment. */
 export const Copies = z.record(
   z.string().refine(isPinned, "Expected an include as name@vN+fingerprint."),
   z.array(Included).min(1).max(1000),

@@ -19,7 +19,7 @@ export type ValueUse = "text" | "truth" | "contents" | "value";
 
 export interface Variable {
   name: string;
-  /** Of its first use in the source. */
+  /** Where in the source it is first used. */
   offset: number;
   required: boolean;
   /** Only in Jinja. It decides how a value that was typed as text is read. */

@@ -33,7 +33,7 @@ interface Pair {
 
 const ROUNDING = 1e-9;
 
-/** Pairs two runs case by case. Only what both were asked, and held to, is compared. */
+/** Pairs two runs case by case. Only fields with the same input and the same label in both are compared. */
 export async function compareRuns(baseline: StreamedReport, candidate: StreamedReport): Promise<Comparison> {
   assertSameKind(baseline, candidate.simulated);
   assertFinished(candidate);
@@ -99,7 +99,7 @@ export function assertFinished({ promptRef, incomplete }: StreamedReport): void 
     throw badInput(`The run of ${promptRef} is incomplete, so it cannot be compared. ${incomplete}`);
 }
 
-/** Finds what would stop a comparison with a run that is yet to be paid for. */
+/** Throws if the planned run could not be compared with the baseline, before any money is spent on it. */
 export async function assertComparable(
   report: StreamedReport,
   simulated: boolean,
@@ -112,7 +112,7 @@ export async function assertComparable(
   assertMostlyShared(pairCases<Pairable>(known, planned).length, known, planned);
 }
 
-/** A few cases that happen to pair must not stand for all. Of the smaller run, so that `--limit` works. */
+/** Refuses runs that share few cases. The share is of the smaller run, so that `--limit` works. */
 function assertMostlyShared(shared: number, before: Pairable[], after: Pairable[]): void {
   if (shared > 0 && 2 * shared >= Math.min(before.length, after.length)) return;
   throw badInput(

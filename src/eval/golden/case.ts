@@ -6,7 +6,7 @@ import { canonicalJson, JsonObject } from "../../core/lib/json.ts";
 import { badInput } from "../bad-input.ts";
 import { Assertions } from "../score/assertions.ts";
 import { readText } from "../text-file.ts";
-import type { Sorted } from "./columns.ts";
+import type { SortedRow } from "./columns.ts";
 import type { Label } from "./labels.ts";
 import { looseValue } from "./variable.ts";
 
@@ -63,7 +63,7 @@ export function hashJson(value: unknown): string {
 }
 
 /** `position` counts cases from 1. Paths are relative to `folder`, which holds the golden set. */
-export async function toCase(sorted: Sorted, position: number, folder: string): Promise<GoldenCase> {
+export async function toCase(sorted: SortedRow, position: number, folder: string): Promise<GoldenCase> {
   const { data, error } = Fields.safeParse({
     ...Object.fromEntries(sorted.single),
     variables: Object.fromEntries(sorted.variables),

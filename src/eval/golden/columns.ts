@@ -12,7 +12,7 @@ import type { Shape } from "./shape.ts";
 import { readVariable } from "./variable.ts";
 
 /** A row's values, each put where its column says. Nothing but the labels is checked yet. */
-export interface Sorted {
+export interface SortedRow {
   single: Map<PathSegment, unknown>;
   variables: Map<PathSegment, unknown>;
   assert: Map<PathSegment, unknown>;
@@ -20,11 +20,11 @@ export interface Sorted {
 }
 
 /** `shape` is that of the prompt's schema, and undefined for a text prompt. */
-export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Row) => Sorted {
+export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Row) => SortedRow {
   const headings = new Map<string, Heading>();
   let numbers: NumberReader | undefined;
 
-  function put(sorted: Sorted, [group = "", ...path]: PathSegment[], value: unknown): void {
+  function put(sorted: SortedRow, [group = "", ...path]: PathSegment[], value: unknown): void {
     const cell = numbers && typeof value === "string" ? value : undefined;
     if (cell && group !== "notes") assertIntact(cell);
     if (group === "expected" && shape) {
@@ -65,7 +65,7 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
   }
 
   return ({ entries, delimiter }) => {
-    const sorted: Sorted = { single: new Map(), variables: new Map(), assert: new Map(), labels: [] };
+    const sorted: SortedRow = { single: new Map(), variables: new Map(), assert: new Map(), labels: [] };
     if (delimiter) numbers ??= new NumberReader(delimiter);
     const columns = entries.map(([column, value]) => {
       const heading = headings.get(column) ?? readHeading(column, prompt, shape);

@@ -67,7 +67,7 @@ export async function openGoldenSet(
       rowsOfFault.set(messageOf(error), rows);
     }
   }
-  // The model would answer from nothing, and be blamed for it.
+  // Without documents the model would have nothing to read, and its misses would count against the prompt.
   const needsDocuments =
     someHaveDocuments || (schema && call.prompt.variables.length === 0 && call.prompt.definition.template);
   if (needsDocuments && rowsWithNoDocument.length > 0) rowsOfFault.set(NO_DOCUMENT, rowsWithNoDocument);

@@ -21,7 +21,7 @@ export function readHeading(column: string, prompt: Prompt, shape: Shape | undef
   return { place: placeOf(column, prompt, shape), field: spelledLike(column, shape?.keys ?? []) };
 }
 
-/** A name of ours, such as `id`, may also be a field. It is ours where the labels are spelt out with `expected`. */
+/** A reserved name such as `id` may also be a schema field. It stays reserved if other columns use `expected.`. */
 export function placeAmong({ place, field }: Heading, row: Heading[]): PathSegment[] {
   const [ours] = place;
   if (!field || ours === "expected") return place;
@@ -34,7 +34,7 @@ export function placeAmong({ place, field }: Heading, row: Heading[]): PathSegme
   );
 }
 
-/** A bare name is a variable of the prompt if it has one, then one of ours, then a field of the schema. */
+/** A bare name is tried as a variable of the prompt, then as a reserved column, then as a field of the schema. */
 function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): PathSegment[] {
   const variable = spelledLike(column, prompt.variables);
   const field = spelledLike(column, shape?.keys ?? []);

@@ -22,12 +22,12 @@ export function readVariable(
   }
   if (!needs.has("truth") && !needs.has("value")) return text;
   if (text === "[]" || text === "{}") return parseJson(text);
-  // Where it is more than a condition, "no" or "0" may be the very text that is meant.
+  // If the template does more than test the value, "no" or "0" may be meant as text.
   const mayBeBoolean = (needs.size === 1 && needs.has("truth")) || /^(true|false)$/i.test(text);
   return (mayBeBoolean ? readBoolean(text) : undefined) ?? text;
 }
 
-/** The same for every way in which `readVariable` may have read a text. */
+/** Gives one value for all the ways that `readVariable` may read a text, so that "5" and 5 compare equal. */
 export function looseValue(value: unknown): unknown {
   if (typeof value === "boolean") return Number(value);
   if (typeof value !== "string") return value;

@@ -18,7 +18,7 @@ const NEWLINE = 0x0a;
  */
 export class Journal implements BatchLog {
   readonly submitted = new Map<string, string>();
-  /** By the earlier runs, failed calls included. */
+  /** What earlier runs spent, failed calls included. */
   readonly spentUsd: number = 0;
   /** The calls that an earlier run left in a batch. They are billed whether or not they are collected. */
   readonly uncollected = new Set<string>();
@@ -50,7 +50,7 @@ export class Journal implements BatchLog {
     }
   }
 
-  /** Answers of an earlier run, saved or in a batch, that this one has not taken. */
+  /** How many answers of an earlier run, saved or still in a batch, this run has not used yet. */
   get waiting(): number {
     return this.#saved.size + this.uncollected.size;
   }

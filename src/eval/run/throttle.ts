@@ -32,7 +32,7 @@ export class Throttle {
     this.#spentUsd = spentUsd;
   }
 
-  /** For one caller at a time. A call that is `paidFor` already is not held to the limit. */
+  /** Waits until a call may start. Not for concurrent use. A call already `paidFor` skips the cost limit. */
   async admit(size: number, paidFor = false): Promise<boolean> {
     const affordable = (): boolean => paidFor || this.#affords(size);
     while (!this.stopped && this.#running.calls > 0 && (this.#oneAtATime || !affordable())) {

@@ -1,6 +1,6 @@
 import { isObject } from "../../core/lib/json.ts";
 
-/** Without what a labeller's keyboard and a model's habits vary: case, spacing, quote marks and Unicode form. */
+/** Normalises what should not count as a difference: case, spacing, quote marks and Unicode form. */
 export function foldText(text: string): string {
   return text
     .normalize("NFC")

@@ -7,7 +7,7 @@ import type { RunResult } from "../../core/result/result.ts";
 import { badInput } from "../bad-input.ts";
 import type { Target } from "./target.ts";
 
-/** Refusals that come before any spend, and pass. The client itself never retries. */
+/** Temporary refusals that cost nothing, so they are safe to retry. The client itself never retries. */
 const WORTH_WAITING = new Set(["rate_limited", "service_unavailable", "provider_rate_limited"]);
 const MAX_RETRIES = 4;
 

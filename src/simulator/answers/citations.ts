@@ -3,7 +3,7 @@ import { shapeOf } from "./shape.ts";
 
 export type Path = (string | number)[];
 
-/** Stands behind a value that was read and not made up. */
+/** The quote for a value that was read from a document and not made up. */
 export interface Evidence {
   path: Path;
   quote: string;

@@ -44,7 +44,7 @@ function excerpt(text: string): string {
   return line.length > EXCERPT_LENGTH ? `${line.slice(0, EXCERPT_LENGTH).toWellFormed()}…` : line;
 }
 
-/** Parts the wrapped documents from the user's own words. */
+/** Separates the wrapped documents from the user's own words. */
 function splitDocuments(text: string): { documents: string[]; own: string } {
   const [before = "", ...opened] = text.split(OPENING_TAG);
   const parts = opened.map((part) => part.split(CLOSING_TAG));

@@ -2,8 +2,8 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Meter } from "../bill.ts";
 import { ApiFailure, errorBody, type HttpError, requestId } from "../failure.ts";
 import type { Delivery } from "../script.ts";
+import type { Connection } from "./connection.ts";
 import { encodeEvent, type Frame, toFrames } from "./events.ts";
-import type { Line } from "./line.ts";
 import type { WireMessage } from "./message.ts";
 
 const OVERLOADED: HttpError = { status: 529, message: "Overloaded" };
@@ -20,16 +20,20 @@ export function scriptedError(delivery: Delivery): HttpError {
 }
 
 /** Plays all that is scripted to happen before the response's headers. */
-export async function holdResponse(delivery: Delivery, streams: boolean, line: Line): Promise<void> {
+export async function holdResponse(
+  delivery: Delivery,
+  streams: boolean,
+  connection: Connection,
+): Promise<void> {
   const { gate, fault, error, after } = delivery;
   const refuses = error !== undefined && fault === undefined;
   // A turn of the event loop, so that requests sent together all start before any response begins.
-  await line.wait(setImmediate());
+  await connection.wait(setImmediate());
   if (streams && after !== "request" && !refuses) return;
 
-  if (gate) await line.wait(gate.pass());
+  if (gate) await connection.wait(gate.pass());
   if (refuses || fault === "error") throw new ApiFailure(scriptedError(delivery));
-  if (fault === "stall") await line.wait();
+  if (fault === "stall") await connection.wait();
   if (fault === "drop" || (fault === "close" && after === "request")) throw new TypeError("fetch failed");
 }
 
@@ -37,28 +41,32 @@ export function jsonResponse(body: string, type = "application/json"): Response 
   return new Response(body, { headers: { "content-type": type, "request-id": requestId() } });
 }
 
-export function sendWhole({ message, meter, begin }: Reply, { fault }: Delivery, line: Line): Response {
+export function sendWhole(
+  { message, meter, begin }: Reply,
+  { fault }: Delivery,
+  connection: Connection,
+): Response {
   begin();
   meter(message.usage.output_tokens);
-  line.end();
+  connection.end();
   const body = JSON.stringify(message);
   return jsonResponse(fault === "close" ? body.slice(0, body.length / 2) : body);
 }
 
-export function sendStream(reply: Reply, delivery: Delivery, line: Line): Response {
+export function sendStream(reply: Reply, delivery: Delivery, connection: Connection): Response {
   reply.begin();
-  const chunks = play(reply, delivery, line);
+  const chunks = play(reply, delivery, connection);
   const body = new ReadableStream<Uint8Array>(
     {
       start(controller) {
-        line.onAbort = (reason) => controller.error(reason);
+        connection.onAbort = (reason) => controller.error(reason);
       },
       async pull(controller) {
         const { done, value } = await chunks.next();
         if (done) controller.close();
         else controller.enqueue(value);
       },
-      cancel: () => line.hangUp(),
+      cancel: () => connection.hangUp(),
     },
     // Nothing is produced, or billed, ahead of the reader.
     { highWaterMark: 0 },
@@ -66,29 +74,33 @@ export function sendStream(reply: Reply, delivery: Delivery, line: Line): Respon
   return new Response(body, { headers: { "content-type": "text/event-stream", "request-id": requestId() } });
 }
 
-async function* play({ message, meter }: Reply, delivery: Delivery, line: Line): AsyncGenerator<Uint8Array> {
+async function* play(
+  { message, meter }: Reply,
+  delivery: Delivery,
+  connection: Connection,
+): AsyncGenerator<Uint8Array> {
   const { gate, fault, after = 1, delayMs } = delivery;
   const frames = toFrames(message, delivery.deltas);
   const strikesAfter = after === "request" ? undefined : frameAfter(frames, after);
   try {
     for (const frame of frames) {
-      if (frame.isDelta && delayMs) await line.wait(setTimeout(delayMs));
+      if (frame.isDelta && delayMs) await connection.wait(setTimeout(delayMs));
       if (frame.reports !== undefined) meter(frame.reports);
       // A caller that leaves on seeing the last event has cancelled nothing.
-      if (frame === frames.at(-1)) line.end();
+      if (frame === frames.at(-1)) connection.end();
       yield encodeEvent(frame.event);
       if (frame !== strikesAfter) continue;
 
-      if (gate) await line.wait(gate.pass());
-      if (fault === "stall") await line.wait();
+      if (gate) await connection.wait(gate.pass());
+      if (fault === "stall") await connection.wait();
       if (fault === "drop") throw new TypeError("terminated");
       if (!fault) continue;
-      line.end();
+      connection.end();
       if (fault === "error") yield encodeEvent(errorBody(scriptedError(delivery)));
       return;
     }
   } finally {
-    line.end();
+    connection.end();
   }
 }
 

@@ -20,7 +20,7 @@ interface Subject {
   schema: Schema;
 }
 
-const LESSONS: { code: string; applies(subject: Subject): boolean; advice: string }[] = [
+const ADVICE: { code: string; applies(subject: Subject): boolean; advice: string }[] = [
   {
     code: "schema_reasoning_field",
     applies: ({ words, description }) => REASONING_NAME.test(words) || REASONING_TEXT.test(description),
@@ -75,7 +75,7 @@ export function adviseOn(fields: Field[]): Warning[] {
     const pointer = (typeof schema === "object" && schema[SOURCE]) || SCHEMA_POINTER;
     return { path, pointer, words, options, schema, description: description?.trim().slice(0, 500) ?? "" };
   });
-  return LESSONS.flatMap(({ code, applies, advice }) =>
+  return ADVICE.flatMap(({ code, applies, advice }) =>
     subjects
       .filter(applies)
       .map(({ path, pointer }) => ({ code, message: `"${path}" ${advice}`, path: pointer })),

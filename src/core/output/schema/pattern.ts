@@ -10,7 +10,7 @@ const MAX_COUNT = 1000;
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\{(\d+),?(\d*)\}|./gs;
 const COUNTED = /(\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w\w|\\.|\[(?:\\.|[^\]\\])*\]|.)(?:\{(\d+)(,?)(\d*)\})?/gsu;
 
-/** By what the engine's message shows. */
+/** Advice for a refused pattern, chosen by matching the engine's error message. */
 const CURES: [cause: RegExp, cure: string][] = [
   [/repeat count/, `A group repeats at most ${MAX_COUNT} times, nested counts multiplied. Use maxLength.`],
   [/\(\?P?<[=!]/, "There is no lookbehind. Put what must come before into the pattern itself."],

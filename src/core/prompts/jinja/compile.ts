@@ -21,7 +21,7 @@ export function compileJinja(source: Source): CompiledText {
   }
 
   // What comes before the first variable is the same on every call, so it runs once, here.
-  const start = runOpening(source, opening);
+  const start = runFixedStart(source, opening);
   const fixed = start.output().join("");
   if (rest.length === 0 && source.field === "template" && !fixed.trim()) {
     throw faultAt(source, 0, "The template renders to nothing. Write some text, or leave it out.");
@@ -46,7 +46,7 @@ export function compileJinja(source: Source): CompiledText {
   };
 }
 
-function runOpening(source: Source, statements: Statement[]): Run {
+function runFixedStart(source: Source, statements: Statement[]): Run {
   const run = new Run(source, {});
   try {
     for (const statement of statements) statement(run);

@@ -11,7 +11,7 @@ import { asNumber, asString, isTruthy, itemOf } from "./values.ts";
 
 export type Expression = (run: Run) => unknown;
 
-/** Where an expression stands. */
+/** The tag that an expression is in, and the names that it can see. */
 export interface Site {
   names: Names;
   tag: Tag;

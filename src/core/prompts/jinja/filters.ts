@@ -20,7 +20,7 @@ import {
 export interface Filter {
   /** In Jinja's order and by Jinja's names. One that ends in `?` may be left out. */
   parameters: string[];
-  /** Of the value that it is applied to. */
+  /** How the filter uses the value that it is applied to. */
   needs: ValueUse;
   apply(run: Run, value: unknown, ...args: unknown[]): unknown;
 }

@@ -41,7 +41,7 @@ export class Names {
       this.refuse(tag, `sets more than ${MAX_LOCALS} names. Gather some in one object.`);
   }
 
-  /** Goes on after a condition, given the locals at the end of each path through it. */
+  /** Combines the locals of an `if`'s branches. A name is certain only if every branch binds it. */
   merge(paths: Locals[]): void {
     this.locals = new Map();
     for (const name of new Set(paths.flatMap((locals) => [...locals.keys()]))) {

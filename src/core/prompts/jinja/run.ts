@@ -17,7 +17,7 @@ export interface Bindings {
 export class Run {
   readonly values: JsonObject;
   scope: Bindings;
-  /** The tag being run, which takes the blame for a failure. */
+  /** The tag being run, which an error message points to. */
   tag: Tag = { kind: "print", code: "", offset: 0 };
   readonly #source: Source;
   readonly #pieces: Piece[] = [];

@@ -120,7 +120,7 @@ function compileFor(reader: Reader, tag: Tag): Statement {
 
   const before = names.locals;
   names.locals = new Map(before);
-  const assign = compileTarget(names, tag, node.loopvar);
+  const assign = compileAssignee(names, tag, node.loopvar);
   const isWanted = test && compileExpression({ names, tag }, test, "truth");
   names.bind(tag, "loop");
   const { body, ender } = compileBlock(reader, tag, ["else", "endfor"]);
@@ -171,19 +171,19 @@ function compileSet({ names }: Reader, tag: Tag): Statement {
   if (node?.type !== "Set" || !node.value)
     return names.refuse(tag, "has no value. Write {% set name = value %}.");
   const value = compileExpression({ names, tag }, node.value);
-  const assign = compileTarget(names, tag, node.assignee);
+  const assign = compileAssignee(names, tag, node.assignee);
   return (run) => assign(run, value(run));
 }
 
 /** The left side of `set` or `for`: one name, or several that a list is spread over. */
-function compileTarget(names: Names, tag: Tag, target: Node): (run: Run, value: unknown) => void {
+function compileAssignee(names: Names, tag: Tag, target: Node): (run: Run, value: unknown) => void {
   if (target.type === "Identifier") {
     names.bind(tag, target.value);
     return (run, value) => run.scope.names.set(target.value, value);
   }
   if (target.type !== "TupleLiteral")
     return names.refuse(tag, "assigns to something that is not a name. Use a plain name.");
-  const parts = target.value.map((part) => compileTarget(names, tag, part));
+  const parts = target.value.map((part) => compileAssignee(names, tag, part));
   return (run, value) => {
     if (!Array.isArray(value) || value.length !== parts.length) {
       return run.fail(

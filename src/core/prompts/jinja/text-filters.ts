@@ -11,7 +11,7 @@ export function capitalize(text: string): string {
   return first.toUpperCase() + text.slice(first.length).toLowerCase();
 }
 
-/** Pays for the parts before making them. */
+/** Spends the steps for the parts before creating them, so that a huge split is refused early. */
 export function split(run: Run, text: string, separator: string): string[] {
   if (separator === "") run.fail("The text to look for is empty. Give at least one character.");
   for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + separator.length))

@@ -20,7 +20,7 @@ const CLIPPED =
 
 const GAP = new RegExp(String.raw`(?:${SPACE.source}|\p{Pd})+`, "gu");
 
-/** One of these carries about as much as a syllable or a short word. */
+/** Scripts in which one character says about as much as a syllable or a short word. */
 const DENSE = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}]/gu;
 
 /** The first quote that proves the value or, if none does, the one that came nearest. */
@@ -31,7 +31,7 @@ export function judge({ value, match, minLength, quotes }: Claim, sources: Sourc
   for (const quote of quotes) {
     const length = lengthOf(quote);
     const isShort = length < Math.max(1, minLength ?? DEFAULT_MIN_LENGTH);
-    // The default guards against a quote that any document has. A whole date, "May 1, 2012", is not one.
+    // The default minimum length rejects quotes that any document has. A whole date, "May 1, 2012", is exempt.
     if (isShort && (match !== "date" || minLength !== undefined)) continue;
     const passages = sources.passages(quote);
     const proof = passages.find(supports);

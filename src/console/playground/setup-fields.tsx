@@ -9,7 +9,7 @@ import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { PromptPicker } from "../ui/pickers.tsx";
 
 /** Chooses the prompt and its one or two versions, in the address. */
-export function TargetFields({ prompt }: { prompt: Prompt | undefined }): VNode {
+export function SetupFields({ prompt }: { prompt: Prompt | undefined }): VNode {
   const [search, setSearch] = useSearch();
   const unsaved = useStore(drafts);
   return (

@@ -1,5 +1,5 @@
 /** One caller's connection, from its request until the reply ends or the caller hangs up. */
-export class Line {
+export class Connection {
   readonly #signal: AbortSignal | undefined;
   readonly #onEnd: (cancelled: boolean) => void;
   #ended = false;

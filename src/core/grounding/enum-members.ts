@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from "../lib/json.ts";
 import { fieldsAt, type PathSegment, parsePath } from "./path.ts";
 
 /** Whether the schema offers `value` at `path` as an `enum` or `const`: a label, which no document spells. */
-export function isListed(root: JsonObject, path: readonly PathSegment[], value: unknown): boolean {
+export function isEnumMember(root: JsonObject, path: readonly PathSegment[], value: unknown): boolean {
   let schemas = branches(root, [root]);
   for (const step of path) {
     const children = schemas.map((schema) => childOf(schema, step));
