@@ -1,12 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 
-export interface TargetOptions {
+export interface TargetOptions extends DeploymentOptions {
   prompts: string;
-  /** True when the flag has no value. */
-  url?: string | true;
   agent?: string;
   live?: boolean;
-  json?: boolean;
 }
 
 export interface SyncOptions extends DeploymentOptions {
@@ -34,8 +31,8 @@ export interface CallOptions extends TargetOptions {
   window?: number;
 }
 
-/** The options of a command that always works on a deployment. */
 export interface DeploymentOptions {
+  /** True when the flag has no value. */
   url?: string | true;
   json?: boolean;
 }

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../lib/json.ts";
+import { branchesOf } from "../output/schema/branches.ts";
 import type { PromptDefinition } from "./definition.ts";
 
 /** The system block that shows the examples, or "" when there are none. */
@@ -15,7 +16,7 @@ export function formatExamples({ examples, output }: PromptDefinition): string {
 
 /** A stored example has sorted keys, but the model must write fields in the order of `properties`. */
 function inSchemaOrder(value: unknown, schema: unknown, root: JsonObject): unknown {
-  const forms = formsOf(schema, root);
+  const forms = branchesOf([schema], root, referent);
   if (Array.isArray(value)) {
     const items = { anyOf: forms.map((form) => form.items) };
     return value.map((item) => inSchemaOrder(item, items, root));
@@ -29,17 +30,7 @@ function inSchemaOrder(value: unknown, schema: unknown, root: JsonObject): unkno
   );
 }
 
-/** The schema, and all that it refers to or offers as a branch. */
-function formsOf(schema: unknown, root: JsonObject): JsonObject[] {
-  const forms = new Set([schema]);
-  for (const form of forms) {
-    if (!isObject(form)) continue;
-    if (typeof form.$ref === "string") forms.add(referent(form.$ref, root));
-    for (const branch of [form.anyOf, form.oneOf, form.allOf].flat()) forms.add(branch);
-  }
-  return [...forms].filter(isObject);
-}
-
+/** Reads no escapes in a pointer. Doing so now would change the text that a stored version renders. */
 function referent(ref: string, root: JsonObject): unknown {
   const keys = ref.split("/").slice(1);
   return keys.reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);

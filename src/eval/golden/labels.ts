@@ -1,10 +1,11 @@
 import { EACH, formatPath, type PathSegment } from "../../core/grounding/path.ts";
 import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/lib/json.ts";
+import { typeOf } from "../../core/output/schema/shape.ts";
 import { badInput } from "../bad-input.ts";
 import { sameValue } from "../score/equality.ts";
 import { readBoolean, readDate, readDateTime, readJsonCell } from "./cell.ts";
 import { NumberReader } from "./numbers.ts";
-import { type Shape, typeOf } from "./shape.ts";
+import type { Shape } from "./shape.ts";
 
 /** The right value of one field. A list is one field, and each property of an object is its own. */
 export interface Label {

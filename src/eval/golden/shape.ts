@@ -1,5 +1,7 @@
-import { fieldsAt, type PathSegment, parsePath } from "../../core/grounding/path.ts";
+import type { PathSegment } from "../../core/grounding/path.ts";
 import { isObject, type JsonObject } from "../../core/lib/json.ts";
+import { branchesOf } from "../../core/output/schema/branches.ts";
+import { typeOf } from "../../core/output/schema/shape.ts";
 
 /** What a JSON Schema allows at one place, as far as typing a label needs to know. */
 export class Shape {
@@ -48,17 +50,6 @@ export class Shape {
   }
 }
 
-/** The schemas themselves, and all that they reach through `$ref` and the combinators. */
-function branchesOf(schemas: unknown[], root: JsonObject): JsonObject[] {
-  const found = new Set(schemas.filter(isObject));
-  for (const { $ref, anyOf, oneOf, allOf } of found) {
-    const path = typeof $ref === "string" ? ($ref === "#" ? [] : parsePath(decodeURI($ref))) : undefined;
-    const target = path && fieldsAt(root, path)[0]?.value;
-    for (const next of [target, anyOf, oneOf, allOf].flat()) if (isObject(next)) found.add(next);
-  }
-  return [...found];
-}
-
 function childSchemas(branch: JsonObject, step: PathSegment): unknown[] {
   if (typeof step === "number" && typesOf(branch).includes("array"))
     return [branch.prefixItems, branch.items].flat();
@@ -75,10 +66,4 @@ function typesOf(branch: JsonObject): unknown[] {
   const implied =
     choicesOf(branch)?.map(typeOf) ?? (branch.properties ? "object" : branch.items ? "array" : []);
   return [branch.type ?? implied, branch.nullable === true ? "null" : []].flat();
-}
-
-export function typeOf(value: unknown): string {
-  if (value === null) return "null";
-  if (Array.isArray(value)) return "array";
-  return Number.isInteger(value) ? "integer" : typeof value;
 }

@@ -6,7 +6,6 @@ import { overBudget, problemAt } from "../problem.ts";
 import type { Problem } from "../report.ts";
 import { follow } from "../schema/fields.ts";
 import { own, type Schema } from "../schema/node.ts";
-import type { Pattern } from "../schema/pattern.ts";
 import type { Rule } from "../spec.ts";
 import { StepBudget } from "../step-budget.ts";
 import { environment, RuleRun, toCel, UNKNOWN } from "./environment.ts";
@@ -25,14 +24,11 @@ interface Program {
 /** Type-checks each rule against the schema. The result lists the rules that a valid value breaks. */
 export async function compileRules(rules: Rule[], root: Schema): Promise<(value: unknown) => Problem[]> {
   const programs = rules.map((rule, index) => compileRule(rule, root, `/output/rules/${index}`));
-  const patterns = new Map<string, Pattern>();
-  if (programs.some(({ found }) => found.patterns.size > 0)) {
-    const compilePattern = (await import("../schema/pattern.ts")).patternCompiler();
-    for (const [index, { found }] of programs.entries()) {
-      for (const source of found.patterns)
-        patterns.set(source, compilePattern(source, `/output/rules/${index}/rule`));
-    }
-  }
+  const sources = programs.flatMap(({ found }, index) =>
+    [...found.patterns].map((source) => ({ source, pointer: `/output/rules/${index}/rule` })),
+  );
+  const patterns =
+    sources.length > 0 ? (await import("../schema/pattern.ts")).compilePatterns(sources) : new Map();
   return (value) => {
     const run = new RuleRun(new StepBudget(MAX_STEPS), patterns);
     const self = toCel(value);

@@ -14,6 +14,7 @@ import {
   type Schema,
   SOURCE,
 } from "./node.ts";
+import type { PatternSource } from "./pattern.ts";
 import { assertFinite, resolverFor, SCHEMA_POINTER } from "./references.ts";
 import { newExpansionBudget } from "./shape.ts";
 
@@ -25,7 +26,7 @@ export interface NormalSchema {
   definitions: Record<string, Schema>;
   ignored: Warning[];
   /** Each `pattern` and each key of a `patternProperties`, with where it was written. */
-  patternSources: { source: string; pointer: string }[];
+  patternSources: PatternSource[];
 }
 
 const KEYWORDS = new Set<string>([
@@ -49,7 +50,7 @@ export function normalize(document: JsonObject): NormalSchema {
   const done = new Map<unknown, Schema>();
   const references: { node: Node; raw: unknown; pointer: string }[] = [];
   const ignored: Warning[] = [];
-  const patternSources: NormalSchema["patternSources"] = [];
+  const patternSources: PatternSource[] = [];
   const budget = newExpansionBudget();
 
   function convert(raw: unknown, pointer: string): Schema {

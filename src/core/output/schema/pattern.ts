@@ -21,15 +21,15 @@ const CURES: [cause: RegExp, cure: string][] = [
   [/\\[1-9k]/, "There are no backreferences. Write out the alternatives, or use a rule."],
 ];
 
+export type PatternSource = { source: string; pointer: string };
 export type Pattern = (text: string, budget: StepBudget) => boolean;
 
 /** Compiles users' patterns for an engine that takes linear time. Together they must stay small. */
-export function patternCompiler(): (source: string, pointer: string) => Pattern {
+export function compilePatterns(sources: PatternSource[]): Map<string, Pattern> {
   const compiled = new Map<string, Pattern>();
   let total = 0;
-  return (source, pointer) => {
-    const known = compiled.get(source);
-    if (known) return known;
+  for (const { source, pointer } of sources) {
+    if (compiled.has(source)) continue;
     if (source.length > MAX_PATTERN_LENGTH) {
       throw invalidField(pointer, `A pattern has at most ${MAX_PATTERN_LENGTH} characters.`);
     }
@@ -45,13 +45,12 @@ export function patternCompiler(): (source: string, pointer: string) => Pattern 
       ...part,
       program: compile(part.source, pointer),
     }));
-    const pattern: Pattern = (text, budget) => {
+    compiled.set(source, (text, budget) => {
       budget.spend(1 + (text.length * size) / 100);
       return parts.every(({ program, expected }) => program.test(text) === expected);
-    };
-    compiled.set(source, pattern);
-    return pattern;
-  };
+    });
+  }
+  return compiled;
 }
 
 /** The engine writes out `{1,900}` as 900 copies, so a pattern is measured before it takes the memory. */

@@ -67,17 +67,8 @@ function expand(schema: Schema, budget: StepBudget): Shape {
   const known = expansions.get(schema);
   if (known) return known;
 
-  const {
-    type,
-    $ref,
-    [REFERENCED]: target,
-    allOf = [],
-    anyOf,
-    oneOf,
-    description: ownWords,
-    ...rest
-  } = schema;
-  let description = ownWords;
+  const { type, $ref, [REFERENCED]: target, allOf = [], anyOf, oneOf, description: _, ...rest } = schema;
+  let { description } = schema;
   let options = byType(type, rest);
   for (const part of target === undefined ? allOf : [target, ...allOf]) {
     const shape = expand(part, budget);

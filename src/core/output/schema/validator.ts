@@ -4,7 +4,6 @@ import { StepBudget, withinBudget } from "../step-budget.ts";
 import { explain } from "./explain.ts";
 import { type Failure, failuresOf } from "./keywords.ts";
 import type { NormalSchema } from "./normalize.ts";
-import type { Pattern } from "./pattern.ts";
 
 const VERDICT_STEPS = 400_000;
 const DETAIL_STEPS = 100_000;
@@ -13,12 +12,8 @@ const TOO_COSTLY = "Checking this answer against the schema takes too much work.
 export type Validator = (value: unknown) => Problem[];
 
 export async function compileValidator({ root, patternSources }: NormalSchema): Promise<Validator> {
-  const patterns = new Map<string, Pattern>();
-  if (patternSources.length > 0) {
-    const compilePattern = (await import("./pattern.ts")).patternCompiler();
-    for (const { source, pointer } of patternSources) patterns.set(source, compilePattern(source, pointer));
-  }
-
+  const patterns =
+    patternSources.length > 0 ? (await import("./pattern.ts")).compilePatterns(patternSources) : new Map();
   const run = (value: unknown, steps: number, stopEarly: boolean): Failure[] | undefined =>
     withinBudget(() => failuresOf(root, { value }, { budget: new StepBudget(steps), patterns, stopEarly }));
 
