@@ -25,7 +25,7 @@ function* causes(failures: Failure[]): Generator<Failure> {
 
 function closestBranch(branches: Failure[][], union: Located): Failure[] | undefined {
   const isWrongKind = ({ keyword, at }: Failure): boolean =>
-    at === union && ["type", "enum", "false"].includes(keyword);
+    at === union && (keyword === "type" || keyword === "enum");
   // A wrong enum or const inside an object is most often another branch's tag.
   const distance = (all: Failure[]): number =>
     all.length + 1000 * Number(all.some(({ keyword }) => keyword === "enum"));
