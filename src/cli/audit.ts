@@ -27,7 +27,7 @@ async function showAudit(name: string | undefined, options: AuditOptions): Promi
   const { action, key: keyId, limit } = options;
   const { columns } = await import("../eval/format/terminal.ts");
   const client = await (await import("./deployment.ts")).connect(options.url);
-  const [prompt] = name === undefined ? [] : (await client.prompts.list({ name })).data;
+  const [prompt] = name === undefined ? [] : (await client.prompts.list({ name, userId: "" })).data;
   const subject = prompt ? { subjectId: prompt.id } : { name };
   const entries: AuditEntry[] = [];
   for await (const entry of client.audit.list({ ...subject, action, keyId, limit: Math.min(limit, 200) })) {

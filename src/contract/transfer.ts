@@ -75,6 +75,8 @@ export const CatalogRecord = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("formerName"),
     name: PromptName,
+    /** Absent for a name of the account. */
+    userId: UserId.optional(),
     lastVersion: Version,
     promptId: id("prompt"),
     nameFloor: Floor,

@@ -71,7 +71,7 @@ export class CatalogCache {
     // Taken before the read, so that time spent waiting for D1 counts as age.
     const now = Date.now();
     const cached = this.#callers.get(keyHash ?? "admin");
-    const cachedMatch = cached && query && this.#matches.get(matchKey(cached.account.id, query));
+    const cachedMatch = cached && query && this.#cachedMatch(cached, query);
     if (cached && this.#isWarm(cached, minRevision, now)) {
       if (!query) return { caller: cached };
       if (cachedMatch?.revision === cached.revision && now - cachedMatch.readAt < REUSE_FRESH_MS) {
@@ -94,8 +94,16 @@ export class CatalogCache {
     const reuse = readReuse(rows.reuse, parts.versions[0]?.id ?? null);
     const match = { agent: parts.agent, versions: parts.versions, reuse, ...stamp };
     const isWhole = match.agent && (query.promptRef === undefined || match.versions.length > 0);
-    if (isWhole) this.#matches.set(matchKey(caller.account.id, query), match);
+    const user = match.versions[0]?.user_id ? (query.userId ?? "") : null;
+    if (isWhole) this.#matches.set(matchKey(caller.account.id, query, user), match);
     return { caller, match };
+  }
+
+  /** One copy of an account's prompt serves every user, since its name wins for all of them. */
+  #cachedMatch({ account, revision }: Cached<Caller>, query: CatalogQuery): Cached<CatalogMatch> | undefined {
+    const shared = this.#matches.get(matchKey(account.id, query, null));
+    if (shared?.revision === revision) return shared;
+    return this.#matches.get(matchKey(account.id, query, query.userId ?? "")) ?? shared;
   }
 
   #isWarm(caller: Cached<Caller>, minRevision: number, now: number): boolean {
@@ -107,8 +115,12 @@ export class CatalogCache {
   }
 }
 
-function matchKey(accountId: string, { agentId, agentVersion, promptRef }: CatalogQuery): string {
-  return `${accountId} ${agentId} ${agentVersion ?? ""} ${promptRef ?? ""}`;
+function matchKey(
+  accountId: string,
+  { agentId, agentVersion, promptRef }: CatalogQuery,
+  user: string | null,
+): string {
+  return JSON.stringify([accountId, agentId, agentVersion, promptRef, user]);
 }
 
 async function compile({ agent, versions }: LookedUp): Promise<Omit<CatalogMatch, "reuse">> {

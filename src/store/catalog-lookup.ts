@@ -10,6 +10,8 @@ export interface CatalogQuery {
   agentId: string;
   agentVersion?: number;
   promptRef?: string;
+  /** The user that the call is for, whose own prompts it may name. */
+  userId?: string;
 }
 
 export interface AccountRow {
@@ -36,9 +38,9 @@ const SELECT_KEY = `SELECT ${KEY_COLUMNS} FROM keys k WHERE hash = ?1`;
 const SELECT_AGENT = `SELECT ${AGENT_COLUMNS} FROM ${AGENT_VERSIONS}
   WHERE ${REVISION} IS NOT ?4 AND a.account_id = ${ACCOUNT} AND a.id = ${agentIdSql(ACCOUNT, "?2")}
     AND v.version = coalesce(?3, a.version)`;
-const SELECT_VERSIONS = resolveSql(`iif(${REVISION} IS ?6, NULL, ${ACCOUNT})`);
+const SELECT_VERSIONS = resolveSql(`iif(${REVISION} IS ?7, NULL, ${ACCOUNT})`);
 const SELECT_REUSE = `SELECT prompt_id, summary FROM reuse
-  WHERE account_id = ${ACCOUNT} AND agent_id = ${agentIdSql(ACCOUNT, "?4")}
+  WHERE account_id = ${ACCOUNT} AND agent_id = ${agentIdSql(ACCOUNT, "?5")}
     AND prompt_id IN ('', (SELECT id FROM (${findPromptSql(ACCOUNT)})))`;
 
 /**
@@ -53,11 +55,11 @@ export async function lookUp(
 ): Promise<LookedUp> {
   const statements = [db.prepare(SELECT_ACCOUNT).bind(keyHash), db.prepare(SELECT_KEY).bind(keyHash)];
   if (query) {
-    const reference = referenceValues(query.promptRef);
+    const reference = referenceValues(query.promptRef, query.userId);
     statements.push(
       db.prepare(SELECT_AGENT).bind(keyHash, query.agentId, query.agentVersion ?? null, cachedRevision),
       db.prepare(SELECT_VERSIONS).bind(keyHash, ...reference, cachedRevision),
-      db.prepare(SELECT_REUSE).bind(keyHash, ...reference.slice(0, 2), query.agentId),
+      db.prepare(SELECT_REUSE).bind(keyHash, ...reference.slice(0, 3), query.agentId),
     );
   }
   const results = await db.batch(statements).catch((cause: unknown) => {

@@ -270,7 +270,7 @@ describe("a large account", () => {
       await source.client.prompts.update(id, { system: `${n} ${"條款 ".repeat(130_000)}` });
     await source.client.labels.set(id, "production", { version: 5 });
     const copy = source.DB.sqlite.prepare(
-      `INSERT INTO agent_versions SELECT account_id, agent_id, ?, settings, 0 FROM agent_versions WHERE agent_id = ? AND version = 1`,
+      `INSERT INTO agent_versions SELECT NULL, account_id, agent_id, ?, settings, 0 FROM agent_versions WHERE agent_id = ? AND version = 1`,
     );
     for (let version = 3; version <= 1200; version++) copy.run(version, made.agent.id);
     source.DB.sqlite.prepare("UPDATE agents SET version = 1200 WHERE id = ?").run(made.agent.id);

@@ -53,7 +53,8 @@ export async function signInToCall(
   agentId: string,
   body: CallBody,
 ): Promise<AgentAndPrompt> {
-  const query = { agentId, agentVersion: body.version, promptRef: body.promptId };
+  const userId = c.req.header(HEADERS.userId) ?? body.userId;
+  const query = { agentId, agentVersion: body.version, promptRef: body.promptId, userId };
   const match = await signIn(c, permission, query);
   return requireMatch(c.var.tenant, query, match);
 }

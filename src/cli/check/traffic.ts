@@ -10,7 +10,7 @@ export interface Traffic {
 }
 
 export async function readTraffic(client: Preamble, name: string, agentId?: string): Promise<Traffic> {
-  const [prompt] = (await client.prompts.list({ name })).data;
+  const [prompt] = (await client.prompts.list({ name, userId: "" })).data;
   const [agent, labels, usage] = await Promise.all([
     client.agents.get(agentId ?? prompt?.agentId ?? "default"),
     prompt && client.labels.list(prompt.id),

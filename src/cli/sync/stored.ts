@@ -16,7 +16,9 @@ async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
 
 /** In order of name. Without `names`, every prompt of the account. */
 export async function listPrompts(client: Preamble, names?: Set<string>): Promise<Prompt[]> {
-  const prompts = (await collect(client.prompts.list())).filter(({ name }) => names?.has(name) ?? true);
+  const prompts = (await collect(client.prompts.list({ userId: "" }))).filter(
+    ({ name }) => names?.has(name) ?? true,
+  );
   return prompts.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 

@@ -77,10 +77,9 @@ export class PromptRegistry {
   async #get(text: string, chain: string[]): Promise<FilePrompt> {
     const index = await this.#index();
     const isName = index.versionsOf(text).length > 0;
-    // A pinned include must not be captured by another prompt that is named like the pin.
+    // A fingerprint is always checked, even if another prompt is named like the whole reference.
     const parsed = parseReference(text);
-    const reference: Reference =
-      isName && !(chain.length > 0 && parsed.fingerprint) ? { name: text } : parsed;
+    const reference: Reference = isName && !parsed.fingerprint ? { name: text } : parsed;
     const versions = index.versionsOf(reference.name);
     const version = reference.version ?? Math.max(...versions.map((entry) => entry.version));
     const [entry, twin] = versions.filter((candidate) => candidate.version === version);

@@ -44,11 +44,11 @@ export async function openTurn(
       "A new session has no answer to regenerate. Name the session.",
     );
   }
-  const userId = userFor(tenant, body.userId) ?? "";
+  const userId = userFor(tenant, body.userId);
   const input = readInput(body);
   const claims = await claimsOf(body, input, idempotencyKey);
   const sessionId =
-    request.sessionId ?? (await newSessionId([tenant.accountId, agentId, userId], idempotencyKey));
+    request.sessionId ?? (await newSessionId([tenant.accountId, agentId, userId ?? ""], idempotencyKey));
   const held = isolate.bodies.of(sessionId);
 
   const lease = new Lease(tenant.db, tenant.accountId, sessionId, service.waitUntil);
@@ -70,7 +70,8 @@ export async function openTurn(
     const needsCalls = input.toolResults.length > 0;
     const opened = await openSession(tenant, lease, {
       agentId,
-      create: isNew ? { userId, metadata: body.metadata ?? {}, agentVersion } : undefined,
+      userId,
+      create: isNew ? { metadata: body.metadata ?? {}, agentVersion } : undefined,
       regenerate: regenerates ? { answerId: body.messageId, wholeLoop: !needsCalls } : undefined,
       claims,
       held: [...held.keys()],

@@ -11,11 +11,13 @@ interface Filters {
 
 const PROMPT_ID = idPattern("prompt");
 
-async function promptIdOf(tenant: Tenant, idOrName: string): Promise<string> {
+async function promptIdOf(tenant: Tenant, idOrName: string, userId = ""): Promise<string> {
   if (PROMPT_ID.test(idOrName)) return idOrName;
   const row = await tenant.db
-    .prepare("SELECT id, user_id FROM prompts WHERE account_id = ? AND name = ?")
-    .bind(tenant.accountId, idOrName)
+    .prepare(
+      "SELECT id, user_id FROM prompts WHERE account_id = ? AND name = ? AND user_id IN ('', ?) ORDER BY user_id",
+    )
+    .bind(tenant.accountId, idOrName, userId)
     .first<{ id: string; user_id: string }>();
   return visible(row, tenant, `Prompt "${idOrName}"`).id;
 }
@@ -25,10 +27,11 @@ async function promptIdOf(tenant: Tenant, idOrName: string): Promise<string> {
  * An id is not checked, because runs outlive their agent and prompt.
  */
 export async function resolveFilters<Query extends Filters>(tenant: Tenant, query: Query): Promise<Query> {
+  const userId = userFor(tenant, query.userId);
   return {
     ...query,
-    userId: userFor(tenant, query.userId),
+    userId,
     agentId: query.agentId === "default" ? (await getAgent(tenant, "default")).id : query.agentId,
-    promptId: query.promptId && (await promptIdOf(tenant, query.promptId)),
+    promptId: query.promptId && (await promptIdOf(tenant, query.promptId, userId)),
   };
 }

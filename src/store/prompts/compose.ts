@@ -4,10 +4,12 @@ import type { PromptDefinition, PromptLimits } from "../../core/prompts/definiti
 import { compilePrompt, includedBy, type Prompt, type PromptSource } from "../../core/prompts/prompt.ts";
 import { assertStorable, type Tenant } from "../write.ts";
 import { sourceOf, type VersionRow } from "./read.ts";
-import { resolveInclude } from "./resolve.ts";
+import { resolvePrompt } from "./resolve.ts";
 
 interface NewVersion {
   name: string;
+  /** The user whose names its includes may use, besides the account's. By default the caller's. */
+  owner?: string;
   version: number;
   definition: PromptDefinition;
   copies?: Copies;
@@ -18,11 +20,13 @@ interface NewVersion {
 /** Pins a definition's includes, and checks all of it. Nothing is stored. */
 export async function composePrompt(
   tenant: Tenant,
-  { name, version, definition, copies, before }: NewVersion,
+  { name, owner, version, definition, copies, before }: NewVersion,
   limits: PromptLimits,
 ): Promise<Prompt> {
   const known = { ...(before && copiesOf(sourceOf(before))), ...copies };
-  const pins = await Promise.all((definition.includes ?? []).map((ref, at) => pin(tenant, ref, at, known)));
+  const pins = await Promise.all(
+    (definition.includes ?? []).map((ref, at) => pin(tenant, owner, ref, at, known)),
+  );
   const includes = pins.map(({ ref }) => ref);
   const included = pins.flatMap(({ texts }) => texts);
   return compileStorable({ name, version, definition: { ...definition, includes }, included }, limits);
@@ -37,9 +41,15 @@ export async function compileStorable(source: PromptSource, limits: PromptLimits
   return prompt;
 }
 
-async function pin(tenant: Tenant, ref: string, index: number, copies: Copies): Promise<Pin> {
+async function pin(
+  tenant: Tenant,
+  owner: string | undefined,
+  ref: string,
+  index: number,
+  copies: Copies,
+): Promise<Pin> {
   try {
-    const prompt = await compilePrompt(sourceOf(await resolveInclude(tenant, ref)));
+    const prompt = await compilePrompt(sourceOf(await resolvePrompt(tenant, ref, owner)));
     return { ref: prompt.ref, texts: includedBy(prompt) };
   } catch (error) {
     if (!(error instanceof PreambleError)) throw error;

@@ -1,18 +1,28 @@
-import { PreambleError } from "../../core/errors.ts";
+import { invalidField, PreambleError } from "../../core/errors.ts";
 import { parseReference } from "../../core/prompts/reference.ts";
 import type { Guard, Tenant } from "../write.ts";
 
+// The account and each of its users have names of their own. ?1 is the account, ?2 the name, ?3 the prompt's id,
+// and ?4 its owner.
+
 /** A name's floor is the highest version that other prompts had under it. Delete `intro` at v3, and it is 3. */
-const FLOOR = `coalesce((SELECT iif(prompt_id = ?3, name_floor, last_version) FROM former_names
-  WHERE account_id = ?1 AND name = ?2), 0)`;
+const FLOOR = `coalesce((SELECT max(iif(prompt_id = ?3, name_floor, last_version)) FROM former_names
+  WHERE account_id = ?1 AND name = ?2 AND user_id IN ('', ?4)), 0)`;
+
+/** ?5 is the part of the name before its `@`. */
+const OF_THE_ACCOUNT = "account_id = ?1 AND name IN (?2, ?5) AND user_id = ''";
 
 /** The name's floor, which the prompt's versions must be above, and guards that fail if the name is taken. */
 export async function claimName(
-  { db, accountId, userId }: Tenant,
-  promptId: string,
+  { db, accountId }: Tenant,
+  { id, owner }: { id: string; owner: string },
   name: string,
 ): Promise<{ floor: number; guards: Guard[] }> {
-  const values = [accountId, name, promptId];
+  const reference = parseReference(name);
+  if (reference.fingerprint) {
+    throw invalidField("/name", `"${name}" reads as a version of "${reference.name}". Choose another name.`);
+  }
+  const values = [accountId, name, id, owner];
   const floor =
     (await db
       .prepare(`SELECT ${FLOOR} AS floor`)
@@ -23,17 +33,18 @@ export async function claimName(
   });
   const guards: Guard[] = [
     {
-      holds: `NOT EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?2) AND ${FLOOR} = ?4`,
+      holds: `NOT EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?2 AND user_id = ?4)
+        AND ${FLOOR} = ?5`,
       values: [...values, floor],
       otherwise: taken,
     },
   ];
-  // An exact name wins, so "summary@production" would capture the calls meant for someone else's prompt.
-  if (userId !== undefined) {
+  // The app's calls for this user may still carry a name that the account has given up.
+  if (owner !== "") {
     guards.push({
-      holds:
-        "NOT EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND ?2 IN (id, name) AND user_id <> ?3)",
-      values: [accountId, parseReference(name).name, userId],
+      holds: `NOT EXISTS (SELECT 1 FROM prompts WHERE ${OF_THE_ACCOUNT})
+        AND NOT EXISTS (SELECT 1 FROM former_names WHERE ${OF_THE_ACCOUNT} AND prompt_id <> ?3)`,
+      values: [...values, reference.name],
       otherwise: taken,
     });
   }
@@ -48,12 +59,12 @@ export function assertAboveFloor(name: string, version: number, floor: number): 
 
 /** The name's floor and the account's number of prompts, to tell whether a new prompt could be saved. */
 export async function roomFor(
-  { db, accountId }: Tenant,
+  { db, accountId, userId = "" }: Tenant,
   name: string,
 ): Promise<{ floor: number; prompts: number }> {
   const room = await db
     .prepare(`SELECT ${FLOOR} AS floor, (SELECT count(*) FROM prompts WHERE account_id = ?1) AS prompts`)
-    .bind(accountId, name, "")
+    .bind(accountId, name, "", userId)
     .first<{ floor: number; prompts: number }>();
   return room ?? { floor: 0, prompts: 0 };
 }

@@ -41,7 +41,7 @@ export const VERSION_COLUMNS = `p.id, p.name, p.user_id, v.version, v.hash, v.va
   v.created_at AS version_created_at`;
 const PROMPT_COLUMNS = `${VERSION_COLUMNS}, p.account_id, p.agent_id, p.metadata, p.name_floor, p.edits, p.created_at, p.updated_at,
   max(p.name_floor, coalesce((SELECT last_version FROM former_names f
-    WHERE f.account_id = p.account_id AND f.name = p.name), 0)) AS number_floor,
+    WHERE f.account_id = p.account_id AND f.name = p.name AND f.user_id = p.user_id), 0)) AS number_floor,
   (SELECT json_group_array(json_object('name', l.name, 'version', l.version)) FROM labels l
    WHERE l.account_id = p.account_id AND l.prompt_id = p.id) AS labels`;
 const VERSIONS = "prompts p JOIN prompt_versions v ON v.account_id = p.account_id AND v.prompt_id = p.id";

@@ -29,9 +29,9 @@ export async function createPrompt(
   const { name, agentId, userId, metadata = {}, version: asked, copies, ...definition } = input;
   const id = newId("prompt");
   const owner = userFor(tenant, userId) ?? "";
-  const { floor, guards } = await claimName(tenant, id, name);
+  const { floor, guards } = await claimName(tenant, { id, owner }, name);
   const version = asked ?? floor + 1;
-  const prompt = await composePrompt(tenant, { name, version, definition, copies }, limits);
+  const prompt = await composePrompt(tenant, { name, owner, version, definition, copies }, limits);
   assertAboveFloor(name, version, floor);
   const link = await linkAgent(tenant, agentId);
 
@@ -73,10 +73,13 @@ export async function updatePrompt(
     ([, value]) => value !== null,
   );
   const definition = PromptDefinition.parse(Object.fromEntries(fields));
+  const owner = row.user_id;
   const { floor, guards } =
-    name === row.name ? { floor: row.name_floor, guards: [] } : await claimName(tenant, row.id, name);
+    name === row.name
+      ? { floor: row.name_floor, guards: [] }
+      : await claimName(tenant, { id: row.id, owner }, name);
   const next = Math.max(row.version, name === row.name ? row.number_floor : floor) + 1;
-  const prompt = await composePrompt(tenant, { name, version: next, definition, before: row }, limits);
+  const prompt = await composePrompt(tenant, { name, owner, version: next, definition, before: row }, limits);
   // Renaming a prompt at v2 to a name that has had a v3 makes a v4, even if the text is the same.
   const isNew = prompt.hash !== row.hash || row.version <= floor;
   const link =
@@ -122,7 +125,7 @@ export async function addVersion(
   const stored = asked === undefined ? row : await selectPrompt(tenant, row.id, asked).first<PromptRow>();
   const prompt = await composePrompt(
     tenant,
-    { name: row.name, version, definition, copies, before: stored ?? row },
+    { name: row.name, owner: row.user_id, version, definition, copies, before: stored ?? row },
     limits,
   );
   if (stored?.hash === prompt.hash) return { row: stored, prompt, isNew: false };

@@ -10,8 +10,10 @@ import { NOW, rowsAt, touchedNow } from "./sql.ts";
 
 export interface OpenOptions {
   agentId: string;
+  /** The user that the turn is for, if it names one. Anyone else's session is not found. */
+  userId: string | undefined;
   /** Given for a new session. */
-  create?: { userId: string; metadata: JsonObject; agentVersion: number };
+  create?: { metadata: JsonObject; agentVersion: number };
   /** With no `answerId`, it is the last answer, and for a user's message the whole tool loop that ended in it. */
   regenerate?: { answerId: string | undefined; wholeLoop: boolean };
   claims: Claim[];
@@ -107,8 +109,8 @@ export async function openSession(
   options: OpenOptions,
 ): Promise<OpenedSession> {
   const { db } = tenant;
-  const { agentId, create, regenerate, claims, held } = options;
-  const visible = [...lease.session, agentId, tenant.userId ?? null];
+  const { agentId, userId, create, regenerate, claims, held } = options;
+  const visible = [...lease.session, agentId, userId ?? null];
   const leased = [...lease.session, lease.token];
   const names = claims.map(({ claim }) => claim);
   const statements = [
@@ -130,9 +132,11 @@ export async function openSession(
     db.prepare(SELECT_REUSE).bind(...leased),
   ];
   if (create) {
-    const { userId, metadata, agentVersion } = create;
+    const { metadata, agentVersion } = create;
     statements.unshift(
-      db.prepare(CREATE).bind(...lease.session, agentId, userId, JSON.stringify(metadata), agentVersion),
+      db
+        .prepare(CREATE)
+        .bind(...lease.session, agentId, userId ?? "", JSON.stringify(metadata), agentVersion),
     );
   }
 
@@ -140,7 +144,9 @@ export async function openSession(
   const [session] = rowsAt<SessionRow>(results, -6);
   if (session?.lease !== lease.token) {
     lease.forget();
-    throw session ? sessionBusy() : notFound(create ? `Agent ${agentId}` : `Session ${lease.session[1]}`);
+    if (session) throw sessionBusy();
+    const whose = userId === undefined ? "" : ` of the user "${userId}"`;
+    throw notFound(create ? `Agent ${agentId}` : `Session ${lease.session[1]}${whose}`);
   }
   return {
     created: create !== undefined && rowsAt(results, 0).length > 0,

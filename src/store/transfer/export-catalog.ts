@@ -9,6 +9,8 @@ import type { Tenant } from "../write.ts";
 /** Where a read stopped: a rowid, and the last version that was read for that row. */
 export type VersionPosition = [row: number, version: number];
 
+export type NamePosition = [name: string, userId: string];
+
 export interface Records<Position> {
   records: CatalogRecord[];
   position: Position;
@@ -139,17 +141,22 @@ export function exportPrompts(tenant: Tenant, after: VersionPosition): Promise<R
   });
 }
 
-export async function exportFormerNames({ db, accountId }: Tenant, after: string): Promise<Records<string>> {
+export async function exportFormerNames(
+  { db, accountId }: Tenant,
+  after: NamePosition,
+): Promise<Records<NamePosition>> {
   const { results } = await db
     .prepare(
-      `SELECT 'formerName' AS type, name, last_version AS lastVersion, prompt_id AS promptId, name_floor AS nameFloor
-       FROM former_names WHERE account_id = ? AND name > ? ORDER BY name LIMIT ${PART_RECORDS}`,
+      `SELECT 'formerName' AS type, name, user_id AS userId, last_version AS lastVersion, prompt_id AS promptId,
+         name_floor AS nameFloor
+       FROM former_names WHERE account_id = ? AND (name, user_id) > (?, ?) ORDER BY name, user_id LIMIT ${PART_RECORDS}`,
     )
-    .bind(accountId, after)
-    .all<RecordOf<"formerName">>();
+    .bind(accountId, ...after)
+    .all<Required<RecordOf<"formerName">>>();
+  const last = results.at(-1);
   return {
-    records: results,
-    position: results.at(-1)?.name ?? after,
+    records: results.map((record) => ({ ...record, userId: record.userId || undefined })),
+    position: last ? [last.name, last.userId] : after,
     hasMore: results.length === PART_RECORDS,
   };
 }

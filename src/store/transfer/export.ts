@@ -14,7 +14,7 @@ const VersionPosition = z.tuple([z.int(), z.int()]);
 /** The section that comes next, and the place in it. Null after the last. */
 const NextSection = z.union([
   z.object({ prompts: VersionPosition }),
-  z.object({ formerNames: z.string() }),
+  z.object({ formerNames: z.tuple([z.string(), z.string()]) }),
   z.object({ sessions: z.string().nullable() }),
   z.null(),
 ]);
@@ -73,7 +73,7 @@ async function readSection(
 ): Promise<[object[], NextSection]> {
   if ("prompts" in at) {
     const { records, position, hasMore } = await exportPrompts(tenant, at.prompts);
-    return [records, hasMore ? { prompts: position } : { formerNames: "" }];
+    return [records, hasMore ? { prompts: position } : { formerNames: ["", ""] }];
   }
   if ("formerNames" in at) {
     const { records, position, hasMore } = await exportFormerNames(tenant, at.formerNames);

@@ -58,10 +58,10 @@ export async function planPrompt(
     verdict: `CASE
       WHEN EXISTS (SELECT 1 FROM ${PROMPT} AND (name, agent_id, user_id, metadata) IS NOT (?5, ${agent}, ?8, ?9))
         THEN 'is stored with another name, agent, user or metadata'
-      WHEN EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?5 AND id <> ?2)
+      WHEN EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?5 AND user_id = ?8 AND id <> ?2)
         THEN 'has the name of another prompt'
       WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) AND (SELECT iif(prompt_id = ?2, name_floor, last_version)
-          FROM former_names WHERE account_id = ?1 AND name = ?5) > ?6
+          FROM former_names WHERE account_id = ?1 AND name = ?5 AND user_id = ?8) > ?6
         THEN 'has a name whose version numbers meant other text in this account'
       WHEN ?7 IS NOT NULL AND NOT EXISTS (SELECT 1 FROM agents WHERE account_id = ?1 AND id = ${agent})
         THEN 'belongs to an agent that the account lacks'
@@ -119,15 +119,15 @@ export function planLabel(tenant: Tenant, record: RecordOf<"label">): Plan {
 
 /** A name's last version only ever rises, so of two records the higher one wins and neither is a conflict. */
 export function planFormerName({ db, accountId }: Tenant, record: RecordOf<"formerName">): Plan {
-  const { name, lastVersion, promptId, nameFloor } = record;
-  const values = [accountId, name, lastVersion];
-  const insert = `INSERT OR REPLACE INTO former_names (account_id, name, last_version, prompt_id, name_floor)
-    VALUES (?, ?, ?, ?, ?)`;
+  const { name, userId = "", lastVersion, promptId, nameFloor } = record;
+  const values = [accountId, name, lastVersion, promptId, userId];
+  const insert = `INSERT OR REPLACE INTO former_names (account_id, name, last_version, prompt_id, user_id, name_floor)
+    VALUES (?, ?, ?, ?, ?, ?)`;
   return {
     subject: `The former name "${name}"`,
-    verdict: `iif(EXISTS (SELECT 1 FROM former_names WHERE account_id = ?1 AND name = ?2 AND last_version >= ?3),
-      'unchanged', 'created')`,
+    verdict: `iif(EXISTS (SELECT 1 FROM former_names WHERE account_id = ?1 AND name = ?2 AND last_version >= ?3
+      AND (prompt_id = ?4 OR user_id = ?5)), 'unchanged', 'created')`,
     values,
-    writes: [db.prepare(insert).bind(...values, promptId, nameFloor)],
+    writes: [db.prepare(insert).bind(...values, nameFloor)],
   };
 }
