@@ -33,6 +33,10 @@ export const ERRORS = {
   output_invalid: [422, "No attempt passed the schema and the rules. `details.history` has each one."],
   output_truncated: [422, "The answer was cut at `maxTokens` or at the end of the window."],
   output_refused: [422, "The model declined to answer."],
+  output_unchecked: [
+    422,
+    "Checking the answer would pass a limit on work. It may be right, and is not repaired.",
+  ],
   output_unenforceable: [422, "The provider could not make the answer match the schema."],
   rate_limited: [429, "The key, or the address, made too many requests."],
   provider_rate_limited: [429, "The provider's rate limit held through every retry."],

@@ -17,9 +17,13 @@ export function problemAt(path: readonly PathSegment[], message: string, value?:
 /** A symbol, so that the mark stays out of the JSON that callers and the model see. */
 const OVER_BUDGET = Symbol("over budget");
 
-/** Marks a problem that says only that a check of ours ran out of steps. The value may well be right. */
+/** Marks a problem that says only that a check of ours reached its limit. The value may well be right. */
 export function overBudget(problem: Problem): Problem {
   return Object.assign(problem, { [OVER_BUDGET]: true });
+}
+
+export function tooCostly(): Problem {
+  return overBudget(problemAt([], "Checking it against the schema takes too much work."));
 }
 
 export function isOverBudget(problem: Problem): boolean {

@@ -3,7 +3,7 @@ import type { PathSegment } from "../grounding/path.ts";
 import { MAX_JSON_DEPTH } from "../lib/json.ts";
 import type { CompiledOutput } from "./compile.ts";
 import { unpack } from "./envelope.ts";
-import { MAX_PROBLEMS, problemAt } from "./problem.ts";
+import { isOverBudget, MAX_PROBLEMS, overBudget, problemAt, tooCostly } from "./problem.ts";
 import type { Problem } from "./report.ts";
 import { follow, optionsOf } from "./schema/fields.ts";
 import type { Schema } from "./schema/node.ts";
@@ -68,7 +68,7 @@ function unreturnablePart(value: unknown, path: PathSegment[], root: Schema): Pr
   }
   if (typeof value !== "object" || value === null) return undefined;
   if (path.length >= MAX_JSON_DEPTH)
-    return problemAt([], `Is nested more than ${MAX_JSON_DEPTH} levels deep.`);
+    return overBudget(problemAt([], `Is nested more than ${MAX_JSON_DEPTH} levels deep.`));
   for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
     const unfit = unreturnablePart(step, path, root) ?? unreturnablePart(child, [...path, step], root);
     if (unfit) return unfit;
@@ -82,11 +82,13 @@ function bestReading(
   written: unknown,
 ): { value: unknown; errors: Problem[] } {
   const value = restore(written, schema, "forbidden");
-  const errors = validate(value);
+  const errors = value === undefined ? [tooCostly()] : validate(value);
   if (errors.length === 0) return { value, errors };
   const tried = JSON.stringify(value);
   for (const other of [restore(written, schema, "all"), written]) {
-    if (JSON.stringify(other) !== tried && validate(other).length === 0) return { value: other, errors: [] };
+    if (other === undefined || JSON.stringify(other) === tried) continue;
+    const found = validate(other);
+    if (found.length === 0 || found.some(isOverBudget)) return { value: other, errors: found };
   }
   return { value, errors };
 }

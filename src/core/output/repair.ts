@@ -1,7 +1,7 @@
 import { type ErrorCode, PreambleError } from "../errors.ts";
 import type { Reply } from "../provider.ts";
 import type { CompiledOutput } from "./compile.ts";
-import { describeProblem, excerpt, problemAt } from "./problem.ts";
+import { describeProblem, excerpt, isOverBudget, problemAt } from "./problem.ts";
 import { type Accepted, readAnswer } from "./read.ts";
 import type { Problem, RepairAttempt } from "./report.ts";
 import { DEFAULT_MAX_ATTEMPTS } from "./spec.ts";
@@ -47,8 +47,9 @@ export async function answerWithRepair(
     // Enforcement can fail by chance, so the same request goes once more. A cut or a refusal would only recur.
     const resend = stopReason === UNENFORCED && !history.some((earlier) => earlier.stopReason === UNENFORCED);
     history.push({ attempt, stopReason, text: excerpt(text, MAX_HISTORY_TEXT), errors: read.errors });
-    if ((stopped && !resend) || attempt === maxAttempts) {
-      const { code, message } = stopped ?? stillInvalid(read.errors, attempt);
+    const failure = stopped ?? notChecked(read.errors);
+    if ((failure && !resend) || attempt === maxAttempts) {
+      const { code, message } = failure ?? stillInvalid(read.errors, attempt);
       throw new PreambleError(code, message, { details: { stopReason, history } });
     }
     if (!resend) followUp = [...followUp, ...repairTurn(text, read.errors)];
@@ -96,6 +97,16 @@ async function readReply(
     errors: [
       problemAt([], `The turn ended with ${stopReason}. It must end with the JSON, and call no tool.`),
     ],
+  };
+}
+
+/** The limit is ours, so the model has nothing to correct, and another answer would be paid for in vain. */
+function notChecked(errors: Problem[]): Failure | undefined {
+  const problem = errors.find(isOverBudget);
+  if (!problem) return undefined;
+  return {
+    code: "output_unchecked",
+    message: `The answer may be right, but it is past a limit of Preamble's checks. ${describeProblem(problem)} Simplify the schema or its rules, or ask for less at a time.`,
   };
 }
 

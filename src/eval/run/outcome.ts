@@ -31,6 +31,7 @@ const Spent = z.object({
 
 const LAYER_OF_CODE = new Map<string, Layer>([
   ["output_invalid", "validation"],
+  ["output_unchecked", "validation"],
   ["output_unenforceable", "validation"],
   ["output_refused", "model"],
   ["output_truncated", "budget"],

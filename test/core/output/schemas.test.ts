@@ -209,7 +209,7 @@ test.each([
   ["/anyOf", { anyOf: [] }],
   ["/pattern", { type: "string", pattern: "(a" }],
   ["/pattern", { type: "string", pattern: "(a)\\1" }],
-  ["/pattern", { type: "string", pattern: "^(?=a)b|c" }],
+  ["/pattern", { type: "string", pattern: "(?<=a)b(?=c)" }],
   ["/patternProperties/[", { type: "object", patternProperties: { "[": text } }],
   ["/$defs/A", { ...object({ a: { $ref: "#/$defs/A" } }), $defs: { A: { $ref: "#/$defs/A" } } }],
   ["", {}],
@@ -462,8 +462,7 @@ describe("compiling", () => {
 
 test.each([
   ["^(ab){1,1001}$", /maxLength/],
-  ["^0*(?=[\\d.]{1,11}$)\\d+", /lookahead must come straight after/],
-  ["(?<=a)b", /no lookbehind/],
+  ["(?<=a)b(?=c)", /under allOf/],
   ["(a)\\1", /no backreferences/],
   ["(a", /Check its syntax/],
 ])("the refusal of the pattern %s names its own cure", async (pattern, cure) => {

@@ -28,7 +28,7 @@ export async function compileRules(rules: Rule[], root: Schema): Promise<(value:
     [...found.patterns].map((source) => ({ source, pointer: `/output/rules/${index}/rule` })),
   );
   const patterns =
-    sources.length > 0 ? (await import("../schema/pattern.ts")).compilePatterns(sources) : new Map();
+    sources.length > 0 ? (await import("../pattern/compile.ts")).compilePatterns(sources) : new Map();
   return (value) => {
     const run = new RuleRun(new StepBudget(MAX_STEPS), patterns);
     const self = toCel(value);

@@ -1,7 +1,7 @@
 import { Environment } from "@marcbachmann/cel-js";
 import { DAY_MS } from "../../lib/days.ts";
 import { isObject } from "../../lib/json.ts";
-import type { Pattern } from "../schema/pattern.ts";
+import type { Pattern } from "../pattern/compile.ts";
 import type { StepBudget } from "../step-budget.ts";
 import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";
 
@@ -22,7 +22,7 @@ export class RuleRun {
   }
 }
 
-const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+const DATE_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(?<offset>Z|[+-]\d\d:\d\d)?$/i;
 
 /** Stand-ins with which a rule is type-checked, so that one environment serves every schema. */
 export const STAND_INS = {
@@ -141,9 +141,11 @@ function sum(run: RuleRun, items: unknown[]): number {
   return items.reduce((total: number, item) => add(total, Number(known(run, item))), 0);
 }
 
+/** A time with no offset counts as UTC, so that the result does not depend on where this runs. */
 function instant(value: unknown): Date {
   const isIso = typeof value === "string" && (DATE_TIME.test(value) || /^\d{4}-\d\d-\d\d$/.test(value));
-  const date = new Date(isIso ? value : Number.NaN);
+  const isNaive = isIso && value.includes(":") && !DATE_TIME.exec(value)?.groups?.offset;
+  const date = new Date(isIso ? value + (isNaive ? "Z" : "") : Number.NaN);
   if (Number.isNaN(date.getTime())) throw new TypeError("it needs a date written YYYY-MM-DD");
   return date;
 }

@@ -1,11 +1,12 @@
 // Applies a schema in normal form to a value. Validator libraries match patterns with the backtracking RegExp
 // and cannot be stopped part-way, so the walk is ours. The library checks formats and `multipleOf`.
 
-import { format as formats, ucs2length, validate } from "@cfworker/json-schema";
+import { ucs2length, validate } from "@cfworker/json-schema";
 import { isObject, type JsonObject } from "../../lib/json.ts";
+import type { Pattern } from "../pattern/compile.ts";
 import type { StepBudget } from "../step-budget.ts";
-import { type Node, own, REFERENCED, type Schema } from "./node.ts";
-import type { Pattern } from "./pattern.ts";
+import { hasFormat } from "./formats.ts";
+import { type Node, REFERENCED, type Schema } from "./node.ts";
 import { typeOf } from "./shape.ts";
 
 export interface Validation {
@@ -121,12 +122,12 @@ function checkString(visit: Visit, text: string): void {
   const { minLength = 0, maxLength = Infinity, format = "", pattern } = visit.node;
   const hasBounds = minLength > 0 || maxLength < Infinity;
   if (!hasBounds && !format && !pattern) return;
-  // The library's `regex` check compiles the text, and its `url` expression takes exponential time.
+  // The library's `regex` check compiles the text.
   visit.run.budget.spend(text.length * (format === "regex" ? 10 : format.startsWith("idn-") ? 1 : 0.01));
   const length = hasBounds ? ucs2length(text) : 0;
   if (length < minLength) fail(visit, "minLength");
   if (length > maxLength) fail(visit, "maxLength");
-  if (own(formats, format === "url" ? "uri" : format)?.(text) === false) fail(visit, "format");
+  if (!hasFormat(text, format)) fail(visit, "format");
   else if (pattern && !matchesPattern(pattern, text, visit.run)) fail(visit, "pattern");
 }
 

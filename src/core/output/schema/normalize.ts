@@ -1,6 +1,7 @@
 import { invalidField } from "../../errors.ts";
 import { canonical, isObject, type JsonObject, jsonPointer } from "../../lib/json.ts";
 import type { Warning } from "../../result/warning.ts";
+import type { PatternSource } from "../pattern/compile.ts";
 import { modernize, OTHER_KEYWORDS } from "./dialect.ts";
 import {
   Constraints,
@@ -14,7 +15,6 @@ import {
   type Schema,
   SOURCE,
 } from "./node.ts";
-import type { PatternSource } from "./pattern.ts";
 import { assertFinite, resolverFor, SCHEMA_POINTER } from "./references.ts";
 import { newExpansionBudget } from "./shape.ts";
 

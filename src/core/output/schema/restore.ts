@@ -10,10 +10,10 @@ type Nulls = "forbidden" | "all";
 /**
  * Undoes what the provider does to a value: it writes null for an optional field that it would have left
  * out, and older models change the case of an enum member. With `nulls: "all"`, an optional field loses its
- * null even where the field allows one. A value that would take too long stays as it was written.
+ * null even where the field allows one. Undefined if that would take too long.
  */
 export function restore(value: unknown, schema: Schema, nulls: Nulls): unknown {
-  return withinBudget(() => undo(value, schema, nulls, new StepBudget(MAX_STEPS))) ?? value;
+  return withinBudget(() => undo(value, schema, nulls, new StepBudget(MAX_STEPS)));
 }
 
 function undo(value: unknown, schema: Schema, nulls: Nulls, budget: StepBudget): unknown {

@@ -14,8 +14,8 @@ const TYPES: Record<TypeName, string> = {
 
 const FORMATS: Record<string, string> = {
   date: "a real date, written YYYY-MM-DD",
-  time: "a time with its offset, such as 09:30:00Z",
-  "date-time": "a date and time with its offset, such as 2030-01-31T09:30:00Z",
+  time: "a time such as 09:30:00, with its offset if that is known",
+  "date-time": "a date and time such as 2030-01-31T09:30:00, with its offset if that is known",
   duration: "an ISO 8601 duration, such as P30D",
 };
 

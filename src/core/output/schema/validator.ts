@@ -1,4 +1,4 @@
-import { overBudget, problemAt } from "../problem.ts";
+import { tooCostly } from "../problem.ts";
 import type { Problem } from "../report.ts";
 import { StepBudget, withinBudget } from "../step-budget.ts";
 import { explain } from "./explain.ts";
@@ -7,19 +7,20 @@ import type { NormalSchema } from "./normalize.ts";
 
 const VERDICT_STEPS = 400_000;
 const DETAIL_STEPS = 100_000;
-const TOO_COSTLY = "Checking this answer against the schema takes too much work. Make it smaller or flatter.";
 
 export type Validator = (value: unknown) => Problem[];
 
 export async function compileValidator({ root, patternSources }: NormalSchema): Promise<Validator> {
   const patterns =
-    patternSources.length > 0 ? (await import("./pattern.ts")).compilePatterns(patternSources) : new Map();
+    patternSources.length > 0
+      ? (await import("../pattern/compile.ts")).compilePatterns(patternSources)
+      : new Map();
   const run = (value: unknown, steps: number, stopEarly: boolean): Failure[] | undefined =>
     withinBudget(() => failuresOf(root, { value }, { budget: new StepBudget(steps), patterns, stopEarly }));
 
   return (value) => {
     const first = run(value, VERDICT_STEPS, true);
-    if (!first) return [overBudget(problemAt([], TOO_COSTLY))];
+    if (!first) return [tooCostly()];
     if (first.length === 0) return [];
     // Listing every error explores every branch of every union, which a recursive type makes exponential.
     return explain(run(value, DETAIL_STEPS, false) ?? first);
