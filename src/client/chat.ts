@@ -36,6 +36,8 @@ export function chat(http: Http): Chat {
       sessionId === undefined
         ? path`/v1/agents/${agentId}/sessions`
         : path`/v1/agents/${agentId}/sessions/${sessionId}`;
+    // A string gets a new id, so the session could not tell that it repeats the last message.
+    if (typeof message === "string" && rest.trigger === "regenerate-message") rest.messageId ??= "last";
     const response = await http.send("POST", route, {
       signal,
       body: { ...rest, message: typeof message === "string" ? textMessage(message) : message },

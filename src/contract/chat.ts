@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { JsonObject } from "../core/lib/json.ts";
 import { Text } from "../core/lib/text.ts";
+import { FITS_METADATA } from "./common.ts";
 import { CallBody } from "./generation.ts";
 
 const MAX_MESSAGES = 20;
@@ -8,12 +9,15 @@ const MAX_PARTS = 200;
 /** The AI SDK sends back every step of a tool loop. */
 const MAX_TOOL_PARTS = 1000;
 
+/** As a `messageId`, whichever answer is the session's last. */
+export const LAST_ANSWER = "last";
+
 const Id = Text.min(1).max(256);
 
 /** Any JSON value, under the same limit of depth as an object. */
 const JsonValue = z
   .unknown()
-  .refine((value) => JsonObject.safeParse({ value }).success, "Nested too deeply.");
+  .refine((value) => JsonObject.safeParse({ value }).success, { error: "Nested too deeply.", abort: true });
 
 // Messages and parts are not strict: `useChat` adds fields of its own, such as `state` and `providerMetadata`.
 const UserPart = z.union([
@@ -31,7 +35,7 @@ const UserMessage = z.object({
   id: Id,
   role: z.literal("user"),
   parts: z.array(UserPart).min(1).max(MAX_PARTS),
-  metadata: JsonValue.optional(),
+  metadata: JsonValue.refine(...FITS_METADATA).optional(),
 });
 export type UserMessage = z.infer<typeof UserMessage>;
 
@@ -70,7 +74,9 @@ export const ChatBody = CallBody.extend({
   message: NewMessage.optional(),
   toolResults: z.array(ToolResult).min(1).max(MAX_TOOL_PARTS).optional(),
   trigger: z.enum(["submit-message", "regenerate-message"]).optional(),
-  messageId: Id.optional().describe("The answer to regenerate. The last one by default."),
+  messageId: Id.optional().describe(
+    'The answer to regenerate, or "last". By default the last, unless the message is new to the session.',
+  ),
   refresh: z.boolean().optional().describe("Takes the current agent and prompt as the session's prefix."),
   functions: z.unknown().optional().describe("Not supported. Tools belong to the agent or the prompt."),
 })

@@ -20,10 +20,15 @@ export const UserId = Text.max(256);
 export const VersionNumber = z.int().min(1).max(2_147_483_647);
 export const VersionParam = z.coerce.number().pipe(VersionNumber);
 
-export const Metadata = JsonObject.refine(
+export const FITS_METADATA: [(metadata: unknown) => boolean, string] = [
   (metadata) => new Blob([JSON.stringify(metadata)]).size <= MAX_METADATA_BYTES,
   "Metadata is limited to 128 KiB as JSON.",
-).refine((metadata) => !hasUnsafeInteger(metadata), UNSAFE_INTEGER);
+];
+
+export const Metadata = JsonObject.refine(...FITS_METADATA).refine(
+  (metadata) => !hasUnsafeInteger(metadata),
+  UNSAFE_INTEGER,
+);
 
 export const IfMatch = z.object({
   "if-match": z

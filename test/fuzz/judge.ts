@@ -51,8 +51,8 @@ const LEDGER = ["0002_ledger.sql", "0003_reuse.sql"]
   .map((file) => readFileSync(new URL(`../../src/store/migrations/${file}`, import.meta.url), "utf8"))
   .join("");
 
-/** A turn that fails leaves these notes on its session, for the next attempt. */
-const TURN_NOTES = ["lease_seq", "unanswered"];
+/** A turn that fails leaves this note on its session, for the next attempt. */
+const TURN_NOTES = ["lease_seq"];
 
 /** A function that gives all other stored rows as one text. */
 export async function rowReader(db) {

@@ -95,6 +95,7 @@ export const EXACT = {
   "Cited fields": (n) => output(named(n, { type: ["string", "null"] }), { cite: named(n, {}) }),
   Attempts: (n) => output({ a: { type: "string" } }, { maxAttempts: n }),
   "Messages in a turn": (n) => chat({ messages: list(n, (at) => message([hello], `m${at}`)) }),
+  "A message's metadata": (n) => chat({ message: { ...message([hello]), metadata: text(n * 1024 - 2) } }),
   "Parts in a user's message": (n) => chat({ message: message(list(n, () => hello)) }),
   "Tool results in a turn": (n) =>
     chat({ toolResults: list(n, (at) => ({ toolCallId: `t${at}`, output: 1 })) }),

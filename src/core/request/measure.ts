@@ -2,15 +2,13 @@ import { LRUCache } from "lru-cache";
 import { sha256 } from "../lib/hash.ts";
 import type { Model } from "../models/catalog.ts";
 import { estimateTokens } from "../models/tokens/estimate.ts";
+import { imageTokens, readImageHeader } from "../models/tokens/image.ts";
 import type { Content } from "../provider.ts";
 
 export interface Measure {
   tokens: number;
   digest: string;
 }
-
-// An image's price depends on its pixels, which we do not decode. This errs high.
-const IMAGE_TOKENS = 4800;
 
 export async function digestOf(text: string): Promise<string> {
   return (await sha256(text)).slice(0, 16);
@@ -22,7 +20,10 @@ export async function measure(text: string, model: Model): Promise<Measure> {
 
 export async function measureContent(content: Content, model: Model): Promise<Measure> {
   if (content.type === "text") return measure(content.text, model);
-  if (content.type === "image") return { tokens: IMAGE_TOKENS, digest: await digestOf(content.source.data) };
+  if (content.type === "image") {
+    const { data } = content.source;
+    return { tokens: imageTokens(readImageHeader(data), model), digest: await digestOf(data) };
+  }
   return measure(JSON.stringify(content), model);
 }
 

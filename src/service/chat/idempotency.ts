@@ -6,8 +6,8 @@ import { newId } from "../../core/lib/ids.ts";
 import { canonicalJson } from "../../core/lib/json.ts";
 import { digestOf } from "../../core/request/measure.ts";
 import type { BodyRef } from "../../store/sessions/bodies.ts";
-import { KEY_CLAIM } from "../../store/sessions/commit.ts";
 import type { OpenedSession } from "../../store/sessions/open.ts";
+import { KEY_CLAIM } from "../../store/sessions/sql.ts";
 import type { TurnInput } from "./input.ts";
 
 /** The id is derived from the idempotency key, so a retry reaches the same session without a lookup. */

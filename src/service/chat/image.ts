@@ -1,13 +1,12 @@
-import { Buffer } from "node:buffer";
-import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
 import { ImageType } from "../../contract/sessions-stored.ts";
 import { LARGE_IMAGE_PIXELS } from "../../core/compose/history/limits.ts";
 import { invalidField } from "../../core/errors.ts";
+import { readImageHeader } from "../../core/models/tokens/image.ts";
 import type { ImageContent } from "../../core/provider.ts";
 
 // The provider's limits. It measures the base64 text, which is a third longer than the file.
-const MAX_BASE64_LENGTH = 5 * 2 ** 20;
+const MAX_BASE64_LENGTH = 10 * 2 ** 20;
 const MAX_PIXELS = 8000;
 
 export interface Image {
@@ -23,7 +22,7 @@ export function readImage(url: string, path: string): Image {
   if (data.length > MAX_BASE64_LENGTH) {
     throw invalidField(
       path,
-      "An image is limited to 5 MiB as base64, which is a file of 3.75 MiB. Scale it down.",
+      "An image is limited to 10 MiB as base64, which is a file of 7.5 MiB. Scale it down.",
     );
   }
   if (!z.base64().safeParse(data).success) {
@@ -33,7 +32,7 @@ export function readImage(url: string, path: string): Image {
     );
   }
 
-  const { type, width = 0, height = 0 } = imageDimensionsFromData(Buffer.from(data, "base64")) ?? {};
+  const { type, width = 0, height = 0 } = readImageHeader(data) ?? {};
   const mediaType = ImageType.safeParse(`image/${type}`).data;
   if (!mediaType || width === 0 || height === 0) {
     throw invalidField(

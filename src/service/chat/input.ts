@@ -11,7 +11,7 @@ import { invalidField } from "../../core/errors.ts";
 import { type Image, readImage } from "./image.ts";
 
 /** Leaves room in a session's history for the turn to be followed up. */
-const MAX_IMAGES_LENGTH = 8 * 2 ** 20;
+const MAX_IMAGES_LENGTH = 10 * 2 ** 20;
 
 /** What a request adds to a session, whether it came as `message`, `messages` or `toolResults`. */
 export interface TurnInput {
@@ -103,7 +103,7 @@ function loadOf(images: Image[]): Load {
     );
   }
   if (images.reduce((sum, { content }) => sum + content.source.data.length, 0) > MAX_IMAGES_LENGTH) {
-    throw invalidField("/messages", "A turn's images are limited to 8 MiB as base64. Scale them down.");
+    throw invalidField("/messages", "A turn's images are limited to 10 MiB as base64. Scale them down.");
   }
   return load;
 }

@@ -1,10 +1,11 @@
-import type { ChatBody } from "../../contract/chat.ts";
+import { type ChatBody, LAST_ANSWER } from "../../contract/chat.ts";
 import type { StoredTurn } from "../../contract/sessions-stored.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { userFor } from "../../store/access.ts";
 import { Bodies, type BodyRef } from "../../store/sessions/bodies.ts";
 import { readHistory } from "../../store/sessions/history.ts";
 import { Lease } from "../../store/sessions/lease.ts";
+import { toMessages } from "../../store/sessions/messages.ts";
 import { openSession } from "../../store/sessions/open.ts";
 import type { ServiceContext } from "../context.ts";
 import { type AgentAndPrompt, assertMayRun } from "../resolve-call.ts";
@@ -67,12 +68,13 @@ export async function openTurn(
     },
   });
   try {
-    const needsCalls = input.toolResults.length > 0;
     const opened = await openSession(tenant, lease, {
       agentId,
       userId,
       create: isNew ? { metadata: body.metadata ?? {}, agentVersion } : undefined,
-      regenerate: regenerates ? { answerId: body.messageId, wholeLoop: !needsCalls } : undefined,
+      regenerate: regenerates
+        ? { answerId: body.messageId, wholeLoop: input.toolResults.length === 0 }
+        : undefined,
       claims,
       held: [...held.keys()],
     });
@@ -84,9 +86,18 @@ export async function openTurn(
     }
     const { seq } = opened;
     if (seq === null) throw noSuchAnswer(body.messageId);
-    const wanted = { next: input.load, refresh: body.refresh ?? false, needsCalls };
-    const history = await readHistory(service.env.KV, opened, held, wanted);
-    const turn = { body, found, input, claims, lease, opened: { ...opened, seq }, history };
+    const documents = body.documents ?? (opened.replaces && (await documentsOf(service, opened.replaces)));
+    const wanted = { next: input.load, refresh: body.refresh ?? false };
+    const history = await readHistory(service.env, opened, held, wanted);
+    const turn = {
+      body: { ...body, documents },
+      found,
+      input,
+      claims,
+      lease,
+      opened: { ...opened, seq },
+      history,
+    };
     return started(newAnswer(service, turn));
   } catch (error) {
     return releaseAndThrow(error);
@@ -94,15 +105,27 @@ export async function openTurn(
 }
 
 async function storedAnswer(service: ServiceContext, ref: BodyRef): Promise<PendingAnswer> {
-  const { answer } = (await Bodies.read(service.env, [ref])).get<StoredTurn>(ref.id);
+  const { answer } = await readTurn(service, ref);
   const result = { ...answer.result, replayed: true };
   return { turnId: result.id, messageId: result.messageId, answer: async () => ({ ...answer, result }) };
 }
 
+/** The documents of a turn that is being regenerated. A browser never had them, so it cannot send them again. */
+async function documentsOf(service: ServiceContext, ref: BodyRef): Promise<ChatBody["documents"]> {
+  return toMessages(await readTurn(service, ref), []).flatMap(({ parts }) =>
+    parts.flatMap((part) => (part.type === "data-document" ? [part.data] : [])),
+  );
+}
+
+async function readTurn(service: ServiceContext, ref: BodyRef): Promise<StoredTurn> {
+  return (await Bodies.read(service.env, [ref])).get(ref.id);
+}
+
 function noSuchAnswer(messageId: string | undefined): PreambleError {
-  const message = messageId
-    ? `"${messageId}" is not an answer in this session.`
-    : "The session has no answer yet.";
+  const message =
+    messageId && messageId !== LAST_ANSWER
+      ? `"${messageId}" is not an answer in this session.`
+      : "The session has no answer yet.";
   return new PreambleError("message_not_found", `${message} There is nothing to regenerate.`, {
     param: "/messageId",
   });

@@ -135,7 +135,7 @@ async function save(
     origin: setup.origin,
     setup: "json" in prefix ? prefix : prefix.id,
   };
-  await commitTurn(service.env.DB, lease, row, opened.replaces);
+  await commitTurn(service.env.DB, lease, row, opened.replaces !== undefined);
   service.waitUntil(copyToKv(service.env.KV, row));
   const stillSent = history.turns.slice(turnsLeftOut - history.leftOut);
   service.isolate.bodies.keep(sessionId, [prefix, ...stillSent, body]);

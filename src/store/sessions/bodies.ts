@@ -89,13 +89,13 @@ export async function readFromD1(db: D1Database, refs: BodyRef[]): Promise<Map<s
 }
 
 /** Splits the bodies into groups, each small enough for one bulk read of KV and for memory. */
-export function inGroups<Ref extends BodyRef>(refs: Ref[]): Ref[][] {
+export function inGroups<Ref extends BodyRef>(refs: Ref[], maxKeys = KEYS_A_READ): Ref[][] {
   const groups: Ref[][] = [];
   let bytes = 0;
   for (const ref of refs) {
     const group = groups.at(-1);
     bytes += ref.bytes;
-    if (group && group.length < KEYS_A_READ && bytes <= BYTES_A_READ) group.push(ref);
+    if (group && group.length < maxKeys && bytes <= BYTES_A_READ) group.push(ref);
     else {
       groups.push([ref]);
       bytes = ref.bytes;
@@ -142,8 +142,13 @@ export class Bodies {
     return new Bodies(values);
   }
 
-  static async read({ DB, KV }: Stores, refs: BodyRef[]): Promise<Bodies> {
-    return Bodies.load(KV, refs, refs.length > 0 ? await readFromD1(DB, refs) : new Map());
+  static async read(
+    { DB, KV }: Stores,
+    refs: BodyRef[],
+    held?: ReadonlyMap<string, object>,
+  ): Promise<Bodies> {
+    const lacking = refs.filter(({ id }) => !held?.has(id));
+    return Bodies.load(KV, refs, lacking.length > 0 ? await readFromD1(DB, lacking) : new Map(), held);
   }
 
   /** A body that the index lists and neither store returned is an error, never a shorter history. */

@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Body, BodyRef } from "./bodies.ts";
 
+const MAX_SESSION_BYTES = 4_000_000;
+
 type Held = { values: ReadonlyMap<string, object>; bytes: number };
 
 /**
@@ -10,7 +12,6 @@ type Held = { values: ReadonlyMap<string, object>; bytes: number };
 export class BodyCache {
   readonly #sessions = new LRUCache<string, Held>({
     maxSize: 8_000_000,
-    maxEntrySize: 4_000_000,
     sizeCalculation: ({ bytes }) => bytes,
   });
 
@@ -20,9 +21,11 @@ export class BodyCache {
 
   /** A new body is parsed afresh: a trimmed text in the original would keep its whole source alive. */
   keep(sessionId: string, bodies: (Body | (BodyRef & { value: object }))[]): void {
+    const bytes = bodies.reduce((sum, body) => sum + body.bytes, 0);
+    if (bytes > MAX_SESSION_BYTES) return void this.#sessions.delete(sessionId);
     this.#sessions.set(sessionId, {
       values: new Map(bodies.map((body) => [body.id, "json" in body ? JSON.parse(body.json) : body.value])),
-      bytes: bodies.reduce((sum, { bytes }) => sum + bytes, 0),
+      bytes,
     });
   }
 }

@@ -4,10 +4,7 @@ import { type BatchItem, transact } from "../write.ts";
 import { type Body, insertBody, keyOf } from "./bodies.ts";
 import type { Lease } from "./lease.ts";
 import { retrying } from "./retry.ts";
-import { SESSION, touchedNow } from "./sql.ts";
-
-/** Claims of this kind outlive their turn, so that a late retry does not bring back what was regenerated. */
-export const KEY_CLAIM = "key:";
+import { KEY_CLAIM, SESSION, touchedNow } from "./sql.ts";
 
 const PREVIEW_LENGTH = 200;
 /** The answer has been paid for, so saving it waits out a short outage. */
@@ -109,7 +106,7 @@ export async function commitTurn(
     ...appendTurn(db, lease.session, turn, Date.now()),
     db
       .prepare(
-        `UPDATE sessions SET lease = NULL, lease_until = 0, unanswered = NULL,
+        `UPDATE sessions SET lease = NULL, lease_until = 0,
            touched = ${touchedNow("?1", "sessions.agent_id")}
          WHERE account_id = ?1 AND id = ?2`,
       )

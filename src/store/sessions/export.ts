@@ -6,7 +6,7 @@ import { decodeCursor, encodeCursor, MAX_PAGE_BYTES } from "../page.ts";
 import type { Tenant } from "../write.ts";
 import { Bodies, type BodyRef } from "./bodies.ts";
 import { type SessionRow, toSession } from "./records.ts";
-import { rowsAt } from "./sql.ts";
+import { bodyRefSql, rowsAt } from "./sql.ts";
 
 /** A session's own record has seq 0. The rest is JSON. */
 interface Row {
@@ -17,15 +17,12 @@ interface Row {
   setup: string | null;
 }
 
-const refOf = (bodyId: string): string =>
-  `(SELECT json_object('id', id, 'hash', hash, 'bytes', bytes) FROM bodies WHERE id = ${bodyId})`;
-
 const SELECT_INDEX = `WITH next AS (
     SELECT pk, id, octet_length(metadata) AS bytes FROM sessions WHERE account_id = ?1 AND id >= ?2 ORDER BY id LIMIT ?4 + 1)
   SELECT id, 0 AS seq, bytes, NULL AS body, NULL AS setup FROM next WHERE id > ?2
   UNION ALL
-  SELECT next.id, t.seq, 0, ${refOf("t.body_id")},
-    iif(t.setup_id IS (SELECT setup_id FROM turns WHERE session = pk AND seq = t.seq - 1), NULL, ${refOf("t.setup_id")})
+  SELECT next.id, t.seq, 0, ${bodyRefSql("t.body_id")},
+    iif(t.setup_id IS (SELECT setup_id FROM turns WHERE session = pk AND seq = t.seq - 1), NULL, ${bodyRefSql("t.setup_id")})
   FROM next CROSS JOIN turns t
     ON t.session = pk AND t.seq > iif(next.id = ?2, ?3, 0) AND t.seq <= iif(next.id = ?2, ?3, 0) + ?4
   ORDER BY 1, 2 LIMIT ?4`;

@@ -1,4 +1,6 @@
+import { LAST_ANSWER } from "../../contract/chat.ts";
 import type { Claim } from "../../contract/sessions-stored.ts";
+import { MAX_HISTORY_BYTES } from "../../core/compose/history/limits.ts";
 import { PreambleError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/lib/json.ts";
 import { notFound } from "../access.ts";
@@ -6,7 +8,7 @@ import type { ReuseRow } from "../reuse.ts";
 import type { Tenant } from "../write.ts";
 import { type BodyRef, joinParts, type PartRow } from "./bodies.ts";
 import { LEASE_MS, type Lease } from "./lease.ts";
-import { NOW, rowsAt, touchedNow } from "./sql.ts";
+import { bodyRefSql, KEY_CLAIM, NOW, rowsAt, touchedNow } from "./sql.ts";
 
 export interface OpenOptions {
   agentId: string;
@@ -14,7 +16,10 @@ export interface OpenOptions {
   userId: string | undefined;
   /** Given for a new session. */
   create?: { metadata: JsonObject; agentVersion: number };
-  /** With no `answerId`, it is the last answer, and for a user's message the whole tool loop that ended in it. */
+  /**
+   * The last answer to a user's message takes its whole tool loop with it. With no `answerId`, a message that the
+   * session never answered replaces nothing, because `useChat` retries a failed message by regenerating.
+   */
   regenerate?: { answerId: string | undefined; wholeLoop: boolean };
   claims: Claim[];
   /** Ids of the bodies that the isolate has cached, which need not be read. */
@@ -37,12 +42,13 @@ export interface OpenedSession {
   metadata: JsonObject;
   /** The seq that this turn will take. Null when there is no such answer to regenerate. */
   seq: number | null;
-  /** Whether a turn already has that seq. */
-  replaces: boolean;
+  /** The turn that already has that seq. */
+  replaces: BodyRef | undefined;
   claims: ClaimRow[];
   /** The turns that earlier trims kept, oldest first. */
   past: PastRow[];
   setup: BodyRef | undefined;
+  /** Empty when the turns are too large to read at once. */
   inD1: Map<string, string>;
   reuse: ReuseRow[];
 }
@@ -52,7 +58,7 @@ interface SessionRow {
   metadata: string;
   lease: string | null;
   lease_seq: number | null;
-  replaces: number;
+  replaces: string | null;
 }
 
 const CREATE = `INSERT INTO sessions (account_id, id, agent_id, user_id, metadata, agent_version, created_at, touched)
@@ -63,17 +69,18 @@ const VISIBLE = "account_id = ?1 AND id = ?2 AND agent_id = ?3 AND user_id = coa
 const lastSeq = (condition: string): string =>
   `(SELECT seq FROM turns WHERE session = pk AND ${condition} ORDER BY seq DESC LIMIT 1)`;
 
-// `useChat` retries a failed message by regenerating. That must not replace the answer before it.
+// ?6 is whether to regenerate, ?7 the answer, ?8 whether a whole tool loop goes, and ?9 the request's ids.
 const TAKE = `UPDATE sessions SET lease = ?5, lease_until = ${NOW} + ${LEASE_MS},
     lease_seq = CASE
-      WHEN ?7 IS NOT NULL THEN ${lastSeq("answer_id = ?7")}
-      WHEN ?6 AND NOT coalesce(unanswered = ?9, 0) THEN ${lastSeq("(messages > 1 OR NOT ?8)")}
-      ELSE coalesce(${lastSeq("1")}, 0) + 1 END,
-    unanswered = iif(?6 OR EXISTS (SELECT 1 FROM turn_claims WHERE session = pk AND claim = ?9), unanswered, ?9)
+      WHEN ?7 <> '${LAST_ANSWER}' THEN ${lastSeq("answer_id = ?7")}
+      WHEN ?6 AND (?7 IS NOT NULL OR json_array_length(?9) = 0 OR EXISTS (
+          SELECT 1 FROM turn_claims WHERE session = pk AND claim IN (SELECT value FROM json_each(?9))))
+        THEN ${lastSeq("(messages > 1 OR NOT ?8)")}
+      ELSE coalesce(${lastSeq("1")}, 0) + 1 END
   WHERE ${VISIBLE} AND lease_until <= ${NOW}`;
 
 const SELECT_SESSION = `SELECT user_id, metadata, lease, lease_seq,
-    EXISTS (SELECT 1 FROM turns WHERE session = pk AND seq = lease_seq) AS replaces
+    (SELECT ${bodyRefSql("t.body_id")} FROM turns t WHERE t.session = pk AND t.seq = lease_seq) AS replaces
   FROM sessions WHERE ${VISIBLE}`;
 
 // The rest reads nothing unless the lease was taken. A regenerated turn keeps the prefix that it had.
@@ -97,6 +104,7 @@ const SELECT_SETUP = `${LEASED} SELECT id, hash, bytes FROM bodies WHERE id = (S
 const SELECT_PARTS = `${LEASED}
   SELECT body_id, text FROM body_parts
   WHERE body_id IN (SELECT body_id FROM past UNION SELECT id FROM setup EXCEPT SELECT value FROM json_each(?4))
+    AND (SELECT total(bytes) FROM past CROSS JOIN bodies b ON b.id = past.body_id) <= ${MAX_HISTORY_BYTES}
   ORDER BY body_id, part`;
 const SELECT_REUSE = `${LEASED}
   SELECT r.prompt_id, summary FROM leased l CROSS JOIN reuse r
@@ -122,7 +130,7 @@ export async function openSession(
         regenerate ? 1 : 0,
         regenerate?.answerId ?? null,
         regenerate?.wholeLoop ? 1 : 0,
-        names[0] ?? null,
+        JSON.stringify(names.filter((name) => !name.startsWith(KEY_CLAIM))),
       ),
     db.prepare(SELECT_SESSION).bind(...visible),
     db.prepare(SELECT_CLAIMS).bind(...leased, JSON.stringify(names)),
@@ -153,7 +161,7 @@ export async function openSession(
     userId: session.user_id,
     metadata: JSON.parse(session.metadata),
     seq: session.lease_seq,
-    replaces: Boolean(session.replaces),
+    replaces: session.replaces ? JSON.parse(session.replaces) : undefined,
     claims: rowsAt(results, -5),
     past: rowsAt(results, -4),
     setup: rowsAt<BodyRef>(results, -3)[0],

@@ -223,13 +223,46 @@ describe("images", () => {
     ]);
   });
 
+  test("one of 10 MiB is sent, stored and sent again with the next turn", async () => {
+    const app = deployment();
+    const url = png(4000, 3000, 7.5 * 2 ** 20);
+    const { sessionId } = await app.say({ message: "Hello." });
+    await app.say({ sessionId, message: showing(url) });
+    await app.settle();
+    expect(await app.say({ sessionId, message: "And?" }, app.isolate())).toMatchObject({ turnsLeftOut: 0 });
+    expect(url.endsWith(imagesIn(app.lastRequest())[0].source.data)).toBe(true);
+  });
+
+  // ceil(w / 28) * ceil(h / 28), after scaling to 2576 by 1449 on the new model and 1456 by 819 on the old.
+  test.each([
+    ["claude-sonnet-5-6", 200, 200, 8 * 8],
+    ["claude-sonnet-5-6", 1080, 1920, 39 * 69],
+    ["claude-sonnet-5-6", 3840, 2160, 92 * 52],
+    ["claude-sonnet-5-6", 8000, 1, 92],
+    ["claude-sonnet-4-6", 1920, 1080, 52 * 30],
+  ])("on %s, one of %i by %i takes %i tokens", async (model, width, height, tokens) => {
+    const app = deployment();
+    await app.client.agents.update("default", { model });
+    const { budget } = await app.say({ message: showing(png(width, height)) });
+    expect(budget.sections.find(({ name }) => name === "attachments").tokens).toBe(tokens);
+  });
+
+  test("a JPEG's size is found behind 60 KB of other segments", async () => {
+    const comment = Buffer.concat([Buffer.from("fffeea60", "hex"), Buffer.alloc(59_998)]);
+    const frame = Buffer.from("ffc0001108003800540301220002110103110100000000", "hex");
+    const file = Buffer.concat([Buffer.from("ffd8ffe000040000", "hex"), comment, frame]);
+    const message = showing(`data:image/jpeg;base64,${file.toString("base64")}`);
+    const { budget } = await deployment().say({ message });
+    expect(budget.sections.find(({ name }) => name === "attachments").tokens).toBe(2 * 3);
+  });
+
   test.each([
     ["does not fetch", ["https://example.com/cat.png"]],
     ["not base64", ["data:image/png;base64,%%%%"]],
     ["not a JPEG", [`data:image/png;base64,${btoa("%PDF-1.7 and so on")}`]],
     ["not a JPEG", [png(3, 2).slice(0, 42)]],
     ["8001 by 2", [png(8001, 2)]],
-    ["5 MiB", [png(3, 2, 4_000_000)]],
+    ["10 MiB", [png(3, 2, 7_900_000)]],
     ["or 20", Array(21).fill(png(2001, 2))],
   ])("what the provider would refuse is refused first: %s", async (message, urls) => {
     const app = deployment();
@@ -239,7 +272,7 @@ describe("images", () => {
 
   test.each([
     ["count", Array(6).fill(png(2001, 2)), 12],
-    ["bytes", [png(3, 2, 3_000_000)], 2],
+    ["bytes", [png(3, 2, 3_500_000)], 2],
   ])("history is cut by their %s, and says so", async (_, urls, imagesSent) => {
     const app = deployment({ simulator: new Simulator({ logLimit: 1 }) });
     let result = { sessionId: undefined };

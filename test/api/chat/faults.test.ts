@@ -5,6 +5,7 @@ import { expect, test, vi } from "vitest";
 import { createApp } from "../../../src/api/app.ts";
 import { Isolate } from "../../../src/service/isolate.ts";
 import { Gate, Simulator } from "../../../src/simulator/index.ts";
+import { pngPart } from "../../fuzz/samples.ts";
 import { callers } from "../../support/api.ts";
 import { invocation, outage } from "../../support/faults.ts";
 import { possibleStates } from "./model.ts";
@@ -118,8 +119,10 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
     if (kind === "delete") return client.sessions.delete(sessionId);
     const trigger = kind === "regenerate" ? "regenerate-message" : undefined;
     // Now and then a turn is larger than a row of D1.
-    const metadata = chance(1) && chance(10) ? "🙂".repeat(550_000) : undefined;
-    if (metadata) count("over 2 MB");
+    const message = user(`m${id}`, mark(id));
+    const isLarge = chance(1) && chance(10);
+    if (isLarge) message.parts.push(pngPart({ base64Length: 2_200_000 }));
+    if (isLarge) count("over 2 MB");
     const gate = new Gate();
     const maxTokens = 1000 + (requestsSent++ % 1000);
     const fault = chance(8) ? pick(["error", "close", "drop"]) : undefined;
@@ -129,7 +132,7 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
       maxTokens,
       trigger,
       messageId,
-      message: { ...user(`m${id}`, mark(id)), metadata },
+      message,
     });
     await meanwhile?.(answer).finally(gate.open);
     count((await answer.result).replayed ? "replayed" : "turn");

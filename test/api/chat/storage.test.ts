@@ -224,10 +224,13 @@ describe("a turn's storage", () => {
 
   test.each(["", "x"])("is split across rows between characters (offset %j)", async (offset) => {
     const app = deployment();
-    const metadata = offset + "🙂".repeat(600_000);
-    const { sessionId } = await app.say({ message: { ...user("m"), metadata } });
+    const metadata = Array.from({ length: 20 }, (_, at) => (at === 0 ? offset : "") + "🙂".repeat(30_000));
+    const messages = metadata.map((each, at) => ({ ...user(`m${at}`), metadata: each }));
+    const { sessionId } = await app.say({ messages });
     const isWhole = async () =>
-      (await app.isolate().client.sessions.transcript(sessionId))[0].metadata === metadata;
+      (await app.isolate().client.sessions.transcript(sessionId))
+        .slice(0, -1)
+        .every((message, at) => message.metadata === metadata[at]);
     expect(await isWhole()).toBe(true);
     await app.settle();
     expect(await isWhole()).toBe(true);

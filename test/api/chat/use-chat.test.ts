@@ -75,6 +75,32 @@ test("regenerate() answers the last message anew, and replaces nothing when that
   expect(textsOf(await stored(app))).toEqual(["q1", "b1", "q2", "a2"]);
 });
 
+test("a message that got a 429 is added by regenerate(), and the turn before it stays", async () => {
+  const app = deployment({ vars: { PREAMBLE_REQUESTS_PER_MINUTE: "1" } });
+  const chat = browser(app);
+  app.simulator.script("a1", "a2");
+  await chat.sendMessage({ text: "first" });
+  await chat.sendMessage({ text: "second" });
+  expect(chat.error.message).toBe("rate_limited");
+  // Each isolate counts requests for itself.
+  app.client = app.isolate().client;
+  await chat.regenerate();
+  expect(textsOf(chat.messages)).toEqual(["first", "a1", "second", "a2"]);
+  const { sessionId } = chat.lastMessage.metadata.result;
+  expect(await app.texts(sessionId, app.isolate())).toEqual(textsOf(chat.messages));
+});
+
+test("regenerate() retries a first message that never arrived", async () => {
+  const app = deployment();
+  const chat = browser(app);
+  app.simulator.script("a1");
+  await app.call("POST", "/v1/agents/default/disable");
+  await chat.sendMessage({ text: "q1" });
+  await app.call("POST", "/v1/agents/default/enable");
+  await chat.regenerate();
+  expect(textsOf(await stored(app))).toEqual(["q1", "a1"]);
+});
+
 test("the AI SDK runs a tool loop of two steps inside one message", async () => {
   const app = deployment();
   await app.client.agents.update("default", { tools: [{ name: "double", inputSchema: { type: "object" } }] });

@@ -90,14 +90,14 @@ export const REQUESTS = [
   ],
   ["15 MiB of spaces, in chat", SESSIONS, () => ({ ...asking(`’${fill(" ", FULL)}`), ...said("When?") })],
   [
-    "5,000,000 spaces, after 8 MiB of images",
+    "5,000,000 spaces, after a 10 MiB image",
     SESSIONS,
     () => ({ ...asking(`’${fill(" ", 4_999_000)}`), ...said("When?") }),
     () => [pictured("first")],
   ],
-  ["8 MiB of images, in chat", SESSIONS, () => pictured("m")],
+  ["a 10 MiB image, in chat", SESSIONS, () => pictured("m")],
   [
-    "15 MiB, after 8 MiB of images",
+    "15 MiB, after a 10 MiB image",
     SESSIONS,
     () => ({ ...asking(`’${fill(PROSE, FULL)}`), ...said("When?") }),
     () => [pictured("first")],
@@ -119,6 +119,6 @@ function said(text) {
 }
 
 function pictured(id) {
-  const image = pngPart({ base64Length: 4 * 2 ** 20 });
-  return { messages: [{ id, role: "user", parts: [{ type: "text", text: "What’s this?" }, image, image] }] };
+  const image = pngPart({ base64Length: 10 * 2 ** 20 });
+  return { messages: [{ id, role: "user", parts: [{ type: "text", text: "What’s this?" }, image] }] };
 }

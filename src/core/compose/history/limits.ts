@@ -1,4 +1,4 @@
-/** What turns weigh besides tokens. It is known from the index, before any text is read. */
+/** What turns weigh besides tokens. */
 export interface Load {
   turns: number;
   bytes: number;
@@ -12,9 +12,14 @@ export const LARGE_IMAGE_PIXELS = 2000;
 export const MAX_IMAGES = 100;
 export const MAX_IMAGES_WITH_LARGE = 20;
 /** With the new turn, this stays inside the provider's 32 MB and a Worker's memory. */
-const MAX_HISTORY_BYTES = 10_000_000;
+export const MAX_HISTORY_BYTES = 12_000_000;
 /** Twenty bulk reads of KV. */
 const MAX_HISTORY_TURNS = 2000;
+
+/** A turn weighs the bytes that it sends. It must also be read, so it weighs at least a quarter of what it stores. */
+export function weightOf({ sent, stored }: { sent: number; stored: number }): number {
+  return Math.max(sent, Math.ceil(stored / 4));
+}
 
 /** The share of the nearest limit that a load takes. */
 export function shareOfLimits({ turns, bytes, images, largeImages }: Load): number {
@@ -30,8 +35,9 @@ export function turnsOverLimits(history: Load[], next: Pick<Load, "images" | "la
   const total: Load = { ...next, turns: 0, bytes: 0 };
   let kept = 0;
   for (const turn of history.toReversed()) {
+    // The newest turn is never too heavy: without it the question has no context.
+    total.bytes += total.turns === 0 ? Math.min(turn.bytes, MAX_HISTORY_BYTES) : turn.bytes;
     total.turns += turn.turns;
-    total.bytes += turn.bytes;
     total.images += turn.images;
     total.largeImages += turn.largeImages;
     const share = shareOfLimits(total);
