@@ -276,7 +276,6 @@ CREATE TABLE reuse (
   -- '' is the agent's own row.
   prompt_id TEXT NOT NULL,
   -- Raised by every write, so that of two isolates updating at once, one finds that it lost.
-  version INTEGER NOT NULL,
   updated_at INTEGER NOT NULL,
   summary TEXT NOT NULL,
   UNIQUE (account_id, agent_id, prompt_id)

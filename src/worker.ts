@@ -1,9 +1,12 @@
 import { createApp } from "./api/app.ts";
 import { drainRequestBody } from "./api/middleware/drain-request-body.ts";
+import { consume } from "./service/consume.ts";
 import { type Bindings, Isolate } from "./service/isolate.ts";
 import { sweep } from "./service/sweep.ts";
+import type { Message } from "./store/queue.ts";
 
 export default {
   fetch: drainRequestBody(createApp(new Isolate())),
+  queue: (batch, env) => consume(batch, env, Date.now()),
   scheduled: (_controller, env) => sweep(env, Date.now()),
-} satisfies ExportedHandler<Bindings>;
+} satisfies ExportedHandler<Bindings, Message>;

@@ -2,12 +2,13 @@ import { sha256 } from "../core/lib/hash.ts";
 import type { Provider } from "../core/provider.ts";
 import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
 import { CatalogCache } from "../store/catalog-cache.ts";
-import { Ledger } from "../store/ledger/writer.ts";
+import { RecentRuns } from "../store/ledger/recent-runs.ts";
+import type { Queues } from "../store/queue.ts";
 import { BodyCache } from "../store/sessions/cache.ts";
 import { RateLimiter } from "./rate-limiter.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
-export interface Bindings {
+export interface Bindings extends Queues {
   DB: D1Database;
   KV: KVNamespace;
 }
@@ -21,7 +22,7 @@ export interface Deployment {
 /** State shared by the requests of one isolate. Cache no promise here: Workers cancel it when its request ends. */
 export class Isolate {
   readonly catalogCache = new CatalogCache();
-  readonly ledger = new Ledger();
+  readonly ledger = new RecentRuns();
   readonly bodies = new BodyCache();
   readonly requests = new RateLimiter();
   readonly failedSignIns = new RateLimiter();

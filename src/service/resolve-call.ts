@@ -112,9 +112,7 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     record: (run) => {
       const { accountId, keyId } = tenant;
       const keepText = Boolean(caller.account.keep_text);
-      // The entry waits for its batch, and should not hold whole documents in memory for nothing.
-      const text = keepText ? run.text : { input: "", output: "" };
-      const recorded = { ...run, ...entry, accountId, keyId, keepText, text };
+      const recorded = { ...run, ...entry, accountId, keyId, keepText };
       service.waitUntil(isolate.ledger.record(env, recorded));
       // The cached reuse summary is read again only once a minute, so this run is added to it now.
       learn(reuse, recorded, entry.sessionId !== null);

@@ -66,7 +66,12 @@ export const Variables = z.object({
   ),
   PREAMBLE_PROVIDER_MAX_WAIT_MS: count(DEFAULT_RETRIES.maxWaitMs, "The longest wait before a retry.", 0),
   PREAMBLE_PROVIDER_IDLE_TIMEOUT_MS: count(DEFAULT_IDLE_TIMEOUT_MS, "How long the provider may stay silent."),
-  PREAMBLE_RUN_RETENTION_DAYS: count(30, "How long a run's row is kept. Daily totals are kept for good."),
+  PREAMBLE_RUN_RETENTION_DAYS: count(30, "How long a run's row is kept."),
+  PREAMBLE_USER_TOTALS_RETENTION_DAYS: count(
+    0,
+    "How long the daily totals of each user and session are kept. 0 keeps them for good, as the account's always are.",
+    0,
+  ),
   PREAMBLE_SESSION_RETENTION_DAYS: count(
     0,
     "How long an idle session is kept. 0 keeps it until it is deleted.",
@@ -110,6 +115,7 @@ export function readSettings(env: object) {
     requestsPerMinute: vars.PREAMBLE_REQUESTS_PER_MINUTE,
     failedSignInsPerMinute: vars.PREAMBLE_FAILED_SIGN_INS_PER_MINUTE,
     runRetentionDays: vars.PREAMBLE_RUN_RETENTION_DAYS,
+    userTotalsRetentionDays: vars.PREAMBLE_USER_TOTALS_RETENTION_DAYS,
     sessionRetentionDays: vars.PREAMBLE_SESSION_RETENTION_DAYS,
   };
 }

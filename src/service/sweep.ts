@@ -1,17 +1,36 @@
 import { logError } from "../log.ts";
-import { sweepLedger } from "../store/ledger/sweep.ts";
-import { sweepSessions } from "../store/sessions/sweep.ts";
+import { LEDGER_SWEEP } from "../store/ledger/sweep.ts";
+import { enqueue, type Job } from "../store/queue.ts";
+import { SESSION_SWEEP } from "../store/sessions/sweep.ts";
 import type { Bindings } from "./isolate.ts";
-import { readSettings } from "./settings.ts";
+import { readSettings, type Settings } from "./settings.ts";
 
-/** The scheduled work. One part failing does not stop the other, and still fails the invocation. */
+type SweepJob = Extract<Job, { type: "sweep" }>;
+
+/** Does a bounded step of its work, and returns true if more is left. */
+type Part = (env: Bindings, now: number, settings: Settings) => Promise<boolean>;
+
+/** One step of each must together fit an invocation's 50 D1 queries and 1,000 KV operations. */
+const PARTS: Record<string, Part> = { ...LEDGER_SWEEP, ...SESSION_SWEEP };
+const EVERY_MS = 60_000;
+
+/** The scheduled work. One part failing does not stop the others, and still fails the invocation. */
 export async function sweep(env: Bindings, now: number): Promise<void> {
+  const outcomes = await Promise.all(
+    Object.keys(PARTS).map((part) => sweepPart(env, { type: "sweep", part, until: now + EVERY_MS }, now)),
+  );
+  if (outcomes.includes(false)) throw new Error("The sweep failed. The lines before this one say where.");
+}
+
+/** Takes one step, and queues the next if there is one. False if it failed: the next sweep then tries again. */
+export async function sweepPart(env: Bindings, job: SweepJob, now: number): Promise<boolean> {
+  if (now >= job.until) return true;
   const settings = readSettings(env);
-  const outcomes = await Promise.allSettled([
-    sweepLedger(env, settings, now),
-    sweepSessions(env, settings, now),
-  ]);
-  const failures = outcomes.filter((outcome) => outcome.status === "rejected");
-  for (const { reason } of failures) logError("sweep_failed", reason);
-  if (failures.length > 0) throw new Error("The sweep failed. The lines before this one say where.");
+  try {
+    if (await PARTS[job.part]?.(env, now, settings)) await enqueue(env, job);
+    return true;
+  } catch (error) {
+    logError("sweep_failed", error, { part: job.part });
+    return false;
+  }
 }

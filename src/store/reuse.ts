@@ -1,16 +1,15 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import { learn, teaches } from "../core/cache/learn.ts";
+import { learn } from "../core/cache/learn.ts";
 import type { Reuse, Summary } from "../core/cache/reuse.ts";
 import { DAY_MS } from "../core/lib/days.ts";
-import type { LedgerEntry } from "./ledger/entry.ts";
+import { logError } from "../log.ts";
+import { type PackedLesson, unpackLesson } from "./lesson.ts";
 import { formatSummary, parseSummary } from "./reuse-format.ts";
 
 /** The `prompt_id` of the row that summarizes all of an agent's calls. */
 const AGENT_ROW = "";
 /** A summary whose only change is newer times and counts is written no more often than this. */
 const QUIET_MS = 10_000;
-/** A write that loses to another isolate's is tried again. After this many tries the update is dropped. */
-const MAX_TRIES = 3;
 const KEEP_MS = 30 * DAY_MS;
 
 export interface ReuseRow {
@@ -26,7 +25,7 @@ export function readReuse(rows: ReuseRow[], promptId: string | null): Reuse {
 }
 
 /** A key is the JSON of `[account, agent, prompt]`. */
-function keysOf({ accountId, agentId, promptId }: LedgerEntry): Record<keyof Reuse, string> {
+function keysOf({ accountId, agentId, promptId }: PackedLesson): Record<keyof Reuse, string> {
   return {
     own: JSON.stringify([accountId, agentId, promptId ?? AGENT_ROW]),
     shared: JSON.stringify([accountId, agentId, AGENT_ROW]),
@@ -35,48 +34,36 @@ function keysOf({ accountId, agentId, promptId }: LedgerEntry): Record<keyof Reu
 
 // One parameter holds every key, since a statement takes at most 100.
 const SELECT = `
-  SELECT wanted.value AS key, version, updated_at, summary
+  SELECT wanted.value AS key, updated_at, summary
   FROM json_each(?) AS wanted CROSS JOIN reuse
   ON account_id = wanted.value ->> 0 AND agent_id = wanted.value ->> 1 AND prompt_id = wanted.value ->> 2`;
 
 const UPSERT = `
-  INSERT INTO reuse (account_id, agent_id, prompt_id, version, updated_at, summary)
-  SELECT value ->> 0 ->> 0, value ->> 0 ->> 1, value ->> 0 ->> 2, value ->> 1, ?2, value ->> 2
+  INSERT INTO reuse (account_id, agent_id, prompt_id, updated_at, summary)
+  SELECT value ->> 0 ->> 0, value ->> 0 ->> 1, value ->> 0 ->> 2, ?2, value ->> 1
   FROM json_each(?1) WHERE true
-  ON CONFLICT DO UPDATE SET version = excluded.version, updated_at = excluded.updated_at, summary = excluded.summary
-  WHERE reuse.version = excluded.version - 1
-  RETURNING json_array(account_id, agent_id, prompt_id) AS key`;
+  ON CONFLICT DO UPDATE SET updated_at = excluded.updated_at, summary = excluded.summary`;
 
 /** Keeps one statement's summaries well under D1's limit of 2 MB for a value. */
 const ROWS_PER_STATEMENT = 50;
 
 interface StoredRow {
   key: string;
-  version: number;
   updated_at: number;
   summary: string;
 }
 
-type Write = [key: string, version: number, summary: string];
+type Write = [key: string, summary: string];
 
-/** Adds runs to their summaries: one read and at most one write, unless another isolate writes in between. */
-export async function learnFromRuns(db: D1Database, entries: LedgerEntry[], now: number): Promise<void> {
-  const runs = entries
-    .filter(teaches)
-    .map((entry) => ({ ...entry, ...entry.prefixFrom }))
-    .sort((a, b) => a.startedAt - b.startedAt);
-  const keys = [...new Set(runs.flatMap((run) => Object.values(keysOf(run))))];
-  const unsaved = new Set(keys);
-  for (let tries = 0; tries < MAX_TRIES && unsaved.size > 0; tries++) {
-    const { results } = await db.prepare(SELECT).bind(JSON.stringify(keys)).all<StoredRow>();
-    const writes = changedSummaries(results, runs, now).filter(([key]) => unsaved.has(key));
-    const saved = await save(db, writes, now);
-    unsaved.clear();
-    for (const [key] of writes) if (!saved.has(key)) unsaved.add(key);
-  }
+/** Adds runs to their summaries, in one read and at most one write. The ledger's one consumer calls it, so it has no rival. */
+export async function learnFromRuns(db: D1Database, lessons: PackedLesson[], now: number): Promise<void> {
+  if (lessons.length === 0) return;
+  const keys = [...new Set(lessons.flatMap((lesson) => Object.values(keysOf(lesson))))];
+  const { results } = await db.prepare(SELECT).bind(JSON.stringify(keys)).all<StoredRow>();
+  await save(db, changedSummaries(results, lessons, now), now);
 }
 
-function changedSummaries(rows: StoredRow[], runs: LedgerEntry[], now: number): Write[] {
+function changedSummaries(rows: StoredRow[], lessons: PackedLesson[], now: number): Write[] {
   const stored = new Map(rows.map((row) => [row.key, row]));
   const summaries = new Map<string, Summary>();
   const summaryAt = (key: string): Summary => {
@@ -84,30 +71,33 @@ function changedSummaries(rows: StoredRow[], runs: LedgerEntry[], now: number): 
     summaries.set(key, summary);
     return summary;
   };
-  const mustSave = new Set(
-    runs.flatMap((run) => {
-      const { own, shared } = keysOf(run);
-      return learn({ own: summaryAt(own), shared: summaryAt(shared) }, run, run.sessionId !== null);
-    }),
-  );
+  const startOf = (lesson: PackedLesson): number => lesson.attempts?.[0]?.at ?? 0;
+  const mustSave = new Set<Summary>();
+  for (const lesson of lessons.toSorted((a, b) => startOf(a) - startOf(b))) {
+    try {
+      const { own, shared } = keysOf(lesson);
+      const reuse = { own: summaryAt(own), shared: summaryAt(shared) };
+      for (const summary of learn(reuse, unpackLesson(lesson), lesson.chat)) mustSave.add(summary);
+    } catch (error) {
+      logError("planner_update_failed", error);
+    }
+  }
 
   return [...summaries].flatMap(([key, summary]): Write[] => {
     const row = stored.get(key);
     if (!mustSave.has(summary) && (!row || now - row.updated_at < QUIET_MS)) return [];
     const text = formatSummary(summary);
-    return text === row?.summary ? [] : [[key, (row?.version ?? 0) + 1, text]];
+    return text === row?.summary ? [] : [[key, text]];
   });
 }
 
-/** Returns the keys of the rows that nobody else had written since they were read. */
-async function save(db: D1Database, writes: Write[], now: number): Promise<Set<string>> {
-  if (writes.length === 0) return new Set();
+async function save(db: D1Database, writes: Write[], now: number): Promise<void> {
+  if (writes.length === 0) return;
   const statements = Array.from({ length: Math.ceil(writes.length / ROWS_PER_STATEMENT) }, (_, index) => {
     const chunk = writes.slice(index * ROWS_PER_STATEMENT, (index + 1) * ROWS_PER_STATEMENT);
     return db.prepare(UPSERT).bind(JSON.stringify(chunk), now);
   });
-  const results = await db.batch<{ key: string }>(statements);
-  return new Set(results.flatMap((result) => result.results.map((row) => row.key)));
+  await db.batch(statements);
 }
 
 /** Forgets prompts and agents that have had no call for a month, deleted ones among them. */

@@ -29,7 +29,7 @@ test("failures of the provider and of storage are logged as JSON, with no key an
   const [DB, KV, simulator] = [memoryD1(), lazyKv().location(), new Simulator()];
   let garbled;
   const fetch = (...request) => garbled?.() ?? simulator.fetch(...request);
-  const { send, call, newAccount, idle } = startIsolate(
+  const { send, call, newAccount, idle, queues } = startIsolate(
     { DB, KV },
     { simulator: { fetch }, vars: { PREAMBLE_PROVIDER_RETRIES: "0" } },
   );
@@ -81,6 +81,7 @@ test("failures of the provider and of storage are logged as JSON, with no key an
   // Storage is tried again for 20 seconds before a row is given up and logged.
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
   const { batch } = DB;
+  queues.refusing = true;
   KV.put = (_key, value) => Promise.reject(new Error(`KV PUT failed: 400 Invalid value "${value}"`));
   for (const prefix of ["D1_TYPE_ERROR: Type 'object' not supported for value", "Unexpected"]) {
     DB.batch = (statements) =>
@@ -97,7 +98,8 @@ test("failures of the provider and of storage are logged as JSON, with no key an
     expect.arrayContaining([
       "request_failed",
       "ledger_write_failed",
-      "ledger_parking_failed",
+      "queue_refused",
+      "ledger_kv_failed",
       "ledger_run_stranded",
     ]),
   );

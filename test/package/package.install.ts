@@ -58,6 +58,8 @@ compatibility_date = "2026-12-01"
 vars = { PREAMBLE_ADMIN_KEY = "admin" }
 kv_namespaces = [{ binding = "KV" }]
 d1_databases = [{ binding = "DB", database_name = "db", migrations_dir = "node_modules/preamble-edge/src/store/migrations" }]
+queues.producers = [{ binding = "LEDGER_QUEUE", queue = "ledger" }, { binding = "JOB_QUEUE", queue = "jobs" }]
+queues.consumers = [{ queue = "ledger", max_batch_timeout = 0 }, { queue = "jobs", max_batch_size = 1 }]
 assets = { directory = "node_modules/preamble-edge/dist/console", not_found_handling = "single-page-application", run_worker_first = ["/v1/*"] }
 `;
 

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { learn } from "../../src/core/cache/learn.ts";
 import { newReuse } from "../../src/core/cache/reuse.ts";
 import { NO_USAGE } from "../../src/core/models/cost.ts";
-import { learnFromRuns, pruneReuse, readReuse } from "../../src/store/reuse.ts";
+import { packLesson } from "../../src/store/lesson.ts";
+import { learnFromRuns as learnFromLessons, pruneReuse, readReuse } from "../../src/store/reuse.ts";
+import { formatSummary, parseSummary } from "../../src/store/reuse-format.ts";
 import { prefixesOf } from "../core/cache/prefixes.ts";
 import { memoryD1 } from "../support/d1.ts";
 
@@ -18,6 +20,8 @@ function entry(afterMs, blocks = [SYSTEM], fields = {}) {
   return { ...ids, attempts, startedAt: at, promptRef: "review@v1+00000000", firstTokenMs: null, ...fields };
 }
 
+const learnFromRuns = (db, runs, now) =>
+  learnFromLessons(db, JSON.parse(JSON.stringify(runs.flatMap((run) => packLesson(run) ?? []))), now);
 const rowsOf = (db) => db.sqlite.prepare("SELECT * FROM reuse ORDER BY account_id, prompt_id").all();
 const withDocument = (afterMs) => entry(afterMs, [SYSTEM, ["document", `${afterMs}`, 5000]]);
 
@@ -39,19 +43,33 @@ test("runs of 300 prompts take one read and one write", async () => {
   expect([db.calls, rowsOf(db).length]).toEqual([2, 300]);
 });
 
-test("isolates that update one row at once lose nothing, and count nothing twice", async () => {
+test("a long conversation teaches the same from the queue as it does whole", async () => {
   const db = memoryD1();
-  await Promise.all([0, 1, 2].map((at) => learnFromRuns(db, [withDocument(at)], START)));
-  const { own } = readReuse(rowsOf(db), "prompt");
-  expect(own.sightings.size).toBe(4);
-  expect(own.series.get("system").tallies["5m"].soon[0]).toBe(1);
+  const turn = (length) => {
+    const history = Array.from({ length }, (_, index) => ["history", `message ${index}`, 50]);
+    const run = entry(length * 1000, [], { sessionId: "ss_a" });
+    const usage = { ...NO_USAGE, cacheWrite5mTokens: 2000 + length * 50 };
+    const markers = [0, length].map((block) => ({ block, ttl: "5m" }));
+    Object.assign(run.attempts[0], { prefixes: prefixesOf([SYSTEM, ...history]), markers, usage });
+    return run;
+  };
+  const runs = [3000, 3040, 3042].map(turn);
+  const learned = newReuse();
+  for (const run of runs) learn(learned, run, true);
+  await learnFromRuns(db, runs, START);
+  expect(JSON.stringify(packLesson(runs[2])).length).toBeLessThan(64_000);
+  expect(learned.own.series.get("turn").tallies["5m"].soon[0]).toBeGreaterThan(0);
+  expect(readReuse(rowsOf(db), "prompt")).toEqual({
+    ...learned,
+    own: parseSummary(formatSummary(learned.own)),
+  });
 });
 
 test("a steadily busy prompt is written once in ten seconds", async () => {
   const db = memoryD1();
   const send = async (from, to) => {
     for (let at = from; at < to; at += 200) await learnFromRuns(db, [entry(at)], START + at);
-    return rowsOf(db)[0].version;
+    return db.sqlite.prepare("SELECT total_changes() AS writes").get().writes;
   };
   const warm = await send(0, 10_000);
   expect((await send(10_000, 70_000)) - warm).toBe(6);

@@ -3,17 +3,21 @@ import { Isolate } from "../../src/service/isolate.ts";
 import { sweep } from "../../src/service/sweep.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
+import { memoryQueues } from "./queue.ts";
 
 /**
  * One more isolate of the app, in this process, on the given stores. For what a single workerd cannot
- * show: several isolates on one database, counted or failing storage, and a faked clock.
+ * show: several isolates on one database, counted or failing storage, and a faked clock. Isolates share
+ * queues when they are given the same bindings, and otherwise each has its own.
  */
-export function startIsolate({ DB, KV }, { vars = {}, simulator = new Simulator() } = {}) {
+export function startIsolate({ DB, KV, LEDGER_QUEUE }, { vars = {}, simulator = new Simulator(), now } = {}) {
+  const queues = LEDGER_QUEUE?.queues ?? memoryQueues(() => env, { now });
   const isolate = new Isolate(simulator.fetch);
   const app = createApp(isolate);
   const env = {
     DB,
     KV,
+    ...queues.bindings,
     PREAMBLE_ADMIN_KEY: ADMIN_KEY,
     ANTHROPIC_API_KEY: PROVIDER_KEY,
     PREAMBLE_SIMULATED: "true",
@@ -37,12 +41,14 @@ export function startIsolate({ DB, KV }, { vars = {}, simulator = new Simulator(
     ...callers("http://preamble.test", fetch),
     env,
     simulator,
+    queues,
     ledger: isolate.ledger,
-    /** The scheduled work, once. */
-    sweep: () => sweep(env, Date.now()),
-    /** Waits for all that requests left to `waitUntil`. */
+    /** The scheduled work, once, with what it leaves to the queue. */
+    sweep: () => sweep(env, Date.now()).finally(queues.idle),
+    /** Waits for all that requests left to `waitUntil`, and for the queues. */
     async idle() {
       while (pending.size > 0) await Promise.all(pending);
+      await queues.idle();
     },
   };
 }

@@ -4,6 +4,7 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_readConfig, unstable_splitSqlQuery } from "wrangler";
 import { bundleWorker } from "../../scripts/build-worker.ts";
 import { ROOT } from "../../scripts/commands.ts";
+import { CONSUMERS, PRODUCERS } from "./queue.ts";
 
 /** What `wrangler deploy` uploads, entry first, and the source files that went into it. */
 export async function productionBundle() {
@@ -17,12 +18,20 @@ export async function applySchema(db) {
 }
 
 /**
- * A bundle on Miniflare alone, with D1 and KV. Unlike wrangler's test harness it has no proxy between
+ * A bundle on Miniflare alone, with D1, KV and the queues. Unlike wrangler's test harness it has no proxy between
  * the Worker and the provider, so a cancelled request really reaches the other side.
  */
 export function newMiniflare(modules, bindings, options = {}) {
   const compatibilityDate = unstable_readConfig({ config: join(ROOT, "wrangler.toml") }).compatibility_date;
-  const worker = { modules, compatibilityDate, bindings, d1Databases: ["DB"], kvNamespaces: ["KV"] };
+  const worker = {
+    modules,
+    compatibilityDate,
+    bindings,
+    d1Databases: ["DB"],
+    kvNamespaces: ["KV"],
+    queueProducers: PRODUCERS,
+    queueConsumers: CONSUMERS,
+  };
   return new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker] }));
 }
 

@@ -1,5 +1,8 @@
 import type { Prompt } from "./prompt.ts";
 
+/** Ends a list of names that was too long for the ledger to keep whole. */
+export const MORE_NAMES = "…";
+
 /** One way in which a prompt has been called with success. */
 export interface CallShape {
   variables: string[];
@@ -56,10 +59,17 @@ export async function contractOf(prompt: Prompt, ignored: string[] = []): Promis
 
 /** How `target` would fail the callers that `current` serves. Each fault is listed once, with its latest call. */
 export function incompatibilities(
-  calls: CallShape[],
+  recorded: CallShape[],
   current: Contract,
   target: Contract,
 ): Incompatibility[] {
+  // A caller whose names were not all kept may depend on any that the current version has.
+  const whole = (names: string[], all: string[] = []): string[] => (names.includes(MORE_NAMES) ? all : names);
+  const calls = recorded.map((call) => ({
+    ...call,
+    variables: whole(call.variables, current.accepted),
+    outputFields: whole(call.outputFields, current.outputFields),
+  }));
   // Ignore calls that the current version would refuse too, unless that is all of them: they predate it.
   const served = calls.filter((call) => variableFaults(call, current).length === 0);
   const live = (served.length > 0 ? served : calls).toSorted((a, b) => a.lastAt - b.lastAt);

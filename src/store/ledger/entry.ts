@@ -1,4 +1,3 @@
-import type { D1Database, KVNamespace } from "@cloudflare/workers-types";
 import type { JsonObject } from "../../core/lib/json.ts";
 import type { RunRecord } from "../../core/result/run-record.ts";
 
@@ -20,8 +19,3 @@ export type LedgerEntry = RunRecord & {
   metadata: JsonObject;
   keepText: boolean;
 };
-
-export interface LedgerStores {
-  DB: D1Database;
-  KV: KVNamespace;
-}

@@ -1,13 +1,18 @@
 import type { KeptText } from "../../contract/runs.ts";
+import type { CacheReport } from "../../core/cache/report.ts";
 import { toUsd } from "../../core/models/cost.ts";
+import { MORE_NAMES } from "../../core/prompts/compatibility.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 /** Characters kept of the input, and of the answer. With 128 KiB of metadata a row stays well under D1's 2 MB. */
 const KEPT_TEXT_LENGTH = 64_000;
+/** Characters kept of a list of names, and of any other text whose length a caller or the provider decides. */
+const NAMES_LENGTH = 16_000;
+const FIELD_LENGTH = 1_000;
 
 /**
  * Every column of `runs`, with how a run fills it. The SQL and the row's type are derived from this.
- * A new column must allow NULL, because a row that an earlier release parked has no value for it.
+ * A new column must allow NULL, because a row that an earlier release queued has no value for it.
  */
 const COLUMNS = {
   id: (run) => run.id,
@@ -21,7 +26,7 @@ const COLUMNS = {
   label: (run) => run.label,
   session_id: (run) => run.sessionId,
   user_id: (run) => run.userId.toWellFormed(),
-  model: (run) => run.model,
+  model: (run) => clip(run.model),
   status: (run) => run.status,
   cache_outcome: (run) => run.cache?.outcome ?? null,
   cache_cause: (run) => run.cache?.cause ?? null,
@@ -50,16 +55,15 @@ export const RUN_COLUMNS = Object.keys(COLUMNS);
 export type RunRow = { [Name in keyof typeof COLUMNS]: AsStored<ReturnType<(typeof COLUMNS)[Name]>> };
 type AsStored<Value> = Value extends object ? string : Value;
 
-/** A run that is not in D1 yet. Parked rows are kept in KV in this form, so later releases must read it. */
-export interface PendingRow {
-  /** An object keyed by column name. */
-  json: string;
-  startedAt: number;
+/** A run as the JSON of an object keyed by column name. It is queued in this form, so later releases must read it. */
+export function toRow(run: LedgerEntry): string {
+  return JSON.stringify(Object.fromEntries(Object.entries(COLUMNS).map(([name, read]) => [name, read(run)])));
 }
 
-export function toRow(run: LedgerEntry): PendingRow {
-  const values = Object.fromEntries(Object.entries(COLUMNS).map(([name, read]) => [name, read(run)]));
-  return { json: JSON.stringify(values), startedAt: COLUMNS.started_at(run) };
+/** The first release set no bound on a row, and left in KV those that were too large for D1. */
+export function boundOldRow(row: string): string {
+  const values: { detail: RunDetail } = JSON.parse(row);
+  return JSON.stringify({ ...values, detail: { ...values.detail, ...boundedDetail(values.detail) } });
 }
 
 export type RunDetail = ReturnType<typeof detailOf>;
@@ -68,19 +72,54 @@ export type RunDetail = ReturnType<typeof detailOf>;
 function detailOf(run: LedgerEntry) {
   return {
     errorCode: run.errorCode,
-    stopReason: run.stopReason,
+    stopReason: run.stopReason && clip(run.stopReason),
     simulated: run.simulated,
     prefixSignature: run.prefixSignature,
     usageComplete: run.usageComplete,
     unreportedCostUsd: run.unreportedCostNano && toUsd(run.unreportedCostNano),
     firstTokenMs: run.firstTokenMs,
-    cache: run.cache,
     pinned: run.pinned,
     laterTurn: run.prefixFrom && (run.prefixFrom.promptId === run.promptId ? "own" : "other"),
-    variables: run.variables.toSorted(),
-    outputFields: run.outputFields,
+    ...boundedDetail(run),
     metadata: run.metadata,
   } as const;
+}
+
+function boundedDetail({
+  cache,
+  variables,
+  outputFields,
+}: Pick<LedgerEntry, "cache" | "variables" | "outputFields">) {
+  return {
+    cache: cache && boundedReport(cache),
+    variables: boundedNames(variables.toSorted()),
+    outputFields: boundedNames(outputFields),
+  };
+}
+
+function boundedReport({ reason, block, variables, ...report }: CacheReport): CacheReport {
+  return {
+    ...report,
+    reason: clip(reason),
+    block: block && clip(block),
+    variables: variables && boundedNames(variables),
+  };
+}
+
+/** The names that fit, whole, and `MORE_NAMES` if any did not. */
+export function boundedNames(names: string[]): string[] {
+  let room = NAMES_LENGTH;
+  const kept = names.filter((name) => {
+    const length = `"",`.length + name.length;
+    if (length > room) return false;
+    room -= length;
+    return true;
+  });
+  return kept.length < names.length ? [...kept, MORE_NAMES] : kept;
+}
+
+function clip(text: string): string {
+  return text.slice(0, FIELD_LENGTH).toWellFormed();
 }
 
 function keptText({ input, output }: LedgerEntry["text"]): KeptText {

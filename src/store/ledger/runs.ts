@@ -1,16 +1,22 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import type { Page } from "../../contract/common.ts";
 import type { Run, RunQuery, RunWithText } from "../../contract/runs.ts";
+import { timeOfRunId } from "../../core/lib/ids.ts";
 import { canonicalJson } from "../../core/lib/json.ts";
 import { toUsd } from "../../core/models/cost.ts";
-import { conditions } from "../conditions.ts";
 import { decodeCursor, encodeCursor, MAX_PAGE_BYTES, toTimestamp } from "../page.ts";
+import { sleep } from "../sleep.ts";
 import { firstBatch } from "./insert.ts";
 import { RUN_COLUMNS, type RunDetail, type RunRow } from "./row.ts";
 import { latestStart, Position, planScan } from "./run-scan.ts";
 
 /** Runs that one page may look through for those that pass its filters. */
 export const SCANNED_RUNS = 5_000;
+
+/** Between looks for a run that is not there yet: five seconds in all. */
+const PAUSES_MS = [25, 75, 150, 250, 500, 500, 500, 1_000, 1_000, 1_000];
+/** An id older than this names a run that has arrived, or one that never will. */
+const LONGEST_RUN_MS = 2 * 3_600_000;
 
 /** A list leaves out the kept text, which can be large. */
 const LISTED_COLUMNS = RUN_COLUMNS.filter((column) => column !== "text").map((column) => `runs.${column}`);
@@ -54,19 +60,23 @@ function toRun(row: Omit<RunRow, "text">): Run {
   };
 }
 
-/** With `userId`, another user's run is not found. */
+/** With `userId`, another user's run is not found. A run that may still be in the queue is waited for. */
 export async function findRun(
   db: D1Database,
   accountId: string,
   id: string,
   userId?: string,
 ): Promise<RunWithText | undefined> {
-  const where = conditions({ "id = ?": id, "account_id = ?": accountId, "user_id = ?": userId });
-  const row = await db
-    .prepare(`SELECT * FROM runs WHERE ${where.sql}`)
-    .bind(...where.values)
-    .first<RunRow>();
-  return row ? { ...toRun(row), text: row.text && JSON.parse(row.text) } : undefined;
+  const select = db.prepare("SELECT * FROM runs WHERE id = ?").bind(id);
+  let row = await select.first<RunRow>();
+  const isRecent = Math.abs(Date.now() - timeOfRunId(id)) < LONGEST_RUN_MS;
+  for (const pause of isRecent ? PAUSES_MS : []) {
+    if (row) break;
+    await sleep(pause);
+    row = await select.first<RunRow>();
+  }
+  if (row?.account_id !== accountId || (userId !== undefined && row.user_id !== userId)) return undefined;
+  return { ...toRun(row), text: row.text && JSON.parse(row.text) };
 }
 
 async function readRuns(db: D1Database, found: MatchedRun[]): Promise<Run[]> {

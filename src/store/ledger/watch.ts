@@ -6,11 +6,14 @@ import { newId } from "../../core/lib/ids.ts";
 const WATCHED_PER_SWEEP = 100;
 /** A prompt leaves `alarm_watch` only after this long with no runs, so a run written mid-check is not missed. */
 const QUIET_MS = 10 * 60_000;
+/** When prompts must take turns, the sweep goes on until none has waited this long. */
+const OVERDUE_MS = 10 * 60_000;
 
 interface Watched {
   accountId: string;
   agentId: string;
   promptId: string;
+  checkedAt: number;
   /** JSON lists of ReleaseDay and of OpenAlarm. */
   days: string;
   open: string;
@@ -19,7 +22,7 @@ interface Watched {
 const RELEASE = "'agentVersion', agent_version, 'promptVersion', prompt_version";
 const IS_WATCHED = "account_id = w.account_id AND agent_id = w.agent_id AND prompt_id = w.prompt_id";
 
-const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS promptId,
+const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS promptId, checked_at AS checkedAt,
     (SELECT json_group_array(json(totals)) FROM (
       SELECT json_object(${RELEASE}, 'promptRef', max(prompt_ref), 'day', day,
         'firstAt', min(first_at), 'lastAt', max(last_at),
@@ -48,12 +51,12 @@ const RESOLVE = `UPDATE alarms SET resolved_at = ?2, resolution = change.value -
 const LISTED = `(account_id, agent_id, prompt_id) IN
   (SELECT value ->> 'accountId', value ->> 'agentId', value ->> 'promptId' FROM json_each(?1))`;
 
-/** Raises and resolves alarms for the prompts that have waited longest, in two queries. */
-export async function checkAlarms(db: D1Database, now: number): Promise<void> {
+/** Raises and resolves alarms for the prompts that have waited longest, in two queries. True if more are overdue. */
+export async function checkAlarms(db: D1Database, now: number): Promise<boolean> {
   const firstAt = now - (ALARM_WINDOW_DAYS - 1) * DAY_MS;
   const window = Array.from({ length: ALARM_WINDOW_DAYS }, (_, index) => dayOf(firstAt + index * DAY_MS));
   const { results } = await db.prepare(READ).bind(JSON.stringify(window), WATCHED_PER_SWEEP).all<Watched>();
-  if (results.length === 0) return;
+  if (results.length === 0) return false;
 
   const checked = results.map(({ accountId, agentId, promptId, ...json }) => {
     const days: ReleaseDay[] = JSON.parse(json.days);
@@ -78,4 +81,5 @@ export async function checkAlarms(db: D1Database, now: number): Promise<void> {
       .prepare(`UPDATE alarm_watch SET checked_at = ?2 WHERE ${LISTED}`)
       .bind(keysOf(checked.length < WATCHED_PER_SWEEP ? [] : checked), now),
   ]);
+  return (results[WATCHED_PER_SWEEP - 1]?.checkedAt ?? now) < now - OVERDUE_MS;
 }

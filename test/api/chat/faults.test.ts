@@ -66,7 +66,7 @@ test(`${TURNS} turns under faults lose, double and reorder nothing, and leave no
   };
   function boot() {
     const isolate = new Isolate(simulator.fetch);
-    // The ledger waits on real timers, and has a fault test of its own.
+    // The ledger has fault tests of its own.
     isolate.ledger.record = async () => {};
     const worker = createApp(isolate);
     const stores = { DB: app.DB, KV: app.kv.location() };

@@ -23,7 +23,7 @@ export function deployment({ vars = {}, simulator = new Simulator() } = {}) {
   const now = () => Date.now() + ahead;
   const DB = memoryD1({ now });
   const kv = lazyKv({ now });
-  const isolate = (stores = { DB, KV: kv.location() }) => startIsolate(stores, { vars, simulator });
+  const isolate = (stores = { DB, KV: kv.location() }) => startIsolate(stores, { vars, simulator, now });
   const first = isolate();
 
   return {

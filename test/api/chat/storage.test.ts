@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SessionRecord } from "../../../src/contract/sessions-transfer.ts";
 import { exportSessions } from "../../../src/store/sessions/export.ts";
 import { importSessions } from "../../../src/store/sessions/import.ts";
-import { sweepSessions } from "../../../src/store/sessions/sweep.ts";
+import { SESSION_SWEEP } from "../../../src/store/sessions/sweep.ts";
 import { invocation, outage } from "../../support/faults.ts";
 import { deployment, user } from "./rig.ts";
 
@@ -99,15 +99,15 @@ describe("the sweep", () => {
     expect(app.inD1()).not.toContain("Goodbye.");
   });
 
-  test("writes no kept text for a parked run whose session has been deleted since", async () => {
+  test("writes no kept text for a queued run whose session has been deleted since", async () => {
     const app = deployment();
     await app.call("PATCH", "/v1/account", { keepText: true });
-    const isolate = withStores(app, (name, operation, args) =>
-      name === "d1" && args[0].sql.includes("INTO runs") ? Promise.reject(outage(name)) : operation(),
-    );
+    const isolate = app.isolate();
+    isolate.queues.paused = true;
     const { sessionId } = await secretChat(app, { isolate });
-    await isolate.idle();
     await app.client.sessions.delete(sessionId);
+    isolate.queues.paused = false;
+    await isolate.idle();
     await app.settle();
     expect([secretsIn(app.inD1()), secretsIn(app.inKv())]).toEqual([[], []]);
     expect((await app.client.usage.get({ sessionId })).totals.requestCount).toBe(2);
@@ -164,8 +164,21 @@ describe("the sweep", () => {
     for (let n = 1; n <= 4900; n++) app.kv.tamper(`sessions/b${String(n).padStart(4, "0")}`, "{}");
     app.DB.sqlite.exec("INSERT INTO tombstones SELECT 'gone' || id, 0 FROM bodies");
     const stores = invocation({ DB: app.DB, KV: app.kv.location() });
-    await sweepSessions(stores, { sessionRetentionDays: 1 }, app.now());
+    for (const step of Object.values(SESSION_SWEEP))
+      await step(stores, app.now(), { sessionRetentionDays: 1 });
     expect(stores.used).toEqual({ d1: 12, kv: 500 });
+  });
+
+  test("goes on through the queue until every turn is moved and every deleted one purged", async () => {
+    const { app } = await secretChat();
+    await app.settle();
+    addBodies(app, 9000);
+    for (let n = 1; n <= 9000; n++) app.kv.tamper(`sessions/b${String(n).padStart(4, "0")}`, "{}");
+    app.DB.sqlite.exec("INSERT INTO tombstones SELECT 'gone' || id, 0 FROM bodies LIMIT 2000");
+    await app.sweep();
+    await app.idle();
+    const left = "SELECT 1 FROM bodies WHERE written_at IS NOT NULL UNION ALL SELECT 1 FROM tombstones";
+    expect(app.DB.sqlite.prepare(left).all()).toEqual([]);
   });
 });
 

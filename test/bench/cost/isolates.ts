@@ -2,6 +2,7 @@ import { learn } from "../../../src/core/cache/learn.ts";
 import type { Reuse } from "../../../src/core/cache/reuse.ts";
 import type { RunRecord } from "../../../src/core/result/run-record.ts";
 import { FRESH_MS } from "../../../src/store/catalog-cache.ts";
+import { packLesson } from "../../../src/store/lesson.ts";
 import { learnFromRuns, readReuse } from "../../../src/store/reuse.ts";
 import { memoryD1 } from "../../support/d1.ts";
 import { seededRandom } from "./random.ts";
@@ -55,7 +56,7 @@ export class Isolates {
     for (const { entry, reuse, chat } of ended) learn(reuse, entry, chat);
     await learnFromRuns(
       this.#db,
-      ended.map(({ entry }) => entry),
+      ended.flatMap(({ entry }) => packLesson(entry) ?? []),
       now,
     );
   }

@@ -22,11 +22,11 @@ async function compareWithBill(stores) {
   // The planted outage is logged once for each batch.
   const { error } = console;
   console.error = () => {};
-  const { ledger, expected, missingBeforeSweep } = await reconcile(stores, +values.calls, +values.seed);
+  const { ledger, expected, missingBeforeRetry } = await reconcile(stores, +values.calls, +values.seed);
   console.error = error;
   const rows = Object.keys(expected).map((name) => [name, String(expected[name]), String(ledger[name])]);
   console.log(
-    `${values.calls} simulated calls; the outage kept ${missingBeforeSweep} out of D1 until the sweep.\n`,
+    `${values.calls} simulated calls; the outage kept ${missingBeforeRetry} out of D1 until the queue retried them.\n`,
   );
   console.log(`${markdownTable([["", "Callers and simulator", "Ledger"], ...rows])}\n`);
   return isDeepStrictEqual(ledger, expected);

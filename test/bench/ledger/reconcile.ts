@@ -5,12 +5,11 @@ import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 import { run } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";
 import { Simulator } from "../../../src/simulator/index.ts";
-import { sweepLedger } from "../../../src/store/ledger/sweep.ts";
+import { recordRun } from "../../../src/store/ledger/record.ts";
 import { readUsage } from "../../../src/store/ledger/usage.ts";
-import { Ledger } from "../../../src/store/ledger/writer.ts";
+import { memoryQueues } from "../../support/queue.ts";
 
 const ACCOUNT = "ten_reconciled";
-const ISOLATES = 3;
 
 const OBJECT = {
   type: "object",
@@ -71,18 +70,21 @@ export async function reconcile({ DB, KV }, calls, seed) {
   const definition = { system, template: "Kind: {{kind}}." };
   const prompt = await compilePrompt({ name: "lease", version: 1, definition });
 
-  const isolates = Array.from({ length: ISOLATES }, () => new Ledger());
+  let db = DB;
+  let queueClock = startedAt;
+  const env = () => ({ DB: db, KV, ...queues.bindings });
+  const queues = memoryQueues(env, { now: () => queueClock });
   const writes = [];
   let unreportedNano = 0;
   const statuses = { succeeded: 0, failed: 0, cancelled: 0 };
-  const send = async ({ kind, model, cache, keyId, userId, seconds }, index, stores) => {
+  const send = async ({ kind, model, cache, keyId, userId, seconds }) => {
     clock += seconds * 1000;
     const caller = new AbortController();
     const who = { accountId: ACCOUNT, keyId, userId, agentId: "ag_a", agentVersion: 1, promptId: "prompt_a" };
     const record = (result) => {
       unreportedNano += result.unreportedCostNano ?? 0;
       const entry = { ...result, ...who, label: null, sessionId: null, metadata: {}, keepText: false };
-      writes.push(isolates[index % ISOLATES].record(stores, entry));
+      writes.push(recordRun(env(), entry));
     };
     const onText = () => KINDS[kind].cancels && caller.abort();
     const call = { prompt, model, cache, variables: { kind }, output: KINDS[kind].output };
@@ -94,21 +96,28 @@ export async function reconcile({ DB, KV }, calls, seed) {
   };
 
   const plans = await fc.sample(fc.noBias(Plan), { seed, numRuns: calls });
-  const phases = [DB, failing(DB, { commits: false }), DB, failing(DB, { commits: true }), DB];
-  for (const [phase, db] of phases.entries()) {
+  const phases = [
+    { database: DB },
+    { database: failing(DB, { commits: false }) },
+    { database: DB, refusing: true },
+    { database: failing(DB, { commits: true }) },
+    { database: DB },
+  ];
+  for (const [phase, { database, refusing }] of phases.entries()) {
+    db = database;
+    queues.refusing = refusing;
     const share = plans.filter((_, index) => index % phases.length === phase);
-    await pMap(share, (plan, index) => send(plan, index, { DB: db, KV }), { concurrency: 32 });
-    await Promise.all(isolates.map((ledger) => ledger.settle({ DB: db, KV })));
+    await pMap(share, send, { concurrency: 32 });
+    await Promise.all(writes);
+    await queues.idle();
   }
-  await Promise.all(writes);
   await simulator.idle();
 
   const filter = { accountId: ACCOUNT, from: dayOf(startedAt), to: dayOf(clock) };
   const totalsNow = async () => (await readUsage(DB, filter, "day", 50)).totals;
-  const missingBeforeSweep = calls - (await totalsNow()).requestCount;
-  while ((await KV.list({ prefix: "ledger/parked/" })).keys.length > 0) {
-    await sweepLedger({ DB, KV }, { runRetentionDays: 365 }, clock);
-  }
+  const missingBeforeRetry = calls - (await totalsNow()).requestCount;
+  queueClock += 60_000;
+  await queues.idle();
 
   const totals = await totalsNow();
   const { costNano, calls: requests, ...tokens } = simulator.bill();
@@ -118,7 +127,7 @@ export async function reconcile({ DB, KV }, calls, seed) {
        (SELECT sum(cost_nano) FROM key_spend) AS keysNano FROM runs`,
   ).first();
   return {
-    missingBeforeSweep,
+    missingBeforeRetry,
     meanAttempts: totals.meanAttempts,
     expected: {
       ...statuses,

@@ -1,8 +1,8 @@
 import { markdownTable } from "markdown-table";
 import { DAY_MS, dayOf } from "../../../src/core/lib/days.ts";
+import { sweep as sweepOnce } from "../../../src/service/sweep.ts";
 import { recentCallers } from "../../../src/store/ledger/callers.ts";
 import { findRun, listRuns } from "../../../src/store/ledger/runs.ts";
-import { sweepLedger } from "../../../src/store/ledger/sweep.ts";
 import { readUsage } from "../../../src/store/ledger/usage.ts";
 import { metered } from "./local-stores.ts";
 
@@ -31,7 +31,7 @@ const FILL = `WITH RECURSIVE numbers(n) AS (SELECT ?1 UNION ALL SELECT n + 1 FRO
 const runs = (filters) => (db) => listRuns(db, "ten_a", { ...filters, limit: 50 });
 const usage = (groupBy, filter) => (db) =>
   readUsage(db, { accountId: "ten_a", from: dayOf(START), to: dayOf(END), ...filter }, groupBy, 50);
-const sweep = (db, KV) => sweepLedger({ DB: db, KV }, { runRetentionDays: 30 }, END);
+const sweep = (db, KV) => sweepOnce({ DB: db, KV }, END);
 
 /** Each with the most rows that it may read. */
 const READS = [

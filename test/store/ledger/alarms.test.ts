@@ -4,35 +4,27 @@ import * as fc from "fast-check";
 import { Webhook } from "standardwebhooks";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { AlarmEvent } from "../../../src/contract/alarms.ts";
+import { sweep as sweepOnce } from "../../../src/service/sweep.ts";
 import { listAlarms } from "../../../src/store/ledger/alarms.ts";
-import { sweepLedger } from "../../../src/store/ledger/sweep.ts";
 import { memoryD1 } from "../../support/d1.ts";
-import {
-  attempts,
-  DAY,
-  entries,
-  HOUR,
-  insert,
-  MINUTE,
-  memoryKV,
-  NOON,
-  ref,
-  SETTINGS,
-  usage,
-} from "./fixtures.ts";
+import { invocation } from "../../support/faults.ts";
+import { memoryQueues } from "../../support/queue.ts";
+import { attempts, DAY, entries, HOUR, insert, MINUTE, memoryKV, NOON, ref, usage } from "./fixtures.ts";
 
-let DB, now;
+let DB, now, queues;
+
+const env = () => ({ ...invocation({ DB, KV: memoryKV() }), ...queues.bindings });
 
 beforeEach(() => {
   DB = memoryD1();
   now = NOON;
+  queues = memoryQueues(env, { now: () => now });
 });
 
 /** Sweeps, and returns the account's alarms, oldest first. */
 async function sweep(accountId = "ten_a") {
-  DB.calls = 0;
-  await sweepLedger({ DB, KV: memoryKV() }, SETTINGS, now);
-  expect(DB.calls).toBeLessThanOrEqual(20);
+  await sweepOnce(env(), now);
+  await queues.idle();
   return (await listAlarms(DB, accountId, { limit: 100 })).data.reverse();
 }
 
@@ -159,13 +151,11 @@ describe("grounding", () => {
   });
 });
 
-test("every one of many accounts has its turn, and quiet ones leave the list", async () => {
+test("every one of many accounts has its turn in one sweep, and quiet ones leave the list", async () => {
   const fields = (i) => ({ accountId: `ten_${i % 250}`, attempts: attempts(i % 2 ? 2 : 1) });
   await insert(DB, entries(250 * 20, fields));
-  for (let i = 0; i < 3; i++) {
-    now += HOUR;
-    await sweep();
-  }
+  now += HOUR;
+  await sweep();
   const count = (table) => DB.prepare(`SELECT count(DISTINCT account_id) AS n FROM ${table}`).first("n");
   expect([await count("alarms"), await count("alarm_watch")]).toEqual([125, 125]);
   expect([await sweep("ten_248"), await sweep("ten_249")].map((alarms) => alarms.length)).toEqual([0, 1]);
@@ -217,7 +207,7 @@ describe("the webhook", () => {
   test("that fails is tried six times, with the same id and body", async () => {
     answer = (response) => response.writeHead(500).end();
     const counts = [];
-    for (const minutes of [0, 0.5, 0.5, 5, 30, 120, 480, 1000]) {
+    for (const minutes of [0, 0.5, 0.5, 5, 25, 125, 625, 2000]) {
       now += minutes * MINUTE;
       await sweep();
       counts.push(received.length);
@@ -226,6 +216,25 @@ describe("the webhook", () => {
     expect(new Set(received.map(({ headers, body }) => headers["webhook-id"] + body)).size).toBe(1);
     const [{ deliveries }] = await sweep();
     expect(deliveries).toMatchObject([{ status: "failed", tries: 6, error: expect.stringContaining("500") }]);
+  });
+
+  test("is sent and retried by the sweep while the queue refuses", async () => {
+    vi.spyOn(console, "error").mockImplementation(() => {});
+    queues.refusing = true;
+    answer = (response) => response.writeHead(received.length > 1 ? 200 : 500).end();
+    await sweep();
+    now += HOUR;
+    const [{ deliveries }] = await sweep();
+    expect(deliveries).toMatchObject([{ status: "delivered", tries: 2 }]);
+  });
+
+  test("is queued again after a day if the queue lost it", async () => {
+    queues.paused = true;
+    await sweep();
+    Object.assign(queues, { paused: false, waiting: [] });
+    now += DAY;
+    await sweep();
+    expect(received).toHaveLength(1);
   });
 
   test("is not followed when it redirects", async () => {

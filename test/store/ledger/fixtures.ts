@@ -7,7 +7,6 @@ export const NOON = Date.parse("2027-03-10T12:00:00Z");
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
-export const SETTINGS = { runRetentionDays: 30 };
 
 export function usage(counts = {}) {
   const none = { inputTokens: 0, cacheReadTokens: 0, cacheWrite5mTokens: 0, cacheWrite1hTokens: 0 };
@@ -69,11 +68,11 @@ export function entries(count, fields = {}) {
   return Array.from({ length: count }, (_, i) => entry(typeof fields === "function" ? fields(i) : fields));
 }
 
-/** Writes at once, past the writer's queue. */
+/** Writes at once, past the queue. */
 export async function insert(db, list) {
   const rows = list.map(toRow);
   while (rows.length > 0) {
-    await insertRows(db, rows.splice(0, firstBatch(rows, (row) => row.json.length).length));
+    await insertRows(db, rows.splice(0, firstBatch(rows, (row) => row.length).length));
   }
 }
 
@@ -125,7 +124,7 @@ export function memoryKV() {
   const kv = {
     stored,
     operations: 0,
-    async put(name, value, { metadata, expirationTtl }) {
+    async put(name, value, { metadata, expirationTtl } = {}) {
       kv.operations++;
       if (written.has(name)) throw new Error("KV PUT failed: 429 Too Many Requests");
       written.add(name);

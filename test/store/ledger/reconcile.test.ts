@@ -8,6 +8,6 @@ test("the ledger equals the simulator's bill through failures, cancellations, re
   const outcome = await reconcile({ DB: memoryD1(), KV: memoryKV() }, 400, 11);
   expect(outcome.ledger).toEqual(outcome.expected);
   expect(Math.min(...Object.values(outcome.expected))).toBeGreaterThan(0);
-  expect(outcome.missingBeforeSweep).toBe(80);
+  expect(outcome.missingBeforeRetry).toBe(80);
   expect(outcome.meanAttempts).toBeGreaterThan(1);
 });

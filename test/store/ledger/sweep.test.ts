@@ -1,9 +1,10 @@
 import { beforeEach, expect, test, vi } from "vitest";
+import { sweep as sweepOnce } from "../../../src/service/sweep.ts";
 import { recentCallers } from "../../../src/store/ledger/callers.ts";
-import { park } from "../../../src/store/ledger/parking.ts";
 import { toRow } from "../../../src/store/ledger/row.ts";
-import { sweepLedger } from "../../../src/store/ledger/sweep.ts";
 import { memoryD1 } from "../../support/d1.ts";
+import { invocation } from "../../support/faults.ts";
+import { memoryQueues } from "../../support/queue.ts";
 import {
   DAY,
   each,
@@ -15,7 +16,7 @@ import {
   memoryKV,
   NOON,
   outage,
-  SETTINGS,
+  report,
   tallies,
 } from "./fixtures.ts";
 
@@ -27,35 +28,46 @@ beforeEach(() => {
   KV = memoryKV();
 });
 
-async function sweep(now = NOON) {
-  DB.calls = KV.operations = 0;
-  await sweepLedger({ DB, KV }, SETTINGS, now);
-  expect(DB.calls).toBeLessThanOrEqual(20);
-  expect(KV.operations).toBeLessThan(500);
+/** A scheduled sweep and all that it queues, each within an invocation's limits. */
+async function sweep(now = NOON, { vars = {}, clock = () => now } = {}) {
+  const env = () => ({ ...invocation({ DB, KV }), ...queues.bindings, ...vars });
+  const queues = memoryQueues(env, { now: clock });
+  await sweepOnce(env(), now);
+  await queues.idle();
 }
 
-const parkAll = (list) => park(KV, list.map(toRow));
+/** As the first release parked rows. */
+function parkAll(list, rowOf = toRow, folder = "parked") {
+  const rows = list.map((item) => ({ json: rowOf(item), startedAt: item.startedAt }));
+  return KV.put(`ledger/${folder}/00${list[0].startedAt}/${list[0].id}`, JSON.stringify(rows));
+}
 
-test("a long backlog drains over a few sweeps", async () => {
+test("a long backlog of parked rows drains in one sweep", async () => {
   for (let i = 0; i < 500; i++) await parkAll(entries(4));
-  for (let i = 0; i < 3; i++) await sweep();
+  await sweep();
   expect(await tallies(DB)).toEqual(each(2000));
   expect(KV.stored.size).toBe(0);
 });
 
-test("rows that D1 will never take are set aside, and hold back no other", async () => {
-  await parkAll(entries(300, (i) => (i % 100 === 37 ? { model: null } : {})));
+test("a parked row that D1 will never take holds back no other", async () => {
+  await parkAll(entries(300, (i) => (i === 37 ? { agentId: null } : {})));
   await parkAll(entries(50));
-  for (let i = 0; i < 6; i++) await sweep();
-  expect(await tallies(DB)).toEqual(each(347));
-  expect([...KV.stored.keys()]).toEqual(Array(3).fill(expect.stringContaining("refused")));
-
-  await parkAll(entries(3));
   await sweep();
-  expect(await tallies(DB)).toEqual(each(350));
+  expect([await tallies(DB), KV.stored.size]).toEqual([each(349), 1]);
 });
 
-test("a good row that was set aside by mistake is written later", async () => {
+test("a row that the first release set aside as too large is written, with its spend", async () => {
+  const outputFields = Array.from({ length: 900 }, (_, i) => `${"n".repeat(12_000)}.p${i}`);
+  const unbounded = (item) => {
+    const row = JSON.parse(toRow(item));
+    return JSON.stringify({ ...row, detail: { ...row.detail, outputFields } });
+  };
+  for (const item of entries(2)) await parkAll([item], unbounded, "refused");
+  await sweep();
+  expect([await tallies(DB), KV.stored.size]).toEqual([each(2), 0]);
+});
+
+test("a parked row that D1 refused once is written later", async () => {
   const item = entry();
   await parkAll([item]);
   const restore = intercept(DB, ([{ values }], proceed) =>
@@ -72,7 +84,7 @@ test("a sweep during an outage fails and leaves what is parked alone", async () 
   await parkAll(entries(10));
   const before = [...KV.stored];
   outage(DB);
-  await expect(sweep()).rejects.toThrow("overloaded");
+  await expect(sweep()).rejects.toThrow("The sweep failed");
   expect([...KV.stored]).toEqual(before);
 });
 
@@ -86,17 +98,16 @@ test("a batch that KV lists but does not yet return is not deleted", async () =>
   expect(await tallies(DB)).toEqual(each(10));
 });
 
-test("a batch whose flag was lost is found within ten minutes, and the next at once", async () => {
+test("KV is listed every tenth minute, and a row there is found by then", async () => {
   await parkAll(entries(10));
+  const list = vi.spyOn(KV, "list");
   for (let minute = 1; minute <= 10; minute++) await sweep(NOON + minute * 60_000);
-  await parkAll(entries(5));
-  await sweep(NOON + 11 * 60_000);
-  expect(await tallies(DB)).toEqual(each(15));
+  expect([await tallies(DB), list.mock.calls.length]).toEqual([each(10), 1]);
 });
 
 test("two sweeps at once count a parked row once", async () => {
   await parkAll(entries(10));
-  await Promise.all([1, 2].map(() => sweepLedger({ DB, KV }, SETTINGS, NOON)));
+  await Promise.all([sweep(), sweep()]);
   expect(await tallies(DB)).toEqual(each(10));
 });
 
@@ -104,6 +115,32 @@ test("rows expire and their totals stay", async () => {
   await insert(DB, [...entries(5), ...entries(3, { startedAt: NOON + 2 * HOUR })]);
   await sweep(NOON + 30 * DAY + HOUR);
   expect(await tallies(DB)).toEqual({ runs: 3, rolledUp: 8, charged: 8 });
+});
+
+test("the sweep goes on through the queue until it is done, or the next one is due", async () => {
+  await insert(DB, entries(16_000));
+  await sweep(NOON + 31 * DAY, { clock: () => NOON + 31 * DAY + 60_000 });
+  expect((await tallies(DB)).runs).toBe(11_000);
+  await sweep(NOON + 31 * DAY);
+  expect((await tallies(DB)).runs).toBe(0);
+});
+
+test("the totals of users and sessions expire only when that is set, and the account's never", async () => {
+  const accountId = "ten_0000000000000000";
+  await insert(
+    DB,
+    entries(2, (i) => ({ accountId, userId: "ann", sessionId: "ss_a", startedAt: NOON + i * DAY })),
+  );
+  const counts = () =>
+    Promise.all(
+      [{}, { userId: "ann" }, { sessionId: "ss_a" }].map(
+        async (filter) => (await report(DB, { accountId, ...filter })).totals.requestCount,
+      ),
+    );
+  await sweep(NOON + 91 * DAY);
+  expect(await counts()).toEqual([2, 2, 2]);
+  await sweep(NOON + 91 * DAY, { vars: { PREAMBLE_USER_TOTALS_RETENTION_DAYS: "90" } });
+  expect(await counts()).toEqual([2, 1, 1]);
 });
 
 test("a written row that is also parked does not expire while it can be replayed", async () => {

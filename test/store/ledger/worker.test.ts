@@ -2,6 +2,8 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { unstable_getMiniflareWorkerOptions } from "wrangler";
+import { CONSUMERS, PRODUCERS } from "../../support/queue.ts";
 import { startServer } from "../../support/server.ts";
 
 let server;
@@ -16,7 +18,16 @@ const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 
 const sweep = () => server.worker.scheduled({ cron: "* * * * *" });
 const many = (count, call) => Promise.all(Array.from({ length: count }, call));
 
-test("in the real runtime, concurrent requests write each other's rows with no reader to prompt them", async () => {
+test("the queues of the other tests are those of wrangler.toml", () => {
+  const { queueConsumers, queueProducers } =
+    unstable_getMiniflareWorkerOptions("wrangler.toml").workerOptions;
+  expect(queueConsumers).toEqual(CONSUMERS);
+  expect(Object.entries(queueProducers).map(([name, { queueName }]) => [name, queueName])).toEqual(
+    Object.entries(PRODUCERS),
+  );
+});
+
+test("in the real runtime, the queue writes the rows with no reader to prompt them", async () => {
   const { id, client } = await server.newAccount();
   await many(40, () => client.generate({ prompt: "Hello." }));
   const count = server.env.DB.prepare("SELECT count(*) AS n FROM runs WHERE account_id = ?").bind(id);
@@ -36,17 +47,18 @@ test("a caller that hangs up still leaves a cancelled run with its input paid fo
   });
 });
 
-test("calls succeed while D1 refuses their rows, and the scheduled sweep makes the totals whole", async () => {
+test("calls succeed while D1 refuses their rows, and the queue makes the totals whole", async () => {
   const { client } = await server.newAccount();
   const { DB } = server.env;
   await DB.exec("CREATE TRIGGER outage BEFORE INSERT ON runs BEGIN SELECT RAISE(ABORT, 'down'); END");
   const results = await many(10, () => client.generate({ prompt: "Hello." }));
   expect((await client.usage.get()).totals.requestCount).toBe(0);
   await DB.exec("DROP TRIGGER outage");
-  await sweep();
-  const { totals } = await client.usage.get();
-  expect(totals.requestCount).toBe(10);
-  expect(totals.costUsd).toBeCloseTo(10 * results[0].costUsd, 9);
+  await eventually(async () => {
+    const { totals } = await client.usage.get();
+    expect(totals.requestCount).toBe(10);
+    expect(totals.costUsd).toBeCloseTo(10 * results[0].costUsd, 9);
+  });
 });
 
 test("answers that keep needing repair raise an alarm, which reaches the webhook signed", async () => {
@@ -72,8 +84,11 @@ test("answers that keep needing repair raise an alarm, which reaches the webhook
   expect((await client.usage.get()).totals.meanAttempts).toBe(2);
   await sweep();
 
-  const { data } = await client.alarms.list({ status: "open" });
-  expect(data).toMatchObject([{ kind: "attempts_high", value: 2, deliveries: [{ status: "delivered" }] }]);
+  const data = await eventually(async () => {
+    const { data } = await client.alarms.list({ status: "open" });
+    expect(data).toMatchObject([{ kind: "attempts_high", value: 2, deliveries: [{ status: "delivered" }] }]);
+    return data;
+  });
   expect(received.map((request) => new Webhook(webhookSecret).verify(...request))).toMatchObject([
     { type: "alarm.raised", data: { id: data[0].id } },
   ]);
