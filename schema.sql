@@ -270,17 +270,6 @@ CREATE TRIGGER alarms_resolved AFTER UPDATE OF resolved_at ON alarms BEGIN
   WHERE id = new.account_id AND webhook_url IS NOT NULL;
 END;
 
-CREATE TABLE reuse (
-  account_id TEXT NOT NULL,
-  agent_id TEXT NOT NULL,
-  -- '' is the agent's own row.
-  prompt_id TEXT NOT NULL,
-  -- Raised by every write, so that of two isolates updating at once, one finds that it lost.
-  updated_at INTEGER NOT NULL,
-  summary TEXT NOT NULL,
-  UNIQUE (account_id, agent_id, prompt_id)
-);
-
 CREATE TABLE sessions (
   pk INTEGER PRIMARY KEY,
   account_id TEXT NOT NULL,
@@ -574,6 +563,17 @@ BEGIN
   VALUES (OLD.account_id, OLD.name, OLD.version, OLD.id, OLD.name_floor, OLD.user_id)
   ON CONFLICT DO UPDATE SET last_version = max(last_version, OLD.version), prompt_id = OLD.id, name_floor = OLD.name_floor;
 END;
+
+CREATE TABLE reuse (
+  -- What the cache planner has learned from traffic: hashes, times and counts, never text.
+  account_id TEXT NOT NULL,
+  agent_id TEXT NOT NULL,
+  -- Empty in the row of the agent itself.
+  prompt_id TEXT NOT NULL,
+  updated_at INTEGER NOT NULL,
+  summary TEXT NOT NULL,
+  UNIQUE (account_id, agent_id, prompt_id)
+);
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);
 
