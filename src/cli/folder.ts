@@ -1,3 +1,4 @@
+import type { Finding } from "../core/check/finding.ts";
 import { formatReference } from "../core/prompts/reference.ts";
 import { badInput } from "../eval/bad-input.ts";
 import type { FilePrompt } from "../library/registry/registry.ts";
@@ -27,4 +28,13 @@ export function pickFiles(files: FilePrompt[], names: string[], folder: string):
 /** `path:line`, which editors and CI logs link to. */
 export function placeOf({ file }: FilePrompt, { path, line }: { path?: string; line?: number } = {}): string {
   return `${file.path}:${file.lineOf(path, line)}`;
+}
+
+/** For a file whose `earlier` reading is the one that `holder`, a lock file or a deployment, has. */
+export function reorderedWarning(file: FilePrompt, holder: string): Finding {
+  return {
+    severity: "warning",
+    code: "file_reordered",
+    message: `${holder} has ${file.file.earlier?.ref}, in which keys such as "2024" are in ascending order and large integers are rounded. The file as written is ${file.fingerprint}. To use that, save it as a new version.`,
+  };
 }

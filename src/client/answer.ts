@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
 import type { ErrorBody } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { assertComplete } from "../core/result/incomplete.ts";
 import type { RunResult } from "../core/result/result.ts";
 import { abortedError, errorFrom } from "./http.ts";
@@ -42,7 +43,7 @@ export function readAnswer(response: Response, signal: AbortSignal | undefined):
     const decoder = new TextDecoder();
     const parser = createParser({
       onEvent: ({ data }) => {
-        const chunk: Chunk | undefined = data === "[DONE]" ? undefined : JSON.parse(data);
+        const chunk: Chunk | undefined = data === "[DONE]" ? undefined : parseJson(data);
         if (chunk?.type === "text-delta") push(chunk.delta);
         else if (chunk?.type === "data-ba-error") outcome = errorFrom(chunk.data, response);
         else if (chunk?.type === "finish") outcome = chunk.messageMetadata.result;

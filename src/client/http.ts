@@ -1,6 +1,7 @@
 import type { ErrorBody, Page } from "../contract/common.ts";
 import { HEADERS } from "../contract/headers.ts";
 import { type ErrorCode, PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 
 export interface Connection {
   apiKey: string;
@@ -123,7 +124,7 @@ function invalidResponse({ status }: Response, cause?: unknown): PreambleError {
 
 async function readJson<Result>(response: Response, signal: AbortSignal | undefined): Promise<Result> {
   try {
-    return JSON.parse(await response.text()) ?? {};
+    return parseJson(await response.text()) ?? {};
   } catch (cause) {
     throw signal?.aborted ? abortedError() : invalidResponse(response, cause);
   }

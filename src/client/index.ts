@@ -19,6 +19,7 @@ import { sessions } from "./sessions.ts";
 import { transfer } from "./transfer.ts";
 import { usage } from "./usage.ts";
 
+export { LargeInteger, parseJson } from "../core/lib/json-exact.ts";
 export type * from "./types.ts";
 export { PreambleError };
 

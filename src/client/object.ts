@@ -23,9 +23,9 @@ export async function toOutput(
 /** Refinements and transforms are code, which cannot travel. They run here, after the service's repairs. */
 export async function parseObject(schema: ObjectSchema | undefined, result: RunResult): Promise<unknown> {
   if (!schema || !isZod(schema)) return result.object;
-  const checked = await schema["~standard"].validate(result.object);
-  if (!checked.issues) return checked.value;
-  const faults = checked.issues.map(({ path = [], message }) => `${path.join(".") || "value"}: ${message}`);
+  const { data, error } = await (await import("../core/output/zod.ts")).parseWithZod(schema, result.object);
+  if (!error) return data;
+  const faults = error.issues.map(({ path, message }) => `${path.join(".") || "value"}: ${message}`);
   const dropped = result.grounding?.dropped ?? [];
   const cure =
     dropped.length > 0

@@ -1,6 +1,7 @@
 import type { ImportSummary } from "../contract/transfer.ts";
 import { assertWhole, JSON_LINES, type Line, partsOf, splitLines } from "../contract/transfer-file.ts";
 import { PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { abortedError, type Http, type RequestOptions } from "./http.ts";
 
 export interface ImportOptions extends RequestOptions {
@@ -56,7 +57,7 @@ async function readPage(
   try {
     const text = await response.text();
     const at = text.lastIndexOf("\n", text.length - 2) + 1;
-    const { type, cursor } = JSON.parse(text.slice(at));
+    const { type, cursor } = parseJson(text.slice(at));
     if (type === "end") return { text };
     if (type === "next") return { text: text.slice(0, at), cursor };
   } catch {

@@ -2,15 +2,16 @@
 
 import { PreambleError } from "../client/index.ts";
 import { messageOf } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 
 export function inputError(message: string): PreambleError {
   return new PreambleError("validation_failed", message);
 }
 
 /** Blank is undefined. The value's shape is for the API to check. */
-export function parseJson<Value>(label: string, text: string): Value | undefined {
+export function parseJsonField<Value>(label: string, text: string): Value | undefined {
   try {
-    return text.trim() ? JSON.parse(text) : undefined;
+    return text.trim() ? parseJson(text) : undefined;
   } catch (error) {
     throw inputError(`${label} is not JSON. ${messageOf(error)}`);
   }

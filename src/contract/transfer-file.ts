@@ -1,5 +1,6 @@
 import { PreambleError } from "../core/errors.ts";
 import type { JsonObject } from "../core/lib/json.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../core/lib/json-size.ts";
 
 /** An export's first line names its format, and its last line counts the records between. */
@@ -28,7 +29,7 @@ export function parseLine({ number, text }: Line): JsonObject {
     throw lineFault(number, `It has over ${MAX_LINE_VALUES} JSON values, more than any record of an export.`);
   }
   try {
-    const value = JSON.parse(text);
+    const value = parseJson(text);
     // Not `isObject`, whose module would bring Zod into the client.
     if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
   } catch {

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { badInput, fileError } from "./bad-input.ts";
 
 /** With `\n` line ends, so that a checkout on Windows sends the model the same text. `-` is standard input. */
@@ -18,7 +19,7 @@ export async function readText(path: string): Promise<string> {
 export async function readJson(path: string): Promise<unknown> {
   const text = await readText(path);
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
     throw badInput(`${path} is not valid JSON: ${messageOf(error)}.`);
   }

@@ -13,6 +13,7 @@ export { TRUST_INSTRUCTION, untrustedDocument } from "../core/compose/trust/wrap
 export { type ErrorCode, PreambleError } from "../core/errors.ts";
 export type { GroundingReport } from "../core/grounding/report.ts";
 export { verifyCitations } from "../core/grounding/verify.ts";
+export { LargeInteger, parseJson } from "../core/lib/json-exact.ts";
 export { CATALOG, catalogWith, DEFAULT_MODEL, type Model } from "../core/models/catalog.ts";
 export type { Usage } from "../core/models/cost.ts";
 export { estimateTokens } from "../core/models/tokens/estimate.ts";

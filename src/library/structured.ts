@@ -1,8 +1,14 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { type Call, CallOptions } from "../core/call.ts";
 import { invalidField, PreambleError, validationFailed } from "../core/errors.ts";
 import { type JsonObject, jsonPointer } from "../core/lib/json.ts";
-import { changesValues, isZodSchema, type OutputOptions, zodOutput } from "../core/output/zod.ts";
+import {
+  changesValues,
+  isZodSchema,
+  type OutputOptions,
+  parseWithZod,
+  zodOutput,
+} from "../core/output/zod.ts";
 import type { Prompt } from "../core/prompts/prompt.ts";
 import type { Provider } from "../core/provider.ts";
 import type { ObjectResult, RunResult } from "../core/result/result.ts";
@@ -93,7 +99,7 @@ function providerFromEnvironment(): Provider {
 
 /** Zod passed the value before any drop. If a drop broke a refinement, `warnings` says so. */
 async function parsed(schema: z.core.$ZodType, result: RunResult): Promise<unknown> {
-  const { success, data } = await z.safeParseAsync(schema, result.object);
+  const { success, data } = await parseWithZod(schema, result.object);
   if (success) return data;
   if (!changesValues(schema)) return result.object;
   const { id, usage, costUsd, attempts, grounding, warnings } = result;

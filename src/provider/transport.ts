@@ -17,5 +17,14 @@ export function postToMessages(
  * a clone. And workerd's `fetch` encodes a string three times as slowly as `TextEncoder` does.
  */
 export function jsonBytes(body: unknown): Uint8Array {
-  return encoder.encode(JSON.stringify(structuredClone(body)));
+  return encoder.encode(JSON.stringify(cloneIfPlain(body)));
+}
+
+/** A large integer, or an object that keeps keys such as "2024" in place, cannot be cloned. */
+function cloneIfPlain(body: unknown): unknown {
+  try {
+    return structuredClone(body);
+  } catch {
+    return body;
+  }
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { AuditEntry, AuditQuery } from "../contract/audit.ts";
 import type { Page } from "../contract/common.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { describeMove, type Position } from "../core/prompts/position.ts";
 import { formatReference } from "../core/prompts/reference.ts";
 import { readPage, toTimestamp } from "./page.ts";
@@ -51,7 +52,7 @@ export function listAudit(tenant: Tenant, query: z.output<typeof AuditQuery>): P
 }
 
 function toEntry(row: AuditRow): AuditEntry {
-  const details: Details = JSON.parse(row.details);
+  const details: Details = parseJson(row.details);
   return {
     action: row.action,
     subjectId: row.subject_id,

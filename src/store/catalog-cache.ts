@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Key } from "../contract/keys.ts";
 import type { Reuse } from "../core/cache/reuse.ts";
 import type { AgentSettings } from "../core/call.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { compilePrompt, type Prompt } from "../core/prompts/prompt.ts";
 import type { AgentRow } from "./agents.ts";
 import { type AccountRow, type CatalogQuery, type LookedUp, lookUp } from "./catalog-lookup.ts";
@@ -127,10 +128,10 @@ async function compile({ agent, versions }: LookedUp): Promise<Omit<CatalogMatch
   const compiled = versions.map(async (row) => ({
     ...row,
     prompt: await compilePrompt(sourceOf(row)),
-    ignored: JSON.parse(row.ignore_variables ?? "[]"),
+    ignored: parseJson(row.ignore_variables ?? "[]"),
   }));
   return {
-    agent: agent && { ...agent, parsed: JSON.parse(agent.settings) },
+    agent: agent && { ...agent, parsed: parseJson(agent.settings) },
     versions: await Promise.all(compiled),
   };
 }

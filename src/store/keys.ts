@@ -3,6 +3,7 @@ import type { Page } from "../contract/common.ts";
 import type { Key, KeyCreate, KeysQuery, KeyUpdate, NewKey } from "../contract/keys.ts";
 import { sha256 } from "../core/lib/hash.ts";
 import { newId, newSecretKey } from "../core/lib/ids.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { toUsd } from "../core/models/cost.ts";
 import { notFound } from "./access.ts";
 import { readPage, toTimestamp } from "./page.ts";
@@ -30,7 +31,7 @@ export function toKey(row: KeyRow): Key {
     id: row.id,
     accountId: row.account_id,
     name: row.name,
-    scopes: JSON.parse(row.scopes),
+    scopes: parseJson(row.scopes),
     monthlyLimitUsd: toUsd(row.monthly_limit_nano),
     requestsPerMinute: row.requests_per_minute,
     hint: row.hint,

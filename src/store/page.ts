@@ -2,6 +2,7 @@ import { decodeBase64Url, encodeBase64Url } from "hono/utils/encode";
 import { z } from "zod";
 import type { Page } from "../contract/common.ts";
 import { PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { conditions, type SqlValue } from "./conditions.ts";
 
 /** Records can be large, so a page also ends here. That keeps it well inside a Worker's memory. */
@@ -19,7 +20,7 @@ export function decodeCursor<Position>(
   position: z.ZodType<Position>,
 ): Position {
   try {
-    const [from, at] = JSON.parse(new TextDecoder().decode(decodeBase64Url(cursor)));
+    const [from, at] = parseJson(new TextDecoder().decode(decodeBase64Url(cursor)));
     if (JSON.stringify(from) === JSON.stringify(list)) return position.parse(at);
   } catch {
     // A cursor that cannot be read gets the same answer as one from another list.

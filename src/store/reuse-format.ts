@@ -1,4 +1,5 @@
 import { emptySummary, type Pace, type SeenHead, type Series, type Summary } from "../core/cache/reuse.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import type { Ttl } from "../core/provider.ts";
 
 type StoredSighting = [
@@ -40,14 +41,14 @@ export function formatSummary({ at, series, sightings, opening }: Summary): stri
 }
 
 function rounded(tallies: Series["tallies"]): Series["tallies"] {
-  return JSON.parse(
+  return parseJson(
     JSON.stringify(tallies, (_, value) => (typeof value === "number" ? +value.toFixed(4) : value)),
   );
 }
 
 export function parseSummary(text: string | undefined): Summary {
   if (text === undefined) return emptySummary();
-  const { at, series, sightings, opening }: StoredSummary = JSON.parse(text);
+  const { at, series, sightings, opening }: StoredSummary = parseJson(text);
   const summary: Summary = { at, series: new Map(series), sightings: new Map(), opening };
   for (const [hash, index, age, pace, ttl, followed] of sightings) {
     const name = series[index]?.[0];

@@ -95,11 +95,14 @@ describe("repair", () => {
     [term, "I could not find any dates."],
     [term, `Here it is: ${JSON.stringify(good)} But I made those up.`],
     [text, "Plain words."],
-    [{ type: "array", items: {} }, `${"[".repeat(3000)}${"]".repeat(3000)}`],
+    [{ type: "array", items: {} }, `${"[".repeat(3000)}${"]".repeat(3000)}`, "output_unchecked"],
     [{ type: "number" }, "1e999"],
-  ])("prose, or JSON that cannot be returned, is never a success (%#)", async (schema, answer) => {
-    expect((await ask({ schema }, answer, answer, answer)).error.code).toBe("output_invalid");
-  });
+  ])(
+    "prose, or JSON that cannot be returned, is never a success (%#)",
+    async (schema, answer, code = "output_invalid") => {
+      expect((await ask({ schema }, answer, answer, answer)).error.code).toBe(code);
+    },
+  );
 
   test("a fenced answer is read", async () => {
     expect((await ask({ schema: term }, `\`\`\`json\n${JSON.stringify(good)}\n\`\`\``)).object).toEqual(good);

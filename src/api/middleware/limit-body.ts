@@ -2,6 +2,7 @@ import { Buffer, isUtf8 } from "node:buffer";
 import type { HonoRequest, MiddlewareHandler } from "hono";
 import { MAX_BODY_BYTES } from "../../contract/common.ts";
 import { PreambleError } from "../../core/errors.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../../core/lib/json-size.ts";
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
@@ -24,7 +25,7 @@ async function readJson(req: HonoRequest): Promise<void> {
 function parse(text: string): ReturnType<typeof JSON.parse> {
   if (hasTooManyValues(text)) throw tooLarge(`${MAX_JSON_VALUES} JSON values`);
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
     const position = /at position \d+/.exec(String(error))?.[0];
     throw new PreambleError(

@@ -5,6 +5,7 @@ import type { z } from "zod";
 import type { ErrorBody } from "../../contract/common.ts";
 import { type Issue, PreambleError, validationFailed } from "../../core/errors.ts";
 import { jsonPointer } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { logError } from "../../log.ts";
 
 const MAX_ISSUES = 20;
@@ -66,7 +67,7 @@ function withinSize(whole: ErrorBody["error"]): ErrorBody["error"] {
       if (typeof value === "string") return clip(value, 100 + 20 * items);
       return Array.isArray(value) ? value.slice(0, items) : value;
     });
-    error = JSON.parse(shorter);
+    error = parseJson(shorter);
   }
   return error;
 }

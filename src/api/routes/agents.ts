@@ -10,6 +10,7 @@ import {
 } from "../../contract/agents.ts";
 import { IfMatch, VersionParam } from "../../contract/common.ts";
 import { refuseHostedFeatures } from "../../contract/hosted.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { applyToAgent, NEW_AGENT, toAgent } from "../../service/agent-settings.ts";
 import {
   type AgentRow,
@@ -105,7 +106,7 @@ agents.openapi(
     const { tenant, deployment } = c.var;
     const body = c.req.valid("json");
     const agent = await getAgent(tenant, c.req.valid("param").agentId);
-    const settings = await applyToAgent(JSON.parse(agent.settings), body, deployment.settings);
+    const settings = await applyToAgent(parseJson(agent.settings), body, deployment.settings);
     const ifMatch = c.req.valid("header")["if-match"];
     return c.json(withEtag(c, await updateAgent(tenant, agent, { ...body, settings }, ifMatch)), 200);
   },

@@ -9,6 +9,7 @@ import {
   SessionParams,
   SessionsQuery,
 } from "../../contract/sessions.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { toAgentConfig } from "../../service/agent-settings.ts";
 import { getAgent } from "../../store/agents.ts";
 import { deleteSession, getSession, listSessions, toSession } from "../../store/sessions/records.ts";
@@ -48,7 +49,7 @@ sessions.openapi(
     const detail: SessionDetail = {
       ...toSession(row),
       agentVersion: row.agent_version,
-      agentConfig: { name, metadata: JSON.parse(metadata), ...toAgentConfig(JSON.parse(settings)) },
+      agentConfig: { name, metadata: parseJson(metadata), ...toAgentConfig(parseJson(settings)) },
       promptId: row.prompt_id,
       turnsLeftOut: row.cut,
       forkedFrom: null,

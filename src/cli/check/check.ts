@@ -4,13 +4,13 @@ import { badInput } from "../../eval/bad-input.ts";
 import { oneLine } from "../../eval/format/values.ts";
 import { PromptRegistry } from "../../library/registry/registry.ts";
 import { catalogOf } from "../catalog.ts";
-import { pickFiles } from "../folder.ts";
+import { pickFiles, reorderedWarning, versionName } from "../folder.ts";
 import type { CheckOptions } from "../options.ts";
 import { EXIT, print, printJson } from "../output.ts";
 import { readSettings } from "../settings.ts";
 import { findProblems } from "./findings.ts";
 import { driftOf, lockOf, readLock, removals, writeLock } from "./lock.ts";
-import { type Problem, problemOf } from "./problem.ts";
+import { type Problem, problemIn, problemOf } from "./problem.ts";
 
 type LockState = "none" | "compared" | "written" | "not written";
 
@@ -37,7 +37,13 @@ export async function check(names: string[], options: CheckOptions): Promise<voi
   }
   if (options.lock === undefined && !existsSync(path)) return report(problems, files.length, "none", options);
   const locked = await readLock(path);
-  problems.push(...files.flatMap((file) => driftOf(file, locked, current.lock)));
+  for (const file of files) {
+    const { earlier } = file.file;
+    if (earlier && locked.get(versionName(file))?.fingerprint === earlier.fingerprint) {
+      const { lock } = await lockOf([earlier], catalog);
+      problems.push(problemIn(file, reorderedWarning(file, "The lock file")), ...driftOf(file, locked, lock));
+    } else problems.push(...driftOf(file, locked, current.lock));
+  }
   if (allLoaded && names.length === 0) problems.push(...removals(path, locked, all));
   report(problems, files.length, "compared", options);
 }

@@ -9,6 +9,7 @@ import { PRODUCTION } from "../../core/prompts/reference.ts";
 import { badInput } from "../../eval/bad-input.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
 import { CONCURRENCY } from "../deployment.ts";
+import { reorderedWarning } from "../folder.ts";
 import { explainMismatch, isSame } from "./mismatch.ts";
 import type { Stored } from "./stored.ts";
 
@@ -53,6 +54,11 @@ export async function planPush(
     const twin = versions?.get(file.version);
     const next = (newest.get(file.name) ?? 0) + 1;
     if (twin && isSame(twin, file)) return { file, status: "unchanged", live: false };
+    const { earlier } = file.file;
+    if (twin && earlier && isSame(twin, earlier)) {
+      const findings = [reorderedWarning(file, "The deployment")];
+      return { file: earlier, status: "unchanged", live: false, findings };
+    }
     if (twin) return { file, status: "conflict", live: false, problem: explainMismatch(file, twin, next) };
     try {
       const body = { ...bodyOf(file), name: file.name, agentId: prompt?.agentId };

@@ -24,7 +24,7 @@ export async function push(names: string[], options: SyncOptions): Promise<void>
 
   if (options.json) return printJson({ pushed, versions: steps.map(toJson) });
   if (conflicts.length > 0) return print("Nothing was pushed.");
-  for (const step of additions) warnAbout(step);
+  for (const step of steps) warnAbout(step);
   const [verb, when] = pushed ? ["pushed", "live now"] : ["would push", "would be live at once"];
   const rows = additions.map(({ file, live }) => [
     verb,
@@ -51,9 +51,9 @@ async function create(client: Preamble, file: FilePrompt): Promise<string> {
   return (await client.prompts.create({ ...bodyOf(file), name: file.name })).id;
 }
 
-function warnAbout({ file, findings = [] }: PushStep): void {
+function warnAbout({ file, status, findings = [] }: PushStep): void {
   for (const finding of findings) note(`${placeOf(file, finding)}: warning: ${finding.message}`);
-  if (!file.refine) return;
+  if (!file.refine || status !== "new") return;
   const problem = "A deployment gets the JSON Schema alone, without Zod's refinements. Write those as rules.";
   note(`${placeOf(file, { path: "/output/schema" })}: warning: ${problem}`);
 }

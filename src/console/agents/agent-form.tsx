@@ -5,7 +5,7 @@ import { CodeEditor } from "../editor/code-editor.tsx";
 import { Drafts, type Save, useEditing } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import { json } from "../format.ts";
-import { parseJson, parseNumber } from "../input.ts";
+import { parseJsonField, parseNumber } from "../input.ts";
 import { Card } from "../ui/card.tsx";
 import { Facts } from "../ui/facts.tsx";
 import { TextField } from "../ui/field.tsx";
@@ -29,7 +29,7 @@ function bodyOf({ name, instructions, tools, model, effort, maxTokens }: Draft):
   return {
     name,
     instructions,
-    tools: parseJson("Tools", tools) ?? [],
+    tools: parseJsonField("Tools", tools) ?? [],
     model: model || null,
     effort: asEffort(effort) ?? null,
     maxTokens: parseNumber("Max tokens", maxTokens) ?? null,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Layer, Report } from "../../eval/report.ts";
-import { inputError, parseJson, readText } from "../input.ts";
+import { inputError, parseJsonField, readText } from "../input.ts";
 
 export interface OpenReport {
   fileName: string;
@@ -14,7 +14,7 @@ export async function readReport(file: File): Promise<OpenReport> {
   // Zod would otherwise try `new Function` as the schemas are built, which the page's policy forbids.
   z.config({ jitless: true });
   const { Report, LAYERS, SIMULATED_NOTICE } = await import("../../eval/report.ts");
-  const { data, error } = Report.safeParse(parseJson(file.name, await readText(file)));
+  const { data, error } = Report.safeParse(parseJsonField(file.name, await readText(file)));
   if (data) return { fileName: file.name, report: data, layers: LAYERS, simulatedNotice: SIMULATED_NOTICE };
   const [issue] = error.issues;
   throw inputError(

@@ -1,5 +1,5 @@
 import type { GenerationRequest, PromptVersion } from "../../client/index.ts";
-import { inputError, parseJson, parseNumber } from "../input.ts";
+import { inputError, parseJsonField, parseNumber } from "../input.ts";
 import { Store } from "../store.ts";
 
 export interface Value {
@@ -81,7 +81,9 @@ function variablesFor({ variables, definition }: PromptVersion, given: Inputs): 
   const entries = variables.flatMap((name): [string, unknown][] => {
     const value = given.variables.get(name);
     if (!value?.text) return [];
-    return [[name, value.isJson && definition.syntax === "jinja" ? parseJson(name, value.text) : value.text]];
+    return [
+      [name, value.isJson && definition.syntax === "jinja" ? parseJsonField(name, value.text) : value.text],
+    ];
   });
   return Object.fromEntries(entries);
 }

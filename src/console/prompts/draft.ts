@@ -2,7 +2,7 @@ import type { Prompt } from "../../client/index.ts";
 import type { PromptDefinition, Syntax } from "../../core/prompts/definition.ts";
 import { Drafts } from "../editor/drafts.ts";
 import { json } from "../format.ts";
-import { parseJson, parseNumber } from "../input.ts";
+import { parseJsonField, parseNumber } from "../input.ts";
 import { asEffort } from "../ui/pickers.tsx";
 
 /** A prompt as its form holds it, where any field may be half typed. */
@@ -50,9 +50,9 @@ export function definitionOf(draft: Draft): PromptDefinition {
     untrusted: draft.untrusted,
     constant: draft.constant,
     includes: draft.includes.split("\n").flatMap((line) => line.trim() || []),
-    output: parseJson("Output", draft.output),
-    examples: parseJson("Examples", draft.examples),
-    tools: parseJson("Tools", draft.tools),
+    output: parseJsonField("Output", draft.output),
+    examples: parseJsonField("Examples", draft.examples),
+    tools: parseJsonField("Tools", draft.tools),
     model: draft.model || undefined,
     effort: asEffort(draft.effort),
     maxTokens: parseNumber("Max tokens", draft.maxTokens),

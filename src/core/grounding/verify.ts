@@ -1,5 +1,6 @@
 import { invalidField } from "../errors.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
+import { copyJson, LargeInteger } from "../lib/json-exact.ts";
 import { Cite, type CiteOptions } from "../output/spec.ts";
 import { indexCitations } from "./citations.ts";
 import { judge, type Verdict, verdict } from "./judge-quotes.ts";
@@ -123,6 +124,7 @@ function fieldJudge(
 /** The plain values that a field holds, at any depth. */
 function partsOf(field: Field): Field[] {
   if (isEmpty(field.value)) return [];
+  if (field.value instanceof LargeInteger) return [{ ...field, value: field.value.digits }];
   return typeof field.value === "object"
     ? fieldsAt(field.value, [EACH], field.path).flatMap(partsOf)
     : [field];
@@ -148,7 +150,7 @@ function isEmpty(value: unknown): boolean {
 
 function withNulls<Value>(value: Value, paths: PathSegment[][]): Value {
   if (paths.length === 0) return value;
-  const root = { value: structuredClone(value) };
+  const root = { value: copyJson(value) };
   for (const path of paths) {
     const steps = ["value", ...path];
     const parent = fieldsAt(root, steps.slice(0, -1))[0]?.value;

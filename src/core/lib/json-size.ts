@@ -13,7 +13,7 @@ export function hasTooManyValues(json: string, limit = MAX_JSON_VALUES): boolean
   return false;
 }
 
-function closingQuote(json: string, opening: number): number {
+export function closingQuote(json: string, opening: number): number {
   for (let quote = json.indexOf('"', opening + 1); quote !== -1; quote = json.indexOf('"', quote + 1)) {
     let backslashes = 0;
     while (json[quote - 1 - backslashes] === "\\") backslashes++;

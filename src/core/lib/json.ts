@@ -1,11 +1,14 @@
 import { z } from "zod";
+import { LargeInteger, objectFrom, parseJson } from "./json-exact.ts";
 
 export type JsonObject = Record<string, unknown>;
 
 export const MAX_JSON_DEPTH = 64;
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return (
+    typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LargeInteger)
+  );
 }
 
 function isDeeperThan(value: unknown, depth: number): boolean {
@@ -30,15 +33,15 @@ export function canonicalJson(value: unknown): string {
 function sortKeys(value: unknown, isPropertyMap = false): unknown {
   if (Array.isArray(value)) return value.map((item) => sortKeys(item));
   if (!isObject(value)) return value;
-  const keys = isPropertyMap ? Object.keys(value) : Object.keys(value).sort();
-  return Object.fromEntries(
-    keys.map((key) => [key, sortKeys(value[key], !isPropertyMap && key === "properties")]),
-  );
+  if (isPropertyMap) return objectFrom(Object.entries(value).map(([key, child]) => [key, sortKeys(child)]));
+  // JavaScript then lists keys such as "2024" first. Stored fingerprints depend on that.
+  const keys = Object.keys(value).sort();
+  return Object.fromEntries(keys.map((key) => [key, sortKeys(value[key], key === "properties")]));
 }
 
 /** A copy whose keys are in canonical order, so that equal values are equal bytes on the wire. */
 export function canonical<T>(value: T): T {
-  return JSON.parse(canonicalJson(value));
+  return parseJson(canonicalJson(value));
 }
 
 export function jsonPointer(path: readonly PropertyKey[]): string {
@@ -47,7 +50,7 @@ export function jsonPointer(path: readonly PropertyKey[]): string {
 
 export const UNSAFE_INTEGER = "A whole number above 9,007,199,254,740,991 loses digits. Give it as a string.";
 
-/** Such a number was rounded when it was parsed, so it is not the one that was written. */
+/** Such a value is a float and not a `LargeInteger`, so it may not be the number that was written. */
 export function hasUnsafeInteger(value: unknown): boolean {
   if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
   return typeof value === "object" && value !== null && Object.values(value).some(hasUnsafeInteger);

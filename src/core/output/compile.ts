@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { invalidField } from "../errors.ts";
 import type { JsonObject } from "../lib/json.ts";
+import { parseJson } from "../lib/json-exact.ts";
 import { LONE_SURROGATE } from "../lib/text.ts";
 import type { Warning } from "../result/warning.ts";
 import { checkCite, citationsSchema } from "./cite.ts";
@@ -69,7 +70,7 @@ function copyOf(json: string): ObjectOutput {
   }
   // `JSON.stringify` escapes a surrogate only when it stands alone.
   if (/\\ud[89a-f]/.test(json.replaceAll("\\\\", ""))) throw invalidField("/output", LONE_SURROGATE);
-  return JSON.parse(json);
+  return parseJson(json);
 }
 
 async function compile(spec: ObjectOutput): Promise<CompiledOutput> {

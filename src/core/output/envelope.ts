@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../lib/json.ts";
+import { objectFrom } from "../lib/json-exact.ts";
 import { type Node, own, type Schema } from "./schema/node.ts";
 import { isMap, shapeOf } from "./schema/shape.ts";
 import { strictForm } from "./schema/strict.ts";
@@ -32,7 +33,10 @@ export function envelopeFor(root: Schema, citations: Node | undefined): Envelope
     return "strict" in envelope.form ? envelope : { ...envelope, schema: root, wrapped: false };
   }
   if (object && ownsCitations && !isMap(object) && !(object.maxProperties || object.propertyNames)) {
-    const properties = { ...object.properties, citations };
+    const properties = objectFrom<Schema>([
+      ...Object.entries(object.properties ?? {}),
+      ["citations", citations],
+    ]);
     const required = [...(object.required ?? []), "citations"];
     return pack({ ...object, description, properties, required }, false);
   }
@@ -49,7 +53,8 @@ export function unpack(
   { wrapped, ownsCitations }: Envelope,
 ): { value: unknown; citations?: unknown } {
   if (!isObject(answer)) return { value: answer };
-  const { citations, ...fields } = answer;
+  const { citations } = answer;
+  const fields = objectFrom(Object.entries(answer).filter(([key]) => key !== "citations"));
   if (wrapped && Object.keys(fields).length === 1 && Object.hasOwn(fields, "value")) {
     return { value: fields.value, citations };
   }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { PathSegment } from "../grounding/path.ts";
-import { MAX_JSON_DEPTH } from "../lib/json.ts";
+import { isObject, MAX_JSON_DEPTH } from "../lib/json.ts";
+import { parseJson } from "../lib/json-exact.ts";
 import type { CompiledOutput } from "./compile.ts";
 import { unpack } from "./envelope.ts";
 import { isOverBudget, MAX_PROBLEMS, overBudget, problemAt, tooCostly } from "./problem.ts";
@@ -21,7 +22,7 @@ export async function readAnswer(
   output: CompiledOutput,
   text: string,
 ): Promise<Accepted | { errors: Problem[] }> {
-  const parsed = parseJson(text);
+  const parsed = jsonIn(text);
   if (!("json" in parsed)) return { errors: [parsed] };
   const unpacked = unpack(parsed.json, output.envelope);
   const unfit = unreturnablePart(unpacked.value, [], output.schema);
@@ -39,7 +40,7 @@ export async function readAnswer(
 }
 
 /** A code fence around the whole answer is forgiven. JSON inside prose is not: the prose may take it back. */
-function parseJson(text: string): { json: unknown } | Problem {
+function jsonIn(text: string): { json: unknown } | Problem {
   const trimmed = text.trim();
   if (trimmed === "") return problemAt([], "The answer is empty. It must be one JSON value.");
   const body =
@@ -47,7 +48,7 @@ function parseJson(text: string): { json: unknown } | Problem {
       ? trimmed.slice(0, -3).replace(/^```(json)?/i, "")
       : trimmed;
   try {
-    return { json: JSON.parse(body) };
+    return { json: parseJson(body) };
   } catch {
     return problemAt(
       [],
@@ -57,16 +58,17 @@ function parseJson(text: string): { json: unknown } | Problem {
   }
 }
 
-/** Finds a part that is legal JSON but could not be returned unchanged, such as an integer that lost digits. */
+/** Finds a part that is legal JSON but could not be returned unchanged, such as `1e30` for an integer. */
 function unreturnablePart(value: unknown, path: PathSegment[], root: Schema): Problem | undefined {
   if (typeof value === "string" && !value.isWellFormed())
     return problemAt(path, "Holds half of a character.");
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     const schemas = follow(root, path);
     const isFloat = Array.isArray(schemas) && optionsOf(schemas).some(({ type }) => type === "number");
-    if (!isFloat || !Number.isFinite(value)) return problemAt(path, "Is too large a number to keep exactly.");
+    if (!isFloat || !Number.isFinite(value))
+      return problemAt(path, "Is too large a number to keep exactly. Write a whole number in digits.");
   }
-  if (typeof value !== "object" || value === null) return undefined;
+  if (!Array.isArray(value) && !isObject(value)) return undefined;
   if (path.length >= MAX_JSON_DEPTH)
     return overBudget(problemAt([], `Is nested more than ${MAX_JSON_DEPTH} levels deep.`));
   for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { invalidField } from "../errors.ts";
 import { fieldsAt } from "../grounding/path.ts";
 import { jsonPointer } from "../lib/json.ts";
+import { copyJson, LargeInteger } from "../lib/json-exact.ts";
 import type { Refine } from "./compile.ts";
 import { MAX_PROBLEMS, problemAt } from "./problem.ts";
 import type { ObjectOutput } from "./spec.ts";
@@ -27,13 +28,42 @@ export function zodOutput(
   return {
     output: { type: "object", schema: convert(schema).json, ...options },
     async refine(value) {
-      const { error } = await z.safeParseAsync(schema, value);
+      const { error } = await parseWithZod(schema, value);
       return (error?.issues ?? []).slice(0, MAX_PROBLEMS).map(({ path, message }) => {
-        const steps = path.map((key) => (typeof key === "number" ? key : String(key)));
+        const steps = stepsOf(path);
         return problemAt(steps, message, fieldsAt(value, steps)[0]?.value);
       });
     },
   };
+}
+
+/** `z.number()` asks for a float, so a large integer becomes one there. Anywhere else it stays exact. */
+export async function parseWithZod(
+  schema: z.core.$ZodType,
+  value: unknown,
+): Promise<z.ZodSafeParseResult<unknown>> {
+  const result = await z.safeParseAsync(schema, value);
+  const paths = pathsWantingNumbers(result.error?.issues ?? [], ["value"]);
+  if (paths.length === 0) return result;
+  const root = copyJson({ value });
+  for (const path of paths) {
+    const [parent, key = ""] = [fieldsAt(root, path.slice(0, -1))[0]?.value, path.at(-1)];
+    const found = Object(parent)[key];
+    if (found instanceof LargeInteger) Object(parent)[key] = Number(found);
+  }
+  return z.safeParseAsync(schema, root.value);
+}
+
+function pathsWantingNumbers(issues: z.core.$ZodIssue[], from: (string | number)[]): (string | number)[][] {
+  return issues.flatMap((issue) => {
+    const path = [...from, ...stepsOf(issue.path)];
+    if (issue.code === "invalid_union") return pathsWantingNumbers(issue.errors.flat(), path);
+    return issue.code === "invalid_type" && issue.expected === "number" ? [path] : [];
+  });
+}
+
+function stepsOf(path: PropertyKey[]): (string | number)[] {
+  return path.map((key) => (typeof key === "number" ? key : String(key)));
 }
 
 /** Whether parsing can give something other than what went in: a transform, a default, a coercion. */

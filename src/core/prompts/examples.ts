@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../lib/json.ts";
+import { objectFrom } from "../lib/json-exact.ts";
 import { branchesOf } from "../output/schema/branches.ts";
 import type { PromptDefinition } from "./definition.ts";
 
@@ -25,9 +26,15 @@ function inSchemaOrder(value: unknown, schema: unknown, root: JsonObject): unkno
   const properties = new Map(forms.flatMap((form) => Object.entries(form.properties ?? {})));
   const keys = new Set([...properties.keys(), ...Object.keys(value)]);
   const present = [...keys].filter((key) => Object.hasOwn(value, key));
-  return Object.fromEntries(
-    present.map((key) => [key, inSchemaOrder(value[key], properties.get(key), root)]),
-  );
+  const entries = present.map((key) => [key, inSchemaOrder(value[key], properties.get(key), root)] as const);
+  // Under any other schema, keys such as "2024" come first, as stored versions have always rendered them.
+  const isPlaced = forms.some((form) => hasPlacedKeys(form.properties));
+  return isPlaced ? objectFrom(entries) : Object.fromEntries(entries);
+}
+
+/** Whether it has a key such as "2024" where a plain object would not. */
+function hasPlacedKeys(properties: unknown): boolean {
+  return isObject(properties) && Object.keys(properties).join() !== Object.keys({ ...properties }).join();
 }
 
 /** Reads no escapes in a pointer. Doing so now would change the text that a stored version renders. */

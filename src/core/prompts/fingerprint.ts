@@ -1,5 +1,6 @@
 import { sha256 } from "../lib/hash.ts";
 import { canonicalJson } from "../lib/json.ts";
+import { parseJson } from "../lib/json-exact.ts";
 import type { PromptDefinition } from "./definition.ts";
 
 export const FINGERPRINT_LENGTH = 8;
@@ -11,7 +12,7 @@ export const FINGERPRINT_LENGTH = 8;
  */
 export async function hashDefinition(definition: PromptDefinition, included: string[]): Promise<string> {
   const json = canonicalJson(definition);
-  const folded = json.includes("\\r") ? JSON.stringify(JSON.parse(json, foldLineEnds)) : json;
+  const folded = json.includes("\\r") ? JSON.stringify(parseJson(json), foldLineEnds) : json;
   const exact = included.length > 0 ? json + JSON.stringify(included) : json;
   const hash = await sha256(exact);
   if (folded === exact) return hash;

@@ -1,6 +1,7 @@
 import { Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../lib/json.ts";
+import { exactInteger, LargeInteger, objectFrom } from "../lib/json-exact.ts";
 import { ObjectOutput } from "../output/spec.ts";
 import { Copies } from "./copies.ts";
 import { PromptDefinition } from "./definition.ts";
@@ -49,6 +50,7 @@ export function parseFrontMatter(
     lineCounter,
     prettyErrors: false,
     stringKeys: true,
+    intAsBigInt: true,
     resolveKnownTags: false,
   });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
@@ -92,7 +94,7 @@ export function parseFrontMatter(
 
   let data: unknown;
   try {
-    data = document.toJS() ?? {};
+    data = toJson(document.toJS({ mapAsMap: true })) ?? {};
   } catch (error) {
     refuse(1, `The front matter has a bad alias (${String(error)}). Quote text that starts with *.`);
   }
@@ -106,6 +108,13 @@ export function parseFrontMatter(
   if (parsed.success) return { fields: parsed.data, lineOf };
   const [pointer, problem] = explain(parsed.error.issues[0]);
   return refuse(lineOf(pointer) ?? 1, problem);
+}
+
+/** As `parseJson` would give it: keys in the order written, and large integers exact. */
+function toJson(value: unknown): unknown {
+  if (typeof value === "bigint") return exactInteger(value);
+  if (value instanceof Map) return objectFrom([...value].map(([key, child]) => [key, toJson(child)]));
+  return Array.isArray(value) ? value.map(toJson) : value;
 }
 
 /** Allows a key with no value, one name where a list is due, and an output that does not state its type. */
@@ -145,7 +154,9 @@ function cureForKey(key: string, parent: string): string {
 }
 
 export function formatFrontMatter(fields: JsonObject): string {
-  const document = new Document(fields, { aliasDuplicateObjects: false });
+  const withBigints = (_: unknown, value: unknown): unknown =>
+    value instanceof LargeInteger ? value.valueOf() : value;
+  const document = new Document(fields, withBigints, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, node) {
       if (CURLY_QUOTE_FIRST.test(String(node.value))) node.type = "QUOTE_DOUBLE";

@@ -8,7 +8,14 @@ import { formatReference } from "./reference.ts";
 import { compileSimple } from "./simple.ts";
 import { type CompiledText, faultAt, type Source } from "./text.ts";
 import { checkTools } from "./tools.ts";
-import { checkDefinition, checkEncodable, checkExpansion, checkLength, checkLengths } from "./validate.ts";
+import {
+  checkDefinition,
+  checkEncodable,
+  checkExamples,
+  checkExpansion,
+  checkLength,
+  checkLengths,
+} from "./validate.ts";
 
 export type { Included };
 
@@ -40,6 +47,7 @@ export interface Prompt extends Required<PromptSource> {
 export async function compilePrompt(source: PromptSource, limits?: PromptLimits): Promise<Prompt> {
   const { name, version } = source;
   checkEncodable({ name, ...source.definition, included: source.included }, []);
+  checkExamples(source.definition);
   const definition = normalizeDefinition(source.definition);
   // Two includes may share a third. Its text is sent once.
   const included = [...new Map(source.included?.map((entry) => [entry.ref, entry])).values()];

@@ -1,4 +1,5 @@
 import { invalidField, PreambleError } from "../errors.ts";
+import { copyJson } from "../lib/json-exact.ts";
 import type { Tool } from "./definition.ts";
 
 /** A broken schema would otherwise be saved, and be refused by the provider on every call. */
@@ -8,7 +9,7 @@ export async function checkTools(tools: Tool[] = []): Promise<void> {
   const { SCHEMA_POINTER } = await import("../output/schema/references.ts");
   for (const [index, { inputSchema }] of tools.entries()) {
     try {
-      normalize(structuredClone(inputSchema));
+      normalize(copyJson(inputSchema));
     } catch (error) {
       if (!(error instanceof PreambleError) || !error.param) throw error;
       const pointer = error.param.replace(SCHEMA_POINTER, `/tools/${index}/inputSchema`);

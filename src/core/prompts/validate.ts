@@ -1,5 +1,6 @@
 import { invalidField } from "../errors.ts";
 import { hasUnsafeInteger, jsonPointer, MAX_JSON_DEPTH, UNSAFE_INTEGER } from "../lib/json.ts";
+import { LargeInteger } from "../lib/json-exact.ts";
 import { LONE_SURROGATE } from "../lib/text.ts";
 import type { PromptDefinition, PromptLimits } from "./definition.ts";
 import type { CompiledText, Source } from "./text.ts";
@@ -14,9 +15,12 @@ export function checkEncodable(value: unknown, path: PropertyKey[]): void {
     throw invalidField(jsonPointer(path), `JSON has no ${value}. Use a finite number.`);
   }
   if (typeof value === "function" || typeof value === "bigint" || typeof value === "symbol") {
-    throw invalidField(jsonPointer(path), `JSON has no ${typeof value}. Give a string or a number.`);
+    throw invalidField(
+      jsonPointer(path),
+      `JSON has no ${typeof value}. Give a string, a number or a LargeInteger.`,
+    );
   }
-  if (typeof value !== "object" || value === null) return;
+  if (typeof value !== "object" || value === null || value instanceof LargeInteger) return;
   if (path.length > MAX_JSON_DEPTH + 3) {
     throw invalidField(jsonPointer(path.slice(0, 3)), `Nested more than ${MAX_JSON_DEPTH} levels deep.`);
   }
@@ -28,17 +32,21 @@ export function checkEncodable(value: unknown, path: PropertyKey[]): void {
   }
 }
 
+/** Runs before a definition is normalised, after which a rounded number would pass for an exact one. */
+export function checkExamples({ examples = [] }: PromptDefinition): void {
+  const rounded = examples.findIndex(hasUnsafeInteger);
+  if (rounded >= 0) throw invalidField(`/examples/${rounded}/output`, UNSAFE_INTEGER);
+}
+
 /** The checks on a normalised definition that need no compiled text. */
 export function checkDefinition(name: string, definition: PromptDefinition): void {
-  const { template, system, tools = [], examples = [] } = definition;
+  const { template, system, tools = [] } = definition;
   if (!name.trim()) throw invalidField("/name", "The name is blank. Give the prompt a name.");
   if (template === "")
     throw invalidField("/template", "The template is blank. Write some text, or leave it out.");
   if (template === undefined && system === undefined) {
     throw invalidField("/template", "A prompt needs a template, system text or both.");
   }
-  const rounded = examples.findIndex(hasUnsafeInteger);
-  if (rounded >= 0) throw invalidField(`/examples/${rounded}/output`, UNSAFE_INTEGER);
   const repeated = tools.find((tool, index) => tool.name === tools[index - 1]?.name);
   if (repeated) throw invalidField("/tools", `Two tools are named "${repeated.name}". Rename one.`);
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { type Call, Document, MAX_DOCUMENTS } from "../../core/call.ts";
 import { canonicalJson, JsonObject } from "../../core/lib/json.ts";
+import { asPlainJson, LargeInteger } from "../../core/lib/json-exact.ts";
 import { badInput } from "../bad-input.ts";
 import { Assertions } from "../score/assertions.ts";
 import { readText } from "../text-file.ts";
@@ -37,7 +38,13 @@ const DocumentSource = z.union(
 );
 
 const Fields = z.object({
-  id: z.union([z.string().trim().min(1).max(200), z.number().transform(String)]).optional(),
+  id: z
+    .union([
+      z.string().trim().min(1).max(200),
+      z.number().transform(String),
+      z.instanceof(LargeInteger).transform(String),
+    ])
+    .optional(),
   document: DocumentSource.optional(),
   documentPath: z.string().optional(),
   documents: z.array(DocumentSource).max(MAX_DOCUMENTS).default([]),
@@ -80,7 +87,8 @@ export async function toCase(sorted: SortedRow, position: number, folder: string
   return {
     id: data.id ?? `case-${position}`,
     input,
-    inputHash: hashJson({ ...input, variables: Object.fromEntries(variables) }).slice(0, 16),
+    // Rounded, as in the reports that are already stored.
+    inputHash: hashJson({ ...input, variables: asPlainJson(Object.fromEntries(variables)) }).slice(0, 16),
     tags: [...new Set(data.tags)],
     labels: sorted.labels,
     assertions: data.assert,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { badInput } from "../bad-input.ts";
 
 // Values that were typed as text, in a cell or after --var. What can be read two ways is refused.
@@ -56,7 +57,7 @@ export function readDateTime(text: string): string | undefined {
 
 export function readJsonCell(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
     throw badInput(`Expected JSON, such as ["a", "b"] or {"a": 1}, in straight quotes. ${messageOf(error)}.`);
   }

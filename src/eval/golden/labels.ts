@@ -1,5 +1,6 @@
 import { EACH, formatPath, type PathSegment } from "../../core/grounding/path.ts";
 import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/lib/json.ts";
+import { isNumeric, objectFrom, parseJson } from "../../core/lib/json-exact.ts";
 import { typeOf } from "../../core/output/schema/shape.ts";
 import { badInput } from "../bad-input.ts";
 import { sameValue } from "../score/equality.ts";
@@ -60,7 +61,7 @@ function fromCell(text: string, shape: Shape | undefined, numbers: NumberReader)
   if (text === "" || /^null$/i.test(text)) return null;
   if (shape?.types.size) return shape.types.has("string") ? text : fromText(text, shape, numbers);
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return text;
   }
@@ -74,7 +75,7 @@ function fromText(text: string, { types }: Shape, numbers = new NumberReader()):
 }
 
 function allows({ types }: Shape, value: unknown): boolean {
-  return types.size === 0 || types.has(typeOf(value)) || (typeof value === "number" && types.has("number"));
+  return types.size === 0 || types.has(typeOf(value)) || (isNumeric(value) && types.has("number"));
 }
 
 /** The value as the schema would have it, or an error: a label that no valid answer can equal is a mistake. */
@@ -105,5 +106,5 @@ function typed(given: unknown, shape: Shape, path: PathSegment[]): unknown {
   };
   if (Array.isArray(value)) return value.map(typedChild);
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, typedChild(child, key)]));
+  return objectFrom(Object.entries(value).map(([key, child]) => [key, typedChild(child, key)]));
 }

@@ -1,3 +1,4 @@
+import { exactInteger, type LargeInteger } from "../../core/lib/json-exact.ts";
 import { badInput } from "../bad-input.ts";
 
 const POINT_DECIMAL = /^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/;
@@ -14,9 +15,10 @@ export class NumberReader {
   }
 
   /** `whole` is set for a field of integers, where `1.000` is more likely a thousand than one. */
-  read(text: string, whole = false): number | undefined {
+  read(text: string, whole = false): number | LargeInteger | undefined {
     const digits = text.replace(/(?<=\d)[\s'’](?=\d{3}(?!\d))/g, "").replace("−", "-");
     if (!/\d/.test(digits)) return undefined;
+    if (/^[+-]?\d{16,}$/.test(digits)) return exactInteger(BigInt(digits));
     const point = POINT_DECIMAL.test(digits) ? Number(digits.replaceAll(",", "")) : undefined;
     const comma = COMMA_DECIMAL.test(digits)
       ? Number(digits.replaceAll(".", "").replace(",", "."))

@@ -4,6 +4,7 @@ import { CsvError, parse } from "csv-parse";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { badInput } from "../bad-input.ts";
 import { shown } from "../format/values.ts";
 import { readChunks, readJson, readLines } from "../text-file.ts";
@@ -53,7 +54,7 @@ async function* jsonLinesRows(path: string): AsyncGenerator<Row> {
     if (line.trim() === "") continue;
     let value: unknown;
     try {
-      value = JSON.parse(line);
+      value = parseJson(line);
     } catch (error) {
       throw badInput(`${path}, row ${number}: ${messageOf(error)}. Each line must be one whole JSON object.`);
     }

@@ -1,3 +1,4 @@
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { readBoolean } from "./cell.ts";
 import { NumberReader } from "./numbers.ts";
@@ -15,13 +16,13 @@ export function readVariable(
   const uses = [compiled.system, compiled.template].flatMap((part) => part?.variables ?? []);
   const needs = new Set(uses.flatMap((use) => (use.name === name && use.needs) || []));
   if (needs.has("contents") || needs.has("value")) {
-    const json = /^[[{]/.test(text) ? parseJson(text) : undefined;
+    const json = /^[[{]/.test(text) ? jsonIn(text) : undefined;
     // A leading zero marks a code, such as 007.
     const number = needs.has("value") && !/^0\d/.test(text) ? numbers.read(text) : undefined;
     if (json !== undefined || number !== undefined) return json ?? number;
   }
   if (!needs.has("truth") && !needs.has("value")) return text;
-  if (text === "[]" || text === "{}") return parseJson(text);
+  if (text === "[]" || text === "{}") return jsonIn(text);
   // If the template does more than test the value, "no" or "0" may be meant as text.
   const mayBeBoolean = (needs.size === 1 && needs.has("truth")) || /^(true|false)$/i.test(text);
   return (mayBeBoolean ? readBoolean(text) : undefined) ?? text;
@@ -31,13 +32,13 @@ export function readVariable(
 export function looseValue(value: unknown): unknown {
   if (typeof value === "boolean") return Number(value);
   if (typeof value !== "string") return value;
-  const read = new NumberReader().read(value) ?? readBoolean(value) ?? parseJson(value) ?? value;
+  const read = new NumberReader().read(value) ?? readBoolean(value) ?? jsonIn(value) ?? value;
   return typeof read === "boolean" ? Number(read) : read;
 }
 
-function parseJson(text: string): unknown {
+function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return undefined;
   }

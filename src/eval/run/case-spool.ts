@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { CaseResult } from "../report.ts";
 import { readLines } from "../text-file.ts";
 
@@ -15,7 +16,7 @@ export class Spool implements AsyncIterable<CaseResult> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<CaseResult> {
-    for await (const line of readLines(this.#path)) yield JSON.parse(line);
+    for await (const line of readLines(this.#path)) yield parseJson(line);
   }
 
   remove(): void {

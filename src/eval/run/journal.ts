@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from "node:fs";
 import { z } from "zod";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { fileError } from "../bad-input.ts";
 import { type BatchLog, callKeyOf } from "../target/target.ts";
 import { failedLayer, Outcome } from "./outcome.ts";
@@ -101,7 +102,7 @@ export class Journal implements BatchLog {
 
 function parseEntry(line: Buffer): Entry | undefined {
   try {
-    return Entry.parse(JSON.parse(line.toString()));
+    return Entry.parse(parseJson(line.toString()));
   } catch {
     return undefined;
   }

@@ -1,4 +1,5 @@
 import { isObject } from "../../core/lib/json.ts";
+import { LargeInteger } from "../../core/lib/json-exact.ts";
 
 /** Normalises what should not count as a difference: case, spacing, quote marks and Unicode form. */
 export function foldText(text: string): string {
@@ -26,6 +27,8 @@ export function sameValue(expected: unknown, actual: unknown): boolean {
   if (isNothing(expected)) return isNothing(actual);
   if (typeof expected === "string") return typeof actual === "string" && sameText(expected, actual);
   if (Array.isArray(expected)) return Array.isArray(actual) && sameItems(expected, actual);
+  if (expected instanceof LargeInteger)
+    return actual instanceof LargeInteger && expected.digits === actual.digits;
   if (!isObject(expected)) return expected === actual;
   return (
     isObject(actual) &&

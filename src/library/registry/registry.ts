@@ -1,5 +1,6 @@
 import { invalidField, PreambleError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/lib/json.ts";
+import { asPlainJson, parseJson } from "../../core/lib/json-exact.ts";
 import { copyOf, type Pin } from "../../core/prompts/copies.ts";
 import type { PromptDefinition } from "../../core/prompts/definition.ts";
 import { fileFault, type PromptFile, parsePromptFile } from "../../core/prompts/file.ts";
@@ -18,8 +19,15 @@ export interface FilePrompt extends Prompt {
     lineOf: PromptFile["lineOf"];
     /** The text of a Zod schema's module. Its refinements can change while the fingerprint stays. */
     schemaSource?: string;
+    /**
+     * The version that Preamble 0.1 read from this file, if that is another: it put keys such as "2024" in ascending
+     * order, and rounded large integers. References, lock files and deployments may hold its fingerprint.
+     */
+    earlier?: FilePrompt;
   };
 }
+
+type FilePin = Pin & { earlier?: Pin };
 
 /** Prompts from files named `name@vN.md`. Each is read once, on first use; a new registry sees later edits. */
 export class PromptRegistry {
@@ -87,6 +95,8 @@ export class PromptRegistry {
     if (twin) throw twins(this.#folder.pathOf(entry.fileName), this.#folder.pathOf(twin.fileName));
 
     const prompt = await this.#load(entry.fileName, chain);
+    const { earlier } = prompt.file;
+    if (earlier && reference.fingerprint === earlier.fingerprint) return earlier;
     if (reference.fingerprint && reference.fingerprint !== prompt.fingerprint) {
       throw new PreambleError(
         "prompt_fingerprint_mismatch",
@@ -122,7 +132,7 @@ export class PromptRegistry {
     }
     const path = this.#folder.pathOf(fileName);
     const file = parsePromptFile(fileName, await this.#folder.read(path), path);
-    const included: Pin[] = [];
+    const included: FilePin[] = [];
     for (const [index, reference] of (file.definition.includes ?? []).entries()) {
       included.push(await this.#pin(reference, file, trail).catch(blame(path, file, `/includes/${index}`)));
     }
@@ -131,10 +141,10 @@ export class PromptRegistry {
     return prompt;
   }
 
-  async #pin(reference: string, { copies }: PromptFile, chain: string[]): Promise<Pin> {
+  async #pin(reference: string, { copies }: PromptFile, chain: string[]): Promise<FilePin> {
     try {
       const prompt = await this.#get(reference, chain);
-      return { ref: prompt.ref, texts: includedBy(prompt) };
+      return { ...pinOf(prompt), earlier: prompt.file.earlier && pinOf(prompt.file.earlier) };
     } catch (error) {
       const texts = copyOf(copies, reference);
       if (texts && error instanceof PreambleError) return { ref: reference, texts };
@@ -142,10 +152,10 @@ export class PromptRegistry {
     }
   }
 
-  async #compile(path: string, file: PromptFile, includes: Pin[]): Promise<FilePrompt> {
+  async #compile(path: string, file: PromptFile, includes: FilePin[]): Promise<FilePrompt> {
     const { name, version, lineOf } = file;
     const { output, ...fields } = file.definition;
-    const definition: PromptDefinition = { ...fields, includes: includes.map(({ ref }) => ref) };
+    const definition: PromptDefinition = { ...fields };
     let loaded: LoadedSchema | undefined;
     if (output?.type === "object") {
       const { schema } = output;
@@ -154,14 +164,31 @@ export class PromptRegistry {
       definition.output = { ...output, schema: loaded.schema };
     }
     await checkTools(definition.tools);
-    const prompt = await compilePrompt({
-      name,
-      version,
-      definition,
-      included: includes.flatMap(({ texts }) => texts),
+    const compile = async (read: PromptDefinition, pins: Pin[]): Promise<FilePrompt> => ({
+      ...(await compilePrompt({
+        name,
+        version,
+        definition: { ...read, includes: pins.map(({ ref }) => ref) },
+        included: pins.flatMap(({ texts }) => texts),
+      })),
+      refine: loaded?.refine,
+      file: { path, lineOf, schemaSource: loaded?.source },
     });
-    return { ...prompt, refine: loaded?.refine, file: { path, lineOf, schemaSource: loaded?.source } };
+    const prompt = await compile(definition, includes);
+    const plain = JSON.stringify(asPlainJson(definition));
+    if (plain !== JSON.stringify(definition) || includes.some((pin) => pin.earlier)) {
+      const earlier = await compile(
+        parseJson(plain),
+        includes.map((pin) => pin.earlier ?? pin),
+      );
+      if (earlier.fingerprint !== prompt.fingerprint) prompt.file.earlier = earlier;
+    }
+    return prompt;
   }
+}
+
+function pinOf(prompt: Prompt): Pin {
+  return { ref: prompt.ref, texts: includedBy(prompt) };
 }
 
 /** Moves an error from a place in the definition to that place in the file. */

@@ -1,6 +1,7 @@
 import * as zod from "zod";
 import { messageOf, PreambleError } from "../../core/errors.ts";
 import { isObject, JsonObject } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { Refine } from "../../core/output/compile.ts";
 import { zodOutput } from "../../core/output/zod.ts";
 import { readText } from "./folder.ts";
@@ -45,7 +46,7 @@ export async function loadSchemaFile(path: string, read = readText): Promise<Loa
 
 function parseSchema(path: string, text: string): JsonObject {
   try {
-    return JsonObject.parse(JSON.parse(text.replace(/^\uFEFF/, "")));
+    return JsonObject.parse(parseJson(text.replace(/^\uFEFF/, "")));
   } catch (error) {
     const reason = error instanceof zod.ZodError ? error.issues[0]?.message : messageOf(error);
     throw fault(

@@ -4,6 +4,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { sha256 } from "../../core/lib/hash.ts";
 import { newId } from "../../core/lib/ids.ts";
 import { canonicalJson } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { digestOf } from "../../core/request/measure.ts";
 import type { BodyRef } from "../../store/sessions/bodies.ts";
 import type { OpenedSession } from "../../store/sessions/open.ts";
@@ -42,7 +43,7 @@ export function earlierTurn(claims: Claim[], opened: OpenedSession): BodyRef | u
   if (!taken) return undefined;
   const isSame = claims.some(({ claim, input }) => claim === taken.claim && input === taken.input);
   const isRegenerate = opened.replaces && !taken.claim.startsWith(KEY_CLAIM);
-  if (isSame && taken.body && !isRegenerate) return JSON.parse(taken.body);
+  if (isSame && taken.body && !isRegenerate) return parseJson(taken.body);
   const name = taken.claim.replace(/:(.*)/s, ' "$1"');
   const problem = taken.body ? "was already used for another turn" : "was used for a since regenerated turn";
   throw new PreambleError("message_id_conflict", `The ${name} ${problem} of this session. Use a new one.`);

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { type Message, type MessageRequest, type Tool, textOf } from "../request/wire.ts";
 import type { Answer } from "../script.ts";
 import { oneLine } from "./contract/search.ts";
@@ -66,7 +67,7 @@ function schemaInText(system: string): JsonObject | undefined {
   const start = system.search(/JSON Schema/i);
   for (const [line] of start < 0 ? [] : system.slice(start).matchAll(/^\{.*\}$/gm)) {
     try {
-      return JSON.parse(line);
+      return parseJson(line);
     } catch {
       // Prose in braces: the schema may still follow.
     }

@@ -1,5 +1,6 @@
 import { type Label, MAX_LABELS } from "../../contract/labels.ts";
 import { invalidField } from "../../core/errors.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { notFound } from "../access.ts";
 import { etagOf } from "../edits.ts";
 import { toTimestamp } from "../page.ts";
@@ -25,8 +26,8 @@ export function toLabel(row: LabelRow): Label {
     name: row.name,
     version: row.version,
     canary: version === null || percent === null ? null : { version, percent },
-    ignoreVariables: JSON.parse(row.ignore_variables),
-    earlier: JSON.parse(row.earlier),
+    ignoreVariables: parseJson(row.ignore_variables),
+    earlier: parseJson(row.earlier),
     etag: etagOf(row),
     updatedAt: toTimestamp(row.updated_at),
   };

@@ -2,6 +2,7 @@ import type { D1Database } from "@cloudflare/workers-types";
 import type { Alarm, AlarmQuery, ListedAlarm } from "../../contract/alarms.ts";
 import type { Page } from "../../contract/common.ts";
 import type { AlarmKind, Resolution } from "../../core/alarms.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { readPage, toTimestamp } from "../page.ts";
 
 export interface AlarmRow {
@@ -58,6 +59,6 @@ export function listAlarms(db: D1Database, accountId: string, query: AlarmQuery)
     db,
     { name: "alarms", columns, from: "alarms", where, position: "seq" },
     query,
-    (row: AlarmRow & { deliveries: string }) => ({ ...toAlarm(row), deliveries: JSON.parse(row.deliveries) }),
+    (row: AlarmRow & { deliveries: string }) => ({ ...toAlarm(row), deliveries: parseJson(row.deliveries) }),
   );
 }

@@ -1,5 +1,6 @@
 import type { D1Database, D1PreparedStatement } from "@cloudflare/workers-types";
 import { DAY_MS } from "../../core/lib/days.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { CallShape } from "../../core/prompts/compatibility.ts";
 
 const RECENT_MS = 30 * DAY_MS;
@@ -29,8 +30,8 @@ export async function recentCallers(
       last_at: number;
     }>();
   return results.map((row) => ({
-    variables: JSON.parse(row.variables),
-    outputFields: JSON.parse(row.output_fields),
+    variables: parseJson(row.variables),
+    outputFields: parseJson(row.output_fields),
     laterTurn: row.later_turn || undefined,
     lastAt: row.last_at,
   }));

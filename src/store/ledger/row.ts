@@ -1,5 +1,6 @@
 import type { KeptText } from "../../contract/runs.ts";
 import type { CacheReport } from "../../core/cache/report.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { toUsd } from "../../core/models/cost.ts";
 import { MORE_NAMES } from "../../core/prompts/compatibility.ts";
 import type { LedgerEntry } from "./entry.ts";
@@ -62,7 +63,7 @@ export function toRow(run: LedgerEntry): string {
 
 /** The first release set no bound on a row, and left in KV those that were too large for D1. */
 export function boundOldRow(row: string): string {
-  const values: { detail: RunDetail } = JSON.parse(row);
+  const values: { detail: RunDetail } = parseJson(row);
   return JSON.stringify({ ...values, detail: { ...values.detail, ...boundedDetail(values.detail) } });
 }
 

@@ -3,6 +3,7 @@ import type { Page } from "../../contract/common.ts";
 import type { Run, RunQuery, RunWithText } from "../../contract/runs.ts";
 import { timeOfRunId } from "../../core/lib/ids.ts";
 import { canonicalJson } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { toUsd } from "../../core/models/cost.ts";
 import { decodeCursor, encodeCursor, MAX_PAGE_BYTES, toTimestamp } from "../page.ts";
 import { sleep } from "../sleep.ts";
@@ -28,7 +29,7 @@ interface MatchedRun {
 }
 
 function toRun(row: Omit<RunRow, "text">): Run {
-  const detail: RunDetail = JSON.parse(row.detail);
+  const detail: RunDetail = parseJson(row.detail);
   return {
     id: row.id,
     status: row.status,
@@ -76,7 +77,7 @@ export async function findRun(
     row = await select.first<RunRow>();
   }
   if (row?.account_id !== accountId || (userId !== undefined && row.user_id !== userId)) return undefined;
-  return { ...toRun(row), text: row.text && JSON.parse(row.text) };
+  return { ...toRun(row), text: row.text && parseJson(row.text) };
 }
 
 async function readRuns(db: D1Database, found: MatchedRun[]): Promise<Run[]> {

@@ -2,6 +2,7 @@ import type { D1Database } from "@cloudflare/workers-types";
 import { ALARM_WINDOW_DAYS, judgeAlarms, type OpenAlarm, type ReleaseDay } from "../../core/alarms.ts";
 import { DAY_MS, dayOf } from "../../core/lib/days.ts";
 import { newId } from "../../core/lib/ids.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 
 const WATCHED_PER_SWEEP = 100;
 /** A prompt leaves `alarm_watch` only after this long with no runs, so a run written mid-check is not missed. */
@@ -59,8 +60,8 @@ export async function checkAlarms(db: D1Database, now: number): Promise<boolean>
   if (results.length === 0) return false;
 
   const checked = results.map(({ accountId, agentId, promptId, ...json }) => {
-    const days: ReleaseDay[] = JSON.parse(json.days);
-    const open: OpenAlarm[] = JSON.parse(json.open);
+    const days: ReleaseDay[] = parseJson(json.days);
+    const open: OpenAlarm[] = parseJson(json.open);
     const { raise, resolve } = judgeAlarms(days, open, dayOf(firstAt));
     return {
       key: { accountId, agentId, promptId },

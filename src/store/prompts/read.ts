@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Page } from "../../contract/common.ts";
 import type { Prompt, PromptsQuery, PromptVersion } from "../../contract/prompts.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { PromptDefinition } from "../../core/prompts/definition.ts";
 import { FINGERPRINT_LENGTH } from "../../core/prompts/fingerprint.ts";
 import type { PromptSource } from "../../core/prompts/prompt.ts";
@@ -48,23 +49,23 @@ const VERSIONS = "prompts p JOIN prompt_versions v ON v.account_id = p.account_i
 const LARGE = ["v.definition", "v.included"];
 
 export function sourceOf({ name, version, definition, included }: VersionRow): Required<PromptSource> {
-  return { name, version, definition: JSON.parse(definition), included: JSON.parse(included) };
+  return { name, version, definition: parseJson(definition), included: parseJson(included) };
 }
 
 export function toVersion(row: VersionRow): PromptVersion {
   const { name, version, hash } = row;
   const fingerprint = hash.slice(0, FINGERPRINT_LENGTH);
-  const definition: PromptDefinition = JSON.parse(row.definition);
+  const definition: PromptDefinition = parseJson(row.definition);
   return {
     promptId: row.id,
     name,
     version,
     fingerprint,
     ref: formatReference({ name, version, fingerprint }),
-    variables: JSON.parse(row.variables),
+    variables: parseJson(row.variables),
     hash,
     definition,
-    included: JSON.parse(row.included),
+    included: parseJson(row.included),
     createdAt: toTimestamp(row.version_created_at),
   };
 }
@@ -84,9 +85,9 @@ export function toPrompt(row: PromptRow): Prompt {
     fingerprint,
     ref,
     nameFloor: row.name_floor,
-    labels: JSON.parse(row.labels),
+    labels: parseJson(row.labels),
     userId: row.user_id,
-    metadata: JSON.parse(row.metadata),
+    metadata: parseJson(row.metadata),
     etag: etagOf(row),
     createdAt: toTimestamp(row.created_at),
     updatedAt: toTimestamp(row.updated_at),

@@ -1,5 +1,6 @@
 import { PreambleError } from "../../core/errors.ts";
 import { sha256 } from "../../core/lib/hash.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { SESSION } from "./sql.ts";
 
 export interface Stores {
@@ -136,7 +137,7 @@ export class Bodies {
     const values = new Map<string, object>();
     for (const { id } of refs) {
       const json = inD1.get(id) ?? inKv.get(id);
-      const value = held?.get(id) ?? (json && JSON.parse(json));
+      const value = held?.get(id) ?? (json && parseJson(json));
       if (value) values.set(id, value);
     }
     return new Bodies(values);

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { Body, BodyRef } from "./bodies.ts";
 
 const MAX_SESSION_BYTES = 4_000_000;
@@ -24,7 +25,7 @@ export class BodyCache {
     const bytes = bodies.reduce((sum, body) => sum + body.bytes, 0);
     if (bytes > MAX_SESSION_BYTES) return void this.#sessions.delete(sessionId);
     this.#sessions.set(sessionId, {
-      values: new Map(bodies.map((body) => [body.id, "json" in body ? JSON.parse(body.json) : body.value])),
+      values: new Map(bodies.map((body) => [body.id, "json" in body ? parseJson(body.json) : body.value])),
       bytes,
     });
   }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Page } from "../../contract/common.ts";
 import type { Claim, StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
 import { MAX_RECORDS, type SessionRecord } from "../../contract/sessions-transfer.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { decodeCursor, encodeCursor, MAX_PAGE_BYTES } from "../page.ts";
 import type { Tenant } from "../write.ts";
 import { Bodies, type BodyRef } from "./bodies.ts";
@@ -34,7 +35,7 @@ const SELECT_CLAIMS = `SELECT turn_id, claim, input FROM sessions s CROSS JOIN t
     AND (s.id, seq) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?2))`;
 
 function refsOf({ body, setup }: Row): BodyRef[] {
-  return [body, setup].flatMap((json) => (json ? [JSON.parse(json)] : []));
+  return [body, setup].flatMap((json) => (json ? [parseJson(json)] : []));
 }
 
 /** A page of an account's sessions and turns, in three D1 queries and a few KV reads. */

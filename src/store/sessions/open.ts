@@ -3,6 +3,7 @@ import type { Claim } from "../../contract/sessions-stored.ts";
 import { MAX_HISTORY_BYTES } from "../../core/compose/history/limits.ts";
 import { PreambleError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/lib/json.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { notFound } from "../access.ts";
 import type { ReuseRow } from "../reuse.ts";
 import type { Tenant } from "../write.ts";
@@ -159,9 +160,9 @@ export async function openSession(
   return {
     created: create !== undefined && rowsAt(results, 0).length > 0,
     userId: session.user_id,
-    metadata: JSON.parse(session.metadata),
+    metadata: parseJson(session.metadata),
     seq: session.lease_seq,
-    replaces: session.replaces ? JSON.parse(session.replaces) : undefined,
+    replaces: session.replaces ? parseJson(session.replaces) : undefined,
     claims: rowsAt(results, -5),
     past: rowsAt(results, -4),
     setup: rowsAt<BodyRef>(results, -3)[0],

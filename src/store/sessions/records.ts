@@ -1,6 +1,7 @@
 import type { Page } from "../../contract/common.ts";
 import type { Session } from "../../contract/sessions.ts";
 import { PreambleError } from "../../core/errors.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { notFound, userFor } from "../access.ts";
 import { agentIdSql } from "../agents.ts";
 import { readPage, toTimestamp } from "../page.ts";
@@ -44,7 +45,7 @@ export function toSession(row: SessionRow): Session {
     messageCount: row.message_count,
     lastMessagePreview: row.preview,
     userId: row.user_id,
-    metadata: JSON.parse(row.metadata),
+    metadata: parseJson(row.metadata),
     createdAt: toTimestamp(row.created_at),
     updatedAt: toTimestamp(Math.floor(row.touched / 1000)),
   };

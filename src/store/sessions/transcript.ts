@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { MessagePage, MessagesQuery } from "../../contract/sessions.ts";
 import type { StoredTurn } from "../../contract/sessions-stored.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { notFound } from "../access.ts";
 import { decodeCursor, encodeCursor } from "../page.ts";
 import type { Tenant } from "../write.ts";
@@ -56,7 +57,7 @@ export async function readMessages(
   const candidates = rowsAt<TurnRow>(results, 1);
   const rows = enoughOf(candidates, limit, isWanted);
 
-  const nextOf = ({ next }: TurnRow): BodyRef[] => (next ? [JSON.parse(next)] : []);
+  const nextOf = ({ next }: TurnRow): BodyRef[] => (next ? [parseJson(next)] : []);
   const refs = new Map([...rows, ...rows.flatMap(nextOf)].map((ref) => [ref.id, ref]));
   const bodies = await Bodies.read({ DB: db, KV: kv }, [...refs.values()]);
   const read = (forward ? rows : rows.toReversed())

@@ -1,5 +1,6 @@
 import type { CatalogRecord, RecordOf } from "../../contract/transfer.ts";
 import { PART_LENGTH, PART_RECORDS } from "../../contract/transfer-file.ts";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import type { AgentRow } from "../agents.ts";
 import { type LabelRow, toLabel } from "../labels/read.ts";
 import { toTimestamp } from "../page.ts";
@@ -73,7 +74,7 @@ async function readVersions<Row>(
 function ownedBy(row: AgentRow | PromptRow) {
   return {
     userId: row.user_id,
-    metadata: JSON.parse(row.metadata),
+    metadata: parseJson(row.metadata),
     createdAt: toTimestamp(row.created_at),
     updatedAt: toTimestamp(row.updated_at),
   };
@@ -93,7 +94,7 @@ export function exportAgents(tenant: Tenant, after: VersionPosition): Promise<Re
     const id = row.is_default ? "default" : row.id;
     const first = {
       version,
-      settings: JSON.parse(row.settings),
+      settings: parseJson(row.settings),
       createdAt: toTimestamp(row.version_created_at),
     };
     return [
@@ -126,9 +127,9 @@ const PROMPTS: VersionedTable = {
 export function exportPrompts(tenant: Tenant, after: VersionPosition): Promise<Records<VersionPosition>> {
   return readVersions<PromptRow>(tenant, PROMPTS, after, (row) => {
     const { id, name, version, hash, name_floor: nameFloor, agent_id: agentId } = row;
-    const [definition, included] = [JSON.parse(row.definition), JSON.parse(row.included)];
+    const [definition, included] = [parseJson(row.definition), parseJson(row.included)];
     const first = { version, hash, definition, included, createdAt: toTimestamp(row.version_created_at) };
-    const labels: (LabelRow & { hashes: (string | null)[] })[] = JSON.parse(row.labels);
+    const labels: (LabelRow & { hashes: (string | null)[] })[] = parseJson(row.labels);
     return [
       row.is_first
         ? { type: "prompt", id, name, nameFloor, agentId, ...ownedBy(row), first }

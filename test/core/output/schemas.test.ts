@@ -291,7 +291,11 @@ describe("reading an answer", () => {
       { ab: 1 },
       '$: The key "ab" must match {"maxLength":1}.',
     ],
-    [object({ id: { type: "integer" } }), { id: 2 ** 60 }, "id: Is too large a number to keep exactly."],
+    [
+      object({ id: { type: "integer" } }),
+      { id: 1e30 },
+      "id: Is too large a number to keep exactly. Write a whole number in digits.",
+    ],
   ])("an error gives the path, a sentence and the value (%#)", async (schema, value, expected) => {
     expect(await complaints(schema, value)).toEqual([expected]);
   });

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { PreambleError } from "../../../src/core/errors.ts";
+import { occurrences } from "../../../src/core/prompts/jinja/search.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 import { plainText, render } from "../../../src/core/prompts/render.ts";
 import reference from "./jinja-cases.json" with { type: "json" };
@@ -16,6 +17,32 @@ async function renderWithKnown(template) {
 
 test.each(reference.cases)("%s renders as in Python's Jinja", async (template, expected) => {
   expect(await renderWithKnown(template)).toBe(expected);
+});
+
+test("what differs from Python's Jinja still renders as it did in stored versions", async () => {
+  const template = '{{ true == 1 }} {{ 0.00001 }} {{ {"b": 1, "a": 2, "7": 3} | tojson }}';
+  expect(await renderTemplate(jinja(template), {})).toBe('false 0.00001 {"7":3,"b":1,"a":2}');
+});
+
+test("a search finds what the platform's finds, for short needles and long", () => {
+  const text = (maxLength) =>
+    fc.string({ unit: fc.constantFrom("a", "b", "a".repeat(20)), minLength: 1, maxLength });
+  const agrees = (needle, parts) => {
+    const hay = parts.map((part, index) => (index % 2 ? needle : part)).join("");
+    expect([...occurrences(hay, needle)]).toEqual(
+      [...hay.matchAll(new RegExp(needle, "g"))].map(({ index }) => index),
+    );
+  };
+  fc.assert(fc.property(text(8), fc.array(text(12)), agrees), { seed: 16, numRuns: 500 });
+});
+
+test("in, split and replace search a megabyte of repetitive text", async () => {
+  const needle = `${"a".repeat(5000)}b${"a".repeat(5000)}`;
+  const template =
+    '{{ needle in hay }} {{ hay.split(needle) | length }} {{ hay | replace(needle, "") | length }}';
+  const hay = "a".repeat(1_000_000);
+  expect(await renderTemplate(jinja(template), { needle, hay })).toBe("false 1 1000000");
+  expect(await renderTemplate(jinja(template), { needle, hay: hay + needle })).toBe("true 2 1000000");
 });
 
 test("values other than text print as JSON", async () => {
@@ -58,7 +85,10 @@ describe("on save", () => {
     ["{{ a.pop() }}", 'unknown method "pop"'],
     ['{{ a | replace("x") }}', "(old, new)"],
     ["{{ a | indent(size=2) }}", "wrong arguments"],
-    ['{{ a | map("upper") }}', "map(attribute="],
+    ['{{ a | map("shout") }}', 'unknown filter "shout"'],
+    ["{{ a | map(b) }}", "in quotes"],
+    ["{{ a is eq }}", "not valid Jinja"],
+    ["{% set a %}", "endset"],
     ['{{ a | selectattr("b", "tall") }}', "unknown test"],
     ['{{ a | selectattr("b", "eq") }}', "takes a value"],
     ["{% for i in range(9) %}{% endfor %}", "no functions"],
@@ -89,6 +119,7 @@ describe("on save", () => {
     "{{ (mail) }}",
     "{{ mail ~ '' }}",
     "{% set m = mail %}{{ m }}",
+    "{% set m %}{% if true %}{{ mail }}{% endif %}{% endset %}{{ m }}",
     "{% if mail %}x{% endif %}",
     "{% for mail in all %}{{ mail }}{% endfor %}",
   ])("%s is refused for an untrusted variable", async (template) => {
@@ -104,6 +135,11 @@ describe("on a call", () => {
     ["{% if user.admin %}x{% endif %}", "user.admin is undefined"],
     ["{{ user.constructor }}", "undefined"],
     ["{{ tags.length }}", "undefined"],
+    ['{{ "%d of %d" | format(n) }}', "more placeholders than values"],
+    ['{{ "%d" | format(n, n) }}', "fewer placeholders than values"],
+    ['{{ "%x" | format(n) }}', 'Cannot format "%x"'],
+    ['{{ "%.2f" | format(name) }}', "Expected a number"],
+    ['{{ "%999999999d" | format(n) }}', "steps"],
     ["{{ tags[9] }}", "tags[9] is undefined"],
     ["{{ empty | first }}", "undefined"],
     ['{{ rows | map(attribute="x") | join }}', 'Item 1 has no "x"'],

@@ -1,6 +1,7 @@
 import { Environment } from "@marcbachmann/cel-js";
 import { DAY_MS } from "../../lib/days.ts";
 import { isObject } from "../../lib/json.ts";
+import { LargeInteger } from "../../lib/json-exact.ts";
 import type { Pattern } from "../pattern/compile.ts";
 import type { StepBudget } from "../step-budget.ts";
 import { ARITHMETIC, add, round, withoutNoise } from "./arithmetic.ts";
@@ -94,6 +95,7 @@ function calculate(a: unknown, operator: string, b: unknown): unknown {
 
 /** Objects become Maps, because the library tells a value's type by its `constructor`, which is a legal key. */
 export function toCel(value: unknown): unknown {
+  if (value instanceof LargeInteger) return value.valueOf();
   if (Array.isArray(value)) return value.map(toCel);
   return isObject(value) ? new Map(Object.entries(value).map(([key, child]) => [key, toCel(child)])) : value;
 }

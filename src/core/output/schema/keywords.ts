@@ -3,6 +3,7 @@
 
 import { ucs2length, validate } from "@cfworker/json-schema";
 import { isObject, type JsonObject } from "../../lib/json.ts";
+import { isNumeric, type LargeInteger } from "../../lib/json-exact.ts";
 import type { Pattern } from "../pattern/compile.ts";
 import type { StepBudget } from "../step-budget.ts";
 import { hasFormat } from "./formats.ts";
@@ -59,7 +60,7 @@ export function failuresOf(node: Schema, at: Located, run: Validation, outer?: E
   if (node.enum && !membersOf(node.enum).has(sortedJson(value, run))) fail(visit, "enum");
   checkCombinations(visit);
   if (typeof value === "string") checkString(visit, value);
-  else if (typeof value === "number") checkNumber(visit, value);
+  else if (isNumeric(value)) checkNumber(visit, value);
   else if (Array.isArray(value)) checkArray(visit, value);
   else if (isObject(value)) checkObject(visit, value);
 
@@ -89,7 +90,7 @@ function matches(schema: Schema, value: unknown, run: Validation, evaluated?: Ev
 
 function hasType(value: unknown, allowed: string | string[]): boolean {
   if (Array.isArray(allowed)) return allowed.some((type) => hasType(value, type));
-  return allowed === "number" ? typeof value === "number" : allowed === typeOf(value);
+  return allowed === "number" ? isNumeric(value) : allowed === typeOf(value);
 }
 
 function checkCombinations(visit: Visit): void {
@@ -109,13 +110,22 @@ function checkUnion(visit: Visit, keyword: "anyOf" | "oneOf", schemas: Schema[])
   else if (matched > 1 && keyword === "oneOf") fail(visit, "severalOf");
 }
 
-function checkNumber(visit: Visit, value: number): void {
+function checkNumber(visit: Visit, number: number | LargeInteger): void {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = visit.node;
-  if (value < (minimum ?? -Infinity)) fail(visit, "minimum");
-  if (value > (maximum ?? Infinity)) fail(visit, "maximum");
-  if (exclusiveMinimum !== undefined && value <= exclusiveMinimum) fail(visit, "exclusiveMinimum");
-  if (exclusiveMaximum !== undefined && value >= exclusiveMaximum) fail(visit, "exclusiveMaximum");
-  if (multipleOf && !validate(value, { multipleOf }, "2020-12", {}).valid) fail(visit, "multipleOf");
+  const value = number.valueOf();
+  if (minimum !== undefined && value < minimum.valueOf()) fail(visit, "minimum");
+  if (maximum !== undefined && value > maximum.valueOf()) fail(visit, "maximum");
+  if (exclusiveMinimum !== undefined && value <= exclusiveMinimum.valueOf()) fail(visit, "exclusiveMinimum");
+  if (exclusiveMaximum !== undefined && value >= exclusiveMaximum.valueOf()) fail(visit, "exclusiveMaximum");
+  if (multipleOf === undefined) return;
+  if (typeof value === "bigint") visit.run.budget.spend(String(number).length);
+  if (!isMultiple(value, multipleOf.valueOf())) fail(visit, "multipleOf");
+}
+
+function isMultiple(value: number | bigint, factor: number | bigint): boolean {
+  const isWhole = [value, factor].every((part) => typeof part === "bigint" || Number.isSafeInteger(part));
+  if (isWhole) return BigInt(value) % BigInt(factor) === 0n;
+  return validate(Number(value), { multipleOf: Number(factor) }, "2020-12", {}).valid;
 }
 
 function checkString(visit: Visit, text: string): void {
@@ -214,8 +224,8 @@ function membersOf(values: unknown[]): Set<string> {
 
 /** Equal values give equal text. `canonicalJson` will not do: it keeps the order under a key named `properties`. */
 function sortedJson(value: unknown, run?: Validation): string {
-  if (typeof value !== "object" || value === null) {
-    run?.budget.spend(0.1 + (typeof value === "string" ? value.length / 500 : 0));
+  if (!Array.isArray(value) && !isObject(value)) {
+    run?.budget.spend(0.1 + (typeof value === "number" ? 0 : String(value).length / 500));
     return JSON.stringify(value);
   }
   run?.budget.spend(0.5);

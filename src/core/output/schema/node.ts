@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isNumeric, type LargeInteger, objectFrom } from "../../lib/json-exact.ts";
 import type { StepBudget } from "../step-budget.ts";
 
 export const TypeName = z.enum(["string", "number", "integer", "boolean", "object", "array", "null"], {
@@ -7,7 +8,7 @@ export const TypeName = z.enum(["string", "number", "integer", "boolean", "objec
 export type TypeName = z.infer<typeof TypeName>;
 
 const text = z.string("Expected a string.");
-const number = z.number("Expected a number.");
+const number = z.custom<number | LargeInteger>(isNumeric, { error: "Expected a number.", abort: true });
 const count = z.int("Expected a whole number.").min(0, "Expected a number of 0 or more.");
 const names = z.array(text, 'Expected a list of property names, as in "required": ["name"], on the object.');
 
@@ -31,7 +32,7 @@ export const Constraints = z
     maximum: number,
     exclusiveMinimum: number,
     exclusiveMaximum: number,
-    multipleOf: number.positive("Expected a number above 0."),
+    multipleOf: number.refine((value) => value.valueOf() > 0, "Expected a number above 0."),
     minItems: count,
     maxItems: count,
     uniqueItems: z.boolean("Expected true or false."),
@@ -86,7 +87,7 @@ export function mapValues<From, To>(
   record: Record<string, From>,
   change: (value: From, key: string) => To,
 ): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+  return objectFrom(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }
 
 export function own<Value>(record: Record<string, Value> | undefined, key: string): Value | undefined {

@@ -129,7 +129,7 @@ function constraintsOf(modern: JsonObject, pointer: string): Node {
     throw invalidField(pointer + jsonPointer(issue?.path ?? []), issue?.message ?? error.message);
   }
   for (const [low, high] of RANGES) {
-    if ((data[low] ?? -Infinity) <= (data[high] ?? Infinity)) continue;
+    if ((data[low] ?? -Infinity).valueOf() <= (data[high] ?? Infinity).valueOf()) continue;
     throw invalidField(`${pointer}/${low}`, `${low} is above ${high}, so no value can match.`);
   }
   // Equal schemas must be equal bytes, or the provider's cache would miss.

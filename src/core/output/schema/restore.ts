@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../lib/json.ts";
+import { objectFrom } from "../../lib/json-exact.ts";
 import { StepBudget, withinBudget } from "../step-budget.ts";
 import { own, type Schema } from "./node.ts";
 import { allowsNull, type Option, shapeOf } from "./shape.ts";
@@ -41,7 +42,7 @@ function undo(value: unknown, schema: Schema, nulls: Nulls, budget: StepBudget):
     if (!standsForAbsent)
       entries.push([name, undo(entry, declared ?? option.additionalProperties ?? true, nulls, budget)]);
   }
-  return Object.fromEntries(entries);
+  return objectFrom(entries);
 }
 
 /** The one member that differs only in case. Anything that is allowed as written, or ambiguous, stays. */

@@ -1,4 +1,5 @@
 import { canonicalJson, isObject } from "../../lib/json.ts";
+import { LargeInteger, objectFrom } from "../../lib/json-exact.ts";
 import { StepBudget, withinBudget } from "../step-budget.ts";
 import { EXPANSION_BUDGET, type Node, own, REFERENCED, type Schema, type TypeName } from "./node.ts";
 
@@ -45,6 +46,7 @@ export function typeOf(value: unknown): TypeName {
   if (typeof value === "string") return "string";
   if (typeof value === "boolean") return "boolean";
   if (typeof value === "number") return Number.isInteger(value) ? "integer" : "number";
+  if (value instanceof LargeInteger) return "integer";
   if (Array.isArray(value)) return "array";
   return isObject(value) ? "object" : "null";
 }
@@ -135,7 +137,7 @@ function merge(a: Option, b: Option, budget: StepBudget): Option | undefined {
   if (a.properties || b.properties) {
     const names = new Set([...Object.keys(a.properties ?? {}), ...Object.keys(b.properties ?? {})]);
     budget.spend(names.size);
-    merged.properties = Object.fromEntries(
+    merged.properties = objectFrom(
       [...names].map((name) => [name, both(slot(a, name), slot(b, name), budget)]),
     );
   }

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../lib/json.ts";
+import { isNumeric, objectFrom } from "../../lib/json-exact.ts";
 import type { Node, Schema } from "./node.ts";
 import { allowsNull, isMap, OPAQUE, type Option, shapeOf } from "./shape.ts";
 
@@ -82,7 +83,7 @@ function convertOption(option: Option, walk: Walk): JsonObject {
   const { type, format, minItems } = option;
   if (++walk.nodes > MAX_NODES) throw new Inexpressible(`over ${MAX_NODES} fields`);
   if (!type) throw new Inexpressible("a value of any type");
-  if (option.enum?.some((value) => typeof value === "object")) {
+  if (option.enum?.some((value) => typeof value === "object" && !isNumeric(value))) {
     throw new Inexpressible("an enum of objects or arrays");
   }
 
@@ -120,9 +121,7 @@ function closedObject(option: Option, walk: Walk): JsonObject {
     throw new Inexpressible("a requirement on properties that it does not list");
   }
   return {
-    properties: Object.fromEntries(
-      fields.map(([name, child]) => [name, convert(child, !required.has(name), walk)]),
-    ),
+    properties: objectFrom(fields.map(([name, child]) => [name, convert(child, !required.has(name), walk)])),
     required: [...names],
     additionalProperties: false,
   };

@@ -4,10 +4,11 @@ import { testNamed } from "./list-filters.ts";
 import type { Names, Use } from "./names.ts";
 import { operandUses } from "./operand-uses.ts";
 import { COMPARISONS, OPERATORS, slice, TESTS } from "./operators.ts";
-import type { Binary, Call, Member, Node } from "./parse.ts";
 import type { Run } from "./run.ts";
 import { KEEP_AS_TEXT, type Tag } from "./scan.ts";
-import { asNumber, asString, isTruthy, itemOf } from "./values.ts";
+import type { Binary, Call, Member, Node } from "./tree.ts";
+import { comparisonFor } from "./value-tests.ts";
+import { asList, asNumber, asString, isTruthy, itemOf } from "./values.ts";
 
 export type Expression = (run: Run) => unknown;
 
@@ -110,6 +111,8 @@ function compileNode(site: Site, node: Node, need: ValueUse, use: Use): Expressi
       return (run) => test(run, operand(run)) !== node.negate;
     }
     case "FilterExpression": {
+      const comparison = comparisonFor(node.operand, node.filter);
+      if (comparison) return compileNode(site, comparison, need, use);
       const call = node.filter.type === "CallExpression" ? node.filter : { callee: node.filter, args: [] };
       return compileFilter(site, find(site, FILTERS, "filter", call.callee), node.operand, call.args, need);
     }
@@ -177,16 +180,42 @@ function compileCall(site: Site, { callee, args }: Call): Expression {
 }
 
 function compileFilter(site: Site, filter: Filter, operand: Node, args: Node[], need: ValueUse): Expression {
+  const [name, ...rest] = args;
+  if (filter === FILTERS.get("map") && name && name.type !== "KeywordArgumentExpression") {
+    return compileMap(site, operand, name, rest);
+  }
   const value =
     filter === DEFAULT
       ? compileExpression(site, operand, need, "defaulted")
       : compileExpression(site, operand, filter.needs);
-  const bound = bindArguments(site, filter, args).map((node) => node && compileExpression(site, node));
+  const bound = compileArguments(site, filter, args);
   return (run) => filter.apply(run, value(run), ...bound.map((argument) => argument?.(run)));
+}
+
+/** `map("round", 2)` applies a filter to each item. */
+function compileMap(site: Site, operand: Node, name: Node, args: Node[]): Expression {
+  if (name.type !== "StringLiteral")
+    refuse(site, 'must name the filter to map in quotes, as in map("upper").');
+  const filter = find(site, FILTERS, "filter", { type: "Identifier", value: String(name.value) });
+  const list = compileExpression(site, operand, "contents");
+  if (filter === FILTERS.get("map")) refuse(site, "maps map. Use a loop.");
+  const bound = compileArguments(site, filter, args);
+  return (run) => {
+    const values = bound.map((argument) => argument?.(run));
+    return asList(run, list(run)).map((item, index) => {
+      const result = filter.apply(run, item, ...values);
+      return result === undefined ? run.fail(`Item ${index + 1} has no ${name.value}.`) : result;
+    });
+  };
+}
+
+function compileArguments(site: Site, filter: Filter, args: Node[]): (Expression | undefined)[] {
+  return bindArguments(site, filter, args).map((node) => node && compileExpression(site, node));
 }
 
 /** One entry for each of the filter's parameters. */
 function bindArguments(site: Site, filter: Filter, args: Node[]): (Node | undefined)[] {
+  if (filter.parameters.includes("...")) return args;
   const names = filter.parameters.map((parameter) => parameter.replace("?", ""));
   const given = new Map(
     args.map((node, index) =>
@@ -203,10 +232,6 @@ function bindArguments(site: Site, filter: Filter, args: Node[]): (Node | undefi
       `has the wrong arguments. Give ${names.length > 0 ? `(${filter.parameters.join(", ")})` : "none"}.`,
     );
 
-  // In Jinja, map("upper") applies a filter. Here it would quietly look for an attribute.
-  if (filter === FILTERS.get("map") && args[0]?.type !== "KeywordArgumentExpression") {
-    refuse(site, 'maps a filter. Write map(attribute="name"), or use a loop.');
-  }
   const test = given.get("test");
   if (test?.type === "StringLiteral" && !testNamed(String(test.value))) find(site, TESTS, "test", test);
   if (test?.type === "StringLiteral" && TESTS.has(String(test.value)) === given.has("value")) {

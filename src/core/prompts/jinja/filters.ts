@@ -1,8 +1,9 @@
 import type { ValueUse } from "../text.ts";
+import { format } from "./format.ts";
 import { pluck, selecting, sort, unique } from "./list-filters.ts";
-import { round, toNumber } from "./number-filters.ts";
+import { round, toInteger, toNumber } from "./number-filters.ts";
 import type { Run } from "./run.ts";
-import { capitalize, indent, join, split, textOf, truncate } from "./text-filters.ts";
+import { capitalize, indent, join, split, splitText, textOf, truncate } from "./text-filters.ts";
 import {
   asEntries,
   asInteger,
@@ -18,7 +19,7 @@ import {
 } from "./values.ts";
 
 export interface Filter {
-  /** In Jinja's order and by Jinja's names. One that ends in `?` may be left out. */
+  /** In Jinja's order and by Jinja's names. One that ends in `?` may be left out, and `...` takes any number. */
   parameters: string[];
   /** How the filter uses the value that it is applied to. */
   needs: ValueUse;
@@ -35,6 +36,12 @@ function textFilter(parameters: string, apply: Filter["apply"]): Filter {
 
 function onText(change: (text: string) => string): Filter {
   return textFilter("", (run, value) => change(textOf(run, value)));
+}
+
+function selectingItems(keep: boolean): Filter {
+  return filter("test? value?", (run, list, test, value) =>
+    selecting(keep)(run, list, undefined, test, value),
+  );
 }
 
 const length = filter("", (run, value) => asSequence(run, value).length);
@@ -60,8 +67,9 @@ export const FILTERS: ReadonlyMap<string, Filter> = new Map(
     dictsort: filter("", (run, value) => sort(run, asEntries(run, value), false, false, 0)),
     first: filter("", (run, value) => asSequence(run, value).at(0)),
     float: textFilter("default?", toNumber),
+    format: textFilter("...", format),
     indent: textFilter("width? first? blank?", indent),
-    int: textFilter("default?", (run, value, fallback) => Math.trunc(toNumber(run, value, fallback))),
+    int: textFilter("default?", toInteger),
     items,
     join: filter("d? attribute?", (run, value, separator = "", path = undefined) =>
       join(
@@ -77,11 +85,13 @@ export const FILTERS: ReadonlyMap<string, Filter> = new Map(
     map: filter("attribute default?", pluck),
     max: filter("", (run, value) => sort(run, value, true).at(0)),
     min: filter("", (run, value) => sort(run, value).at(0)),
+    reject: selectingItems(false),
     rejectattr: filter("attribute test? value?", selecting(false)),
     replace,
     reverse: filter("", (run, value) => asList(run, value).toReversed()),
     round: filter("precision? method?", round, "value"),
     safe: textFilter("", (_, value) => value),
+    select: selectingItems(true),
     selectattr: filter("attribute test? value?", selecting(true)),
     sort: filter("reverse? case_sensitive? attribute?", sort),
     string: textFilter("", print),
@@ -111,9 +121,7 @@ export const METHODS: ReadonlyMap<string, Filter> = new Map(
     keys: filter("", (run, value) => asList(run, asObject(run, value))),
     lower,
     replace,
-    split: textFilter("sep", (run, value, separator) =>
-      split(run, asString(run, value), asString(run, separator)),
-    ),
+    split: textFilter("sep? maxsplit?", splitText),
     startswith: textFilter("prefix", (run, value, prefix) =>
       asString(run, value).startsWith(asString(run, prefix)),
     ),

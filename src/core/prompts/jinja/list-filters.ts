@@ -2,6 +2,7 @@ import { excerpt } from "../text.ts";
 import { COMPARISONS, TESTS } from "./operators.ts";
 import type { Run } from "./run.ts";
 import { textOf } from "./text-filters.ts";
+import { VALUE_TESTS } from "./value-tests.ts";
 import { asList, asString, compare, isTruthy, itemOf, toJson } from "./values.ts";
 
 function attributeOf(run: Run, item: unknown, path: unknown): unknown {
@@ -47,23 +48,21 @@ export function unique(run: Run, value: unknown): unknown[] {
   });
 }
 
-const COMPARISON_NAMES = new Map(
-  Object.entries({ eq: "==", equalto: "==", ne: "!=", lt: "<", le: "<=", gt: ">", ge: ">=" }),
-);
-
 /** A test as `selectattr` names it: one that may follow `is`, or a comparison. */
 export function testNamed(name: string): ReturnType<typeof TESTS.get> {
-  return TESTS.get(name) ?? COMPARISONS.get(COMPARISON_NAMES.get(name) ?? name);
+  return TESTS.get(name) ?? COMPARISONS.get(VALUE_TESTS.get(name) ?? name);
 }
 
+/** Keeps or drops the items that pass a test. With no `path`, the item itself is tested. */
 export function selecting(keep: boolean): (run: Run, ...args: unknown[]) => unknown[] {
   return (run, list, path, name, other) => {
     const test = name === undefined ? isTruthy : testNamed(asString(run, name));
     if (!test) return run.fail(`There is no test "${excerpt(String(name))}". Try "eq" or "defined".`);
     const lenient = name === "defined" || name === "undefined";
-    const found = lenient
-      ? asList(run, list).map((item) => attributeOf(run, item, path))
-      : pluck(run, list, path);
+    const found =
+      lenient && path !== undefined
+        ? asList(run, list).map((item) => attributeOf(run, item, path))
+        : pluck(run, list, path);
     return asList(run, list).filter((_, index) => test(run, found[index], other) === keep);
   };
 }

@@ -1,5 +1,5 @@
 import type { ValueUse } from "../text.ts";
-import type { Binary, Node } from "./parse.ts";
+import type { Binary, Node } from "./tree.ts";
 
 /** What an operator needs of each side, given what is needed of its result. `zip == "01234"` needs text. */
 export function operandUses(
@@ -7,7 +7,7 @@ export function operandUses(
   need: ValueUse,
 ): [ValueUse, ValueUse] {
   if (symbol === "and" || symbol === "or") return [need, need];
-  const withText = symbol === "~" || (symbol !== "*" && (isText(left) || isText(right)));
+  const withText = symbol === "~" || (symbol !== "*" && symbol !== "%" && (isText(left) || isText(right)));
   if (symbol === "in" || symbol === "not in") return [withText ? "text" : "value", "contents"];
   return withText ? ["text", "text"] : ["value", "value"];
 }

@@ -1,5 +1,8 @@
 import { isObject } from "../../lib/json.ts";
+import { isNumeric, LargeInteger } from "../../lib/json-exact.ts";
+import { format } from "./format.ts";
 import type { Run } from "./run.ts";
+import { contains } from "./search.ts";
 import {
   areEqual,
   asInteger,
@@ -25,6 +28,7 @@ function arithmetic(calculate: (a: number, b: number) => number): Operator {
 }
 
 const addNumbers = arithmetic((a, b) => a + b);
+const remainder = arithmetic((a, b) => a - b * Math.floor(a / b));
 const multiplyNumbers = arithmetic((a, b) => a * b);
 
 function add(run: Run, left: unknown, right: unknown): unknown {
@@ -41,7 +45,7 @@ function multiply(run: Run, left: unknown, right: unknown): unknown {
 }
 
 function isIn(run: Run, item: unknown, container: unknown): boolean {
-  if (typeof container === "string") return asString(run, container).includes(asString(run, item));
+  if (typeof container === "string") return contains(asString(run, container), asString(run, item));
   if (isObject(container)) return itemOf(run, container, item) !== undefined;
   return asList(run, container).some((other) => areEqual(run, item, other));
 }
@@ -54,6 +58,7 @@ export const COMPARISONS = new Map<string, Test>([
   [">", (run, a, b) => compare(run, a, b) > 0],
   [">=", (run, a, b) => compare(run, a, b) >= 0],
   ["in", isIn],
+  ["divisibleby", (run, a, b) => remainder(run, a, b) === 0],
   ["not in", (run, a, b) => !isIn(run, a, b)],
 ]);
 
@@ -65,7 +70,7 @@ export const OPERATORS = new Map<string, Operator>([
   ["*", multiply],
   ["/", arithmetic((a, b) => a / b)],
   ["//", arithmetic((a, b) => Math.floor(a / b))],
-  ["%", arithmetic((a, b) => a - b * Math.floor(a / b))],
+  ["%", (run, a, b) => (typeof a === "string" ? format(run, a, ...[b].flat()) : remainder(run, a, b))],
   ["**", arithmetic((a, b) => a ** b)],
   ["~", (run, a, b) => add(run, print(run, a), print(run, b))],
 ]);
@@ -79,10 +84,10 @@ export const TESTS = new Map<string, Test>([
   ["false", (_, value) => value === false],
   ["boolean", (_, value) => typeof value === "boolean"],
   ["string", (_, value) => typeof value === "string"],
-  ["number", (_, value) => typeof value === "number"],
-  ["integer", (_, value) => Number.isInteger(value)],
+  ["number", (_, value) => isNumeric(value)],
+  ["integer", (_, value) => Number.isInteger(value) || value instanceof LargeInteger],
   ["mapping", (_, value) => isObject(value)],
-  ["iterable", (_, value) => typeof value === "string" || (typeof value === "object" && value !== null)],
+  ["iterable", (_, value) => typeof value === "string" || Array.isArray(value) || isObject(value)],
   ["odd", (run, value) => asInteger(run, value) % 2 !== 0],
   ["even", (run, value) => asInteger(run, value) % 2 === 0],
 ]);

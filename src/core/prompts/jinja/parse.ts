@@ -1,31 +1,8 @@
 import { parse, tokenize } from "@huggingface/jinja";
 import { asVariableName, faultAt, type Source } from "../text.ts";
 import { KEEP_AS_TEXT, show, type Tag } from "./scan.ts";
-
-// The library's syntax tree, which it types as classes that TypeScript cannot narrow.
-
-export type Identifier = { type: "Identifier"; value: string };
-export type Call = { type: "CallExpression"; callee: Node; args: Node[] };
-export type Binary = { type: "BinaryExpression"; operator: { value: string }; left: Node; right: Node };
-export type Member = { type: "MemberExpression"; object: Node; property: Node; computed: boolean };
-
-export type Node =
-  | Identifier
-  | Call
-  | Binary
-  | Member
-  | { type: "StringLiteral" | "IntegerLiteral" | "FloatLiteral"; value: string | number }
-  | { type: "ArrayLiteral" | "TupleLiteral"; value: Node[] }
-  | { type: "ObjectLiteral"; value: Map<Node, Node> }
-  | { type: "SliceExpression"; start?: Node; stop?: Node; step?: Node }
-  | { type: "UnaryExpression"; operator: { value: string }; argument: Node }
-  | { type: "FilterExpression"; operand: Node; filter: Node }
-  | { type: "TestExpression"; operand: Node; negate: boolean; test: Identifier }
-  | { type: "Ternary"; condition: Node; trueExpr: Node; falseExpr: Node }
-  | { type: "SelectExpression"; lhs: Node; test: Node }
-  | { type: "KeywordArgumentExpression"; key: Identifier; value: Node }
-  | { type: "For"; loopvar: Node; iterable: Node }
-  | { type: "Set"; assignee: Node; value: Node | null };
+import type { Node } from "./tree.ts";
+import { withTestsAsFilters } from "./value-tests.ts";
 
 /** Bounds the depth of the tree, and so of every walk over it. */
 const MAX_TOKENS = 2000;
@@ -40,7 +17,7 @@ export function parseTag(source: Source, tag: Tag, jinja: string): Node {
       `${show(tag)} has over ${MAX_TOKENS} parts. Pass its data as a variable.`,
     );
   }
-  const [node, ...others] = attempt(() => parse(tokens).body) ?? [];
+  const [node, ...others] = attempt(() => parse(withTestsAsFilters(tokens)).body) ?? [];
   if (!node || others.length > 0) throw faultAt(source, tag.offset, notJinja(tag));
 
   // Jinja would read this as a subtraction, and ask for two variables that nobody meant.

@@ -66,6 +66,16 @@ export class Run {
     this.#text = "";
   }
 
+  /** What `statement` writes, in place of writing it. It must write no untrusted piece. */
+  capture(statement: (run: Run) => void): string {
+    const before = this.#text;
+    this.#text = "";
+    statement(this);
+    const captured = this.#text;
+    this.#text = before;
+    return captured;
+  }
+
   output(): Piece[] {
     return this.#text ? [...this.#pieces, this.#text] : this.#pieces;
   }

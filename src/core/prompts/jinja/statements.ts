@@ -1,9 +1,10 @@
 import type { ValueUse } from "../text.ts";
 import { compileExpression, type Expression } from "./expression.ts";
 import type { Locals, Names } from "./names.ts";
-import { type Node, parseTag } from "./parse.ts";
+import { parseTag } from "./parse.ts";
 import type { Run } from "./run.ts";
 import { KEEP_AS_TEXT, type Tag } from "./scan.ts";
+import type { Node } from "./tree.ts";
 import { asList, isTruthy, print } from "./values.ts";
 
 export type Statement = (run: Run) => void;
@@ -13,9 +14,13 @@ export interface Reader {
   /** Shared by nested blocks, each of which reads on from where the last one stopped. */
   segments: Iterator<string | Tag, undefined>;
   depth: number;
+  /** Inside a `set` block, whose text goes to a name and not to the output. */
+  captured?: boolean;
 }
 
 const MAX_NESTING = 32;
+/** `set name` or `set name | filters`, whose value is the text up to `endset`. */
+const BLOCK_SET = /^set\s+([A-Za-z_]\w*)\s*(\|.*)?$/s;
 
 export function compileStatement(reader: Reader, segment: string | Tag): Statement {
   if (typeof segment === "string") return (run) => run.write(segment);
@@ -34,8 +39,8 @@ function compileTag(reader: Reader, tag: Tag): Statement {
   const keyword = keywordOf(tag);
   if (keyword === "if") return compileIf(reader, tag);
   if (keyword === "for") return compileFor(reader, tag);
-  if (keyword === "set") return compileSet(reader, tag);
-  if (/^(elif|else|end(if|for|raw))$/.test(keyword)) {
+  if (keyword === "set") return (BLOCK_SET.test(tag.code) ? compileBlockSet : compileSet)(reader, tag);
+  if (/^(elif|else|end(if|for|set|raw))$/.test(keyword)) {
     reader.names.refuse(
       tag,
       "does not fit the block that is open here. Remove it, or check the tags above it.",
@@ -55,6 +60,12 @@ function expressionIn({ names }: Reader, tag: Tag, code: string, need: ValueUse)
 function compilePrint(reader: Reader, tag: Tag): Statement {
   const value = expressionIn(reader, tag, tag.code, "text");
   if (!reader.names.source.untrusted.has(tag.code)) return (run) => run.write(print(run, value(run)));
+  if (reader.captured) {
+    reader.names.refuse(
+      tag,
+      `is untrusted, and set would store it unwrapped. Write only {{ ${tag.code} }}, outside the set block.`,
+    );
+  }
   return (run) => run.write({ untrusted: tag.code, text: print(run, value(run)) });
 }
 
@@ -173,6 +184,25 @@ function compileSet({ names }: Reader, tag: Tag): Statement {
   const value = compileExpression({ names, tag }, node.value);
   const assign = compileAssignee(names, tag, node.assignee);
   return (run) => assign(run, value(run));
+}
+
+function compileBlockSet(reader: Reader, tag: Tag): Statement {
+  const { names } = reader;
+  const [, name = "", filters = ""] = BLOCK_SET.exec(tag.code) ?? [];
+  const before = names.locals;
+  names.locals = new Map(before);
+  const { body } = compileBlock({ ...reader, captured: true }, tag, ["endset"]);
+  names.locals = before;
+  names.bind(tag, name);
+  const filtered = expressionIn(reader, tag, `${name} ${filters}`, "value");
+  return (run) => {
+    const outer = run.scope;
+    run.scope = { names: new Map(), outer };
+    outer.names.set(name, run.capture(body));
+    run.scope = outer;
+    run.tag = tag;
+    outer.names.set(name, filtered(run));
+  };
 }
 
 /** The left side of `set` or `for`: one name, or several that a list is spread over. */

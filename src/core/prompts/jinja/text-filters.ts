@@ -1,5 +1,6 @@
 import { slice } from "./operators.ts";
 import type { Run } from "./run.ts";
+import { occurrences } from "./search.ts";
 import { asCharacters, asInteger, asString, print } from "./values.ts";
 
 export function textOf(run: Run, value: unknown): string {
@@ -11,12 +12,36 @@ export function capitalize(text: string): string {
   return first.toUpperCase() + text.slice(first.length).toLowerCase();
 }
 
-/** Spends the steps for the parts before creating them, so that a huge split is refused early. */
-export function split(run: Run, text: string, separator: string): string[] {
+/** Spends a step on each part, so that a huge split is refused early. A negative `most` sets no limit. */
+export function split(run: Run, text: string, separator: string, most = -1): string[] {
   if (separator === "") run.fail("The text to look for is empty. Give at least one character.");
-  for (let at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, at + separator.length))
+  const parts: string[] = [];
+  let from = 0;
+  for (const at of occurrences(text, separator)) {
+    if (parts.length === most) break;
     run.spend(1);
-  return text.split(separator);
+    parts.push(text.slice(from, at));
+    from = at + separator.length;
+  }
+  return [...parts, text.slice(from)];
+}
+
+/** Python's `split`: with no separator it gives the words, whatever white space is around them. */
+export function splitText(
+  run: Run,
+  value: unknown,
+  separator: unknown = null,
+  maxsplit: unknown = -1,
+): string[] {
+  const [text, most] = [asString(run, value), asInteger(run, maxsplit)];
+  if (separator !== null) return split(run, text, asString(run, separator), most);
+  const words: string[] = [];
+  for (const { 0: word, index } of text.matchAll(/\P{White_Space}+/gu)) {
+    if (words.length === most) return [...words, text.slice(index)];
+    run.spend(1);
+    words.push(word);
+  }
+  return words;
 }
 
 export function join(run: Run, parts: string[], separator: string): string {

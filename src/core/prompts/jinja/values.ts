@@ -5,13 +5,17 @@ import {
   MAX_JSON_DEPTH,
   UNSAFE_INTEGER,
 } from "../../lib/json.ts";
+import { isNumeric, LargeInteger } from "../../lib/json-exact.ts";
 import type { Run } from "./run.ts";
 
 // Templates work on plain JSON values, and never turn one type into another unasked.
 
+const TOO_LARGE = "The number is too large to calculate with. It can be printed, compared and sorted.";
+
 export function describe(value: unknown): string {
   if (value === null || value === undefined) return String(value);
   if (Array.isArray(value)) return "a list";
+  if (value instanceof LargeInteger) return "a number";
   return typeof value === "object" ? "an object" : `a ${typeof value}`;
 }
 
@@ -28,10 +32,12 @@ export function asString(run: Run, value: unknown): string {
 }
 
 export function asNumber(run: Run, value: unknown): number {
+  if (value instanceof LargeInteger) run.fail(TOO_LARGE);
   return typeof value === "number" ? value : mismatch(run, "a number", value);
 }
 
 export function asInteger(run: Run, value: unknown): number {
+  if (value instanceof LargeInteger) run.fail(TOO_LARGE);
   return typeof value === "number" && Number.isInteger(value)
     ? value
     : mismatch(run, "a whole number", value);
@@ -76,7 +82,7 @@ export function isTruthy(run: Run, value: unknown): boolean {
 /** Undefined when there is no such item. Only own keys count, so nothing of JavaScript's shows through. */
 export function itemOf(run: Run, value: unknown, key: unknown): unknown {
   if (isObject(value)) {
-    const name = typeof key === "number" ? String(key) : asString(run, key);
+    const name = asString(run, isNumeric(key) ? String(key) : key);
     return Object.hasOwn(value, name) ? value[name] : undefined;
   }
   const indexable = Array.isArray(value) || typeof value === "string";
@@ -93,10 +99,11 @@ export function print(run: Run, value: unknown): string {
 export function toJson(run: Run, value: unknown, indent = 0): string {
   const depths = new Map<unknown, number>();
   // `set` can put one list in another many times over, so the size is known only by walking it.
-  function meter(this: unknown, key: string, child: unknown): unknown {
+  function meter(this: JsonObject, key: string, child: unknown): unknown {
     const depth = (depths.get(this) ?? 0) + 1;
     checkDepth(run, depth);
     if (typeof child === "number" && hasUnsafeInteger(child)) run.fail(UNSAFE_INTEGER);
+    if (this[key] instanceof LargeInteger) run.spendOnText(this[key].digits.length);
     if (typeof child === "object") depths.set(child, depth);
     run.spend(1);
     run.spendOnText(
@@ -118,6 +125,7 @@ export function areEqual(run: Run, a: unknown, b: unknown, depth = 0): boolean {
   if (Array.isArray(a) && Array.isArray(b)) {
     return a.length === b.length && a.every((item, index) => areEqual(run, item, b[index], depth + 1));
   }
+  if (isNumeric(a) && isNumeric(b)) return compareNumbers(run, a, b) === 0;
   if (!isObject(a) || !isObject(b)) return a === b;
   const entries = asEntries(run, a);
   return (
@@ -126,9 +134,18 @@ export function areEqual(run: Run, a: unknown, b: unknown, depth = 0): boolean {
   );
 }
 
+function compareNumbers(run: Run, a: number | LargeInteger, b: number | LargeInteger): number {
+  if (typeof a === "number" && typeof b === "number") return a === b ? 0 : a - b;
+  run.spend(String(a).length + String(b).length);
+  if (Number(a) === Number(b) && hasUnsafeInteger([a, b])) {
+    run.fail('A number this large loses digits in a template. Compare text, as in id | string == "123".');
+  }
+  return Number(a.valueOf() > b.valueOf()) - Number(a.valueOf() < b.valueOf());
+}
+
 export function compare(run: Run, a: unknown, b: unknown): number {
   run.spend(1);
-  if (typeof a === "number" && typeof b === "number") return a - b;
+  if (isNumeric(a) && isNumeric(b)) return compareNumbers(run, a, b);
   if (typeof a !== "string" || typeof b !== "string") {
     run.fail(
       `Cannot order ${describe(a)} and ${describe(b)}. Use two numbers or two strings; | int makes a number.`,
