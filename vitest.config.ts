@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Node 22 warns of node:sqlite once for each file.
     execArgv: ["--disable-warning=ExperimentalWarning"],
+    // An SDK that a test gives no address must never reach the real provider.
+    env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:9" },
     // Many tests make the Worker fail on purpose, and it logs each time.
     silent: "passed-only",
     // End-to-end files start workerd, which is slow on a busy machine. No test asserts on time.

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Text } from "../core/lib/text.ts";
-import { Effort } from "../core/models/catalog.ts";
+import { Effort, FallbackModels } from "../core/models/catalog.ts";
 import { Tool } from "../core/prompts/definition.ts";
 import { AgentId, id, Metadata, Name, pageOf, pageQuery, SOME_FIELD, Timestamp, UserId } from "./common.ts";
 import { HostedFields, HostedInput } from "./hosted.ts";
@@ -9,6 +9,7 @@ import { HostedFields, HostedInput } from "./hosted.ts";
 export const AgentConfig = z.object({
   instructions: z.string(),
   model: z.string(),
+  fallbackModels: z.array(z.string()),
   effort: Effort.nullable(),
   maxTokens: z.number().nullable(),
   tools: z.array(Tool),
@@ -39,6 +40,7 @@ const writable = z
     name: Name,
     instructions: Text,
     model: z.string().trim().min(1).max(200).nullable(),
+    fallbackModels: FallbackModels.nullable(),
     effort: Effort.nullable(),
     maxTokens: z.int().positive().nullable(),
     // A string names one of the base API's hosted tools, and is refused by name.

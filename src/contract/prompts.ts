@@ -101,6 +101,7 @@ export const PromptUpdate = z
     tools: shape.tools.nullable(),
     output: shape.output.nullable(),
     model: shape.model.nullable(),
+    fallbackModels: shape.fallbackModels.nullable(),
     maxTokens: shape.maxTokens.nullable(),
     effort: shape.effort.nullable(),
   })

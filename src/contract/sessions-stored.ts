@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Text } from "../core/lib/text.ts";
-import { Effort, Model } from "../core/models/catalog.ts";
+import { Effort, FallbackModels, Model } from "../core/models/catalog.ts";
 import { Output } from "../core/output/spec.ts";
 import { Tool } from "../core/prompts/definition.ts";
 import { ToolResult } from "./chat.ts";
@@ -71,6 +71,7 @@ export type StoredTurn = z.infer<typeof StoredTurn>;
 export const StoredSetup = z.strictObject({
   setup: z.strictObject({
     model: z.string(),
+    fallbackModels: FallbackModels.optional(),
     effort: Effort.optional(),
     tools: z.array(Tool),
     instructions: Text,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Text } from "../core/lib/text.ts";
-import { Effort } from "../core/models/catalog.ts";
+import { Effort, FallbackModels } from "../core/models/catalog.ts";
 import { Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Tool } from "../core/prompts/definition.ts";
 import { LabelName } from "../core/prompts/reference.ts";
@@ -18,6 +18,7 @@ const AgentVersion = z.strictObject({
     .strictObject({
       instructions: Text,
       model: z.string().min(1).max(200),
+      fallbackModels: FallbackModels,
       effort: Effort,
       maxTokens: z.int().positive(),
       tools: z.array(Tool).max(128),

@@ -47,6 +47,7 @@ export type CallOptions = z.infer<typeof CallOptions>;
 export interface AgentSettings {
   instructions?: string;
   model?: string;
+  fallbackModels?: string[];
   effort?: Effort;
   maxTokens?: number;
   tools?: Tool[];
@@ -55,6 +56,8 @@ export interface AgentSettings {
 /** What agent and prompt together put ahead of the messages. Plain JSON: a session stores it. */
 export interface Setup {
   model: string;
+  /** The prompt's. The agent's are read on each turn, so that sessions under way gain them too. */
+  fallbackModels?: string[];
   effort?: Effort;
   tools: Tool[];
   instructions: string;

@@ -1,6 +1,6 @@
 import type { JsonObject } from "./lib/json.ts";
 import type { Effort } from "./models/catalog.ts";
-import type { Usage } from "./models/cost.ts";
+import type { Billing, Usage } from "./models/cost.ts";
 
 // The part of the Messages API that Preamble uses, in the provider's own spelling.
 
@@ -71,13 +71,17 @@ export interface Reply {
   /** The provider's explanation, after a refusal. */
   refusal?: string;
   usage: Usage;
+  /** Without it, `usage` is charged at the model's list prices. */
+  billing?: Billing;
 }
 
 export interface SendOptions {
   signal?: AbortSignal;
   /** Totals so far. Called when the reply begins and on each update, so a broken stream is still metered. */
-  onUsage?: (usage: Usage) => void;
+  onUsage?: (usage: Usage, billing?: Billing) => void;
   onText?: (delta: string) => void;
+  /** False asks for one try, since another model can take over. */
+  retry?: boolean;
   /** Names the request, for a provider that can collect an answer it was already paid for. */
   key?: string;
 }
@@ -92,4 +96,6 @@ export interface Provider {
   readonly priceFactor?: number;
   send(request: ProviderRequest, options?: SendOptions): Promise<Reply>;
   countTokens(request: ProviderRequest, signal?: AbortSignal): Promise<number>;
+  /** For a stream that failed ahead of any output. Waits, and says whether to try again after this many `retries`. */
+  waitToRetry?(retries: number, signal?: AbortSignal): Promise<boolean>;
 }

@@ -1,18 +1,20 @@
 import type { Call } from "./call.ts";
 import { type ComposeContext, Composer } from "./compose/compose.ts";
 import { draftCall } from "./compose/draft-call.ts";
-import { type ExchangeContext, exchange, markersFor } from "./exchange/exchange.ts";
+import type { ComposedRequest } from "./compose/lay-out.ts";
+import { exchange } from "./exchange/exchange.ts";
+import type { Requester } from "./exchange/requester.ts";
+import { markersFor } from "./exchange/send-once.ts";
 import { finish, finishFailed } from "./finish/finish.ts";
-import { type RecordContext, startRun } from "./finish/record.ts";
-import type { Catalog } from "./models/catalog.ts";
+import { type RunState, startRun } from "./finish/record.ts";
 import type { FollowUp } from "./output/repair.ts";
 import type { Reply } from "./provider.ts";
 import { toBody } from "./request/request.ts";
 import type { Preview, RunResult, RunStart } from "./result/result.ts";
+import type { RecordContext } from "./result/run-record.ts";
 
 /** What the pipeline is given besides the call: everything that is not pure. */
-export interface RunContext extends ComposeContext, ExchangeContext, RecordContext {
-  catalog?: Catalog;
+export interface RunContext extends ComposeContext, RecordContext {
   /** The provider has begun a text answer. An object is held back, with no events, until it is verified. */
   onStart?: (start: RunStart) => void;
   onText?: (delta: string) => void;
@@ -23,16 +25,10 @@ export async function run(call: Call, context: RunContext): Promise<RunResult> {
   const draft = await draftCall(call, context.catalog);
   const composer = new Composer(draft, context);
   const state = startRun(draft, composer, context);
-  const { onStart, onText } = draft.output ? {} : context;
+  const requester = requesterFor(state, context);
 
   async function ask(repairs: FollowUp[] = []): Promise<Reply> {
-    const request = await composer.compose(repairs);
-    state.reply = await exchange(request, context, {
-      attempts: state.attempts,
-      shrink: (countedTokens) => composer.shrink(countedTokens),
-      onBegin: () => onStart?.(composer.latest.start),
-      onText,
-    });
+    state.reply = await exchange(await composer.compose(repairs), context, requester);
     return state.reply;
   }
 
@@ -49,4 +45,22 @@ export async function preview(call: Call, context: RunContext): Promise<Preview>
   const markers = markersFor(request, context);
   const blocks = request.blocks.map(({ kind, name, tokens }) => ({ kind, name, tokens }));
   return { ...request.start, request: toBody(request, markers), blocks, cache: { markers } };
+}
+
+function requesterFor(
+  { draft, composer, attempts }: RunState,
+  context: RunContext,
+): Requester<ComposedRequest> {
+  const { onStart, onText } = draft.output ? {} : context;
+  return {
+    attempts,
+    send: (request, markers, options) => context.provider.send(composer.toSend(request, markers), options),
+    retries: true,
+    fallbacks: draft.fallbacks,
+    forModel: (model) => composer.forModel(model),
+    shrink: (request, countedTokens) => composer.shrink(request, countedTokens),
+    hasAnswered: () => onText !== undefined && attempts.at(-1)?.firstTokenAt !== undefined,
+    onBegin: (request) => onStart?.(request.start),
+    onText,
+  };
 }

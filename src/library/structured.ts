@@ -92,8 +92,12 @@ function parseOptions(input: unknown): CallOptions {
 }
 
 function providerFromEnvironment(): Provider {
-  const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = globalThis.process?.env ?? {};
-  if (apiKey) return anthropicProvider({ apiKey, baseUrl });
+  const {
+    ANTHROPIC_API_KEY: apiKey,
+    ANTHROPIC_BASE_URL: baseUrl,
+    ANTHROPIC_WORKSPACE_ID: workspaceId,
+  } = globalThis.process?.env ?? {};
+  if (apiKey) return anthropicProvider({ apiKey, baseUrl, workspaceId });
   throw new PreambleError("provider_not_configured", "Set ANTHROPIC_API_KEY, or pass a provider.");
 }
 

@@ -3,13 +3,17 @@ import type { MessageCountTokensParams, MessageTokensCount } from "@anthropic-ai
 import { PreambleError } from "../core/errors.ts";
 import type { Provider } from "../core/provider.ts";
 import { translateFault } from "./faults.ts";
-import { DEFAULT_RETRIES, type Retries, withRetries } from "./retry.ts";
+import { backoffMs, DEFAULT_RETRIES, pause, type Retries, withRetries } from "./retry.ts";
 import { readReply } from "./stream.ts";
 import { jsonBytes, postToMessages } from "./transport.ts";
 
 export interface ProviderOptions extends Partial<Retries> {
   apiKey: string;
   baseUrl?: string;
+  /** Needed for a key that is not tied to one workspace. */
+  workspaceId?: string;
+  /** Sent with every request, as a gateway in front of the provider may ask. */
+  headers?: Record<string, string>;
   fetch?: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   simulated?: boolean;
   /** How long the provider may stay silent. It pings at least every 30 seconds. */
@@ -18,12 +22,17 @@ export interface ProviderOptions extends Partial<Retries> {
 
 export const DEFAULT_IDLE_TIMEOUT_MS = 90_000;
 
+export function extraHeaders({ workspaceId, headers }: ProviderOptions): Record<string, string> {
+  return { ...(workspaceId && { "anthropic-workspace-id": workspaceId }), ...headers };
+}
+
 /** The SDK's base client, which leaves the resources that we do not use out of the Worker's bundle. */
 export function sdkClient(options: ProviderOptions): BaseAnthropic {
   return new BaseAnthropic({
     apiKey: options.apiKey,
     authToken: null,
     baseURL: options.baseUrl,
+    defaultHeaders: extraHeaders(options),
     fetch: options.fetch,
     timeout: options.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
     // The SDK obeys `retry-after` with no ceiling, so the retries are ours.
@@ -42,15 +51,21 @@ export function anthropicProvider(options: ProviderOptions): Provider {
 
     // Always a stream: only a stream can be metered when it breaks, and told apart from a stall.
     async send(request, listener = {}) {
-      const { signal } = listener;
+      const { signal, retry = true } = listener;
       const post = (): Promise<Response> =>
         postToMessages(client, jsonBytes({ ...request, stream: true }), signal);
       try {
-        const response = await withRetries(post, { maxRetries, maxWaitMs }, signal);
+        const response = await withRetries(post, { maxRetries: retry ? maxRetries : 0, maxWaitMs }, signal);
         return await readReply(response, idleTimeoutMs, listener);
       } catch (error) {
         throw translateFault(error, apiKey, signal);
       }
+    },
+
+    async waitToRetry(retries, signal) {
+      if (retries >= maxRetries) return false;
+      await pause(backoffMs(retries, { maxRetries, maxWaitMs }), signal);
+      return true;
     },
 
     async countTokens({ max_tokens: _, ...request }, signal) {

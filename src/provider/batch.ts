@@ -4,8 +4,8 @@ import { PreambleError } from "../core/errors.ts";
 import { randomBase62 } from "../core/lib/ids.ts";
 import type { Provider, ProviderRequest, Reply } from "../core/provider.ts";
 import { anthropicProvider, type ProviderOptions, sdkClient } from "./anthropic.ts";
-import { translateFault } from "./faults.ts";
-import { toReply, toUsage } from "./reply.ts";
+import { faultOfBody, translateFault } from "./faults.ts";
+import { toReply } from "./reply.ts";
 import { DEFAULT_RETRIES, pause, withRetries } from "./retry.ts";
 
 export interface BatchOptions extends ProviderOptions {
@@ -33,17 +33,6 @@ const MAX_CHARACTERS = 64_000_000;
 const UPLOAD_TIMEOUT_MS = 600_000;
 /** Asking after a batch is free, so it is retried for minutes. */
 const POLL_RETRIES = { maxRetries: 8, maxWaitMs: 60_000 };
-
-const STATUS_OF_TYPE: Record<string, number> = {
-  invalid_request_error: 400,
-  authentication_error: 401,
-  billing_error: 402,
-  permission_error: 403,
-  not_found_error: 404,
-  rate_limit_error: 429,
-  timeout_error: 504,
-  overloaded_error: 529,
-};
 
 /**
  * Gathers concurrent `send` calls into Message Batches, at half the price. An abort only ends the wait: the
@@ -114,7 +103,7 @@ export function batchProvider(options: BatchOptions): Provider {
     )) {
       const item = byKey.get(custom_id);
       if (item && result.type === "succeeded") {
-        item.resolve(toReply(result.message, toUsage(result.message.usage)));
+        item.resolve(toReply(result.message));
         failed.delete(item);
       } else if (item) failed.set(item, result);
     }
@@ -142,7 +131,7 @@ export function batchProvider(options: BatchOptions): Provider {
         clearTimeout(timer);
         timer = setTimeout(flush, gatherMs);
       });
-      onUsage?.(reply.usage);
+      onUsage?.(reply.usage, reply.billing);
       onText?.(reply.text);
       return reply;
     },
@@ -165,10 +154,7 @@ function* withinLimits(items: Item[]): Generator<Item[]> {
 }
 
 function faultOf(batchId: string, result: MessageBatchResult | undefined, apiKey: string): PreambleError {
-  if (result?.type === "errored") {
-    const status = STATUS_OF_TYPE[result.error.error.type] ?? 500;
-    return translateFault(APIError.generate(status, result.error, undefined, new Headers()), apiKey);
-  }
+  if (result?.type === "errored") return translateFault(faultOfBody(result.error), apiKey);
   const message = `The request is ${result?.type ?? "missing"} in batch ${batchId}, and was not billed. Send it again.`;
   return new PreambleError(result?.type === "expired" ? "provider_timeout" : "provider_error", message);
 }

@@ -1,23 +1,6 @@
-import type { ContentBlock, Message, MessageDeltaUsage } from "@anthropic-ai/sdk/resources/messages";
-import { NO_USAGE, type Usage } from "../core/models/cost.ts";
+import type { ContentBlock, Message } from "@anthropic-ai/sdk/resources/messages";
 import type { Reply } from "../core/provider.ts";
-
-/** The provider's counts are running totals, so each replaces the last. */
-export function toUsage(reported: Message["usage"] | MessageDeltaUsage, before: Usage = NO_USAGE): Usage {
-  // Only the first report of a stream splits writes by lifetime.
-  const split = "cache_creation" in reported ? reported.cache_creation : null;
-  const cacheWrite1hTokens = split?.ephemeral_1h_input_tokens ?? before.cacheWrite1hTokens;
-  const written = reported.cache_creation_input_tokens ?? null;
-  return {
-    inputTokens: reported.input_tokens ?? before.inputTokens,
-    cacheReadTokens: reported.cache_read_input_tokens ?? before.cacheReadTokens,
-    cacheWrite5mTokens:
-      split?.ephemeral_5m_input_tokens ??
-      (written === null ? before.cacheWrite5mTokens : written - cacheWrite1hTokens),
-    cacheWrite1hTokens,
-    outputTokens: reported.output_tokens ?? before.outputTokens,
-  };
-}
+import { type ReportedUsage, readUsage } from "./billing.ts";
 
 /** Keeps only the fields that the provider takes back, so that a reply can be replayed as history. */
 function toContent(block: ContentBlock): Reply["content"] {
@@ -36,8 +19,8 @@ function toContent(block: ContentBlock): Reply["content"] {
 }
 
 export function toReply(
-  message: Pick<Message, "content" | "stop_reason" | "stop_details">,
-  usage: Usage,
+  message: Pick<Message, "content" | "stop_reason" | "stop_details"> & { usage: ReportedUsage },
+  opening?: ReportedUsage,
 ): Reply {
   const content = message.content.flatMap(toContent);
   return {
@@ -45,6 +28,6 @@ export function toReply(
     text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
     stopReason: message.stop_reason ?? "unknown",
     refusal: message.stop_details?.explanation ?? undefined,
-    usage,
+    ...readUsage(message, opening),
   };
 }

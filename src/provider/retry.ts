@@ -21,12 +21,15 @@ export async function withRetries<T>(
       return await send();
     } catch (error) {
       if (retry >= limits.maxRetries || !isWorthRetrying(error)) throw error;
-      const backoff = Math.min(FIRST_WAIT_MS * 2 ** retry * (1 - Math.random() / 4), limits.maxWaitMs);
-      const wait = retryAfterMs(error) ?? backoff;
+      const wait = retryAfterMs(error) ?? backoffMs(retry, limits);
       if (wait > limits.maxWaitMs) throw error;
       await pause(wait, signal);
     }
   }
+}
+
+export function backoffMs(retries: number, { maxWaitMs }: Retries): number {
+  return Math.min(FIRST_WAIT_MS * 2 ** retries * (1 - Math.random() / 4), maxWaitMs);
 }
 
 function isWorthRetrying(error: unknown): error is APIError {

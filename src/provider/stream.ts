@@ -7,9 +7,10 @@ import type {
 import type { ErrorResponse } from "@anthropic-ai/sdk/resources/shared";
 import { createParser } from "eventsource-parser";
 import { PreambleError } from "../core/errors.ts";
-import { NO_USAGE, type Usage } from "../core/models/cost.ts";
 import type { Reply, SendOptions } from "../core/provider.ts";
-import { toReply, toUsage } from "./reply.ts";
+import { type ReportedUsage, readUsage } from "./billing.ts";
+import { StreamError } from "./faults.ts";
+import { toReply } from "./reply.ts";
 
 /** Builds a reply from the provider's events. */
 class Assembler {
@@ -17,7 +18,8 @@ class Assembler {
   readonly #content: ContentBlock[] = [];
   readonly #toolInputs = new Map<ContentBlock, string>();
   #stop: Pick<Message, "stop_reason" | "stop_details"> = { stop_reason: null, stop_details: null };
-  #usage = NO_USAGE;
+  #opening: ReportedUsage | undefined;
+  #usage: ReportedUsage = {};
   #unsentText = "";
   reply: Reply | undefined;
 
@@ -36,23 +38,23 @@ class Assembler {
         if (event.content_block.type === "text") this.#queue(event.content_block.text);
         break;
       case "message_start":
-        this.#meter(toUsage(event.message.usage));
+        this.#opening = event.message.usage;
+        this.#meter(event.message.usage);
         break;
       case "message_delta":
         this.#stop = event.delta;
-        this.#meter(toUsage(event.usage, this.#usage));
+        this.#meter(event.usage);
         break;
       case "message_stop":
         if (typeof this.#stop.stop_reason !== "string") throw streamFailed();
-        this.reply = toReply({ ...this.#stop, content: this.#wholeBlocks() }, this.#usage);
+        this.reply = toReply(
+          { ...this.#stop, content: this.#wholeBlocks(), usage: this.#usage },
+          this.#opening,
+        );
         break;
       case "error":
-        throw event.error.type === "overloaded_error"
-          ? new PreambleError(
-              "provider_overloaded",
-              "The provider became overloaded mid-answer. Try again later.",
-            )
-          : streamFailed();
+        if (typeof event.error?.type !== "string") throw streamFailed();
+        throw new StreamError(event, this.#content.length === 0);
     }
   }
 
@@ -62,11 +64,15 @@ class Assembler {
     this.#unsentText = "";
   }
 
-  #meter(usage: Usage): void {
+  /** The counts are running totals, so each replaces the last. One that an event leaves out stays. */
+  #meter(reported: ReportedUsage): void {
+    const given = Object.entries(reported).filter(([, value]) => value !== null);
+    this.#usage = { ...this.#usage, ...Object.fromEntries(given) };
+    const message = { ...this.#stop, content: this.#content, usage: this.#usage };
+    const { usage, billing } = readUsage(message, this.#opening);
     if (!Object.values(usage).every((count) => Number.isSafeInteger(count) && count >= 0))
       throw streamFailed();
-    this.#usage = usage;
-    this.#listener.onUsage?.(usage);
+    this.#listener.onUsage?.(usage, billing);
   }
 
   #queue(text: unknown): void {
@@ -137,7 +143,8 @@ export async function readReply(response: Response, idleMs: number, listener: Se
     }
   } catch (error) {
     hangUp();
-    if (!assembler.reply && !stalled) throw error instanceof PreambleError ? error : streamFailed(error);
+    if (!assembler.reply && !stalled)
+      throw error instanceof PreambleError || error instanceof StreamError ? error : streamFailed(error);
   } finally {
     clearTimeout(timer);
   }

@@ -3,6 +3,7 @@ import { HOSTED_FIELDS, refuseHostedFeatures, unsupported } from "../contract/ho
 import type { AgentSettings } from "../core/call.ts";
 import { invalidField, PreambleError } from "../core/errors.ts";
 import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
+import { effortProblem } from "../core/models/effort.ts";
 import type { Tool } from "../core/prompts/definition.ts";
 import { checkTools } from "../core/prompts/tools.ts";
 import { checkEncodable } from "../core/prompts/validate.ts";
@@ -13,7 +14,8 @@ import type { Settings } from "./settings.ts";
 
 export function toAgentConfig(settings: AgentSettings): AgentConfig {
   const { instructions = "", model = DEFAULT_MODEL, effort = null, maxTokens = null, tools = [] } = settings;
-  return { instructions, model, effort, maxTokens, tools, ...HOSTED_FIELDS };
+  const { fallbackModels = [] } = settings;
+  return { instructions, model, fallbackModels, effort, maxTokens, tools, ...HOSTED_FIELDS };
 }
 
 export function toAgent(row: AgentRow): Agent {
@@ -44,6 +46,7 @@ export async function applyToAgent(
   refuseHostedFeatures(body);
   const {
     instructions = before.instructions ?? "",
+    fallbackModels = before.fallbackModels,
     effort = before.effort,
     maxTokens = before.maxTokens,
   } = body;
@@ -53,14 +56,28 @@ export async function applyToAgent(
   if (instructions.length > limits.systemLength) {
     throw invalidField("/instructions", `Instructions are limited to ${limits.systemLength} characters.`);
   }
-  if (body.model && !catalog.has(body.model)) {
-    const message = `The catalog has no model "${body.model}". See GET /v1/models, or add it in PREAMBLE_MODELS.`;
-    throw new PreambleError("model_not_found", message, { param: "/model" });
-  }
-  const { id, maxOutput } = findModel(model ?? DEFAULT_MODEL, catalog);
-  if (maxTokens && maxTokens > maxOutput)
-    throw invalidField("/maxTokens", `${id} writes at most ${maxOutput} tokens.`);
-  return { instructions, model, effort: effort ?? undefined, maxTokens: maxTokens ?? undefined, tools };
+  if (body.model) assertInCatalog(body.model, catalog, "/model");
+  for (const [index, id] of body.fallbackModels?.entries() ?? [])
+    assertInCatalog(id, catalog, `/fallbackModels/${index}`);
+  const chosen = findModel(model ?? DEFAULT_MODEL, catalog);
+  if (maxTokens && maxTokens > chosen.maxOutput)
+    throw invalidField("/maxTokens", `${chosen.id} writes at most ${chosen.maxOutput} tokens.`);
+  const badEffort = effortProblem(effort, chosen);
+  if (badEffort) throw invalidField("/effort", badEffort);
+  return {
+    instructions,
+    model,
+    fallbackModels: fallbackModels?.length ? [...new Set(fallbackModels)] : undefined,
+    effort: effort ?? undefined,
+    maxTokens: maxTokens ?? undefined,
+    tools,
+  };
+}
+
+function assertInCatalog(id: string, catalog: Settings["catalog"], param: string): void {
+  if (catalog.has(id)) return;
+  const message = `The catalog has no model "${id}". See GET /v1/models, or add it in PREAMBLE_MODELS.`;
+  throw new PreambleError("model_not_found", message, { param });
 }
 
 async function toolDefinitions(tools: (Tool | string)[]): Promise<Tool[] | undefined> {

@@ -1,3 +1,4 @@
+import { ModelHealth } from "../core/exchange/model-health.ts";
 import { sha256 } from "../core/lib/hash.ts";
 import type { Provider } from "../core/provider.ts";
 import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
@@ -24,6 +25,7 @@ export class Isolate {
   readonly catalogCache = new CatalogCache();
   readonly ledger = new RecentRuns();
   readonly bodies = new BodyCache();
+  readonly modelHealth = new ModelHealth();
   readonly requests = new RateLimiter();
   readonly failedSignIns = new RateLimiter();
   // Cloudflare may keep an isolate when only its secrets change, so these follow the environment.

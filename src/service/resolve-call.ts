@@ -108,6 +108,7 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     provider: deployment.provider,
     catalog: deployment.settings.catalog,
     reuse,
+    health: isolate.modelHealth,
     tag: caller.account.tag ?? undefined,
     record: (run) => {
       const { accountId, keyId } = tenant;
@@ -115,7 +116,7 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
       const recorded = { ...run, ...entry, accountId, keyId, keepText };
       service.waitUntil(isolate.ledger.record(env, recorded));
       // The cached reuse summary is read again only once a minute, so this run is added to it now.
-      learn(reuse, recorded, entry.sessionId !== null);
+      learn(reuse, recorded, run.chat);
     },
   };
 }

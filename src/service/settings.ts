@@ -31,6 +31,23 @@ export const Variables = z.object({
   PREAMBLE_ADMIN_KEY: z.string().trim().optional().describe("Secret. Without it no key is accepted."),
   ANTHROPIC_API_KEY: z.string().trim().optional().describe("Secret. Without it every run answers 503."),
   ANTHROPIC_BASE_URL: z.url().optional().describe("Another address for the Messages API."),
+  ANTHROPIC_WORKSPACE_ID: z
+    .string()
+    .trim()
+    .optional()
+    .describe("Needed for a key that is not tied to one workspace."),
+  PREAMBLE_PROVIDER_HEADERS: z
+    .preprocess(
+      fromJsonText,
+      z.record(
+        z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+        z.string().regex(/^[ -~]*$/, "Expected printable ASCII."),
+      ),
+    )
+    .optional()
+    .describe(
+      "Secret. JSON: headers for every request to the provider, such as AI Gateway's `cf-aig-authorization`.",
+    ),
   PREAMBLE_SIMULATED: z.coerce
     .string()
     .pipe(z.stringbool())
@@ -97,6 +114,8 @@ export function readSettings(env: object) {
       ? {
           apiKey: vars.ANTHROPIC_API_KEY,
           baseUrl: vars.ANTHROPIC_BASE_URL,
+          workspaceId: vars.ANTHROPIC_WORKSPACE_ID,
+          headers: vars.PREAMBLE_PROVIDER_HEADERS,
           simulated: vars.PREAMBLE_SIMULATED,
           maxRetries: vars.PREAMBLE_PROVIDER_RETRIES,
           maxWaitMs: vars.PREAMBLE_PROVIDER_MAX_WAIT_MS,

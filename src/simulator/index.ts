@@ -3,6 +3,7 @@ import { Batches } from "./batches.ts";
 import type { Bill } from "./bill.ts";
 import { ApiFailure, errorResponse } from "./failure.ts";
 import { Messages } from "./messages.ts";
+import { describeModel, MODEL_IDS } from "./models.ts";
 import { Connection } from "./reply/connection.ts";
 import { holdResponse, jsonResponse, sendStream, sendWhole } from "./reply/deliver.ts";
 import { checkHeaders, type Dialect, type Incoming, parseBody, readIncoming } from "./request/http.ts";
@@ -45,7 +46,7 @@ export class Simulator {
     const incoming = await readIncoming(input, init);
     incoming.signal?.throwIfAborted();
     try {
-      return await this.#route(incoming, checkHeaders(incoming.headers, this.#settings.apiKey));
+      return await this.#route(incoming, checkHeaders(incoming.headers, this.#settings));
     } catch (failure) {
       if (failure instanceof ApiFailure) return errorResponse(failure.error);
       throw failure;
@@ -89,6 +90,7 @@ export class Simulator {
   async #route({ method, url, body, signal }: Incoming, dialect: Dialect): Promise<Response> {
     const json = (value: unknown): Response => jsonResponse(JSON.stringify(value));
     const id = url.pathname.match(/^\/v1\/messages\/batches\/([^/]+)/)?.[1] ?? "";
+    const model = url.pathname.match(/^\/v1\/models\/([^/]+)/)?.[1] ?? "";
     switch (`${method} ${url.pathname}`) {
       case "POST /v1/messages":
         return this.#message(parseBody(body, MESSAGE_MEGABYTES), dialect, signal);
@@ -105,6 +107,15 @@ export class Simulator {
         return jsonResponse(await this.#batches.results(id), "application/x-jsonl");
       case `POST /v1/messages/batches/${id}/cancel`:
         return json(this.#batches.cancel(id));
+      case "GET /v1/models":
+        return json({
+          data: MODEL_IDS.map(describeModel),
+          has_more: false,
+          first_id: MODEL_IDS[0],
+          last_id: MODEL_IDS.at(-1),
+        });
+      case `GET /v1/models/${model}`:
+        return json(describeModel(model));
       default:
         throw new ApiFailure({ status: 404, message: `The simulator has no ${method} ${url.pathname}.` });
     }

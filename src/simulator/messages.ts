@@ -15,6 +15,9 @@ import { Script, type ScriptedReply } from "./script.ts";
 import type { Settings } from "./settings.ts";
 import { ToolLoops } from "./thinking.ts";
 
+const BILLED_REFUSALS = ["bio", "frontier_llm", "reasoning_extraction"];
+const SEARCH_NANO = 10_000_000;
+
 export interface Admitted extends Accepted {
   markers: Marker[];
 }
@@ -64,10 +67,16 @@ export class Messages {
     for (const block of output.content) {
       if (block.type === "tool_use") this.#toolLoops.remember(block.id, output.thinkingTokens > 0);
     }
-    const regional = request.inference_geo === "us" && model.generation >= 46;
-    const factor = (tier === "batch" ? 0.5 : 1) * (regional ? 1.1 : 1);
+    const region =
+      model.generation >= 46 ? (request.inference_geo ?? this.#settings.defaultRegion) : undefined;
+    const isFree =
+      scripted.refusal &&
+      output.content.length === 0 &&
+      !BILLED_REFUSALS.includes(scripted.refusal.category ?? "");
+    const factor = isFree ? 0 : (tier === "batch" ? 0.5 : 1) * (region === "us" ? 1.1 : 1);
+    this.bill.costNano += output.webSearches * SEARCH_NANO;
     return {
-      message: wireMessage(request, lookup.input, output, tier),
+      message: wireMessage(request, lookup.input, output, { tier, region }),
       meter: openMeter(this.bill, lookup.input, model, factor),
       begin: () => {
         if (!scripted.fault || this.#settings.failureLeavesEntries) lookup.write();

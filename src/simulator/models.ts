@@ -88,3 +88,9 @@ export function findModel(id: string): SimulatedModel {
   if (!found) throw new ApiFailure({ status: 404, message: `model: ${id}` });
   return found;
 }
+
+/** As the Models API lists it, less the capabilities. */
+export function describeModel(id: string): object {
+  const { window, maxOutput } = findModel(id);
+  return { type: "model", id, display_name: id, max_input_tokens: window, max_tokens: maxOutput };
+}

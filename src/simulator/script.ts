@@ -15,6 +15,10 @@ export interface Answer {
   toolCalls?: ToolCall[];
   /** Stops with `refusal`, after `text` if there is any. */
   refusal?: { category?: string; explanation?: string };
+  /** A text block of its own, ahead of the answer. */
+  remark?: string;
+  /** Searches that the provider ran. Each is a call and its result, and is billed. */
+  webSearches?: number;
   stopReason?: string;
   /** 0 leaves the thinking block out. */
   thinkingTokens?: number;

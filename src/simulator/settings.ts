@@ -7,6 +7,10 @@ export interface Settings {
   countTokens: (text: string, model: string) => number;
   /** The only key that is let in. Without it, any key is. */
   apiKey?: string;
+  /** Makes the key one that is tied to no workspace, so that every request must name this one. */
+  workspaceId?: string;
+  /** The workspace's default for `inference_geo`. */
+  defaultRegion?: string;
   /** How many of the latest request bodies are kept. */
   logLimit: number;
   /** What a reply spends on thinking, up to a quarter of `max_tokens`. */

@@ -1,4 +1,4 @@
-import type { SentRequest } from "../core/cache/cached-tokens.ts";
+import { asFirstRead, type SentRequest } from "../core/cache/cached-tokens.ts";
 import { type Lesson, teaches } from "../core/cache/learn.ts";
 import { headOf } from "../core/cache/points.ts";
 import { shortHash } from "../core/cache/reuse.ts";
@@ -34,8 +34,8 @@ export function packLesson(run: LedgerEntry): PackedLesson | undefined {
   const { accountId, agentId, firstTokenMs } = run;
   const { promptId, promptRef } = run.prefixFrom ?? run;
   const room = Math.floor(MAX_BLOCKS / run.attempts.length);
-  const attempts = run.attempts.map((attempt) => packAttempt(attempt, room));
-  return { accountId, agentId, promptId, promptRef, firstTokenMs, chat: run.sessionId !== null, attempts };
+  const attempts = run.attempts.map((attempt) => packAttempt(asFirstRead(attempt), room));
+  return { accountId, agentId, promptId, promptRef, firstTokenMs, chat: run.chat, attempts };
 }
 
 export function unpackLesson(lesson: PackedLesson): Lesson {

@@ -47,7 +47,7 @@ test("a long conversation teaches the same from the queue as it does whole", asy
   const db = memoryD1();
   const turn = (length) => {
     const history = Array.from({ length }, (_, index) => ["history", `message ${index}`, 50]);
-    const run = entry(length * 1000, [], { sessionId: "ss_a" });
+    const run = entry(length * 1000, [], { sessionId: "ss_a", chat: true });
     const usage = { ...NO_USAGE, cacheWrite5mTokens: 2000 + length * 50 };
     const markers = [0, length].map((block) => ({ block, ttl: "5m" }));
     Object.assign(run.attempts[0], { prefixes: prefixesOf([SYSTEM, ...history]), markers, usage });

@@ -20,6 +20,7 @@ export function startIsolate({ DB, KV, LEDGER_QUEUE }, { vars = {}, simulator = 
     ...queues.bindings,
     PREAMBLE_ADMIN_KEY: ADMIN_KEY,
     ANTHROPIC_API_KEY: PROVIDER_KEY,
+    ANTHROPIC_BASE_URL: "http://127.0.0.1:9",
     PREAMBLE_SIMULATED: "true",
     PREAMBLE_PROVIDER_MAX_WAIT_MS: "0",
     ...vars,

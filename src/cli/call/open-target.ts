@@ -32,7 +32,7 @@ async function openFolder(folder: string): Promise<Target> {
 
 async function providerOptions(settings: Settings): Promise<ProviderOptions> {
   const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = settings;
-  if (apiKey) return { apiKey, baseUrl, ...PATIENT_RETRIES };
+  if (apiKey) return { apiKey, baseUrl, workspaceId: settings.ANTHROPIC_WORKSPACE_ID, ...PATIENT_RETRIES };
   const { Simulator } = await import("../../simulator/index.ts");
   // The address is never dialled. It keeps the SDK from taking one from the environment.
   const { fetch } = new Simulator({ logLimit: 0 });

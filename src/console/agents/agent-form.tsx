@@ -12,7 +12,10 @@ import { TextField } from "../ui/field.tsx";
 import { asEffort, EffortPicker, ModelPicker } from "../ui/pickers.tsx";
 import { toast } from "../ui/toast.tsx";
 
-type Draft = Record<"name" | "instructions" | "tools" | "model" | "effort" | "maxTokens", string>;
+type Draft = Record<
+  "name" | "instructions" | "tools" | "model" | "fallbackModels" | "effort" | "maxTokens",
+  string
+>;
 
 function draftOf(agent: Agent | undefined): Draft {
   return {
@@ -20,17 +23,19 @@ function draftOf(agent: Agent | undefined): Draft {
     instructions: agent?.instructions ?? "",
     tools: agent?.tools.length ? json(agent.tools) : "",
     model: agent?.model ?? "",
+    fallbackModels: agent?.fallbackModels.join(", ") ?? "",
     effort: agent?.effort ?? "",
     maxTokens: String(agent?.maxTokens ?? ""),
   };
 }
 
-function bodyOf({ name, instructions, tools, model, effort, maxTokens }: Draft): AgentCreate {
+function bodyOf({ name, instructions, tools, model, fallbackModels, effort, maxTokens }: Draft): AgentCreate {
   return {
     name,
     instructions,
     tools: parseJsonField("Tools", tools) ?? [],
     model: model || null,
+    fallbackModels: fallbackModels.split(/[\s,]+/).filter(Boolean),
     effort: asEffort(effort) ?? null,
     maxTokens: parseNumber("Max tokens", maxTokens) ?? null,
   };
@@ -88,6 +93,12 @@ export function AgentForm({ agent, onSaved, reload }: Props): VNode {
         </Card>
         <Card title="Settings">
           <ModelPicker none="The catalog's default" disabled={readOnly} {...bind("model")} />
+          <TextField
+            label="Fallback models"
+            placeholder="None"
+            disabled={readOnly}
+            {...bind("fallbackModels")}
+          />
           <div class="pair">
             <EffortPicker none="The model's" disabled={readOnly} {...bind("effort")} />
             <TextField

@@ -19,6 +19,7 @@ export interface Draft {
   examples: string;
   tools: string;
   model: string;
+  fallbackModels: string;
   effort: string;
   maxTokens: string;
 }
@@ -37,6 +38,7 @@ function draftOf(prompt: Prompt | undefined): Draft {
     examples: json(prompt?.examples),
     tools: json(prompt?.tools),
     model: prompt?.model ?? "",
+    fallbackModels: prompt?.fallbackModels?.join(", ") ?? "",
     effort: prompt?.effort ?? "",
     maxTokens: String(prompt?.maxTokens ?? ""),
   };
@@ -54,6 +56,7 @@ export function definitionOf(draft: Draft): PromptDefinition {
     examples: parseJsonField("Examples", draft.examples),
     tools: parseJsonField("Tools", draft.tools),
     model: draft.model || undefined,
+    fallbackModels: draft.fallbackModels.split(/[\s,]+/).filter(Boolean),
     effort: asEffort(draft.effort),
     maxTokens: parseNumber("Max tokens", draft.maxTokens),
   };

@@ -50,7 +50,7 @@ export function MoreFields({ draft, change, readOnly }: DraftProps): VNode {
 }
 
 export function PromptSettings({ draft, change, readOnly }: DraftProps): VNode {
-  const bind = (field: "model" | "effort" | "maxTokens" | "agentId") => ({
+  const bind = (field: "model" | "fallbackModels" | "effort" | "maxTokens" | "agentId") => ({
     value: draft[field],
     onValue: (value: string): void => change({ [field]: value }),
     disabled: readOnly,
@@ -73,6 +73,7 @@ export function PromptSettings({ draft, change, readOnly }: DraftProps): VNode {
       <ModelPicker none="The agent's" {...bind("model")} />
       <div class="pair">
         <EffortPicker none="The agent's" {...bind("effort")} />
+        <TextField label="Fallback models" placeholder="The agent's" {...bind("fallbackModels")} />
         <TextField label="Max tokens" inputMode="numeric" placeholder="The agent's" {...bind("maxTokens")} />
       </div>
     </Card>

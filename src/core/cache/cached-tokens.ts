@@ -9,6 +9,13 @@ export interface SentRequest {
   prefixes: Prefix[];
   markers: Marker[];
   usage: Usage;
+  /** How the request itself was read, where server tools or other passes have added to `usage`. */
+  promptUsage?: Usage;
+}
+
+/** The markers explain only how the request itself was read, and not what a server tool wrote after it. */
+export function asFirstRead(sent: SentRequest): SentRequest {
+  return sent.promptUsage ? { ...sent, usage: sent.promptUsage } : sent;
 }
 
 /** How far apart the estimator's errors on two segments of one request may be. */

@@ -73,7 +73,7 @@ export interface WritePlan {
   end: number;
 }
 
-/** The provider bills a request in four runs (read, 1h write, 5m write, plain), so trying every pair covers every plan. */
+/** The provider bills a request in four spans (read, 1h write, 5m write, plain), so trying every pair covers every plan. */
 export function bestWritePlan(
   segments: Segment[],
   rates: Rates,

@@ -1,6 +1,6 @@
 import type { Ttl } from "../provider.ts";
 import type { Prefix } from "../request/block.ts";
-import { cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
+import { asFirstRead, cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
 import { headOf, nearsMinimum, type Point, pointsOf } from "./points.ts";
 import { advance, alwaysReturns, countReturn, countWait } from "./return-counts.ts";
 import {
@@ -39,7 +39,7 @@ export function learn(reuse: Reuse, run: Lesson, chat: boolean): Summary[] {
   if (!first) return [];
   const changed = run.attempts.flatMap((attempt) => {
     const readableAfterMs = attempt === first ? Math.min(run.firstTokenMs ?? 0, RESPONSE_BEGINS_MS) : 0;
-    return learnAttempt(reuse, attempt, chat, readableAfterMs);
+    return learnAttempt(reuse, asFirstRead(attempt), chat, readableAfterMs);
   });
 
   const head = describeHead(headOf(first.prefixes), run.promptRef);

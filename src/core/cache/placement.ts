@@ -16,10 +16,13 @@ const REASONS = {
   spare: "Free: a later marker pays for these tokens, and a call may share just this much.",
 };
 
-/** The last block that is to be read, that is cached for an hour, and that the caller asked for. -1 for none. */
+/** Each is the index of a block, or -1 for none. */
 interface Limits {
+  /** The end of the entry that is to be read. */
   readTo: number;
+  /** The last block that is cached for an hour. */
   hourTo: number;
+  /** The last block that the caller's `cache` setting asks for. */
   askedTo: number;
 }
 

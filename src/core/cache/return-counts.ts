@@ -8,10 +8,10 @@ import {
   type Summary,
 } from "./reuse.ts";
 
-/** About how many observations a tally remembers: fewer adapt sooner, more are steadier. */
+/** About how many observations a count remembers: fewer adapt sooner, more are steadier. */
 const MEMORY = 16;
 const SURE = 0.9;
-/** Waits are counted in steps, so that a busy prompt does not walk its sightings on every call. */
+/** Waits are counted in steps, so that a busy prompt does not rescan every remembered prefix on every call. */
 const STEP_MS = 1000;
 
 /** Its prefixes nearly always come back at once, so one more that does teaches nothing. */
@@ -21,7 +21,7 @@ export function alwaysReturns({ tallies }: Series): boolean {
 }
 
 /**
- * How much of a miss a prefix is after this long away. A return shows at once and a miss only when the
+ * The fraction of a miss to count after this wait. A return shows at once and a miss only when the
  * time is up, so counting whole misses alone would make every new kind of traffic look reusable.
  */
 function shareMissed(ttl: Ttl, awayMs: number): number {
@@ -29,12 +29,12 @@ function shareMissed(ttl: Ttl, awayMs: number): number {
   return Math.min(1, Math.max(0, awayMs - from) / (LIFETIME_MS[ttl] - from));
 }
 
-function add(tally: ReturnCount, returned: number, missed: number): void {
-  tally[0] += returned;
-  tally[1] = Math.max(0, tally[1] + missed);
-  const fade = Math.min(1, MEMORY / (tally[0] + tally[1]));
-  tally[0] *= fade;
-  tally[1] *= fade;
+function add(count: ReturnCount, returned: number, missed: number): void {
+  count[0] += returned;
+  count[1] = Math.max(0, count[1] + missed);
+  const fade = Math.min(1, MEMORY / (count[0] + count[1]));
+  count[0] *= fade;
+  count[1] *= fade;
 }
 
 /** Adds the part of a miss that a followed prefix earned by staying away from `from` until `to`. */
@@ -59,6 +59,6 @@ export function advance(summary: Summary, now: number): void {
 export function countReturn(summary: Summary, sighting: Sighting, pace: Pace): void {
   const ttl = pace === "soon" ? "5m" : "1h";
   if (sighting.followed !== "1h" && sighting.followed !== ttl) return;
-  const tally = summary.series.get(sighting.series)?.tallies[ttl][sighting.pace];
-  if (tally) add(tally, 1, -shareMissed(ttl, summary.at - sighting.at));
+  const count = summary.series.get(sighting.series)?.tallies[ttl][sighting.pace];
+  if (count) add(count, 1, -shareMissed(ttl, summary.at - sighting.at));
 }

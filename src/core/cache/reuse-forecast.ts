@@ -21,7 +21,7 @@ const PRIOR_WEIGHT = 1;
 const POOL_WEIGHT = 2;
 
 const NOTHING: ReturnCount = [0, 0];
-/** What this call's own gap says, which the tallies do not have yet. */
+/** What this call's own gap says, which the counts do not have yet. */
 const LATEST: Record<Pace, Record<Ttl, ReturnCount>> = {
   soon: { "5m": [1, 0], "1h": NOTHING },
   late: { "5m": [0, 1], "1h": [1, 0] },

@@ -1,5 +1,6 @@
 import { PreambleError } from "../errors.ts";
 import { CATALOG_DATE, DEFAULT_MODEL, findModel, type Model } from "../models/catalog.ts";
+import { effortProblem } from "../models/effort.ts";
 import { type CompiledOutput, compileOutput } from "../output/compile.ts";
 import type { Example } from "../prompts/definition.ts";
 import type { Prompt } from "../prompts/prompt.ts";
@@ -67,6 +68,8 @@ function checkModel({ definition }: Prompt, model: Model, today: string): Findin
       `${id} writes at most ${maxOutput} tokens. Lower maxTokens.`,
     );
   }
+  const badEffort = effortProblem(definition.effort, model);
+  if (badEffort) add("error", "effort_unsupported", "/effort", badEffort);
   if (definition.effort && !model.defaultEffort) {
     add(
       "warning",

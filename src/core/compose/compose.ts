@@ -1,8 +1,10 @@
+import type { Marker } from "../cache/marker.ts";
 import { PreambleError } from "../errors.ts";
+import type { Model } from "../models/catalog.ts";
 import type { FollowUp } from "../output/repair.ts";
-import type { Provider } from "../provider.ts";
+import type { Provider, ProviderRequest } from "../provider.ts";
 import { toBody } from "../request/request.ts";
-import type { Draft } from "./draft.ts";
+import { type Draft, withModel } from "./draft.ts";
 import { type ComposedRequest, layOut } from "./lay-out.ts";
 
 export interface ComposeContext {
@@ -22,6 +24,7 @@ export class Composer {
   readonly #draft: Draft;
   readonly #context: ComposeContext;
   #repairs: FollowUp[] = [];
+  /** The first request, and after that the last one that was sent. */
   #latest: ComposedRequest | undefined;
 
   constructor(draft: Draft, context: ComposeContext) {
@@ -38,21 +41,34 @@ export class Composer {
     return this.#latest;
   }
 
-  /** `repairs` are all the messages that follow the first request's. */
+  /** `repairs` are all the messages that follow the first request's. They go to the model that answered it. */
   async compose(repairs: FollowUp[] = []): Promise<ComposedRequest> {
-    const earlier = this.#latest;
     this.#repairs = repairs;
-    const request = await layOut(this.#draft, this.#context, { repairs, earlier, refit: earlier?.refit });
-    const isNearLimit = request.report.used >= request.report.limit * NEAR_LIMIT;
-    this.#latest = isNearLimit && !request.refit ? await this.#checkEstimate(request) : request;
+    this.#latest = await this.#composeFor(this.#latest?.model ?? this.#draft.model, this.#latest);
     return this.#latest;
   }
 
-  /** Fits the request again by the provider's count. A run does that at most once. */
-  async shrink(countedTokens: number): Promise<ComposedRequest | undefined> {
-    if (this.latest.refit) return undefined;
-    this.#latest = await this.#refit(this.latest, countedTokens);
-    return this.#latest;
+  /** The latest request, fitted anew for another model. */
+  forModel(model: Model): Promise<ComposedRequest> {
+    return this.#composeFor(model);
+  }
+
+  /** Fits the request again by the provider's count, unless that has been done. */
+  async shrink(request: ComposedRequest, countedTokens: number): Promise<ComposedRequest | undefined> {
+    return request.refit ? undefined : this.#refit(request, countedTokens);
+  }
+
+  /** The body for the provider. Later requests, and the run's result, follow from the one that was sent last. */
+  toSend(request: ComposedRequest, markers: Marker[]): ProviderRequest {
+    this.#latest = request;
+    return toBody(request, markers);
+  }
+
+  async #composeFor(model: Model, earlier?: ComposedRequest): Promise<ComposedRequest> {
+    const options = { repairs: this.#repairs, earlier, refit: earlier?.refit };
+    const request = await layOut(withModel(this.#draft, model), this.#context, options);
+    const isNearLimit = request.report.used >= request.report.limit * NEAR_LIMIT;
+    return isNearLimit && !request.refit ? this.#checkEstimate(request) : request;
   }
 
   async #checkEstimate(request: ComposedRequest): Promise<ComposedRequest> {
@@ -61,16 +77,16 @@ export class Composer {
     if (counted === undefined) return request;
     if (counted + reserved > limit) return this.#refit(request, counted);
     const wasTrimmed = sections.some(({ status }) => status !== "kept");
-    if (this.hasComposed || !wasTrimmed || counted > used * FAR_UNDER) return request;
+    if (this.#repairs.length > 0 || !wasTrimmed || counted > used * FAR_UNDER) return request;
     // The estimate errs high on rare scripts, and has cut text that fits. What was cut may be denser, so count again.
     const roomier = await this.#refit(request, counted);
     const recounted = await this.#count(roomier);
     return recounted !== undefined && recounted <= limit ? roomier : request;
   }
 
-  #refit({ report }: ComposedRequest, counted: number): Promise<ComposedRequest> {
+  #refit({ report, model }: ComposedRequest, counted: number): Promise<ComposedRequest> {
     const refit = { counted, estimated: report.used };
-    return layOut(this.#draft, this.#context, { repairs: this.#repairs, refit });
+    return layOut(withModel(this.#draft, model), this.#context, { repairs: this.#repairs, refit });
   }
 
   /** A failure to count does not stop the run, which still has its safety margin. */

@@ -1,6 +1,7 @@
 import type { Call, Document, Setup, ToolOutcome } from "../call.ts";
 import { invalidField, PreambleError } from "../errors.ts";
 import { type Catalog, DEFAULT_MODEL, findModel, type Model } from "../models/catalog.ts";
+import { effortProblem } from "../models/effort.ts";
 import type { CompiledOutput } from "../output/compile.ts";
 import { type ObjectOutput, resolveOutput } from "../output/spec.ts";
 import type { Prompt } from "../prompts/prompt.ts";
@@ -14,12 +15,14 @@ export interface Draft {
   call: Call;
   setup: Setup;
   model: Model;
+  fallbacks: Model[];
   maxTokens: number;
   window: number;
   output: CompiledOutput | undefined;
   documents: (Document & { id: string })[];
   input: RenderedText & { name: "template" | "question" };
   toolOutcomes: ToolOutcome[];
+  /** The history with its tool loop still open, when this turn returns the results. */
   loop: HistoryTurn[] | undefined;
 }
 
@@ -33,12 +36,15 @@ export async function renderDraft(call: Call, catalog: Catalog | undefined): Pro
   const rendered = prompt ? render(prompt, call.variables ?? {}) : { examples: "" };
   const setup = fixed ?? setupOf(call, rendered);
   const model = findModel(setup.model, catalog);
+  const badEffort = effortProblem(setup.effort, model);
+  if (badEffort) throw invalidField("/effort", badEffort);
   const output = resolveOutput(call.output, setup.output);
 
   return {
     call,
     setup,
     model,
+    fallbacks: fallbacksOf(call, setup).map((id) => findModel(id, catalog)),
     maxTokens: outputReserve(call.maxTokens ?? setup.maxTokens, model),
     window: windowOf(call.budget?.window, model),
     output: output?.type === "object" ? await compiled(output, call) : undefined,
@@ -80,11 +86,22 @@ export function modelIdOf({ model, prompt, agent }: Call): string {
   return model ?? prompt?.definition.model ?? agent?.model ?? DEFAULT_MODEL;
 }
 
+export function fallbacksOf({ prompt, agent }: Call, setup?: Setup): string[] {
+  return prompt?.definition.fallbackModels ?? setup?.fallbackModels ?? agent?.fallbackModels ?? [];
+}
+
+/** The same call for a fallback, within that model's limits. */
+export function withModel(draft: Draft, model: Model): Draft {
+  const maxTokens = Math.min(draft.maxTokens, model.maxOutput);
+  return { ...draft, model, maxTokens, window: Math.min(draft.window, model.window) };
+}
+
 function setupOf(call: Call, { system = NOTHING, examples }: Rendered): Setup {
   const { agent = {}, prompt } = call;
   const tools = [...(agent.tools ?? []), ...(prompt?.definition.tools ?? [])];
   return {
     model: modelIdOf(call),
+    fallbackModels: prompt?.definition.fallbackModels,
     effort: prompt?.definition.effort ?? agent.effort,
     tools: [...new Map(tools.map((tool) => [tool.name, tool])).values()],
     instructions: agent.instructions ?? "",

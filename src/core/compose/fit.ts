@@ -10,11 +10,12 @@ import { imageContent } from "./content/images.ts";
 import { inputContent } from "./content/input.ts";
 import { toolResultContent } from "./content/tool-results.ts";
 import type { Draft } from "./draft.ts";
+import { systemBlocks } from "./system-blocks.ts";
 
-/** The parts of a request that are already counted, and are never trimmed. */
+/** The parts of a request that do not come from its draft. They are never trimmed. */
 interface Fixed {
   formatTokens: number;
-  system: Block[];
+  tag: string | undefined;
   repairs: Block[];
 }
 
@@ -24,7 +25,7 @@ export interface Fitted {
   /** The new user message. */
   sent: Block[];
   /** Untrusted text as far as the model sees it, for grounding. */
-  seen: { id: string; text: string }[];
+  quotable: { id: string; text: string }[];
   turnsCut: number;
   report: BudgetReport;
 }
@@ -41,7 +42,7 @@ export async function fit(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
 }
 
 async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Promise<Fitted> {
-  const { formatTokens, system, repairs } = fixed;
+  const { formatTokens, tag, repairs } = fixed;
   const history = historyContent(draft);
   const images = await imageContent(draft);
   const toolResults = toolResultContent(draft);
@@ -49,22 +50,30 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   const input = await inputContent(draft);
 
   const contents = [history, images, toolResults, documents, input, untrimmed("repair", repairs)];
+  const wanted = contents.flatMap((content) => content.sections);
+  // A session always has the trust instruction, so that a later document does not change its prefix.
+  const hasUntrusted =
+    draft.call.conversation !== undefined || wanted.some((section) => "untrusted" in section);
+  const system = await systemBlocks(draft, { tag, hasUntrusted });
   const sections: Section[] = [
     { name: "output format", tokens: formatTokens },
     ...system.map(({ name, tokens }) => ({ name, tokens })),
-    ...contents.flatMap((content) => content.sections),
+    ...wanted,
   ].filter((section) => "text" in section || section.tokens > 0);
   const { parts, report } = budget.place(sections);
   const partsBySection = new Map(sections.map((section, index) => [section, parts[index]]));
-  const partOf = (section: Section): Part =>
-    partsBySection.get(section) ?? { name: section.name, text: "", kept: "", tokens: 0 };
+  const partOf = (section: Section): Part => {
+    const part = partsBySection.get(section);
+    if (!part) throw new Error(`The section "${section.name}" was not given to the budget.`);
+    return part;
+  };
 
   // The provider wants tool results first in their message.
   const message = [toolResults, images, documents, input].map((content) => content.toBlocks(partOf));
   const sent = (await Promise.all(message)).flat();
-  const seen = sections.flatMap((section) =>
+  const quotable = sections.flatMap((section) =>
     "text" in section && section.untrusted ? { id: section.untrusted.id, text: partOf(section).kept } : [],
   );
   const blocks = [...system, ...(await history.toBlocks(partOf)), ...sent, ...repairs];
-  return { blocks, sent, seen, turnsCut: history.turnsCut(), report };
+  return { blocks, sent, quotable, turnsCut: history.turnsCut(), report };
 }

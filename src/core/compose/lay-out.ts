@@ -1,20 +1,20 @@
 import { PreambleError } from "../errors.ts";
+import { nearestEffort } from "../models/effort.ts";
 import type { FollowUp } from "../output/repair.ts";
 import type { Provider } from "../provider.ts";
 import type { Block } from "../request/block.ts";
 import { measureFixed } from "../request/measure.ts";
-import type { ModelRequest } from "../request/request.ts";
+import type { BlockRequest } from "../request/request.ts";
 import { prefixesOf, settingsKey, signatureOf } from "../request/signature.ts";
 import type { RunStart } from "../result/result.ts";
 import { ContextBudget } from "./budget/budget.ts";
 import type { Draft } from "./draft.ts";
 import { type Fitted, fit } from "./fit.ts";
 import { repairBlocks, repairReserve, withRepairs } from "./repairs.ts";
-import { systemBlocks } from "./system-blocks.ts";
 import { type Refit, warningsAbout } from "./warnings.ts";
 
 /** A request, with the account of how it was fitted. */
-export interface ComposedRequest extends ModelRequest, Fitted {
+export interface ComposedRequest extends BlockRequest, Fitted {
   refit: Refit | undefined;
   start: RunStart;
 }
@@ -34,12 +34,10 @@ export async function layOut(
   const { call, model, maxTokens, setup } = draft;
   const chat = call.conversation !== undefined;
   const format = draft.output?.format;
-  // A model with no effort setting refuses one, which an agent may still carry when a prompt picks the model.
-  const effort = model.defaultEffort ? setup.effort : undefined;
+  const effort = nearestEffort(setup.effort, model);
 
   const measured = await measureFixed(settingsKey(model, effort, format), model);
   const settings = { digest: measured.digest, tokens: format ? measured.tokens : 0 };
-  const system = await systemBlocks(draft, tag);
   const repairs = await repairBlocks(followUp, model);
   const scale = refit && (refit.counted / refit.estimated) * REFIT_HEADROOM;
   const budget = new ContextBudget({
@@ -52,7 +50,7 @@ export async function layOut(
   });
   const fitted =
     (earlier && withRepairs(earlier, repairs, scale)) ??
-    (await fit(draft, { formatTokens: settings.tokens, system, repairs }, budget));
+    (await fit(draft, { formatTokens: settings.tokens, tag, repairs }, budget));
   if (fitted.sent.length === 0) {
     throw new PreambleError("budget_exceeded", "No document has room, which leaves nothing to answer.", {
       details: { budget: fitted.report },
@@ -64,12 +62,23 @@ export async function layOut(
     model: model.id,
     simulated: provider.simulated,
     promptRef: call.prompt?.ref ?? null,
-    prefixSignature: await signatureOf(settings.digest, system, model),
+    prefixSignature: await signatureOf(settings.digest, fitted.blocks, model),
     budget: fitted.report,
     warnings: warningsAbout(fitted.report, model, refit),
   };
   const prefixes = prefixesOf(settings, fitted.blocks);
-  return { ...fitted, model, maxTokens, effort, format, prefixes, chat, cache: call.cache, refit, start };
+  return {
+    ...fitted,
+    model,
+    bounds: { maxTokens },
+    effort,
+    format,
+    prefixes,
+    chat,
+    cache: call.cache,
+    refit,
+    start,
+  };
 }
 
 function assertWithinLength(sent: Block[], limit: number): void {

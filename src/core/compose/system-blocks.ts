@@ -15,10 +15,10 @@ export function headAndRest(head: string, rest: string): [head: string, rest: st
 }
 
 /** The tools and the system text, most stable first. */
-export async function systemBlocks(draft: Draft, tag: string | undefined): Promise<Block[]> {
-  const { call, setup, model, output, documents, input } = draft;
-  const hasUntrusted =
-    call.conversation || documents.length > 0 || input.rest.some((piece) => typeof piece !== "string");
+export async function systemBlocks(
+  { setup, model, output }: Draft,
+  { tag, hasUntrusted }: { tag: string | undefined; hasUntrusted: boolean },
+): Promise<Block[]> {
   const [head, rest] = headAndRest(setup.system.head, setup.system.rest);
   const varies = setup.system.variables.length > 0;
   const texts: SystemText[] = [

@@ -1,6 +1,15 @@
 import type { SentRequest } from "../cache/cached-tokens.ts";
-import type { Model } from "../models/catalog.ts";
-import { addUsage, costNano, NO_USAGE, type Usage, uncachedCostNano } from "../models/cost.ts";
+import { type Catalog, findModel, type Model } from "../models/catalog.ts";
+import {
+  addUsage,
+  type Billing,
+  costNano,
+  NO_USAGE,
+  US_REGION_FACTOR,
+  type Usage,
+  uncachedCostNano,
+  WEB_SEARCH_NANO,
+} from "../models/cost.ts";
 
 /** Usage at its price, in billionths of a dollar. The costs are null when the model has no prices. */
 export interface Spend {
@@ -9,7 +18,7 @@ export interface Spend {
   uncachedCostNano: number | null;
 }
 
-/** One request that the provider began to answer. A run has several when it repairs. */
+/** One request that the provider began to answer. A run has several when it repairs, retries or falls back. */
 export interface Attempt extends SentRequest, Spend {
   model: string;
   firstTokenAt?: number;
@@ -19,26 +28,36 @@ export interface Attempt extends SentRequest, Spend {
   unreportedCostNano?: number;
 }
 
-/** Prices one request. A price step applies to a request, never to the sum of several. */
-export function priced(usage: Usage, model: Model, priceFactor = 1): Spend {
-  const charged = (nano: number | null): number | null => nano && Math.round(nano * priceFactor);
-  return {
-    usage,
-    costNano: charged(costNano(usage, model)),
-    uncachedCostNano: charged(uncachedCostNano(usage, model)),
+/** Prices one request. A price step applies to each pass of a model, never to the sum of several. */
+export function priced(
+  usage: Usage,
+  model: Model,
+  { billing, catalog, priceFactor = 1 }: { billing?: Billing; catalog?: Catalog; priceFactor?: number } = {},
+): Spend {
+  const { passes = [{ usage }], region, fast, webSearches = 0 } = billing ?? {};
+  const factor = priceFactor * (region === "us" ? US_REGION_FACTOR : 1);
+  const total = (price: typeof costNano): number | null => {
+    const costs = passes.map((pass) =>
+      pass.free ? 0 : price(pass.usage, pass.model ? findModel(pass.model, catalog) : model),
+    );
+    const tokens = fast ? null : costs.reduce(addCosts, 0);
+    return addCosts(tokens && Math.round(tokens * factor), webSearches * WEB_SEARCH_NANO);
   };
+  return { usage, costNano: total(costNano), uncachedCostNano: total(uncachedCostNano) };
+}
+
+function addCosts(a: number | null, b: number | null): number | null {
+  return a === null || b === null ? null : a + b;
 }
 
 /** With no attempts the cost is zero, or unknown if `model` has no prices. */
 export function totalSpend(attempts: Attempt[], model: Model): Spend {
-  const add = (a: number | null, b: number | null): number | null =>
-    a === null || b === null ? null : a + b;
   return attempts.reduce<Spend>(
     (total, attempt) => ({
       usage: addUsage(total.usage, attempt.usage),
-      costNano: add(total.costNano, attempt.costNano),
-      uncachedCostNano: add(total.uncachedCostNano, attempt.uncachedCostNano),
+      costNano: addCosts(total.costNano, attempt.costNano),
+      uncachedCostNano: addCosts(total.uncachedCostNano, attempt.uncachedCostNano),
     }),
-    priced(NO_USAGE, model),
+    { ...priced(NO_USAGE, model), ...(attempts.length > 0 && { costNano: 0, uncachedCostNano: 0 }) },
   );
 }

@@ -1,88 +1,76 @@
-import type { Marker } from "../cache/marker.ts";
-import { planMarkers } from "../cache/planner.ts";
-import { NO_REUSE, type Reuse } from "../cache/reuse.ts";
 import { PreambleError } from "../errors.ts";
-import { NO_USAGE, pricesAt, totalInput, type Usage } from "../models/cost.ts";
-import { estimateTokens } from "../models/tokens/estimate.ts";
-import type { Provider, Reply } from "../provider.ts";
-import { type ModelRequest, toBody } from "../request/request.ts";
-import { type Attempt, priced } from "./attempt.ts";
+import type { Reply } from "../provider.ts";
+import type { ModelRequest } from "../request/request.ts";
+import type { ExchangeContext, Requester } from "./requester.ts";
+import { sendOnce } from "./send-once.ts";
 
-export interface ExchangeContext {
-  provider: Provider;
-  /** What earlier traffic has shown the planner. */
-  reuse?: Reuse;
-  now?: () => number;
-  signal?: AbortSignal;
-}
+/** Faults of one model's service, which another model may not have. */
+const OUTAGES = new Set([
+  "provider_overloaded",
+  "provider_rate_limited",
+  "provider_error",
+  "provider_timeout",
+]);
 
-/** How an exchange talks to whoever made the request. */
-export interface Requester {
-  /** Each attempt is added as it begins, so that a failure still knows what was spent. */
-  attempts: Attempt[];
-  /** The provider counted more tokens than fit. Gives a smaller request, if there is one. */
-  shrink?(countedTokens: number): Promise<ModelRequest | undefined>;
-  onBegin?(): void;
-  onText?(delta: string): void;
-}
-
-/** Plans a request's cache markers, sends it, and prices what the provider reports. */
-export async function exchange(
-  request: ModelRequest,
+/** Gets a reply to a request: from its own model or, while that is out, from a fallback. */
+export async function exchange<Request extends ModelRequest>(
+  request: Request,
   context: ExchangeContext,
-  requester: Requester,
+  requester: Requester<Request>,
 ): Promise<Reply> {
-  try {
-    return await send(request, context, requester);
-  } catch (error) {
-    const counted = error instanceof PreambleError ? error.details?.providerTokens : undefined;
-    const smaller = typeof counted === "number" && (await requester.shrink?.(counted));
-    if (!smaller) throw error;
-    return exchange(smaller, context, requester);
+  const { health, now = Date.now } = context;
+  const models = [request.model, ...requester.fallbacks.filter(({ id }) => id !== request.model.id)];
+  const skipped = models.length > 1 ? models.filter(({ id }) => health?.shouldSkip(id, now())) : [];
+  const preferred = models.filter((model) => !skipped.includes(model));
+  let ownFailure: unknown;
+
+  for (const model of [...preferred, ...skipped]) {
+    const isOwn = model === request.model;
+    try {
+      // Waiting to retry a model is worse than asking the next one, so only the last choice is retried.
+      const retry = requester.retries && model === (preferred.at(-1) ?? skipped.at(-1));
+      const reply = await askModel(
+        isOwn ? request : await requester.forModel(model),
+        context,
+        requester,
+        retry,
+      );
+      health?.answered(model.id);
+      return reply;
+    } catch (error) {
+      const isOutage = error instanceof PreambleError && OUTAGES.has(error.code) && isProvidersWord(error);
+      if (isOutage) health?.failed(model.id, now());
+      if (requester.hasAnswered() || context.signal?.aborted || (isOwn && !isOutage)) throw error;
+      if (isOwn) ownFailure = error;
+    }
   }
+  // A fallback may refuse what the request's own model would take, so its error would mislead.
+  throw ownFailure;
 }
 
-export function markersFor(request: ModelRequest, context: ExchangeContext): Marker[] {
-  const { prefixes, model, cache: override, chat } = request;
-  const { reuse = NO_REUSE, now = Date.now } = context;
-  return planMarkers(prefixes, reuse, model, now(), { override, chat });
+/** After silence or a lost connection the request may be running, and a second one would be billed too. */
+function isProvidersWord({ details }: PreambleError): boolean {
+  return details?.providerStatus !== undefined;
 }
 
-async function send(request: ModelRequest, context: ExchangeContext, requester: Requester): Promise<Reply> {
-  const { provider, signal, now = Date.now } = context;
-  const { model, prefixes } = request;
-  const markers = markersFor(request, context);
-  const attempt: Attempt = {
-    at: now(),
-    model: model.id,
-    prefixes,
-    markers,
-    usageComplete: false,
-    ...priced(NO_USAGE, model),
-  };
-  let text = "";
-  const onUsage = (usage: Usage): void => {
-    Object.assign(attempt, priced(usage, model, provider.priceFactor));
-    if (requester.attempts.includes(attempt)) return;
-    requester.attempts.push(attempt);
-    requester.onBegin?.();
-  };
-  const onText = (delta: string): void => {
-    attempt.firstTokenAt ??= now();
-    text += delta;
-    requester.onText?.(delta);
-  };
-
-  try {
-    const reply = await provider.send(toBody(request, markers), { signal, onUsage, onText });
-    onUsage(reply.usage);
-    attempt.usageComplete = true;
-    return reply;
-  } catch (error) {
-    // The provider counts output only at the end, so hanging up just before it would otherwise look free.
-    const tokens = Math.max(0, estimateTokens(text, model) - attempt.usage.outputTokens);
-    const price = pricesAt(model, totalInput(attempt.usage))?.output;
-    if (text) attempt.unreportedCostNano = price && Math.round(tokens * price * 1000);
-    throw error;
+async function askModel<Request extends ModelRequest>(
+  request: Request,
+  context: ExchangeContext,
+  requester: Requester<Request>,
+  retry: boolean,
+): Promise<Reply> {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await sendOnce(request, context, requester, retry);
+    } catch (error) {
+      if (!(error instanceof PreambleError)) throw error;
+      const { providerTokens, beforeOutput } = error.details ?? {};
+      const smaller =
+        typeof providerTokens === "number" && (await requester.shrink?.(request, providerTokens));
+      if (smaller) return askModel(smaller, context, requester, retry);
+      // The provider retries what it refuses outright. A stream that began is an attempt, so it is retried here.
+      const mayRetry = retry && beforeOutput && OUTAGES.has(error.code);
+      if (!mayRetry || !(await context.provider.waitToRetry?.(retries, context.signal))) throw error;
+    }
   }
 }

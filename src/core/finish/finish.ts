@@ -6,6 +6,7 @@ import type { FollowUp } from "../output/repair.ts";
 import type { Reply } from "../provider.ts";
 import { warnIfIncomplete } from "../result/incomplete.ts";
 import type { RunResult } from "../result/result.ts";
+import type { Warning } from "../result/warning.ts";
 import { cacheReportOf, type RunState, record } from "./record.ts";
 
 type Ask = (repairs: FollowUp[]) => Promise<Reply>;
@@ -35,7 +36,7 @@ export async function finish(state: RunState, first: Reply, ask: Ask): Promise<R
     ...answer,
     stopReason: reply.stopReason,
     ...start,
-    warnings: [...start.warnings, ...answer.warnings],
+    warnings: [...fallbackWarning(model.id, start.model), ...start.warnings, ...answer.warnings],
     costUsd: toUsd(costNano),
     usage,
     cache,
@@ -55,6 +56,11 @@ export function finishFailed(state: RunState, thrown: unknown): PreambleError {
   const spent = { id, usage, costUsd: toUsd(costNano), attempts: attempts.length };
   const { code, message, param, status, cause } = error;
   return new PreambleError(code, message, { param, status, cause, details: { ...spent, ...error.details } });
+}
+
+function fallbackWarning(asked: string, answered: string): Warning[] {
+  if (asked === answered) return [];
+  return [{ code: "fallback_model", message: `${asked} was not available, so ${answered} answered.` }];
 }
 
 function answerAsText(reply: Reply, callSetMaxTokens: boolean): Answer {
@@ -77,7 +83,7 @@ async function answerAsObject(
   const { answerWithRepair } = await import("../output/repair.ts");
   const { verifyAnswer } = await import("../output/verify.ts");
   const answer = await answerWithRepair(output, ask, first);
-  const { value, grounding, warnings } = await verifyAnswer(output, answer, state.composer.latest.seen);
+  const { value, grounding, warnings } = await verifyAnswer(output, answer, state.composer.latest.quotable);
   const { attempts, firstTry, history } = answer;
   return { text: JSON.stringify(value), object: value, attempts, firstTry, history, grounding, warnings };
 }

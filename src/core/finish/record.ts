@@ -1,23 +1,15 @@
-import { explainCache } from "../cache/explain.ts";
 import type { CacheReport } from "../cache/report.ts";
-import { NO_REUSE } from "../cache/reuse.ts";
 import type { Composer } from "../compose/compose.ts";
 import type { Draft } from "../compose/draft.ts";
 import type { PreambleError } from "../errors.ts";
-import { type Attempt, totalSpend } from "../exchange/attempt.ts";
-import type { ExchangeContext } from "../exchange/exchange.ts";
+import type { Attempt } from "../exchange/attempt.ts";
+import { explainAttempts } from "../exchange/explain-attempts.ts";
 import { newId } from "../lib/ids.ts";
 import type { Reply } from "../provider.ts";
 import type { Block } from "../request/block.ts";
 import { shortfallOf } from "../result/incomplete.ts";
 import type { RunResult } from "../result/result.ts";
-import type { RunRecord } from "../result/run-record.ts";
-
-export interface RecordContext extends ExchangeContext {
-  id?: string;
-  /** Called once for every call that rendered, however it ends. */
-  record?: (run: RunRecord) => void;
-}
+import { outcomeOf, type RecordContext } from "../result/run-record.ts";
 
 /** How far a run has come. Its record is made from this, whether it succeeds or fails. */
 export interface RunState {
@@ -36,12 +28,10 @@ export function startRun(draft: Draft, composer: Composer, context: RecordContex
   return { id, draft, composer, context, startedAt: now(), attempts: [] };
 }
 
-/** What the cache did for the first attempt. Null before the provider has reported any usage. */
-export function cacheReportOf({ attempts: [first], draft, composer, context }: RunState): CacheReport | null {
-  if (!first) return null;
-  return explainCache(first, context.reuse ?? NO_REUSE, draft.model, {
+export function cacheReportOf({ attempts, draft, composer, context }: RunState): CacheReport | null {
+  return explainAttempts(attempts, context, {
     promptRef: draft.call.prompt?.ref ?? null,
-    historyCut: composer.latest.turnsCut > 0,
+    historyCut: composer.hasComposed && composer.latest.turnsCut > 0,
     override: draft.call.cache,
   });
 }
@@ -50,34 +40,22 @@ export function record(
   state: RunState,
   { result, error }: { result?: RunResult; error?: PreambleError },
 ): void {
-  const { id, draft, composer, context, startedAt, attempts, reply } = state;
-  const { now = Date.now } = context;
+  const { id, draft, composer, context, reply } = state;
   const request = composer.hasComposed ? composer.latest : undefined;
   const sections = request?.report.sections ?? [];
   const errorCode = (result ? shortfallOf(result) : error)?.code ?? null;
-  const failure = errorCode === "request_aborted" ? "cancelled" : "failed";
-  const firstTokenAt = attempts.find((attempt) => attempt.firstTokenAt !== undefined)?.firstTokenAt;
   context.record?.({
     id,
-    status: errorCode ? failure : "succeeded",
-    errorCode,
+    ...outcomeOf({ ...state, model: draft.model }, errorCode, context),
     stopReason: reply?.stopReason ?? null,
-    model: draft.model.id,
-    simulated: context.provider.simulated,
+    chat: draft.call.conversation !== undefined,
     promptRef: draft.call.prompt?.ref ?? null,
     prefixSignature: request?.start.prefixSignature ?? null,
-    attempts,
-    ...totalSpend(attempts, draft.model),
-    usageComplete: attempts.every(({ usageComplete }) => usageComplete),
-    unreportedCostNano: attempts.at(-1)?.unreportedCostNano,
     cache: result?.cache ?? cacheReportOf(state),
     trimmedTokens: sections.reduce((sum, section) => sum + section.originalTokens - section.tokens, 0),
     groundingRatio: result?.grounding?.ratio ?? null,
     variables: Object.keys(draft.call.variables ?? {}),
     outputFields: result ? (draft.output?.fields ?? []) : [],
-    startedAt,
-    firstTokenMs: firstTokenAt === undefined ? null : firstTokenAt - startedAt,
-    durationMs: now() - startedAt,
     text: { input: inputText(request?.sent ?? []), output: result?.text ?? reply?.text ?? "" },
   });
 }

@@ -29,6 +29,8 @@ export const Model = z.strictObject({
   cacheMinimum: z.int().nonnegative(),
   /** Null when the model takes no effort setting. */
   defaultEffort: Effort.nullable(),
+  /** Only for a model that lacks some of the levels. */
+  efforts: z.array(Effort).optional(),
   /** Null for a model that the catalog lacks. */
   prices: Prices.nullable(),
   /** Prices for the whole request once its input is above a size. */
@@ -36,6 +38,9 @@ export const Model = z.strictObject({
   retiresOn: z.iso.date().optional(),
 });
 export type Model = z.infer<typeof Model>;
+
+/** Tried in order while a call's own model is overloaded, limited or failing. */
+export const FallbackModels = z.array(z.string().trim().min(1).max(200)).max(3);
 
 /** Changes and additions to the catalog, by model id. */
 export const ModelOverrides = z.record(z.string(), Model.omit({ id: true }).partial());
@@ -57,9 +62,14 @@ const CURRENT: Traits = {
   defaultEffort: "high",
 };
 const MEDIUM: Traits = { ...CURRENT, defaultEffort: "medium" };
-const V4_6: Traits = { ...CURRENT, tokenizer: "old", cacheMinimum: 4096 };
-const V4_5: Traits = { ...V4_6, window: 200_000, maxOutput: 64_000 };
-const HAIKU_4_5 = { ...V4_5, prices: usd(1, 5, 0.1), defaultEffort: null };
+const V4_6: Traits = {
+  ...CURRENT,
+  tokenizer: "old",
+  cacheMinimum: 4096,
+  efforts: ["low", "medium", "high", "max"],
+};
+const V4_5: Traits = { ...V4_6, window: 200_000, maxOutput: 64_000, efforts: ["low", "medium", "high"] };
+const HAIKU_4_5 = { ...V4_5, prices: usd(1, 5, 0.1), defaultEffort: null, efforts: undefined };
 const OPUS_4_5 = { ...V4_5, prices: usd(5, 25, 0.5), retiresOn: "2027-01-22" };
 
 const MODELS: Model[] = [

@@ -19,6 +19,32 @@ export const NO_USAGE: Usage = {
   outputTokens: 0,
 };
 
+/** One time that a model ran for a reply. There are several with compaction, an advisor or the provider's fallback. */
+export interface BilledPass {
+  usage: Usage;
+  /** Where it is not the request's. */
+  model?: string;
+  /** The provider reports the tokens of some refusals, and does not charge for them. */
+  free?: boolean;
+}
+
+/** What decides a reply's price, besides its model and total tokens. */
+export interface Billing {
+  passes: BilledPass[];
+  region?: string;
+  /** Fast mode, whose prices the catalog does not have. */
+  fast?: boolean;
+  webSearches?: number;
+  /** The model that answered, when the provider's own fallback chose it. */
+  answeredBy?: string;
+  /** How the request itself was read, where server tools or other passes have added to the total. */
+  promptUsage?: Usage;
+}
+
+/** Inference that is kept to the United States costs this much more. */
+export const US_REGION_FACTOR = 1.1;
+export const WEB_SEARCH_NANO = 10_000_000;
+
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
     inputTokens: a.inputTokens + b.inputTokens,

@@ -39,9 +39,13 @@ export async function answerWithRepair(
 
   for (let attempt = 1; ; attempt++) {
     const reply = attempt === 1 && first ? first : await ask(followUp);
-    const { stopReason, text } = reply;
+    // The provider puts the JSON in the last text block. Any before it are the model's remarks.
+    const text = reply.content.findLast((block) => block.type === "text")?.text ?? reply.text;
+    const { stopReason } = reply;
     const stopped = failureOf(reply);
-    const read = stopped ? { errors: [problemAt([], stopped.message)] } : await readReply(output, reply);
+    const read = stopped
+      ? { errors: [problemAt([], stopped.message)] }
+      : await readReply(output, { ...reply, text });
     if (!("errors" in read)) return { ...read, attempts: attempt, firstTry: attempt === 1, history };
 
     // Enforcement can fail by chance, so the same request goes once more. A cut or a refusal would only recur.

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { canonical, JsonObject } from "../lib/json.ts";
-import { Effort } from "../models/catalog.ts";
+import { Effort, FallbackModels } from "../models/catalog.ts";
 import { Output } from "../output/spec.ts";
 
 export const Tool = z.strictObject({
@@ -40,6 +40,7 @@ export const PromptDefinition = z.strictObject({
   tools: z.array(Tool).max(128).optional(),
   output: Output.optional(),
   model: z.string().trim().min(1).max(200).optional(),
+  fallbackModels: FallbackModels.optional(),
   maxTokens: z.int().positive().optional(),
   effort: Effort.optional(),
 });
@@ -71,6 +72,7 @@ export function normalizeDefinition(definition: PromptDefinition): PromptDefinit
     untrusted: unlessEmpty([...new Set(definition.untrusted)].sort()),
     constant: unlessEmpty([...new Set(definition.constant)].sort()),
     includes: unlessEmpty([...new Set(definition.includes)]),
+    fallbackModels: unlessEmpty([...new Set(definition.fallbackModels)]),
     examples: unlessEmpty(definition.examples),
     tools: unlessEmpty(definition.tools?.toSorted((a, b) => (a.name < b.name ? -1 : 1))),
     output: normalizeOutput(definition.output),

@@ -120,7 +120,7 @@ function toJson(value: unknown): unknown {
 /** Allows a key with no value, one name where a list is due, and an output that does not state its type. */
 function withoutShorthand(data: JsonObject): JsonObject {
   const fields = withoutBlanks(data, Fields.shape);
-  for (const key of ["untrusted", "constant", "includes"]) {
+  for (const key of ["untrusted", "constant", "includes", "fallbackModels"]) {
     if (typeof fields[key] === "string") fields[key] = [fields[key]];
   }
   if (isObject(fields.output))

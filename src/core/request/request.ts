@@ -4,25 +4,36 @@ import type { Effort, Model } from "../models/catalog.ts";
 import type { ProviderRequest } from "../provider.ts";
 import type { Block, Prefix } from "./block.ts";
 
-/** A request that is ready to send, but for its cache markers. It holds no trace of how it was made. */
+/** What an exchange needs to know of a request. It holds no trace of how the request was made. */
 export interface ModelRequest {
   model: Model;
-  maxTokens: number;
-  effort?: Effort;
-  /** The JSON Schema that the provider is to enforce. */
-  format?: JsonObject;
-  blocks: Block[];
   /** One for each block. */
   prefixes: Prefix[];
   /** A later request may extend this one with another turn. */
   chat: boolean;
   cache?: CacheOverride;
+  /** The caller's own markers, where the planner is to leave them alone. */
+  keptMarkers?: Marker[];
+  bounds: Bounds;
+}
+
+/** What limits the cost of a request. */
+export interface Bounds {
+  maxTokens: number;
+}
+
+/** A request that Preamble spells out itself, block by block. */
+export interface BlockRequest extends ModelRequest {
+  effort?: Effort;
+  /** The JSON Schema that the provider is to enforce. */
+  format?: JsonObject;
+  blocks: Block[];
 }
 
 /** The exact body for the provider. Markers go on copies, so none is ever stored with a block. */
-export function toBody(request: ModelRequest, markers: Marker[]): ProviderRequest {
-  const { model, maxTokens, effort, format: schema, blocks } = request;
-  const body: ProviderRequest = { model: model.id, max_tokens: maxTokens, messages: [] };
+export function toBody(request: BlockRequest, markers: Marker[]): ProviderRequest {
+  const { model, bounds, effort, format: schema, blocks } = request;
+  const body: ProviderRequest = { model: model.id, max_tokens: bounds.maxTokens, messages: [] };
   if (effort || schema) body.output_config = { effort, format: schema && { type: "json_schema", schema } };
 
   for (const [index, block] of blocks.entries()) {

@@ -29,7 +29,7 @@ export function toFrames(message: WireMessage, deltas: number | undefined): Fram
     stop_reason: null,
     stop_sequence: null,
     stop_details: null,
-    usage: { ...usage, output_tokens: first, output_tokens_details: null },
+    usage: { ...usage, output_tokens: first, output_tokens_details: null, server_tool_use: null },
   };
   const delta = { stop_reason, stop_sequence, stop_details, container: null };
   return [
@@ -56,6 +56,9 @@ function blockFrames(block: ReplyBlock, index: number, deltas: number | undefine
         { text: "" },
         split(block.text, deltas).map((text) => ({ type: "text_delta", text })),
       );
+    case "web_search_tool_result":
+      return frames({}, []);
+    case "server_tool_use":
     case "tool_use": {
       const pieces = split(JSON.stringify(block.input), deltas);
       return frames(

@@ -13,12 +13,15 @@ import { sign } from "../thinking.ts";
 export type ReplyBlock =
   | { type: "thinking"; thinking: string; signature: string }
   | { type: "text"; text: string; citations: null }
-  | { type: "tool_use"; id: string; name: string; input: JsonObject; caller: { type: "direct" } };
+  | { type: "tool_use"; id: string; name: string; input: JsonObject; caller: { type: "direct" } }
+  | { type: "server_tool_use"; id: string; name: string; input: JsonObject }
+  | { type: "web_search_tool_result"; tool_use_id: string; content: [] };
 
 export interface Output {
   content: ReplyBlock[];
   tokens: number;
   thinkingTokens: number;
+  webSearches: number;
   stop: { stop_reason: string; stop_sequence: string | null; stop_details: JsonObject | null };
 }
 
@@ -48,6 +51,14 @@ export function generate({ request, model, prompt }: Accepted, scripted: Answer,
     content.push({ type: "thinking", thinking, signature: sign(thinking, thinkingTokens, prompt.binding) });
   }
 
+  const { remark, webSearches = 0 } = answer;
+  if (remark) content.push({ type: "text", text: remark, citations: null });
+  for (let search = 0; search < webSearches; search++) {
+    const id = `srvtoolu_${randomBase62(24)}`;
+    content.push({ type: "server_tool_use", id, name: "web_search", input: { query: "simulated" } });
+    content.push({ type: "web_search_tool_result", tool_use_id: id, content: [] });
+  }
+
   const whole = answer.json === undefined ? (answer.text ?? "") : JSON.stringify(answer.json);
   const sequence = firstStopSequence(whole, request.stop_sequences);
   const said = sequence === undefined ? whole : whole.slice(0, whole.indexOf(sequence));
@@ -70,6 +81,7 @@ export function generate({ request, model, prompt }: Accepted, scripted: Answer,
     content,
     tokens: answer.outputTokens ?? Math.min(needed, room),
     thinkingTokens,
+    webSearches,
     stop: {
       stop_reason: reason,
       stop_sequence: reason === "stop_sequence" ? (sequence ?? null) : null,
@@ -108,7 +120,7 @@ export function wireMessage(
   request: MessageRequest,
   input: InputTokens,
   output: Output,
-  tier: string,
+  { tier, region }: { tier: string; region: string | undefined },
 ): WireMessage {
   return {
     id: `msg_${randomBase62(24)}`,
@@ -131,10 +143,11 @@ export function wireMessage(
       },
       output_tokens: output.tokens,
       output_tokens_details: { thinking_tokens: output.thinkingTokens },
-      server_tool_use: null,
+      server_tool_use:
+        output.webSearches > 0 ? { web_search_requests: output.webSearches, web_fetch_requests: 0 } : null,
       service_tier: tier,
       speed: null,
-      inference_geo: request.inference_geo ?? null,
+      inference_geo: region ?? null,
     },
   };
 }

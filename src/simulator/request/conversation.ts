@@ -12,7 +12,14 @@ export interface Turn {
 
 const ALLOWED_BLOCKS: Record<Message["role"], Block["type"][]> = {
   user: ["text", "image", "document", "tool_result"],
-  assistant: ["text", "thinking", "redacted_thinking", "tool_use"],
+  assistant: [
+    "text",
+    "thinking",
+    "redacted_thinking",
+    "tool_use",
+    "server_tool_use",
+    "web_search_tool_result",
+  ],
   system: ["text"],
 };
 

@@ -1,4 +1,5 @@
 import { ApiFailure, invalid } from "../failure.ts";
+import type { Settings } from "../settings.ts";
 
 const CURRENT_VERSION = "2026-10-21";
 const FIRST_VERSION = "2023-06-01";
@@ -37,11 +38,17 @@ export async function readIncoming(input: string | URL | Request, init: RequestI
   return { method, url: new URL(url), headers, body: await request.text(), signal };
 }
 
-export function checkHeaders(headers: Headers, apiKey: string | undefined): Dialect {
+export function checkHeaders(headers: Headers, { apiKey, workspaceId }: Settings): Dialect {
   const key = headers.get("x-api-key") ?? headers.get("authorization")?.match(/^Bearer (.+)/i)?.[1];
   if (!key) throw new ApiFailure({ status: 401, message: "x-api-key header is required" });
   if (apiKey !== undefined && key !== apiKey)
     throw new ApiFailure({ status: 401, message: "invalid x-api-key" });
+
+  const workspace = headers.get("anthropic-workspace-id");
+  if (workspace === "" || (workspaceId && workspace === null))
+    throw invalid("anthropic-workspace-id: a workspace is required for this key");
+  if (workspaceId && workspace !== workspaceId)
+    throw new ApiFailure({ status: 404, message: "anthropic-workspace-id: no such workspace" });
 
   const version = headers.get("anthropic-version");
   if (version === null) throw invalid("anthropic-version: header is required");

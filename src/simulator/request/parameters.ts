@@ -74,6 +74,8 @@ export function checkGeneration(request: MessageRequest, model: SimulatedModel, 
       throw invalid(`${field}: Sampling parameters are not supported.`);
     }
   }
+  if (request.inference_geo && model.generation < 46)
+    throw invalid("inference_geo: not supported for this model.");
   if (max_tokens > model.maxOutput) {
     throw invalid(
       `max_tokens: ${max_tokens} > ${model.maxOutput}, which is the maximum allowed number of output tokens for ${request.model}`,

@@ -13,6 +13,8 @@ import type { Block, CountRequest, Ttl } from "./wire.ts";
 const TURN_TOKENS = 3;
 // Images are not decoded. This is about what one of a megapixel costs.
 const IMAGE_TOKENS = 1400;
+// Nor are PDFs. This is about one page, as text and as an image.
+const PDF_TOKENS = 3600;
 
 /** The prompt from its start through one block. */
 export interface Prefix {
@@ -68,7 +70,10 @@ export class PromptReader {
 
     const chain = new Chain();
     chain.mix([request.model, dialect.betas, settingsKeepSystem || tuning]);
-    for (const [index, { cache_control, ...tool }] of request.tools.entries()) {
+    for (const [index, { cache_control, ...tool }] of [
+      ...request.providersTools,
+      ...request.tools,
+    ].entries()) {
       const piece = this.#text(JSON.stringify(tool), request.model);
       chain.add("tool", `tools.${index}`, piece, { cache_control });
       chain.bind(canonicalJson(tool));
@@ -121,7 +126,12 @@ export class PromptReader {
         return this.#text(block.text, model);
       case "image":
         return { hash: digest(JSON.stringify(block.source)), tokens: IMAGE_TOKENS };
+      case "server_tool_use":
+      case "web_search_tool_result":
+        return this.#text(JSON.stringify({ ...block, cache_control: undefined }), model);
       case "document":
+        if (block.source.type !== "text")
+          return { hash: digest(JSON.stringify(block.source)), tokens: PDF_TOKENS };
         return this.#text(`${block.title ?? ""}\n${block.context ?? ""}\n${block.source.data}`, model);
       case "tool_use":
         return this.#text(JSON.stringify([block.id, block.name, block.input]), model);

@@ -17,6 +17,9 @@ const Text = z.strictObject({
   ...markable,
 });
 
+const UrlSource = z.strictObject({ type: z.literal("url"), url: z.url() });
+const FileSource = z.strictObject({ type: z.literal("file"), file_id: z.string() });
+
 const Image = z.strictObject({
   type: z.literal("image"),
   source: z.discriminatedUnion("type", [
@@ -25,14 +28,20 @@ const Image = z.strictObject({
       media_type: z.enum(["image/jpeg", "image/png", "image/gif", "image/webp"]),
       data: z.base64("invalid base64 data").min(1, "image cannot be empty"),
     }),
-    z.strictObject({ type: z.literal("url"), url: z.url() }),
+    UrlSource,
+    FileSource,
   ]),
   ...markable,
 });
 
 const Document = z.strictObject({
   type: z.literal("document"),
-  source: z.strictObject({ type: z.literal("text"), media_type: z.literal("text/plain"), data: z.string() }),
+  source: z.discriminatedUnion("type", [
+    z.strictObject({ type: z.literal("text"), media_type: z.literal("text/plain"), data: z.string() }),
+    z.strictObject({ type: z.literal("base64"), media_type: z.literal("application/pdf"), data: z.base64() }),
+    UrlSource,
+    FileSource,
+  ]),
   title: z.string().nullish(),
   context: z.string().nullish(),
   citations: z.strictObject({ enabled: z.boolean().optional() }).nullish(),
@@ -55,6 +64,7 @@ const Block = z.discriminatedUnion("type", [
   Document,
   z.strictObject({ type: z.literal("thinking"), thinking: z.string(), signature: z.string() }),
   z.strictObject({ type: z.literal("redacted_thinking"), data: z.string() }),
+  z.looseObject({ type: z.enum(["server_tool_use", "web_search_tool_result"]), ...markable }),
   z.strictObject({
     type: z.literal("tool_use"),
     id: ToolUseId,
@@ -84,6 +94,9 @@ const Tool = z.strictObject({
   ...markable,
 });
 
+/** A tool of the provider's own, such as `web_search_20260318`. Its options are not checked. */
+const ProvidersTool = z.looseObject({ type: z.string().regex(/_\d{8}$/), name: z.string(), ...markable });
+
 const parallel = { disable_parallel_tool_use: z.boolean().optional() };
 const display = z.enum(["summarized", "omitted"]).nullish();
 
@@ -92,6 +105,8 @@ export const CountRequest = z.strictObject({
   messages: z.array(Message).min(1, "at least one message is required").max(100_000),
   system: blocksOf(Text).default([]),
   tools: z.array(Tool).default([]),
+  /** Not on the wire: `withProvidersToolsApart` moves these out of `tools`. */
+  providersTools: z.array(ProvidersTool).default([]),
   tool_choice: z
     .discriminatedUnion("type", [
       z.strictObject({ type: z.enum(["auto", "any", "none"]), ...parallel }),
@@ -136,8 +151,14 @@ export type CountRequest = z.output<typeof CountRequest>;
 export type MessageRequest = z.output<typeof MessageRequest>;
 export type Ttl = "5m" | "1h";
 
+function withProvidersToolsApart(body: unknown): unknown {
+  if (!isObject(body) || !Array.isArray(body.tools)) return body;
+  const providersTools = body.tools.filter((tool) => ProvidersTool.safeParse(tool).success);
+  return { ...body, providersTools, tools: body.tools.filter((tool) => !providersTools.includes(tool)) };
+}
+
 export function parseWire<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(body);
+  const parsed = schema.safeParse(withProvidersToolsApart(body));
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   if (issue?.code === "unrecognized_keys") {

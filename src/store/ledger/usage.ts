@@ -63,7 +63,7 @@ async function readSubtotals(db: D1Database, bucket: string, rows: Conditions): 
     .prepare(
       `SELECT ${bucket} AS bucket, cache_cause, cache_release, ${SUMMED.map((sum) => `sum(${sum}) AS ${sum}`)},
          prompt_id, prompt_version, prompt_ref, max(last_at) AS last_at
-       FROM ${rows.sql} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+       FROM ${rows.sql} GROUP BY bucket, cache_cause, cache_release ORDER BY bucket, cache_cause, cache_release`,
     )
     .bind(...rows.values)
     .all<Subtotal>();

@@ -351,6 +351,11 @@ describe("bounded work", () => {
     ["conditions on a wide object", { allOf: many(4000, () => ({ minProperties: 1 })) }, wide],
     ["branches for a wide object", { anyOf: many(1500, (at) => object({}, [`z${at}`])) }, wide],
     ["enums for a wide object", { allOf: many(2000, (at) => ({ enum: [{ at }] })) }, wide],
+    [
+      "properties that the first rules out",
+      { items: { not: { properties: Object.fromEntries(many(2000, (at) => [`k${at}`, false])) } } },
+      many(20_000, () => ({ k0: 1 })),
+    ],
     ["`true` for every item", { allOf: many(4000, () => ({ items: true })) }, many(100_000, () => 0)],
     [
       "passes over a long key",

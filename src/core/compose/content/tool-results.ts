@@ -13,7 +13,7 @@ export function toolResultContent({ toolOutcomes, loop }: Draft): Fittable {
     trimmable: !loop,
     // The id says what the text is, since outside an open loop nothing else does.
     untrusted: { id: `${failed ? "error" : "result"} of ${name} call ${toolCallId}` },
-    reference: { tool_use_id: toolCallId, ...(failed && { is_error: true }) },
+    toolResultFields: { tool_use_id: toolCallId, ...(failed && { is_error: true }) },
   }));
   return {
     sections,
@@ -22,7 +22,7 @@ export function toolResultContent({ toolOutcomes, loop }: Draft): Fittable {
       const blocks = kept.map(async (section) => {
         const { name, text, tokens } = partOf(section);
         const content: Content = loop
-          ? { type: "tool_result", ...section.reference, content: text }
+          ? { type: "tool_result", ...section.toolResultFields, content: text }
           : { type: "text", text };
         return messageBlock("attachment", content, {
           name,

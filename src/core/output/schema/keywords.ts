@@ -189,20 +189,25 @@ function checkObject(visit: Visit, object: JsonObject): void {
   if (propertyNames !== undefined) {
     for (const key of keys) if (!matches(propertyNames, key, run)) fail(visit, "propertyNames", { key });
   }
-  if (Object.entries(node.dependentRequired ?? {}).some(([key, names]) => has(key) && !names.every(has))) {
+  const entriesOf = <Value>(map: Record<string, Value> = {}): [string, Value][] => {
+    const entries = Object.entries(map);
+    // Listing a map takes time even when its first entry ends the check.
+    run.budget.spend(entries.length / 10);
+    return entries;
+  };
+  if (entriesOf(node.dependentRequired).some(([key, names]) => has(key) && !names.every(has))) {
     fail(visit, "dependentRequired");
   }
-  for (const [key, schema] of Object.entries(node.dependentSchemas ?? {})) {
+  for (const [key, schema] of entriesOf(node.dependentSchemas)) {
     if (has(key)) applyHere(visit, schema);
   }
 
   const apply = (schema: Schema, key: string): boolean => applyToMember(visit, schema, key, object[key]);
   const { properties = {}, patternProperties = {}, additionalProperties } = node;
   // In the schema's order, so that a union's tag can rule a branch out before anything is read below it.
-  for (const [key, schema] of Object.entries(properties)) if (has(key) && !apply(schema, key)) return;
+  for (const [key, schema] of entriesOf(properties)) if (has(key) && !apply(schema, key)) return;
   const additional = new Set(keys.filter((key) => !Object.hasOwn(properties, key)));
-  for (const [source, schema] of Object.entries(patternProperties)) {
-    run.budget.spend(0.1);
+  for (const [source, schema] of entriesOf(patternProperties)) {
     for (const key of keys.filter((name) => matchesPattern(source, name, run))) {
       additional.delete(key);
       if (!apply(schema, key)) return;

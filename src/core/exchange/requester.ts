@@ -1,0 +1,37 @@
+import type { Marker } from "../cache/marker.ts";
+import type { Reuse } from "../cache/reuse.ts";
+import type { Catalog, Model } from "../models/catalog.ts";
+import type { Provider, Reply, SendOptions } from "../provider.ts";
+import type { ModelRequest } from "../request/request.ts";
+import type { Attempt } from "./attempt.ts";
+import type { ModelHealth } from "./model-health.ts";
+
+export interface ExchangeContext {
+  provider: Provider;
+  catalog?: Catalog;
+  /** What earlier traffic has shown the planner. */
+  reuse?: Reuse;
+  /** Without it, every call tries its own model first. */
+  health?: ModelHealth;
+  now?: () => number;
+  signal?: AbortSignal;
+}
+
+/** How an exchange talks to whoever made the request. */
+export interface Requester<Request extends ModelRequest> {
+  /** Each attempt is added as it begins, so that a failure still knows what was spent. */
+  attempts: Attempt[];
+  /** Puts the markers in the request, and hands it to the provider. */
+  send(request: Request, markers: Marker[], options: SendOptions): Promise<Reply>;
+  /** False for a caller that retries by itself. */
+  retries: boolean;
+  fallbacks: Model[];
+  /** The same request for another model. */
+  forModel(model: Model): Request | Promise<Request>;
+  /** The provider counted more tokens than fit. Gives a smaller request, if there is one. */
+  shrink?(request: Request, countedTokens: number): Promise<Request | undefined>;
+  /** True once any of an answer has reached the caller. No other answer can then take its place. */
+  hasAnswered(): boolean;
+  onBegin?(request: Request): void;
+  onText?(delta: string): void;
+}
