@@ -21,6 +21,8 @@ const TurnRecord = z
     type: z.literal("turn"),
     sessionId: id("ss"),
     seq: z.int().positive(),
+    /** The id of the turn before. Absent on the first, and in format 1. */
+    follows: z.string().optional(),
     /** On the first turn, and on one that refreshed the prefix. */
     setup: StoredSetup.optional(),
     turn: StoredTurn,

@@ -4,12 +4,17 @@ import { parseJson } from "../core/lib/json-exact.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../core/lib/json-size.ts";
 
 /** An export's first line names its format, and its last line counts the records between. */
-export const EXPORT_FORMAT = 1;
+export const EXPORT_FORMAT = 2;
+/** Format 2 only added fields. */
+const READABLE_FORMATS: unknown[] = [1, 2];
 export const JSON_LINES = "application/x-ndjson";
 
 /** What one import request works through. One record may be larger. */
 export const PART_RECORDS = 500;
 export const PART_LENGTH = 3_000_000;
+
+/** The body of an import request. It holds the largest record, which is a turn of 25 MB. */
+export const MAX_PART_BYTES = 32 * 2 ** 20;
 
 /** A stored turn or version can be a few times larger than one request's body. */
 const MAX_LINE_VALUES = 5 * MAX_JSON_VALUES;
@@ -74,10 +79,10 @@ export async function* partsOf(lines: AsyncIterable<Line>): AsyncGenerator<Line[
 export function assertFormat(line: number, { type, format }: JsonObject): void {
   if (type !== "preamble")
     throw lineFault(line, "This is not the start of an export. Make one with preamble export.");
-  if (format === EXPORT_FORMAT) return;
+  if (READABLE_FORMATS.includes(format)) return;
   throw lineFault(
     line,
-    `This Preamble reads exports of format ${EXPORT_FORMAT}, and this is another. Upgrade it.`,
+    `This Preamble reads exports of format ${READABLE_FORMATS.join(" and ")}, and this is another. Upgrade it.`,
   );
 }
 

@@ -58,6 +58,8 @@ export const CatalogRecord = z.discriminatedUnion("type", [
     nameFloor: Floor,
     agentId: AgentId.nullable(),
     ...owned,
+    /** It may have taken its name, or its place under the limit, from a prompt that is earlier in the file. */
+    changedDuringExport: z.literal(true).optional(),
     first: PromptVersion,
   }),
   PromptVersion.extend({ type: z.literal("promptVersion"), promptId: id("prompt") }),

@@ -172,7 +172,7 @@ describe("an import", () => {
 
   it.each([
     ["a lost line", (text) => text.replace(/\{"type":"label".*\n/, ""), /counts others/],
-    ["a later format", (text) => text.replace('"format":1', '"format":2'), /^Line 1: .*format 1/],
+    ["a later format", (text) => text.replace('"format":2', '"format":3'), /^Line 1: .*format 1 and 2/],
     [
       "a line that would fill the memory",
       (text) => `${text.split("\n")[0]}\n[${"{},".repeat(600_000)}{}]`,

@@ -110,6 +110,12 @@ export const EXACT = {
     "GET",
     `/v1/usage?from=2027-01-01&to=${new Date(Date.UTC(2027, 0, 1 + n)).toISOString().slice(0, 10)}`,
   ],
+  "The body of an import": (n) => [
+    "POST",
+    "/v1/import?line=2",
+    " ".repeat(n * MEBIBYTE),
+    { headers: { "content-type": "application/x-ndjson" } },
+  ],
   "JSON values in a line": (n) => [
     "POST",
     "/v1/import?line=2",

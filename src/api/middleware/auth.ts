@@ -23,12 +23,12 @@ interface Guarded {
 }
 
 /** Spread into a route: checks the key before the body is read, and says so in the OpenAPI document. */
-export function needs(permission: Permission): Guarded {
+export function needs(permission: Permission, maxBodyBytes?: number): Guarded {
   const signInFirst: MiddlewareHandler<ApiEnv> = async (c, next) => {
     await signIn(c, permission);
     await next();
   };
-  return { middleware: [signInFirst, limitBody], security: [{ key: [permission] }] };
+  return { middleware: [signInFirst, limitBody(maxBodyBytes)], security: [{ key: [permission] }] };
 }
 
 /**
@@ -43,7 +43,7 @@ export function needsWithBody(permission: Permission): Guarded {
     await next();
     if (c.error && !c.var.signInTried) await signIn(c, permission);
   };
-  return { middleware: [signInLast, limitBody], security: [{ key: [permission] }] };
+  return { middleware: [signInLast, limitBody()], security: [{ key: [permission] }] };
 }
 
 /** Checks the key and loads the agent and prompt, in at most one D1 batch. */

@@ -8,11 +8,13 @@ import { hasTooManyValues, MAX_JSON_VALUES } from "../../core/lib/json-size.ts";
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
 
 /** Answers `req.json()` from a body within the limits. A route that takes another type calls `readText`. */
-export const limitBody: MiddlewareHandler = async ({ req }, next) => {
-  assertFits(Number(req.header("Content-Length") ?? 0));
-  if (JSON_TYPE.test(req.header("Content-Type") ?? "")) await readJson(req);
-  await next();
-};
+export function limitBody(maxBytes = MAX_BODY_BYTES): MiddlewareHandler {
+  return async ({ req }, next) => {
+    assertFits(Number(req.header("Content-Length") ?? 0), maxBytes);
+    if (JSON_TYPE.test(req.header("Content-Type") ?? "")) await readJson(req);
+    await next();
+  };
+}
 
 /** Hono's own reader would keep the text, a second copy of every document, until the run ends. */
 async function readJson(req: HonoRequest): Promise<void> {
@@ -35,8 +37,8 @@ function parse(text: string): ReturnType<typeof JSON.parse> {
   }
 }
 
-export async function readText(req: HonoRequest): Promise<string> {
-  const bytes = Buffer.from(await readBytes(req));
+export async function readText(req: HonoRequest, maxBytes = MAX_BODY_BYTES): Promise<string> {
+  const bytes = Buffer.from(await readBytes(req, maxBytes));
   if (!isUtf8(bytes))
     throw new PreambleError("invalid_request", "The body is not UTF-8. Send it in that encoding.");
   // Four times as fast in workerd as `TextDecoder`, unless the text is all ASCII.
@@ -44,24 +46,24 @@ export async function readText(req: HonoRequest): Promise<string> {
 }
 
 /** A body of unknown length is counted as it arrives, and stopped at the limit. */
-async function readBytes({ raw }: HonoRequest): Promise<ArrayBuffer> {
+async function readBytes({ raw }: HonoRequest, maxBytes: number): Promise<ArrayBuffer> {
   let size = 0;
   function count(chunk: Uint8Array, stream: TransformStreamDefaultController<Uint8Array>): void {
     size += chunk.length;
-    if (size > MAX_BODY_BYTES) stream.terminate();
+    if (size > maxBytes) stream.terminate();
     else stream.enqueue(chunk);
   }
   const source = raw.headers.has("Content-Length")
     ? raw
     : new Response(raw.body?.pipeThrough(new TransformStream({ transform: count })));
   const bytes = await source.arrayBuffer().catch(() => undefined);
-  assertFits(size);
+  assertFits(size, maxBytes);
   if (!bytes) throw new PreambleError("invalid_request", "The body broke off before its end. Send it again.");
   return bytes;
 }
 
-function assertFits(bytes: number): void {
-  if (bytes > MAX_BODY_BYTES) throw tooLarge(`${MAX_BODY_BYTES / 2 ** 20} MiB`);
+function assertFits(bytes: number, maxBytes: number): void {
+  if (bytes > maxBytes) throw tooLarge(`${maxBytes / 2 ** 20} MiB`);
 }
 
 function tooLarge(limit: string): PreambleError {

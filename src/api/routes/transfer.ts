@@ -1,6 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { ExportQuery, ImportedPart, ImportQuery } from "../../contract/transfer.ts";
-import { assertWhole, JSON_LINES, splitLines } from "../../contract/transfer-file.ts";
+import { assertWhole, JSON_LINES, MAX_PART_BYTES, splitLines } from "../../contract/transfer-file.ts";
 import { exportPage } from "../../store/transfer/export.ts";
 import { importLines } from "../../store/transfer/import.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
@@ -38,7 +38,7 @@ transfer.openapi(
     method: "post",
     path: "/v1/import",
     summary: "Import an export, or a part of one",
-    ...needs("write"),
+    ...needs("write", MAX_PART_BYTES),
     request: { query: ImportQuery, body: { required: true, content } },
     responses: {
       200: json(ImportedPart, "Every line of the body was imported."),
@@ -49,7 +49,7 @@ transfer.openapi(
     assertWholeAccount(c);
     const { tenant, deployment } = c.var;
     const { line, skipConflicts } = c.req.valid("query");
-    const text = await readText(c.req);
+    const text = await readText(c.req, MAX_PART_BYTES);
     if (line === undefined) await assertWhole(splitLines([text]));
     const options = { limits: deployment.settings.limits, skipConflicts: skipConflicts === "true" };
     const part = await importLines(tenant, splitLines([text], line), options);

@@ -14,7 +14,7 @@ export function addTransfer(program: Command): void {
     .command("import")
     .description("Add what an export holds and the account lacks. Overwrites nothing, and is safe to repeat.")
     .argument("<file>", "an export")
-    .option("--skip-conflicts", "keep a stored agent, prompt or label that differs, and go on")
+    .option("--skip-conflicts", "keep a stored agent, prompt, label or session that differs, and go on")
     .addOption(urlOption())
     .addOption(jsonOption())
     .action(async (file, options) => (await import("./file.ts")).importFrom(file, options));

@@ -125,8 +125,9 @@ async function save(
 ): Promise<void> {
   const { lease, opened, claims, history } = turn;
   const { id, sessionId, turnsLeftOut } = stored.answer.result;
-  const body = await toBody(id, stored);
   const prefix = history.setup ?? (await toBody(`${id}.setup`, setup));
+  // An export may write the two as one record.
+  const body = await toBody(id, stored, prefix.bytes);
   const row = {
     seq: opened.seq,
     turn: stored,

@@ -34,11 +34,12 @@ export function keyOf(bodyId: string): string {
   return `sessions/${bodyId}`;
 }
 
-export async function toBody(id: string, value: object): Promise<Body> {
+/** `bytesBeside` counts towards the limit too. */
+export async function toBody(id: string, value: object, bytesBeside = 0): Promise<Body> {
   const json = JSON.stringify(value);
   const bytes = new Blob([json]).size;
-  if (bytes <= MAX_BODY_BYTES) return { id, json, bytes, hash: await sha256(json) };
-  const message = `The turn takes ${bytes} bytes as JSON, and the limit is ${MAX_BODY_BYTES}. Send less in one turn.`;
+  if (bytes + bytesBeside <= MAX_BODY_BYTES) return { id, json, bytes, hash: await sha256(json) };
+  const message = `The turn takes ${bytes + bytesBeside} bytes as JSON, and the limit is ${MAX_BODY_BYTES}. Send less in one turn.`;
   throw new PreambleError("invalid_request", message, { status: 413 });
 }
 

@@ -7,8 +7,11 @@ import { toTimestamp } from "../page.ts";
 import type { PromptRow } from "../prompts/read.ts";
 import type { Tenant } from "../write.ts";
 
-/** Where a read stopped: a rowid, and the last version that was read for that row. */
-export type VersionPosition = [row: number, version: number];
+/**
+ * Where a read stopped: the `seq` of a prompt or an agent's version, which is never reused, and the rowid of the
+ * last version read. Versions go in the order made, since one can be saved under a lower number than the newest.
+ */
+export type VersionPosition = [seq: number, versionRow: number];
 
 export type NamePosition = [name: string, userId: string];
 
@@ -21,7 +24,7 @@ export interface Records<Position> {
 /** Agents or prompts, joined to their versions. In the SQL, `p` is the parent and `v` is the version. */
 interface VersionedTable {
   parent: "agent" | "prompt";
-  /** The table whose rowid sets the order, oldest first. */
+  /** The table whose `seq` sets the order, oldest first. */
   orderBy: "p" | "v";
   from: string;
   columns: string;
@@ -30,6 +33,7 @@ interface VersionedTable {
 
 interface VersionColumns {
   place: number;
+  version_row: number;
   version: number;
   version_created_at: number;
   is_first: number;
@@ -44,21 +48,22 @@ async function readVersions<Row>(
   after: VersionPosition,
   toRecords: (row: Row & VersionColumns) => CatalogRecord[],
 ): Promise<Records<VersionPosition>> {
-  const ofParent = `account_id = p.account_id AND ${parent}_id = p.id`;
+  const isVersionAt = (end: "min" | "max"): string =>
+    `v.rowid = (SELECT ${end}(rowid) FROM ${parent}_versions WHERE account_id = p.account_id AND ${parent}_id = p.id)`;
   const { results } = await db
     .prepare(
       `WITH candidates AS MATERIALIZED (
-         SELECT ${orderBy}.rowid AS place, p.rowid AS parent_row, v.rowid AS version_row, v.version AS number, v.version = p.version AS is_last,
-           v.version = (SELECT min(version) FROM ${parent}_versions WHERE ${ofParent}) AS is_first, ${bytes} AS bytes
+         SELECT ${orderBy}.seq AS place, p.rowid AS parent_row, v.rowid AS version_row,
+           ${isVersionAt("min")} AS is_first, ${isVersionAt("max")} AS is_last, ${bytes} AS bytes
          FROM ${from} ON v.account_id = p.account_id AND v.${parent}_id = p.id
-         WHERE ${orderBy}.account_id = ?1 AND ${orderBy}.rowid >= ?2 AND v.version > iif(${orderBy}.rowid = ?2, ?3, 0)
-         ORDER BY ${orderBy}.rowid, v.version LIMIT ${PART_RECORDS + 1}
-       ), sized AS (SELECT *, sum(bytes) OVER (ORDER BY place, number) - bytes AS before FROM candidates)
+         WHERE ${orderBy}.account_id = ?1 AND ${orderBy}.seq >= ?2 AND v.rowid > iif(${orderBy}.seq = ?2, ?3, 0)
+         ORDER BY ${orderBy}.seq, v.rowid LIMIT ${PART_RECORDS + 1}
+       ), sized AS (SELECT *, sum(bytes) OVER (ORDER BY place, version_row) - bytes AS before FROM candidates)
        SELECT ${columns}, p.id, p.name, p.user_id, iif(is_first, p.metadata, '{}') AS metadata, p.created_at, p.updated_at,
-         v.version, v.created_at AS version_created_at, place, is_first, is_last,
+         v.version, v.created_at AS version_created_at, place, version_row, is_first, is_last,
          (SELECT count(*) FROM candidates) AS candidates
        FROM sized CROSS JOIN ${parent}s p ON p.rowid = parent_row CROSS JOIN ${parent}_versions v ON v.rowid = version_row
-       WHERE before < ${PART_LENGTH} ORDER BY place, number LIMIT ${PART_RECORDS}`,
+       WHERE before < ${PART_LENGTH} ORDER BY place, version_row LIMIT ${PART_RECORDS}`,
     )
     .bind(accountId, ...after)
     .all<Row & VersionColumns>();
@@ -66,7 +71,7 @@ async function readVersions<Row>(
   return {
     records: results.flatMap(toRecords),
     // A prompt that was read to its end is not opened again, or its labels would be written twice.
-    position: last ? [last.place, last.is_last ? Number.MAX_SAFE_INTEGER : last.version] : after,
+    position: last ? [last.place, last.is_last ? Number.MAX_SAFE_INTEGER : last.version_row] : after,
     hasMore: (last?.candidates ?? 0) > results.length,
   };
 }
@@ -105,11 +110,11 @@ export function exportAgents(tenant: Tenant, after: VersionPosition): Promise<Re
   });
 }
 
-const LABELS = "labels l WHERE l.account_id = p.account_id AND l.prompt_id = p.id AND v.version = p.version";
+const LABELS = "labels l WHERE l.account_id = p.account_id AND l.prompt_id = p.id";
 const hashOf = (version: string): string =>
   `(SELECT hash FROM prompt_versions WHERE account_id = l.account_id AND prompt_id = l.prompt_id AND version = ${version})`;
 
-/** Labels are read with their prompt's newest version, so they name no version that the export lacks. */
+/** Labels are read with their prompt's last version, so they name no version that the export lacks. */
 const PROMPTS: VersionedTable = {
   parent: "prompt",
   orderBy: "p",
@@ -119,20 +124,27 @@ const PROMPTS: VersionedTable = {
     (SELECT json_group_array(json_object('prompt_id', l.prompt_id, 'name', l.name, 'version', l.version,
        'canary_version', canary_version, 'canary_percent', canary_percent, 'ignore_variables', ignore_variables,
        'earlier', earlier, 'updated_at', l.updated_at,
-       'hashes', json_array(${hashOf("l.version")}, ${hashOf("l.canary_version")}))) FROM ${LABELS}) AS labels`,
+       'hashes', json_array(${hashOf("l.version")}, ${hashOf("l.canary_version")}))) FROM ${LABELS} AND is_last) AS labels,
+    (SELECT max(seq) FROM audit WHERE account_id = p.account_id AND subject_id IN (p.id, p.account_id)) AS last_change`,
   bytes: `octet_length(v.definition) + octet_length(v.included) + octet_length(p.metadata)
-    + (SELECT total(octet_length(ignore_variables) + octet_length(earlier) + 400) FROM ${LABELS})`,
+    + (SELECT total(octet_length(ignore_variables) + octet_length(earlier) + 400) FROM ${LABELS} AND v.version = p.version)`,
 };
 
-export function exportPrompts(tenant: Tenant, after: VersionPosition): Promise<Records<VersionPosition>> {
-  return readVersions<PromptRow>(tenant, PROMPTS, after, (row) => {
+/** `began` is the audit log's last entry when the export began. */
+export function exportPrompts(
+  tenant: Tenant,
+  after: VersionPosition,
+  began: number,
+): Promise<Records<VersionPosition>> {
+  return readVersions<PromptRow & { last_change: number }>(tenant, PROMPTS, after, (row) => {
+    const changedDuringExport = row.last_change > began || undefined;
     const { id, name, version, hash, name_floor: nameFloor, agent_id: agentId } = row;
     const [definition, included] = [parseJson(row.definition), parseJson(row.included)];
     const first = { version, hash, definition, included, createdAt: toTimestamp(row.version_created_at) };
     const labels: (LabelRow & { hashes: (string | null)[] })[] = parseJson(row.labels);
     return [
       row.is_first
-        ? { type: "prompt", id, name, nameFloor, agentId, ...ownedBy(row), first }
+        ? { type: "prompt", id, name, nameFloor, agentId, ...ownedBy(row), changedDuringExport, first }
         : { type: "promptVersion", promptId: id, ...first },
       ...labels.map((stored): CatalogRecord => {
         const { etag: _, ...label } = toLabel(stored);

@@ -50,18 +50,22 @@ export async function planPrompt(
   const { id, name, nameFloor, agentId, userId, first } = record;
   const prompt = await compileAndVerify(name, first, limits);
   const identity = [name, nameFloor, agentId, userId, JSON.stringify(record.metadata)];
-  const values = [tenant.accountId, id, first.version, first.hash, ...identity];
+  const changed = record.changedDuringExport ?? false;
+  const values = [tenant.accountId, id, first.version, first.hash, ...identity, changed];
   const agent = agentIdSql("?1", "?7");
-  const room = roomForPrompt(tenant, limits, id);
+  const isHeld =
+    "EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?5 AND user_id = ?8 AND id <> ?2)";
+  // The file can also hold the prompt that this one replaced. That keeps the name, and this is named by its id.
+  const storedName = `iif(?10 AND (${isHeld} OR EXISTS (SELECT 1 FROM ${PROMPT} AND name = ?2)), ?2, ?5)`;
+  const room = roomForPrompt(tenant, changed ? { ...limits, prompts: 2 * limits.prompts } : limits, id);
   return {
     subject: `Prompt "${name}" (${id})`,
     verdict: `CASE
-      WHEN EXISTS (SELECT 1 FROM ${PROMPT} AND (name, agent_id, user_id, metadata) IS NOT (?5, ${agent}, ?8, ?9))
+      WHEN EXISTS (SELECT 1 FROM ${PROMPT} AND (name, agent_id, user_id, metadata) IS NOT (${storedName}, ${agent}, ?8, ?9))
         THEN 'is stored with another name, agent, user or metadata'
-      WHEN EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?5 AND user_id = ?8 AND id <> ?2)
-        THEN 'has the name of another prompt'
+      WHEN NOT ?10 AND ${isHeld} THEN 'has the name of another prompt'
       WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) AND (SELECT iif(prompt_id = ?2, name_floor, last_version)
-          FROM former_names WHERE account_id = ?1 AND name = ?5 AND user_id = ?8) > ?6
+          FROM former_names WHERE account_id = ?1 AND name = ${storedName} AND user_id = ?8) > ?6
         THEN 'has a name whose version numbers meant other text in this account'
       WHEN ?7 IS NOT NULL AND NOT EXISTS (SELECT 1 FROM agents WHERE account_id = ?1 AND id = ${agent})
         THEN 'belongs to an agent that the account lacks'
@@ -72,7 +76,7 @@ export async function planPrompt(
       tenant.db
         .prepare(
           `INSERT INTO prompts (account_id, id, version, name, name_floor, agent_id, user_id, metadata, created_at, updated_at)
-           VALUES (?1, ?2, ?3, ?5, ?6, ${agent}, ?8, ?9, ?10, ?11) ON CONFLICT (account_id, id) DO NOTHING`,
+           VALUES (?1, ?2, ?3, ${storedName}, ?6, ${agent}, ?8, ?9, ?11, ?12) ON CONFLICT (account_id, id) DO NOTHING`,
         )
         .bind(...values, Date.parse(record.createdAt), Date.parse(record.updatedAt)),
       ...addVersion(tenant, id, prompt, first.createdAt),
@@ -124,7 +128,7 @@ export function planFormerName({ db, accountId }: Tenant, record: RecordOf<"form
   const insert = `INSERT OR REPLACE INTO former_names (account_id, name, last_version, prompt_id, user_id, name_floor)
     VALUES (?, ?, ?, ?, ?, ?)`;
   return {
-    subject: `The former name "${name}"`,
+    subject: `The former name "${name}" of prompt ${promptId}`,
     verdict: `iif(EXISTS (SELECT 1 FROM former_names WHERE account_id = ?1 AND name = ?2 AND last_version >= ?3
       AND (prompt_id = ?4 OR user_id = ?5)), 'unchanged', 'created')`,
     values,

@@ -1,11 +1,11 @@
-import { MAX_RECORDS, type SessionRecord } from "../../contract/sessions-transfer.ts";
+import { MAX_RECORDS } from "../../contract/sessions-transfer.ts";
 import type { CatalogRecord, ImportedPart, ImportSummary } from "../../contract/transfer.ts";
 import { type Line, lineFault, partsOf } from "../../contract/transfer-file.ts";
 import { readRecord } from "../../contract/transfer-record.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { getAgent } from "../agents.ts";
 import type { AccountLimits } from "../prompts/save.ts";
-import { importSessions } from "../sessions/import.ts";
+import { importSessions, type SessionLine } from "../sessions/import.ts";
 import { type BatchItem, type Change, type Tenant, write } from "../write.ts";
 import { planAgent, planAgentVersion } from "./import-agents.ts";
 import { planFormerName, planLabel, planPrompt, planPromptVersion } from "./import-prompts.ts";
@@ -33,7 +33,7 @@ export async function importLines(
   const summary: ImportSummary = { created: 0, unchanged: 0, skipped: [] };
   try {
     await addCatalog(tenant, plans, summary, skipConflicts);
-    await addSessions(tenant, sessions, summary);
+    await addSessions(tenant, sessions, summary, skipConflicts);
   } catch (error) {
     throw error instanceof PreambleError ? stoppedBy(error, summary) : error;
   }
@@ -50,13 +50,13 @@ async function checkLines(
   tenant: Tenant,
   lines: Line[],
   limits: AccountLimits,
-): Promise<{ plans: Planned[]; sessions: SessionRecord[] }> {
+): Promise<{ plans: Planned[]; sessions: SessionLine[] }> {
   const defaultAgent = await getAgent(tenant, "default");
   const plans: Planned[] = [];
-  const sessions: SessionRecord[] = [];
+  const sessions: SessionLine[] = [];
   for (const line of lines) {
     const record = readRecord(line, defaultAgent.id);
-    if (record?.type === "session" || record?.type === "turn") sessions.push(record);
+    if (record?.type === "session" || record?.type === "turn") sessions.push({ line: line.number, record });
     else if (record) {
       const plan = await planOf(tenant, record, limits).catch((error: unknown) => {
         throw error instanceof PreambleError ? lineFault(line.number, error.message) : error;
@@ -110,20 +110,33 @@ async function findMissing(
   const answers = await db.batch<{ verdict: string }>(
     plans.map(({ verdict, values }) => db.prepare(`SELECT ${verdict} AS verdict`).bind(...values)),
   );
-  const missing: Planned[] = [];
+  const missing = new Map<string, Planned>();
   for (const [index, plan] of plans.entries()) {
-    const verdict = answers[index]?.results[0]?.verdict;
-    if (verdict === "created") missing.push(plan);
+    const twin = missing.get(plan.subject);
+    // A record that was deleted and restored during the export is in the file twice.
+    const verdict = twin && isSame(twin, plan) ? "unchanged" : answers[index]?.results[0]?.verdict;
+    if (verdict === "created" && !twin) missing.set(plan.subject, plan);
     else if (verdict === "unchanged") summary.unchanged++;
-    else if (skipConflicts) summary.skipped.push({ line: plan.line, message: `${plan.subject} ${verdict}.` });
-    else throw conflict(plan, `${verdict}. Use an empty account, or skip conflicts.`);
+    else {
+      const problem = twin ? `differs from line ${twin.line}` : verdict;
+      if (!skipConflicts) throw conflict(plan, `${problem}. Use an empty account, or skip conflicts.`);
+      summary.skipped.push({ line: plan.line, message: `${plan.subject} ${problem}.` });
+    }
   }
-  return missing;
+  return [...missing.values()];
+}
+
+/** The same text, whenever it was read. A boolean value only says when. */
+function isSame(one: Plan, other: Plan): boolean {
+  return one.values.every((value, at) => typeof value === "boolean" || value === other.values[at]);
 }
 
 /** The verdict is checked again inside the transaction, where no other write can come between. */
 function guardedWrites(plan: Planned): BatchItem[] {
-  const otherwise = conflict(plan, "is in the file twice, or was changed during the import.");
+  const otherwise = conflict(
+    plan,
+    "clashes with another record of the file, or was changed during the import.",
+  );
   return [{ holds: `(${plan.verdict}) = 'created'`, values: plan.values, otherwise }, ...plan.writes];
 }
 
@@ -131,14 +144,22 @@ function conflict({ line, subject }: Planned, problem: string): PreambleError {
   return new PreambleError("import_conflict", `Line ${line}: ${subject} ${problem}`, { details: { line } });
 }
 
-/** A session's conflict is never skipped: its later turns would be added to another conversation. */
-async function addSessions(tenant: Tenant, records: SessionRecord[], summary: ImportSummary): Promise<void> {
-  for (let at = 0; at < records.length; at += MAX_RECORDS) {
-    const slice = records.slice(at, at + MAX_RECORDS);
-    const created = await importSessions(tenant, slice);
+async function addSessions(
+  tenant: Tenant,
+  lines: SessionLine[],
+  summary: ImportSummary,
+  skipConflicts: boolean,
+): Promise<void> {
+  for (let at = 0; at < lines.length; at += MAX_RECORDS) {
+    const { created, unchanged, skipped } = await importSessions(
+      tenant,
+      lines.slice(at, at + MAX_RECORDS),
+      skipConflicts,
+    );
     if (created > 0) await write(tenant, changeOf(tenant, "session", created), []);
     summary.created += created;
-    summary.unchanged += slice.length - created;
+    summary.unchanged += unchanged;
+    summary.skipped.push(...skipped);
   }
 }
 

@@ -278,13 +278,14 @@ test("an export imports into another account once, and the chat goes on there wi
   const pages = [await exportSessions(from, app.env.KV)];
   while (pages.at(-1).nextCursor) pages.push(await exportSessions(from, app.env.KV, pages.at(-1).nextCursor));
   const files = pages.map(({ data }) =>
-    JSON.parse(JSON.stringify(data)).map((record) =>
-      SessionRecord.parse(record.agentId ? { ...record, agentId: agent.id } : record),
-    ),
+    JSON.parse(JSON.stringify(data)).map((record, line) => ({
+      line,
+      record: SessionRecord.parse(record.agentId ? { ...record, agentId: agent.id } : record),
+    })),
   );
   await expect(importSessions(to, files[1])).rejects.toMatchObject({ code: "import_conflict" });
   const written = [];
-  for (const records of [...files, ...files]) written.push(await importSessions(to, records));
+  for (const records of [...files, ...files]) written.push((await importSessions(to, records)).created);
   expect(written).toEqual([100, 10, 0, 0]);
 
   const transcript = await app.client.sessions.transcript(sessionId);
