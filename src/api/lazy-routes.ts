@@ -17,6 +17,7 @@ import { runs } from "./routes/runs.ts";
 import { sessions } from "./routes/sessions.ts";
 import { transfer } from "./routes/transfer.ts";
 import { usage } from "./routes/usage.ts";
+import { users } from "./routes/users.ts";
 import { versions } from "./routes/versions.ts";
 
 /** `versions` comes before `prompts`, so that /v1/prompts/resolve is not read as an id. */
@@ -31,6 +32,7 @@ const LAZY_ROUTES = [
   runs,
   usage,
   alarms,
+  users,
   accounts,
   keys,
   models,

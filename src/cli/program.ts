@@ -4,6 +4,7 @@ import { addAudit } from "./audit.ts";
 import { addCall } from "./call/commands.ts";
 import { addRender } from "./call/render.ts";
 import { addCheck } from "./check/command.ts";
+import { addErase } from "./erase.ts";
 import { addCompare } from "./eval/compare.ts";
 import { addEval } from "./eval/eval.ts";
 import { addRelease } from "./release/commands.ts";
@@ -21,6 +22,7 @@ const COMMANDS = [
   addRelease,
   addAudit,
   addTransfer,
+  addErase,
 ];
 
 /** Throws a `CommanderError` where commander would exit. */

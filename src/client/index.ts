@@ -18,6 +18,7 @@ import { runs } from "./runs.ts";
 import { sessions } from "./sessions.ts";
 import { transfer } from "./transfer.ts";
 import { usage } from "./usage.ts";
+import { users } from "./users.ts";
 
 export { LargeInteger, parseJson } from "../core/lib/json-exact.ts";
 export type * from "./types.ts";
@@ -51,6 +52,7 @@ export class Preamble {
   readonly runs: ReturnType<typeof runs>;
   readonly usage: ReturnType<typeof usage>;
   readonly alarms: ReturnType<typeof alarms>;
+  readonly users: ReturnType<typeof users>;
   readonly accounts: ReturnType<typeof accounts>;
   readonly keys: ReturnType<typeof keys>;
 
@@ -67,6 +69,7 @@ export class Preamble {
     this.runs = runs(this.#http);
     this.usage = usage(this.#http);
     this.alarms = alarms(this.#http);
+    this.users = users(this.#http);
     this.accounts = accounts(this.#http);
     this.keys = keys(this.#http);
   }

@@ -1,4 +1,5 @@
 import { logError } from "../log.ts";
+import { finishErasures } from "../store/erasure/steps.ts";
 import { LEDGER_SWEEP } from "../store/ledger/sweep.ts";
 import { enqueue, type Job } from "../store/queue.ts";
 import { SESSION_SWEEP } from "../store/sessions/sweep.ts";
@@ -11,7 +12,7 @@ type SweepJob = Extract<Job, { type: "sweep" }>;
 type Part = (env: Bindings, now: number, settings: Settings) => Promise<boolean>;
 
 /** One step of each must together fit an invocation's 50 D1 queries and 1,000 KV operations. */
-const PARTS: Record<string, Part> = { ...LEDGER_SWEEP, ...SESSION_SWEEP };
+const PARTS: Record<string, Part> = { ...LEDGER_SWEEP, ...SESSION_SWEEP, finishErasures };
 const EVERY_MS = 60_000;
 
 /** The scheduled work. One part failing does not stop the others, and still fails the invocation. */
@@ -20,6 +21,13 @@ export async function sweep(env: Bindings, now: number): Promise<void> {
     Object.keys(PARTS).map((part) => sweepPart(env, { type: "sweep", part, until: now + EVERY_MS }, now)),
   );
   if (outcomes.includes(false)) throw new Error("The sweep failed. The lines before this one say where.");
+}
+
+/** Starts one part without waiting for the schedule. If the queue refuses, the next sweep does the work. */
+export async function startSweepPart(env: Bindings, part: string, now: number): Promise<void> {
+  await enqueue(env, { type: "sweep", part, until: now + EVERY_MS }).catch((error) =>
+    logError("queue_refused", error, { type: "sweep" }),
+  );
 }
 
 /** Takes one step, and queues the next if there is one. False if it failed: the next sweep then tries again. */

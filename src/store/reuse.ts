@@ -38,10 +38,13 @@ const SELECT = `
   FROM json_each(?) AS wanted CROSS JOIN reuse
   ON account_id = wanted.value ->> 0 AND agent_id = wanted.value ->> 1 AND prompt_id = wanted.value ->> 2`;
 
+// A summary names its prompt, so a lesson that arrives after the prompt was erased must not bring it back.
 const UPSERT = `
   INSERT INTO reuse (account_id, agent_id, prompt_id, updated_at, summary)
   SELECT value ->> 0 ->> 0, value ->> 0 ->> 1, value ->> 0 ->> 2, ?2, value ->> 1
-  FROM json_each(?1) WHERE true
+  FROM json_each(?1)
+  WHERE NOT EXISTS (SELECT 1 FROM erasures WHERE account_id = value ->> 0 ->> 0 AND subject = value ->> 0 ->> 2)
+    OR EXISTS (SELECT 1 FROM prompts WHERE account_id = value ->> 0 ->> 0 AND prompts.id = value ->> 0 ->> 2)
   ON CONFLICT DO UPDATE SET updated_at = excluded.updated_at, summary = excluded.summary`;
 
 /** Keeps one statement's summaries well under D1's limit of 2 MB for a value. */

@@ -62,3 +62,12 @@ test("a schema alone keeps the stored prompt's cited fields, and --schema v1 bri
   const { summary } = JSON.parse((await run("eval cited@v2 --schema v1 -d golden/read.jsonl --json")).stdout);
   expect(summary).toMatchObject({ right: 3, groundingRatio: null });
 });
+
+test("erase needs --yes, and then erases the user", async () => {
+  const userId = "ann/é?";
+  const { id } = await server.client.generate({ prompt: "Hello.", userId });
+  expect(await run(`erase ${userId}`)).toMatchObject({ status: 2, stderr: expect.stringContaining("--yes") });
+  expect((await server.client.runs.get(id)).userId).toBe(userId);
+  expect(await run(`erase ${userId} --yes`)).toMatchObject({ status: 0, stdout: `Erased "${userId}".\n` });
+  expect((await server.client.runs.get(id)).userId).toBe("");
+});

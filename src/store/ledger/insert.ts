@@ -1,22 +1,45 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { logError } from "../../log.ts";
-import { RUN_COLUMNS } from "./row.ts";
+import { userSubject, WITHOUT_PROMPT, WITHOUT_USER } from "../erasure/erased-run.ts";
+import { RUN_COLUMNS, type RunRow } from "./row.ts";
 
 /** In UTF-16 units, of at most three bytes each, so that a batch stays under D1's limit of 2 MB for a value. */
 const BATCH_LENGTH = 600_000;
 
+/** SQL for whether the run started before one of these was erased. */
+function wasErased(subjects: string): string {
+  return `EXISTS (SELECT 1 FROM erasures WHERE account_id = run ->> '$.account_id' AND subject IN (${subjects})
+    AND erased_at >= run ->> '$.started_at')`;
+}
+
+function columnValue(column: string): string {
+  const sent = `run ->> '$.${column}'`;
+  const [withoutUser, withoutPrompt] = [WITHOUT_USER[column], WITHOUT_PROMPT[column]];
+  const value = withoutUser ? `iif(user_erased, ${withoutUser(sent)}, ${sent})` : sent;
+  return withoutPrompt ? `iif(prompt_erased, ${withoutPrompt(value)}, ${value})` : value;
+}
+
 // Each row is parsed once, into JSONB: picking 30 columns out of its text takes over twice the time.
 // ON CONFLICT and not OR IGNORE, which would also drop a row that breaks a constraint, and say nothing.
-const INSERT = `WITH batch AS MATERIALIZED (SELECT jsonb(value) AS run FROM json_each(?))
+const INSERT = `WITH batch AS MATERIALIZED (SELECT jsonb(value) AS run, ?2 ->> key AS user FROM json_each(?1)),
+  checked AS MATERIALIZED (SELECT run, ${wasErased("user, run ->> '$.session_id'")} AS user_erased,
+    ${wasErased("run ->> '$.prompt_id'")} AS prompt_erased FROM batch)
   INSERT INTO runs (${RUN_COLUMNS.join(", ")})
-  SELECT ${RUN_COLUMNS.map((column) => `run ->> '$.${column}'`).join(", ")}
-  FROM batch WHERE true ON CONFLICT (id) DO NOTHING`;
+  SELECT ${RUN_COLUMNS.map(columnValue).join(", ")}
+  FROM checked WHERE true ON CONFLICT (id) DO NOTHING`;
 
-/** One query. Rows that are already there are left alone, so it is always safe to repeat. */
+/**
+ * One query, and the only way into `runs`. Rows that are already there are left alone, so it is always safe to
+ * repeat. A row that was on its way while its user was erased goes in erased.
+ */
 export async function insertRows(db: D1Database, rows: string[]): Promise<void> {
+  const users = rows.map((row) => {
+    const { account_id: accountId, user_id: userId }: RunRow = JSON.parse(row);
+    return userId ? userSubject(accountId, userId) : null;
+  });
   await db
     .prepare(INSERT)
-    .bind(`[${rows.join(",")}]`)
+    .bind(`[${rows.join(",")}]`, JSON.stringify(await Promise.all(users)))
     .run();
 }
 
