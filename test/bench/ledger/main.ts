@@ -4,11 +4,13 @@ import { entries, insert } from "../../store/ledger/fixtures.ts";
 import { localStores, metered } from "./local-stores.ts";
 import { reconcile } from "./reconcile.ts";
 import { rowsRead, rowsReadReport } from "./rows-read.ts";
+import { showThroughput } from "./throughput.ts";
 
 const { values } = parseArgs({
   options: {
     calls: { type: "string", default: "10000" },
     rows: { type: "string", default: "1000000" },
+    load: { type: "string", default: "2000" },
     seed: { type: "string", default: "1" },
   },
 });
@@ -41,11 +43,13 @@ async function showRowsWritten({ DB }) {
   ]) {
     await insert(DB, entries(1, fields));
     const { rowsWritten } = await metered(DB, (db) => insert(db, entries(100, fields)));
-    rows.push([name, String(rowsWritten / 100)]);
+    const expiry = await metered(DB, (db) => db.prepare("DELETE FROM runs").run());
+    rows.push([name, String(rowsWritten / 100), (expiry.rowsWritten / 101).toFixed(1)]);
   }
-  console.log(`${markdownTable([["rows_written", "For each run"], ...rows])}\n`);
+  console.log(`${markdownTable([["rows_written", "For each run", "When it expires"], ...rows])}\n`);
 }
 
+await showThroughput(5 * Math.ceil(+values.load / 5));
 const isExact = await onFreshStores(compareWithBill);
 await onFreshStores(showRowsWritten);
 
