@@ -45,7 +45,7 @@ export function unpackLesson(lesson: PackedLesson): Lesson {
 
 /** A request with too many blocks loses some from its middle: never a marked one, or the last of its kind in the head. */
 function packAttempt(
-  { at, prefixes, markers, usage }: SentRequest,
+  { at, prefixes, markers, usage, promptUsage }: SentRequest,
   room: number,
 ): PackedLesson["attempts"][number] {
   const headLength = headOf(prefixes).length;
@@ -59,6 +59,7 @@ function packAttempt(
   return {
     at,
     usage,
+    promptUsage,
     prefixes: kept.map(([block, prefix]) => packPrefix(prefix, block < headLength)),
     markers: markers.map((marker) => ({
       block: kept.findIndex(([block]) => block === marker.block),

@@ -65,6 +65,15 @@ test("a long conversation teaches the same from the queue as it does whole", asy
   });
 });
 
+test("what a server tool wrote to the cache is not taken for the request's own", async () => {
+  const db = memoryD1();
+  const run = entry(0);
+  const usage = { ...NO_USAGE, cacheWrite5mTokens: 9000 };
+  Object.assign(run.attempts[0], { markers: [{ block: 0, ttl: "5m" }], usage, promptUsage: NO_USAGE });
+  await learnFromRuns(db, [run], START);
+  expect([...readReuse(rowsOf(db), "prompt").own.sightings.values()]).toMatchObject([{ ttl: null }]);
+});
+
 test("a steadily busy prompt is written once in ten seconds", async () => {
   const db = memoryD1();
   const send = async (from, to) => {
