@@ -1,7 +1,7 @@
 import type { ErrorBody, Page } from "../contract/common.ts";
 import { HEADERS } from "../contract/headers.ts";
-import { type ErrorCode, PreambleError } from "../core/errors.ts";
-import { parseJson } from "../core/lib/json-exact.ts";
+import { type ErrorCode, invalidField, PreambleError } from "../core/errors.ts";
+import { hasUnsafeInteger, parseJson, UNSAFE_INTEGER } from "../core/lib/json-exact.ts";
 
 export interface Connection {
   apiKey: string;
@@ -58,6 +58,7 @@ export class Http {
   async send(method: string, route: string, outgoing: Outgoing = {}): Promise<Response> {
     const { apiKey, baseUrl, fetch, userId, seen } = this.#connection;
     const { query = {}, body, rawBody, signal, ifMatch } = outgoing;
+    assertExact(body);
     const headers: Record<string, string> = { Authorization: `Bearer ${apiKey}`, Accept: "application/json" };
     if (body !== undefined) headers["Content-Type"] = "application/json";
     if (userId !== undefined) headers[HEADERS.userId] = userId;
@@ -109,6 +110,12 @@ export class Http {
       },
     });
   }
+}
+
+/** The service takes the digits that it is sent as exact, so a float that has lost some must not be sent. */
+function assertExact(body: unknown): void {
+  const field = ["variables", "metadata", "examples"].find((name) => hasUnsafeInteger(Object(body)[name]));
+  if (field) throw invalidField(`/${field}`, UNSAFE_INTEGER);
 }
 
 export function errorFrom(error: ErrorBody["error"], response: Response, status?: number): PreambleError {

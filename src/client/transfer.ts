@@ -1,7 +1,8 @@
 import type { ImportSummary } from "../contract/transfer.ts";
-import { assertWhole, JSON_LINES, type Line, partsOf, splitLines } from "../contract/transfer-file.ts";
+import { assertWhole, JSON_LINES, partsOf } from "../contract/transfer-file.ts";
 import { PreambleError } from "../core/errors.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
+import { type Line, splitLines } from "../core/lib/lines.ts";
 import { abortedError, type Http, type RequestOptions } from "./http.ts";
 
 export interface ImportOptions extends RequestOptions {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type IdPrefix, idPattern } from "../core/lib/ids.ts";
-import { hasUnsafeInteger, JsonObject, UNSAFE_INTEGER } from "../core/lib/json.ts";
+import { JsonObject } from "../core/lib/json.ts";
+import { hasUnsafeInteger, UNSAFE_INTEGER } from "../core/lib/json-exact.ts";
 import { Text } from "../core/lib/text.ts";
 
 export const MAX_BODY_BYTES = 15 * 1024 * 1024;

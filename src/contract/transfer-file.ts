@@ -2,6 +2,7 @@ import { PreambleError } from "../core/errors.ts";
 import type { JsonObject } from "../core/lib/json.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import { hasTooManyValues, MAX_JSON_VALUES } from "../core/lib/json-size.ts";
+import type { Line } from "../core/lib/lines.ts";
 
 /** An export's first line names its format, and its last line counts the records between. */
 export const EXPORT_FORMAT = 2;
@@ -19,12 +20,6 @@ export const MAX_PART_BYTES = 32 * 2 ** 20;
 /** A stored turn or version can be a few times larger than one request's body. */
 const MAX_LINE_VALUES = 5 * MAX_JSON_VALUES;
 
-export interface Line {
-  /** From 1, in the whole file. */
-  number: number;
-  text: string;
-}
-
 export function lineFault(line: number, problem: string): PreambleError {
   return new PreambleError("validation_failed", `Line ${line}: ${problem}`, { details: { line } });
 }
@@ -41,24 +36,6 @@ export function parseLine({ number, text }: Line): JsonObject {
     // The parser's own message would quote the line, which may be anyone's text.
   }
   throw lineFault(number, "This is not a JSON object. An export has one a line: it was cut, or reformatted.");
-}
-
-/** The lines that are not blank. Only `\n` ends one: JSON allows U+2028 inside a string. */
-export async function* splitLines(
-  chunks: AsyncIterable<string> | Iterable<string>,
-  first = 1,
-): AsyncGenerator<Line> {
-  let [number, open] = [first, ""];
-  for await (const chunk of chunks) {
-    let start = 0;
-    for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", start)) {
-      const text = (open + chunk.slice(start, end)).trim();
-      if (text) yield { number, text };
-      [number, open, start] = [number + 1, "", end + 1];
-    }
-    open += chunk.slice(start);
-  }
-  if (open.trim()) yield { number, text: open.trim() };
 }
 
 /** The lines in groups, each of which one request can import. */

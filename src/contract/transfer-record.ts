@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import { jsonPointer } from "../core/lib/json.ts";
+import type { Line } from "../core/lib/lines.ts";
 import { SessionRecord } from "./sessions-transfer.ts";
 import { CatalogRecord } from "./transfer.ts";
-import { assertFormat, type Line, lineFault, parseLine } from "./transfer-file.ts";
+import { assertFormat, lineFault, parseLine } from "./transfer-file.ts";
 
 /** Undefined for an export's first and last lines. `defaultAgentId` replaces `default` in a session's record. */
 export function readRecord(line: Line, defaultAgentId: string): CatalogRecord | SessionRecord | undefined {

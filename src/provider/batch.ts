@@ -1,7 +1,13 @@
 import { APIError } from "@anthropic-ai/sdk/core/error";
-import { Batches, type MessageBatchResult } from "@anthropic-ai/sdk/resources/messages/batches";
+import {
+  Batches,
+  type MessageBatchIndividualResponse,
+  type MessageBatchResult,
+} from "@anthropic-ai/sdk/resources/messages/batches";
 import { PreambleError } from "../core/errors.ts";
 import { randomBase62 } from "../core/lib/ids.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
+import { splitLines } from "../core/lib/lines.ts";
 import type { Provider, ProviderRequest, Reply } from "../core/provider.ts";
 import { anthropicProvider, type ProviderOptions, sdkClient } from "./anthropic.ts";
 import { faultOfBody, translateFault } from "./faults.ts";
@@ -41,7 +47,8 @@ const POLL_RETRIES = { maxRetries: 8, maxWaitMs: 60_000 };
 export function batchProvider(options: BatchOptions): Provider {
   const { apiKey, submitted, gatherMs = 250, pollMs = 30_000 } = options;
   const { simulated, countTokens } = anthropicProvider(options);
-  const batches = new Batches(sdkClient(options));
+  const client = sdkClient(options);
+  const batches = new Batches(client);
   const gathered: Item[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -97,10 +104,8 @@ export function batchProvider(options: BatchOptions): Provider {
     const failed = new Map<Item, MessageBatchResult | undefined>(waiting.map((item) => [item, undefined]));
     if (waiting.length === 0) return failed;
     const byKey = new Map(waiting.map((item) => [item.key, item]));
-    for await (const { custom_id, result } of await withRetries(
-      () => batches.results(batchId),
-      POLL_RETRIES,
-    )) {
+    for await (const { text } of splitLines(await withRetries(() => openResults(batchId), POLL_RETRIES))) {
+      const { custom_id, result }: MessageBatchIndividualResponse = parseJson(text);
       const item = byKey.get(custom_id);
       if (item && result.type === "succeeded") {
         item.resolve(toReply(result.message));
@@ -108,6 +113,15 @@ export function batchProvider(options: BatchOptions): Provider {
       } else if (item) failed.set(item, result);
     }
     return failed;
+  }
+
+  /** As text: the SDK's own reader would round a large integer in a tool call. */
+  async function openResults(batchId: string): Promise<AsyncIterable<string> | string[]> {
+    const { results_url } = await batches.retrieve(batchId);
+    if (!results_url) throw new Error(`The batch ${batchId} ended with no results.`);
+    const headers = { Accept: "application/binary" };
+    const { body } = await client.get(results_url, { headers, stream: true }).asResponse();
+    return body?.pipeThrough(new TextDecoderStream()) ?? [];
   }
 
   function failing(items: Item[]): (error: unknown) => void {

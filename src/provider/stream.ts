@@ -7,6 +7,7 @@ import type {
 import type { ErrorResponse } from "@anthropic-ai/sdk/resources/shared";
 import { createParser } from "eventsource-parser";
 import { PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import type { Reply, SendOptions } from "../core/provider.ts";
 import { type ReportedUsage, readUsage } from "./billing.ts";
 import { StreamError } from "./faults.ts";
@@ -100,7 +101,7 @@ class Assembler {
       if (block.type !== "tool_use") return [block];
       const input = this.#toolInputs.get(block);
       if (this.#stop.stop_reason !== "tool_use") return [];
-      return [input ? { ...block, input: JSON.parse(input) } : block];
+      return [input ? { ...block, input: parseJson(input) } : block];
     });
   }
 }
@@ -119,7 +120,7 @@ export async function readReply(response: Response, idleMs: number, listener: Se
   const reader = response.body?.getReader();
   if (!reader) throw streamFailed();
   const assembler = new Assembler(listener);
-  const parser = createParser({ onEvent: ({ data }) => assembler.take(JSON.parse(data)) });
+  const parser = createParser({ onEvent: ({ data }) => assembler.take(parseJson(data)) });
   const decoder = new TextDecoder();
   const hangUp = (): void => void reader.cancel().catch(() => {});
 

@@ -2,10 +2,11 @@ import type { Agent, AgentConfig, AgentUpdate } from "../contract/agents.ts";
 import { HOSTED_FIELDS, refuseHostedFeatures, unsupported } from "../contract/hosted.ts";
 import type { AgentSettings } from "../core/call.ts";
 import { invalidField, PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { DEFAULT_MODEL, findModel } from "../core/models/catalog.ts";
 import { effortProblem } from "../core/models/effort.ts";
 import type { Tool } from "../core/prompts/definition.ts";
-import { checkTools } from "../core/prompts/tools.ts";
+import { assertSendable, checkTools } from "../core/prompts/tools.ts";
 import { checkEncodable } from "../core/prompts/validate.ts";
 import type { AgentRow } from "../store/agents.ts";
 import { etagOf } from "../store/edits.ts";
@@ -26,9 +27,9 @@ export function toAgent(row: AgentRow): Agent {
     isDefault: Boolean(row.is_default),
     status: row.status,
     version: row.version,
-    ...toAgentConfig(JSON.parse(row.settings)),
+    ...toAgentConfig(parseJson(row.settings)),
     userId: row.user_id,
-    metadata: JSON.parse(row.metadata),
+    metadata: parseJson(row.metadata),
     etag: etagOf(row),
     createdAt: toTimestamp(row.created_at),
     updatedAt: toTimestamp(row.updated_at),
@@ -94,5 +95,6 @@ async function toolDefinitions(tools: (Tool | string)[]): Promise<Tool[] | undef
   });
   checkEncodable(definitions, ["tools"]);
   await checkTools(definitions);
+  assertSendable(definitions);
   return definitions.length > 0 ? definitions : undefined;
 }

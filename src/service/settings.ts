@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
 import { catalogWith, ModelOverrides } from "../core/models/catalog.ts";
 import { DEFAULT_PROMPT_LIMITS } from "../core/prompts/definition.ts";
 import { DEFAULT_IDLE_TIMEOUT_MS } from "../provider/anthropic.ts";
@@ -12,7 +13,7 @@ function count(byDefault: number, meaning: string, min = 1) {
 /** wrangler.toml gives a table as an object, and a secret or `.dev.vars` gives it as JSON text. */
 function fromJsonText(value: unknown): unknown {
   try {
-    return typeof value === "string" ? JSON.parse(value) : value;
+    return typeof value === "string" ? parseJson(value) : value;
   } catch {
     return value;
   }

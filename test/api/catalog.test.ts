@@ -258,7 +258,7 @@ describe("agents", () => {
       "validation_failed",
       "/tools/0/inputSchema/properties/n/type",
     ],
-    [{ metadata: { id: 2 ** 63 } }, "validation_failed", "/metadata"],
+    [{ metadata: { id: 1e30 } }, "validation_failed", "/metadata"],
     [{ model: "gpt-4" }, "model_not_found", "/model"],
     [{ maxTokens: 128_001 }, "validation_failed", "/maxTokens"],
     [{ instructions: "\ud83d" }, "validation_failed", "/instructions"],

@@ -1,6 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import { ExportQuery, ImportedPart, ImportQuery } from "../../contract/transfer.ts";
-import { assertWhole, JSON_LINES, MAX_PART_BYTES, splitLines } from "../../contract/transfer-file.ts";
+import { assertWhole, JSON_LINES, MAX_PART_BYTES } from "../../contract/transfer-file.ts";
+import { splitLines } from "../../core/lib/lines.ts";
 import { exportPage } from "../../store/transfer/export.ts";
 import { importLines } from "../../store/transfer/import.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";

@@ -3,7 +3,7 @@ import { canonicalJson } from "../../core/lib/json.ts";
 import { PromptDefinition } from "../../core/prompts/definition.ts";
 import { withLineFeeds } from "../../core/prompts/fingerprint.ts";
 import type { FilePrompt } from "../../library/registry/registry.ts";
-import { versionName } from "../folder.ts";
+import { reorderedWarning, versionName } from "../folder.ts";
 
 type Text = Pick<PromptVersion, "fingerprint" | "included">;
 
@@ -24,6 +24,8 @@ export function explainMismatch(file: FilePrompt, stored: PromptVersion, next?: 
     fields.join() === "includes" && stored.definition.includes
       ? `To keep v${file.version} as it is, write includes: ${JSON.stringify(stored.definition.includes)}.`
       : `A version never changes: save the edit as ${next ? `v${next}` : "a new one"}, and restore this file.`;
+  if (file.file.earlier && isSame(file.file.earlier, stored))
+    return reorderedWarning(file, "The deployment").message;
   const where = fields.join(", ") || "the copied text of its includes";
   return `${versionName(file)} is stored as ${stored.fingerprint}, and the file is ${file.fingerprint}. They differ in ${where}. ${cure}`;
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { rename, rm, stat, writeFile } from "node:fs/promises";
-import { splitLines } from "../../contract/transfer-file.ts";
 import { readRecord } from "../../contract/transfer-record.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { newId } from "../../core/lib/ids.ts";
+import { splitLines } from "../../core/lib/lines.ts";
 import { badInput, fileError } from "../../eval/bad-input.ts";
 import { readChunks } from "../../eval/text-file.ts";
 import { connect } from "../deployment.ts";

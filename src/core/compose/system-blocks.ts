@@ -1,8 +1,9 @@
+import { parseJson } from "../lib/json-exact.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Tool } from "../prompts/definition.ts";
+import { toolJson } from "../prompts/tools.ts";
 import type { Block, BlockKind, Stability } from "../request/block.ts";
 import { measure, measureFixed } from "../request/measure.ts";
-import { toolKey } from "../request/signature.ts";
 import type { Draft } from "./draft.ts";
 import { TRUST_INSTRUCTION } from "./trust/wrap.ts";
 
@@ -48,10 +49,10 @@ export async function systemBlocks(
   return blocks;
 }
 
-async function toolBlock({ name, description, inputSchema }: Tool, model: Model): Promise<Block> {
-  const json = toolKey({ name, description, input_schema: { ...inputSchema, type: "object" } });
+async function toolBlock(tool: Tool, model: Model): Promise<Block> {
+  const json = toolJson(tool);
   const facts = await measureFixed(json, model);
   // Parsed back from its canonical JSON, so that equal tools are equal bytes on the wire.
-  const content = JSON.parse(json);
-  return { kind: "tool", stability: "agent", name: `tool:${name}`, place: "tools", content, ...facts };
+  const content = parseJson(json);
+  return { kind: "tool", stability: "agent", name: `tool:${tool.name}`, place: "tools", content, ...facts };
 }

@@ -117,3 +117,12 @@ function pairsOf(items: unknown[]): [string, unknown][] {
   for (let at = 0; at < items.length; at += 2) pairs.push([String(items[at]), items[at + 1]]);
   return pairs;
 }
+
+export const UNSAFE_INTEGER =
+  "A whole number above 9,007,199,254,740,991 loses digits as a float. Give it as a string or a LargeInteger or, in JSON, in plain digits.";
+
+/** Such a value is a float and not a `LargeInteger`, so it may not be the number that was written. */
+export function hasUnsafeInteger(value: unknown): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === "object" && value !== null && Object.values(value).some(hasUnsafeInteger);
+}

@@ -47,11 +47,3 @@ export function canonical<T>(value: T): T {
 export function jsonPointer(path: readonly PropertyKey[]): string {
   return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
-
-export const UNSAFE_INTEGER = "A whole number above 9,007,199,254,740,991 loses digits. Give it as a string.";
-
-/** Such a value is a float and not a `LargeInteger`, so it may not be the number that was written. */
-export function hasUnsafeInteger(value: unknown): boolean {
-  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return typeof value === "object" && value !== null && Object.values(value).some(hasUnsafeInteger);
-}

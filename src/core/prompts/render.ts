@@ -1,5 +1,6 @@
 import { invalidField, PreambleError } from "../errors.ts";
-import { hasUnsafeInteger, type JsonObject, jsonPointer, UNSAFE_INTEGER } from "../lib/json.ts";
+import { type JsonObject, jsonPointer } from "../lib/json.ts";
+import { hasUnsafeInteger, UNSAFE_INTEGER } from "../lib/json-exact.ts";
 import type { Prompt } from "./prompt.ts";
 import { type CompiledText, excerpt, MAX_RENDERED_LENGTH, type Piece } from "./text.ts";
 import { checkEncodable } from "./validate.ts";

@@ -1,6 +1,6 @@
 import { invalidField } from "../errors.ts";
-import { hasUnsafeInteger, jsonPointer, MAX_JSON_DEPTH, UNSAFE_INTEGER } from "../lib/json.ts";
-import { LargeInteger } from "../lib/json-exact.ts";
+import { jsonPointer, MAX_JSON_DEPTH } from "../lib/json.ts";
+import { hasUnsafeInteger, LargeInteger, UNSAFE_INTEGER } from "../lib/json-exact.ts";
 import { LONE_SURROGATE } from "../lib/text.ts";
 import type { PromptDefinition, PromptLimits } from "./definition.ts";
 import type { CompiledText, Source } from "./text.ts";

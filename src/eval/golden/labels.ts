@@ -1,6 +1,12 @@
 import { EACH, formatPath, type PathSegment } from "../../core/grounding/path.ts";
-import { hasUnsafeInteger, isObject, UNSAFE_INTEGER } from "../../core/lib/json.ts";
-import { isNumeric, objectFrom, parseJson } from "../../core/lib/json-exact.ts";
+import { isObject } from "../../core/lib/json.ts";
+import {
+  hasUnsafeInteger,
+  isNumeric,
+  objectFrom,
+  parseJson,
+  UNSAFE_INTEGER,
+} from "../../core/lib/json-exact.ts";
 import { typeOf } from "../../core/output/schema/shape.ts";
 import { badInput } from "../bad-input.ts";
 import { sameValue } from "../score/equality.ts";

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../core/lib/json.ts";
+import { objectFrom } from "../../core/lib/json-exact.ts";
 import { listOf } from "../request/schema-rules.ts";
 import { type Evidence, type Path, withCitations } from "./citations.ts";
 import { readField, type Scalar } from "./contract/fields.ts";
@@ -58,7 +59,7 @@ export function fillSchema(root: JsonObject, { documents, complaints }: Sources)
       return [name, fill(node, { ...place, path: [...place.path, name], given }, !required.has(name))];
     });
     const evidence = entries.flatMap(([, filled]) => filled.evidence);
-    const value = Object.fromEntries(entries.map(([name, filled]) => [name, filled.value]));
+    const value = objectFrom(entries.map(([name, filled]) => [name, filled.value]));
     return { value, evidence };
   }
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../core/lib/json.ts";
+import { isNumeric } from "../../core/lib/json-exact.ts";
 import { MAX_LENGTH, samplePattern } from "./sample-pattern.ts";
 
 const FORMATS = new Map<unknown, string>(
@@ -19,7 +20,7 @@ const FORMATS = new Map<unknown, string>(
 
 export function numberAt(schema: JsonObject, keyword: string): number | undefined {
   const value = schema[keyword];
-  return typeof value === "number" ? value : undefined;
+  return isNumeric(value) ? Number(value) : undefined;
 }
 
 /** A made-up scalar within the schema's bounds. Each `variant` gives another, where there is room. */

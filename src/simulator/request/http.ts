@@ -1,3 +1,4 @@
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { ApiFailure, invalid } from "../failure.ts";
 import type { Settings } from "../settings.ts";
 
@@ -68,7 +69,8 @@ export function parseBody(body: string, maxMegabytes: number): unknown {
   }
   try {
     // A reviver is slow, and JSON can only carry half a surrogate pair as an escape.
-    return JSON.parse(body, /\\u[dD][89a-fA-F]/.test(body) ? refuseLoneSurrogates : undefined);
+    if (/\\u[dD][89a-fA-F]/.test(body)) JSON.parse(body, refuseLoneSurrogates);
+    return parseJson(body);
   } catch (error) {
     throw invalid(`The request body is not valid JSON: ${error instanceof Error ? error.message : error}`);
   }

@@ -1,6 +1,7 @@
 import { invalid } from "../failure.ts";
 import type { SimulatedModel } from "../models.ts";
 import type { Dialect } from "./http.ts";
+import { checkToolSchema } from "./tool-rules.ts";
 import type { CountRequest, MessageRequest } from "./wire.ts";
 
 export function thinkingMode({ thinking }: CountRequest, model: SimulatedModel): string {
@@ -50,9 +51,7 @@ function checkTools(request: CountRequest, model: SimulatedModel): void {
   const names = new Set(tools.map((tool) => tool.name));
   if (names.size < tools.length) throw invalid("tools: Tool names must be unique.");
   for (const [index, { input_schema }] of tools.entries()) {
-    if (input_schema.oneOf || input_schema.allOf || input_schema.anyOf) {
-      throw invalid(`tools.${index}.input_schema: does not support oneOf, allOf, or anyOf at the top level`);
-    }
+    checkToolSchema(input_schema, `tools.${index}.input_schema`);
   }
   if (!forcesTool(request)) return;
   if (!model.forcedToolChoice || request.thinking?.type === "enabled") {

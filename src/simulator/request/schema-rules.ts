@@ -121,7 +121,7 @@ function keywordFault(node: JsonObject, { root, knownKeywordsOnly }: Walk): stri
 function valueFault(node: JsonObject): string | undefined {
   if (!listOf(node.type).every((type) => TYPES.has(type)))
     return `Unknown type ${JSON.stringify(node.type)}.`;
-  if ([...listOf(node.enum), node.const].some((value) => typeof value === "object" && value !== null)) {
+  if ([...listOf(node.enum), node.const].some((value) => isObject(value) || Array.isArray(value))) {
     return "'enum' and 'const' may hold only strings, numbers, booleans and null.";
   }
   if ("format" in node && !FORMATS.has(node.format)) return `The format '${node.format}' is not supported.`;

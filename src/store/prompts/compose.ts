@@ -2,6 +2,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { type Copies, copiesOf, copyOf, type Pin } from "../../core/prompts/copies.ts";
 import type { PromptDefinition, PromptLimits } from "../../core/prompts/definition.ts";
 import { compilePrompt, includedBy, type Prompt, type PromptSource } from "../../core/prompts/prompt.ts";
+import { assertSendable } from "../../core/prompts/tools.ts";
 import { assertStorable, type Tenant } from "../write.ts";
 import { sourceOf, type VersionRow } from "./read.ts";
 import { resolvePrompt } from "./resolve.ts";
@@ -23,6 +24,7 @@ export async function composePrompt(
   { name, owner, version, definition, copies, before }: NewVersion,
   limits: PromptLimits,
 ): Promise<Prompt> {
+  assertSendable(definition.tools);
   const known = { ...(before && copiesOf(sourceOf(before))), ...copies };
   const pins = await Promise.all(
     (definition.includes ?? []).map((ref, at) => pin(tenant, owner, ref, at, known)),

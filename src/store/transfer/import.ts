@@ -1,8 +1,9 @@
 import { MAX_RECORDS } from "../../contract/sessions-transfer.ts";
 import type { CatalogRecord, ImportedPart, ImportSummary } from "../../contract/transfer.ts";
-import { type Line, lineFault, partsOf } from "../../contract/transfer-file.ts";
+import { lineFault, partsOf } from "../../contract/transfer-file.ts";
 import { readRecord } from "../../contract/transfer-record.ts";
 import { PreambleError } from "../../core/errors.ts";
+import type { Line } from "../../core/lib/lines.ts";
 import { getAgent } from "../agents.ts";
 import type { AccountLimits } from "../prompts/save.ts";
 import { importSessions, type SessionLine } from "../sessions/import.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hasUnsafeInteger } from "../../../src/core/lib/json.ts";
+import { hasUnsafeInteger } from "../../../src/core/lib/json-exact.ts";
 import { formatPromptFile, parsePromptFile, promptFileName } from "../../../src/core/prompts/file.ts";
 import { compilePrompt } from "../../../src/core/prompts/prompt.ts";
 

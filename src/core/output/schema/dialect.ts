@@ -1,7 +1,7 @@
 import { canonicalJson, isObject, type JsonObject } from "../../lib/json.ts";
 
-/** One node of draft-04 to 2019-09, or of OpenAPI, in the spelling of 2020-12. Subschemas are left alone. */
-export function modernize(raw: JsonObject): JsonObject {
+/** A copy of one node without the two older forms that draft 2020-12 forbids: boolean bounds and a list of `items`. */
+export function withModernForms(raw: JsonObject): JsonObject {
   const node = { ...raw };
   for (const [exclusive, bound] of BOUNDS) {
     if (typeof node[exclusive] !== "boolean") continue;
@@ -11,7 +11,14 @@ export function modernize(raw: JsonObject): JsonObject {
   if (Array.isArray(node.items)) {
     node.prefixItems = node.items.length > 0 ? node.items : undefined;
     node.items = node.additionalItems;
+    node.additionalItems = undefined;
   }
+  return node;
+}
+
+/** One node of draft-04 to 2019-09, or of OpenAPI, in the spelling of 2020-12. Subschemas are left alone. */
+export function modernize(raw: JsonObject): JsonObject {
+  const node = withModernForms(raw);
   if (isObject(node.dependencies)) {
     const entries = Object.entries(node.dependencies);
     const lists = entries.filter(([, needs]) => Array.isArray(needs));

@@ -1,5 +1,4 @@
-import { hasUnsafeInteger, UNSAFE_INTEGER } from "../../lib/json.ts";
-import { LargeInteger } from "../../lib/json-exact.ts";
+import { hasUnsafeInteger, LargeInteger, UNSAFE_INTEGER } from "../../lib/json-exact.ts";
 import { excerpt } from "../text.ts";
 import type { Run } from "./run.ts";
 import { asInteger, asNumber, asString, describe } from "./values.ts";

@@ -1,11 +1,5 @@
-import {
-  hasUnsafeInteger,
-  isObject,
-  type JsonObject,
-  MAX_JSON_DEPTH,
-  UNSAFE_INTEGER,
-} from "../../lib/json.ts";
-import { isNumeric, LargeInteger } from "../../lib/json-exact.ts";
+import { isObject, type JsonObject, MAX_JSON_DEPTH } from "../../lib/json.ts";
+import { hasUnsafeInteger, isNumeric, LargeInteger, UNSAFE_INTEGER } from "../../lib/json-exact.ts";
 import type { Run } from "./run.ts";
 
 // Templates work on plain JSON values, and never turn one type into another unasked.
