@@ -47,7 +47,11 @@ export function Evidence(): VNode {
   const verdict = grounding && (
     <>
       {grounding.dropped.length > 0 && <Badge tone="bad">{grounding.dropped.length} dropped</Badge>}
-      <Badge tone={grounding.ratio === 1 ? "good" : "warn"}>{percent(grounding.ratio)} grounded</Badge>
+      {grounding.ratio === null ? (
+        <Badge>No cited field has a value</Badge>
+      ) : (
+        <Badge tone={grounding.ratio === 1 ? "good" : "warn"}>{percent(grounding.ratio)} grounded</Badge>
+      )}
     </>
   );
 

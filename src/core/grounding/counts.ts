@@ -1,4 +1,4 @@
-import type { Numeral } from "./number-words.ts";
+import type { Numeral } from "./numbers/numeral.ts";
 
 /** The counts that German, French and Spanish contracts write in words. */
 const COUNTS: [count: number, words: string][] = [

@@ -1,3 +1,6 @@
+import { GRADE, GRADE_MINUS } from "./characters.ts";
+import { isNegated } from "./negation.ts";
+
 /** Scripts that run words together, or join particles to them, so that a quote may stop at any letter. */
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tibt}`;
 const WORD = String.raw`[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]`;
@@ -5,6 +8,9 @@ const HYPHEN = String.raw`[\-‐‑\u00ad]`;
 const IN_NUMBER = "[.,'’\\/:–٫٬．]";
 const GROUP_SPACE = String.raw`[ \u00a0\u2009\u202f]`;
 const GROUP_START = String.raw`(?<![\d.,\/\-])\d{1,3}`;
+
+/** A group of thousands, unless it may be the price after a quantity: "2 450.00", "2 450,00 900,00". */
+const GROUP = String.raw`(?![1-9]\d\d(?:\.\d|,\d\d\D{1,5}\d))\d{3}(?!\d)`;
 
 /** Places where a quote may not start or end, each as patterns for the text before and after it. */
 const JOINTS = [
@@ -18,20 +24,19 @@ const JOINTS = [
   // 125|,000 and 125,|000, then the same with a space for the comma.
   [String.raw`\p{Nd}`, String.raw`${IN_NUMBER}\p{Nd}`],
   [String.raw`\p{Nd}${IN_NUMBER}`, String.raw`\p{Nd}`],
-  [GROUP_START, String.raw`${GROUP_SPACE}\d{3}(?!\d)`],
-  [`${GROUP_START}${GROUP_SPACE}`, String.raw`\d{3}(?!\d)`],
+  [GROUP_START, `${GROUP_SPACE}${GROUP}`],
+  [`${GROUP_START}${GROUP_SPACE}`, GROUP],
+  // BBB|+, C+|+ and AB|-
+  [String.raw`\p{L}[\d+]?`, String.raw`\+(?![\p{L}\p{N}])`],
+  [GRADE, GRADE_MINUS],
   // -|5 and .|5
   [String.raw`(?<![\p{L}\p{N}\p{Pd}.\)%])[\-–−.]`, String.raw`\p{Sc}?\p{Nd}`],
 ];
 const JOINT = new RegExp(JOINTS.map(([before, after]) => `(?<=${before})(?=${after})`).join("|"), "vy");
-
-// A gap may hold Markdown's emphasis, as in "shall **not** assign".
-const AFTER_NEGATION =
-  /(?<=(?:(?<![a-z])(?:(?<!\bor\s)not|cannot|never|non\**-?)|n['’]t)[\s*_]{1,80}|\bnon\*+-|[不非未無无没])/iy;
-// Only before a word in lower case: "No 5" and "No Acme employee" negate no value.
-const AFTER_NO = /(?<=(?<![A-Za-z])[Nn]o[\s*_]{1,80})[a-z]/y;
-const BEFORE_NEGATION =
-  /(?<=\b(?:shall|will|may|must|can|[cw]ould|should|is|are|was|were|do|does|did|has|have))[\s*_]{1,80}(?:not|never)(?![a-z])/iy;
+/** A till prints a currency or a tax code against its amount, and a quote may leave it: RM|33.90, 2.80|SR. */
+const BESIDE_AMOUNT = /(?<=\b(?:RM|Rp|Rs|[A-Z]{3}))\d+[.,]\d|(?<=\d\.\d\d)-?[A-Z]{1,2}\b/y;
+/** The minus that a text value leaves out: HCV|-. */
+const MINUS_AFTER = /(?<=\b[A-Z][A-Z\d]{1,3})[-−](?=$|[ .,;)])/y;
 
 // Affixes that a value may omit: PO-|12345 and Delaware|-based. Not COVID-|19 or royalty|-free.
 const SERIES = /(?<=\b([A-Z]{1,5}-?))\d{4}/y;
@@ -44,13 +49,8 @@ const ONE_LETTER_OVER = /(?<=[\s(][b-z])[a-z]/y;
 
 /** Whether `text.slice(start, end)` keeps its words and numbers whole, and a negation that touches it. */
 function hasCleanEdges(text: string, start: number, end: number): boolean {
-  return !(
-    matchesAt(JOINT, text, start) ||
-    matchesAt(JOINT, text, end) ||
-    matchesAt(AFTER_NEGATION, text, start) ||
-    matchesAt(AFTER_NO, text, start) ||
-    matchesAt(BEFORE_NEGATION, text, end)
-  );
+  const cuts = (at: number): boolean => matchesAt(JOINT, text, at) && !matchesAt(BESIDE_AMOUNT, text, at);
+  return !(cuts(start) || cuts(end) || isNegated(text, start, end));
 }
 
 /** The same for a quote, which may be one letter out at either edge. */
@@ -60,8 +60,10 @@ export function hasQuotableEdges(text: string, start: number, end: number): bool
   return hasCleanEdges(text, wordStart, matchesAt(ONE_LETTER_OVER, text, end) ? end - 2 : end);
 }
 
-/** The same for a text value within its quote. */
-export function hasValueEdges(text: string, start: number, end: number): boolean {
+/** The same for a text value within its quote. `isMinus` says that the value ends in a minus. */
+export function hasValueEdges(text: string, start: number, end: number, isMinus: boolean): boolean {
+  const hasMinus = /[-−–‐‑]/.test(text.slice(end - 1, end + 1));
+  if (isMinus ? !hasMinus : matchesAt(MINUS_AFTER, text, end)) return false;
   SERIES.lastIndex = start;
   const wordStart = start - (SERIES.exec(text)?.[1]?.length ?? 0);
   return hasCleanEdges(text, wordStart, matchesAt(ATTRIBUTE, text, end) ? ATTRIBUTE.lastIndex : end);

@@ -1,4 +1,4 @@
-import { type Character, character, MAX_EXPANSION } from "./characters.ts";
+import { type Character, character, GRADE, GRADE_MINUS, MAX_EXPANSION } from "./characters.ts";
 
 /**
  * A text without what copying changes: case, quote style, Unicode form, spaces and dashes.
@@ -25,7 +25,10 @@ const SHORTCUTS = new Uint16Array(0x10000);
 const NONE = 0;
 const SKIP = 1;
 
-const MINUS_SIGN = /(?<![\p{L}\p{N}\p{Pd})%])[^—―](?=\p{Sc}?\.?\p{Nd})/uy;
+const MINUS_SIGN = new RegExp(
+  String.raw`(?<![\p{L}\p{N}\p{Pd})%])[^—―](?=\p{Sc}?\.?\p{Nd})|(?<=${GRADE})${GRADE_MINUS}`,
+  "uy",
+);
 const FOOTNOTE_MARK = /(?<=[.,;:][⁰¹²³⁴-⁹]{0,2})[⁰¹²³⁴-⁹]/y;
 const STOP = /[.,](?!\d)/y;
 const YEAR = /(?:19|20)\d\d(?!\d)/y;

@@ -1,67 +1,80 @@
-import { DEFAULT_MIN_LENGTH } from "../output/spec.ts";
-import { SPACE } from "./characters.ts";
+import { groundedHint, mismatchHint } from "./hints.ts";
+import { originalRange } from "./markup.ts";
+import { QuotePool } from "./quote-pool.ts";
 import type { FieldGrounding, GroundingStatus } from "./report.ts";
-import { isRedaction } from "./search.ts";
 import { sentenceAround } from "./sentence.ts";
-import { type Passage, type Sources, unwrapped } from "./sources.ts";
-import { type Match, mismatchHint, supportFor } from "./support.ts";
+import type { Passage, Sources } from "./sources.ts";
+import { isSpecific } from "./specificity.ts";
+import { type Check, type Support, supportFor } from "./support.ts";
 
 export type Verdict = Omit<FieldGrounding, "path" | "value">;
 
 export interface Claim {
   value: unknown;
-  match: Match;
+  check: Check;
   minLength: number | undefined;
-  quotes: readonly string[];
+  /** Lists of quotes, the most likely first. Many claims may share one list. */
+  quotes: (readonly string[])[];
 }
 
 const CLIPPED =
   "The document has these characters, but the quote cuts a word or number, or leaves a negation outside.";
+const VAGUE = "The quote could stand anywhere. It needs the label or the words around the value.";
 
-const GAP = new RegExp(String.raw`(?:${SPACE.source}|\p{Pd})+`, "gu");
+/** A longer list of quotes is indexed. */
+const FEW_QUOTES = 8;
 
-/** Scripts in which one character says about as much as a syllable or a short word. */
-const DENSE = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}]/gu;
+/** Gives a claim the first quote that proves its value or, if none does, the one that came nearest. */
+export function claimJudge(sources: Sources): (claim: Claim) => Verdict {
+  const pools = new Map<readonly string[], Map<number | undefined, QuotePool>>();
 
-/** The first quote that proves the value or, if none does, the one that came nearest. */
-export function judge({ value, match, minLength, quotes }: Claim, sources: Sources): Verdict {
-  const supports = supportFor(value, match);
-  let mismatch: [string, Passage] | undefined;
-  let absent: string | undefined;
-  for (const quote of quotes) {
-    const length = lengthOf(quote);
-    const isShort = length < Math.max(1, minLength ?? DEFAULT_MIN_LENGTH);
-    // The default minimum length rejects quotes that any document has. A whole date, "May 1, 2012", is exempt.
-    if (isShort && (match !== "date" || minLength !== undefined)) continue;
-    const passages = sources.passages(quote);
-    const proof = passages.find(supports);
-    if (proof) return verdict("grounded", quote, proof);
-    if (isShort) continue;
-    if (passages[0]) mismatch ??= [quote, passages[0]];
-    absent ??= quote;
+  function* candidates({ quotes, minLength }: Claim, support: Support): Generator<string> {
+    for (const list of quotes) {
+      if (list.length <= FEW_QUOTES) {
+        yield* list;
+        continue;
+      }
+      const byLength = pools.get(list) ?? new Map<number | undefined, QuotePool>();
+      const pool = byLength.get(minLength) ?? new QuotePool(list, minLength, sources);
+      pools.set(list, byLength.set(minLength, pool));
+      yield* pool.candidates(support);
+    }
   }
-  if (mismatch)
-    return { ...verdict("value_mismatch", ...mismatch), hint: mismatchHint(value, match, mismatch[1]) };
-  if (absent)
-    return { ...verdict("citation_not_found", absent), ...(sources.isClipped(absent) && { hint: CLIPPED }) };
-  return quotes[0] ? verdict("citation_too_short", quotes[0]) : verdict("no_citation");
+
+  return (claim) => {
+    const { value, check, minLength } = claim;
+    const support = supportFor(value, check);
+    let mismatch: [string, Passage] | undefined;
+    let absent: string | undefined;
+    let short: string | undefined;
+    for (const quote of candidates(claim, support)) {
+      if (!isSpecific(quote, minLength, sources)) {
+        short ??= quote;
+        continue;
+      }
+      const passages = sources.passages(quote);
+      const proof = passages.find(support.isIn);
+      if (proof) return withHint(verdict("grounded", quote, proof), groundedHint(value, check, proof));
+      if (passages[0]) mismatch ??= [quote, passages[0]];
+      absent ??= quote;
+    }
+    if (mismatch)
+      return withHint(verdict("value_mismatch", ...mismatch), mismatchHint(value, check, mismatch[1]));
+    if (absent) return withHint(verdict("citation_not_found", absent), sources.isClipped(absent) && CLIPPED);
+    if (short) return withHint(verdict("citation_too_short", short), minLength === undefined && VAGUE);
+    return verdict("no_citation");
+  };
 }
 
 export function verdict(status: GroundingStatus, quote?: string, passage?: Passage): Verdict {
   const nowhere = { status, quote: quote ?? null, documentId: null, start: null, end: null, sentence: null };
   if (!passage) return nowhere;
-  const { id, text } = passage.source.document;
-  const { start, end } = passage.span;
+  const { source, span } = passage;
+  const { id, text } = source.document;
+  const { start, end } = originalRange(source.edits, span.start, span.end);
   return { ...nowhere, documentId: id, start, end, sentence: sentenceAround(text, start, end) };
 }
 
-/** In characters, without the padding that matching would ignore. */
-function lengthOf(quote: string): number {
-  const visible = unwrapped(quote)
-    .normalize("NFC")
-    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .replace(GAP, " ")
-    .trim();
-  if (visible === "") return isRedaction(quote) ? 1 : 0;
-  return visible.replace(DENSE, "__").replace(/[\u{10000}-\u{10ffff}]/gu, "_").length;
+function withHint(result: Verdict, hint: string | false | undefined): Verdict {
+  return hint ? { ...result, hint } : result;
 }

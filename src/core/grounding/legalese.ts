@@ -1,4 +1,4 @@
-import { wordNumerals } from "./number-words.ts";
+import { wordNumerals } from "./numbers/number-words.ts";
 
 const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sep(?:t|tem)?|octo?|nov(?:em)?|dec(?:em)?)(?:ber)?)";

@@ -1,12 +1,42 @@
-import { asMinorUnits, asNumbers, readAmounts } from "./amounts.ts";
 import { asciiDigit } from "./characters.ts";
 import type { Conventions } from "./conventions.ts";
-import { readDates } from "./dates.ts";
+import { ambiguousDates, readDates } from "./dates.ts";
+import type { PeriodUnit } from "./field-unit.ts";
 import { readIdentifiers } from "./identifiers.ts";
-import { currencyBeside } from "./money.ts";
+import { asMinorUnits, asNumbers, readAmounts } from "./numbers/amounts.ts";
+import { currencyBeside } from "./numbers/money.ts";
+import { withAccountingSign } from "./numbers/signs.ts";
 import { readPeriods } from "./periods.ts";
 
-export type Reading = "date" | "number" | "minorUnits" | "days" | "money" | "currency" | "identifier";
+export type Reading =
+  | "date"
+  | "number"
+  | "minorUnits"
+  | "money"
+  | "currency"
+  | "identifier"
+  | PeriodUnit
+  /** Each period in that unit, and each number that counts no period as it is. */
+  | `${PeriodUnit}OrNumber`;
+
+interface Document {
+  text: string;
+  conventions: Conventions;
+}
+
+interface Place {
+  start: number;
+  end: number;
+}
+
+const UNIT_OF: Partial<Record<Reading, PeriodUnit>> = {
+  days: "days",
+  months: "months",
+  years: "years",
+  daysOrNumber: "days",
+  monthsOrNumber: "months",
+  yearsOrNumber: "years",
+};
 
 /** How much of the document is read on each side of a quote, to see what its edges belong to. */
 const MARGIN = 100;
@@ -15,30 +45,28 @@ const MARGIN = 100;
  * The values that `text.slice(start, end)` states in full. It is read with its surroundings,
  * so "$1.5" cut from "$1.5 million" states nothing.
  */
-export function statedValues(
-  { text, conventions }: { text: string; conventions: Conventions },
-  { start, end }: { start: number; end: number },
-  reading: Reading,
-): (string | number)[] {
-  const before = plain(text.slice(Math.max(0, start - MARGIN), start));
-  const quote = plain(text.slice(start, end));
-  const context = before + quote + plain(text.slice(end, end + MARGIN));
+export function statedValues(document: Document, place: Place, reading: Reading): (string | number)[] {
+  const { conventions } = document;
+  const { quote, context, isQuoted } = surroundings(document.text, place);
   if (reading === "date") {
     const dates = readDates(quote, conventions);
     const confirmed = new Set(dates.length > 0 ? readDates(context, conventions) : []);
     return dates.filter((date) => confirmed.has(date));
   }
-  const isQuoted = (found: { start: number; end: number }): boolean =>
-    found.start >= before.length && found.end <= before.length + quote.length;
   if (reading === "identifier")
     return readIdentifiers(context)
       .filter(isQuoted)
       .flatMap(({ values }) => values);
   const amounts = readAmounts(context, conventions);
-  if (reading === "days")
-    return readPeriods(context, amounts)
-      .filter(isQuoted)
-      .flatMap(({ values }) => values);
+  const unit = UNIT_OF[reading];
+  if (unit) {
+    const periods = readPeriods(context, amounts, unit);
+    const counts = new Set(
+      periods.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, at) => start + at)),
+    );
+    const numbers = reading === unit ? [] : amounts.filter(({ start }) => !counts.has(start));
+    return [...periods, ...numbers].filter(isQuoted).flatMap(({ values }) => values);
+  }
   return amounts.filter(isQuoted).flatMap<string | number>((amount) => {
     if (reading === "number") return asNumbers(context, amount);
     if (reading === "minorUnits") return asMinorUnits(context, amount);
@@ -48,15 +76,54 @@ export function statedValues(
   });
 }
 
+/** The numerals that touch a passage and that nothing in the document settles, each with its readings. */
+export function undecidedIn(document: Document, place: Place): { written: string; readings: number[][] }[] {
+  const { context, touches } = surroundings(document.text, place);
+  return readAmounts(context, document.conventions)
+    .filter(touches)
+    .map((amount) => withAccountingSign(context, amount))
+    .flatMap(({ start, end, readings }) =>
+      readings ? { written: context.slice(start, end), readings } : [],
+    );
+}
+
+export function ambiguousDatesIn(
+  { text, conventions }: Document,
+  { start, end }: Place,
+): ReturnType<typeof ambiguousDates> {
+  return ambiguousDates(plain(text.slice(start, end)), conventions);
+}
+
+interface Surroundings {
+  quote: string;
+  context: string;
+  /** Whether a place in `context` is wholly in the quote, and whether any of it is. */
+  isQuoted(found: Place): boolean;
+  touches(found: Place): boolean;
+}
+
+function surroundings(text: string, { start, end }: Place): Surroundings {
+  const before = plain(text.slice(Math.max(0, start - MARGIN), start));
+  const quote = plain(text.slice(start, end));
+  const [from, to] = [before.length, before.length + quote.length];
+  return {
+    quote,
+    context: before + quote + plain(text.slice(end, end + MARGIN)),
+    isQuoted: (found) => found.start >= from && found.end <= to,
+    touches: (found) => found.start < to && found.end > from,
+  };
+}
+
 /**
  * ASCII digits and dashes, whole words, no footnote marks or emphasis, and one character for each gap:
- * a space only if it was one space.
+ * a line break if it has one, a space if it was one space, and else a tab.
  */
 function plain(text: string): string {
   return text
     .replace(/[¼-¾⅐-⅞]/g, " $&")
     .replace(/(?<=\d)⁻?[⁰¹²³⁴-⁹₀-₉①-⒛]+/g, "^$&")
     .replace(/(?<![\d^⁻⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]+(?!⁄)/g, " ")
+    .replace(/(?<=[A-Za-z])\*+(?=\d)/g, " ")
     .replace(/(?<![\d*])\*+|(?<!\*)\*+(?![\d*])/g, "")
     .normalize("NFKC")
     .replace(/\u00ad\s*|\p{Cf}/gu, "")
@@ -65,8 +132,8 @@ function plain(text: string): string {
     .replace(/− ?|\p{Pd}/gu, "-")
     .replace(/(?<=\d) {2}(?=\d⁄)/g, " ")
     .replaceAll("⁄", "/")
-    .replaceAll("٫", ".")
+    .replace(/٫|(?<=\d)·(?=\d)/g, ".")
     .replaceAll("٬", "'")
-    .replace(/\s{2,}|[^\S ]/g, "\n")
-    .replace(/(?<=\p{L})-\n(?=\p{L})/gu, "");
+    .replace(/\s{2,}|[^\S ]/g, (gap) => (/[\n\r\f\u2028]/.test(gap) ? "\n" : "\t"))
+    .replace(/(?<=\p{L})-[\n\t](?=\p{L})/gu, "");
 }

@@ -22,14 +22,14 @@ export const FieldGrounding = z.object({
   start: z.number().nullable(),
   end: z.number().nullable(),
   sentence: z.string().nullable(),
-  /** Why a field failed, where the status alone does not say. */
+  /** Why a field failed, where the status alone does not say, or the other reading of a grounded date. */
   hint: z.string().optional(),
 });
 export type FieldGrounding = z.infer<typeof FieldGrounding>;
 
 export const GroundingReport = z.object({
-  /** Grounded fields over cited fields that have a value; 1 when none has. */
-  ratio: z.number(),
+  /** Grounded fields over cited fields that have a value; null when none has. */
+  ratio: z.number().nullable(),
   /** The paths that were set to null. */
   dropped: z.array(z.string()),
   /** One readable line for each field. */

@@ -34,11 +34,11 @@ export function hasCharacters(document: Folded, needle: string): boolean {
 }
 
 /** Whether a passage has a folded value as whole words. */
-export function hasWords(passage: Folded, needle: string): boolean {
-  return !findSpans(passage, needle, hasValueEdges).next().done;
+export function hasWords(passage: Folded, needle: string, isMinus: boolean): boolean {
+  return !findSpans(passage, needle, (...span) => hasValueEdges(...span, isMinus)).next().done;
 }
 
-function* findSpans(document: Folded, needle: string, accepts: typeof hasValueEdges): Generator<Span> {
+function* findSpans(document: Folded, needle: string, accepts: typeof hasQuotableEdges): Generator<Span> {
   const { text, key, origins } = document;
   for (const from of occurrences(key, needle)) {
     const to = from + needle.length;

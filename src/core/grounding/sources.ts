@@ -1,5 +1,6 @@
 import { type Conventions, conventionsOf } from "./conventions.ts";
 import { type Folded, fold, withoutStops } from "./fold.ts";
+import { ALL_MARKUP, type Rendered, render } from "./markup.ts";
 import { type Reading, statedValues } from "./passage.ts";
 import { hasPdfDamage, mended } from "./pdf-damage.ts";
 import { findQuote, findRedaction, hasCharacters, isRedaction, type Span } from "./search.ts";
@@ -9,7 +10,7 @@ export interface SourceDocument {
   text: string;
 }
 
-interface Source extends Folded {
+interface Source extends Folded, Rendered {
   document: SourceDocument;
   conventions: Conventions;
 }
@@ -27,10 +28,11 @@ const MAX_PASSAGES = 20;
 
 const WRAPPING = /^(?:["'“‘«\s]|\.{3}|…){1,8}|(?:["'”’»\s]|\.{3}|…){1,8}$/g;
 
-/** The documents of one answer. Each is folded once, or twice if it needs mending, and each quote looked up once. */
+/** The documents of one answer. Each is folded once, and again if it needs mending or has tags, and each quote looked up once. */
 export class Sources {
   readonly #documents: readonly SourceDocument[];
   #folded: Source[] | undefined;
+  #untagged: Source[] | undefined;
   #mended: Source[] | undefined;
   readonly #found = new Map<string, Passage[]>();
 
@@ -50,27 +52,34 @@ export class Sources {
 
   /** For a quote that was not found: true if it is in a document but cuts a word or number in two. */
   isClipped(quote: string): boolean {
-    const needle = fold(quote).key;
+    const needle = fold(render(quote).text).key;
     return (this.#folded ?? []).some((source) => hasCharacters(source, needle));
   }
 
-  /** Tries the quote as written, then without surrounding quote marks or dots, then with PDF damage repaired. */
-  #search(quote: string): Passage[] {
-    this.#folded ??= this.#documents.map((document) => sourceOf(document, document.text));
+  /** Tries the quote as written, without surrounding quote marks or dots, without tags, and with PDF damage mended. */
+  #search(written: string): Passage[] {
+    this.#folded ??= this.#documents.map((document) => sourceOf(document, render(document.text)));
+    const quote = render(written).text;
     const bare = unwrapped(quote);
     for (const form of new Set([quote, bare])) {
       const found = passagesIn(this.#folded, form);
       if (found.length > 0) return found;
     }
-    this.#mended ??= this.#documents
+    this.#untagged ??= this.#folded.flatMap(({ document, edits }) => {
+      const untagged = render(document.text, ALL_MARKUP);
+      return untagged.edits.length > edits.length ? sourceOf(document, untagged) : [];
+    });
+    const found = passagesIn(this.#untagged, unwrapped(render(written, ALL_MARKUP).text));
+    if (found.length > 0) return found;
+    this.#mended ??= this.#folded
       .filter(({ text }) => hasPdfDamage(text))
-      .map((document) => sourceOf(document, mended(document.text)));
+      .map(({ document, text, edits }) => sourceOf(document, { text: mended(text), edits }));
     return passagesIn(this.#mended, mended(bare));
   }
 }
 
-function sourceOf(document: SourceDocument, text: string): Source {
-  return { document, conventions: conventionsOf(text), ...fold(text) };
+function sourceOf(document: SourceDocument, { text, edits }: Rendered): Source {
+  return { document, edits, conventions: conventionsOf(text), ...fold(text) };
 }
 
 function passagesIn(sources: Source[], quote: string): Passage[] {

@@ -3,11 +3,11 @@ import { isObject, type JsonObject } from "../lib/json.ts";
 import { copyJson, LargeInteger } from "../lib/json-exact.ts";
 import { Cite, type CiteOptions } from "../output/spec.ts";
 import { indexCitations } from "./citations.ts";
-import { judge, type Verdict, verdict } from "./judge-quotes.ts";
+import { claimJudge, type Verdict, verdict } from "./judge-quotes.ts";
 import { EACH, type Field, fieldsAt, formatPath, type PathSegment, parsePath } from "./path.ts";
 import type { FieldGrounding, GroundingReport } from "./report.ts";
 import { type SourceDocument, Sources } from "./sources.ts";
-import { defaultMatch, type Match } from "./support.ts";
+import { type Check, defaultCheck } from "./support.ts";
 
 export interface Citation {
   field: string;
@@ -38,7 +38,7 @@ interface CitedField extends Field {
 }
 
 const BAD_CITE =
-  "Give a list of paths, or a map of path to { match, minLength }, where match is date, number, minorUnits, days, text or quote.";
+  "Give a list of paths, or a map of path to { match, minLength }, where match is date, number, minorUnits, days, months, years, text or quote.";
 
 /** Checks that each cited field has a quote that is in a document and states its value. Nulls those that do not. */
 export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Value> {
@@ -59,7 +59,7 @@ export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Val
   return {
     value: withNulls(value, dropped),
     report: {
-      ratio: filled === 0 ? 1 : (filled - failed.length) / filled,
+      ratio: filled === 0 ? null : (filled - failed.length) / filled,
       dropped: dropped.map(formatPath),
       lines: fields.map(lineFor),
       fields,
@@ -86,25 +86,25 @@ function fieldJudge(
   answer: CitedAnswer<unknown>,
   cited: Map<string, CitedField>,
 ): (field: CitedField) => Verdict {
-  const sources = new Sources(answer.documents);
+  const judge = claimJudge(new Sources(answer.documents));
   const citations = indexCitations(
     answer.citations.map(({ field, quote }) => ({ path: pathIn(answer.value, field), quote })),
   );
 
-  function quotesFor({ path, position }: CitedField, match: Match | undefined): string[] {
+  function quotesFor({ path, position }: CitedField, check: Check): string[][] {
     // Quotes without an index are paired with items in order. Only a checked value may use another's.
     const shared = citations.shared(path);
-    return citations.own(path).concat(shared.slice(position, position + 1), match === "quote" ? [] : shared);
+    return [citations.own(path), shared.slice(position, position + 1), check === "quote" ? [] : shared];
   }
 
   function judgePart(part: Field, whole: CitedField): Verdict {
     const { path, value } = part;
     const options = cited.get(formatPath(path))?.options ?? optionsWithin(whole, part);
-    const match = options.match ?? defaultMatch(part, answer.schema);
+    const check = options.match ?? defaultCheck(part, answer.schema);
     // The part's own quotes and its parent's come first, so that a long list is not searched for each item.
     const nearest = [path, path.slice(0, -1)].filter(({ length }) => length > whole.path.length);
-    const quotes = nearest.flatMap(citations.own).concat(quotesFor(whole, match));
-    return judge({ value, match, minLength: options.minLength, quotes }, sources);
+    const quotes = [...nearest.map(citations.own), ...quotesFor(whole, check)];
+    return judge({ value, check, minLength: options.minLength, quotes });
   }
 
   // An object or a list gets the verdict of its worst part.

@@ -34,12 +34,14 @@ function rulesText(rules: Rule[]): string {
 }
 
 function citationsText(cited: Cited[], wrapped: boolean): string {
-  const minLength = Math.max(...cited.map((one) => one.minLength));
+  const minLength = Math.max(...cited.map((one) => one.minLength ?? 0));
+  const length = minLength > 1 ? `, and ${minLength} or more characters long` : "";
   const paths = cited.map(({ path }) => path).join(", ");
   return [
     `These fields${wrapped ? ' of "value"' : ""} need evidence: ${paths}.`,
     'For each of them that is not null, add an entry to "citations".',
-    `"quote" is one unbroken passage of a document that states the value, copied exactly, with no ellipsis, and ${minLength} or more characters long.`,
+    `"quote" is one unbroken passage of a document that states the value, copied exactly, with no ellipsis${length}.`,
+    "It includes the label or the words that show what the value is, and any negation.",
     `"field" is the field's path${cited.some(({ repeats }) => repeats) ? ", with each array position filled in from 0" : ""}.`,
     "Where no document states a value, write null and give no citation.",
   ].join(" ");

@@ -9,11 +9,8 @@ export const Rule = z.strictObject({
 });
 export type Rule = z.infer<typeof Rule>;
 
-/** A shorter quote, such as a year, is in most documents and proves nothing. */
-export const DEFAULT_MIN_LENGTH = 12;
-
 export const CiteOptions = z.strictObject({
-  match: z.enum(["date", "number", "minorUnits", "days", "text", "quote"]).optional(),
+  match: z.enum(["date", "number", "minorUnits", "days", "months", "years", "text", "quote"]).optional(),
   minLength: z.int().min(0).max(1000).optional(),
 });
 export type CiteOptions = z.infer<typeof CiteOptions>;

@@ -151,9 +151,33 @@ describe("length", () => {
     },
   );
 
-  test("twelve characters are enough and eleven are not", () => {
-    expect(check("one two four five", "one two four").status).toBe("grounded");
-    expect(check("one two six five", "one two six").status).toBe("citation_too_short");
+  const receipt = "Shop 12\nQty 2\nTOTAL\n23.47\nCASH\n23.47\nPAID\nOhio, of the one in Ohio\n合计50元";
+
+  test.each(["Qty 2", "23.47", "TOTAL 23.47", "PAID", "合计50元"])(
+    "%j is specific, though short",
+    (quote) => {
+      expect(check(receipt, quote).status).toBe("grounded");
+    },
+  );
+
+  test.each(["2", "12", "Ohio", "of the"])("%j could stand anywhere", (quote) => {
+    expect(check(receipt, quote)).toMatchObject({
+      status: "citation_too_short",
+      hint: expect.stringContaining("label"),
+    });
+  });
+
+  test("length does not make function words specific", () => {
+    expect(check("It is as it shall be in the end.", "as it shall be in the").status).toBe(
+      "citation_too_short",
+    );
+  });
+
+  test("a field's own minLength counts characters instead", () => {
+    const twelve = { minLength: 12 };
+    expect(check("one two four five", "one two four", true, twelve).status).toBe("grounded");
+    expect(check("one two six five", "one two six", true, twelve).status).toBe("citation_too_short");
+    expect(check(receipt, "2", 2, { minLength: 1 }).status).toBe("grounded");
   });
 
   test("a whole date is long enough, unless minLength is set", () => {
@@ -185,9 +209,9 @@ describe("the sentence", () => {
 describe("for any text", () => {
   const options = { seed: 4, numRuns: 300 };
 
-  test("a passage is found at its own place in every Unicode form", () => {
+  test("a passage is found at its own place in every Unicode form", async () => {
     const form = fc.constantFrom("NFC", "NFD");
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ unit: "grapheme" }), form, form, (middle, stored, quoted) => {
         const passage = `begin ${middle} finish`;
         const written = passage.normalize(stored);
@@ -198,9 +222,9 @@ describe("for any text", () => {
     );
   });
 
-  test("digits are found only as the document groups them", () => {
+  test("digits are found only as the document groups them", async () => {
     const digits = fc.stringMatching(/^[12]{1,2}([ ,.-]?[12]{1,2}){0,2}$/);
-    fc.assert(
+    await fc.assert(
       fc.property(digits, digits, (written, quoted) => {
         const { status } = check(`the total is ${written} units`, `the total is ${quoted} units`);
         expect(status === "grounded").toBe(written === quoted);
@@ -209,12 +233,12 @@ describe("for any text", () => {
     );
   });
 
-  test("no input throws", () => {
+  test("no input throws", async () => {
     const text = fc.string({
       unit: fc.constantFrom(..."019 ,.-/()$%e½²万十年\n\ud800", "May ", "one ", "million "),
     });
     const match = fc.constantFrom("date", "number", "minorUnits", "days", "text");
-    fc.assert(
+    await fc.assert(
       fc.property(text, fc.oneof(text, fc.double()), match, (quote, value, match) => {
         expect(check(`a ${quote} b`, `a ${quote} b`, value, { match, minLength: 0 }).status).not.toBe(
           "citation_not_found",

@@ -64,8 +64,8 @@ describe("the report", () => {
     expect(() => verify(value, { fee: { match: "money" } }, quotes)).toThrow(/\/cite: .*minorUnits/);
   });
 
-  test("the ratio is 1 when nothing was claimed", () => {
-    expect(verify({ a: null, b: [], c: "" }, ["a", "b[].x", "c"], []).report.ratio).toBe(1);
+  test("the ratio is null when nothing was claimed", () => {
+    expect(verify({ a: null, b: [], c: "" }, ["a", "b[].x", "c"], []).report.ratio).toBeNull();
   });
 });
 

@@ -1,4 +1,4 @@
-import { shift } from "../../grounding/money.ts";
+import { shift } from "../../grounding/numbers/money.ts";
 
 const SIGNIFICANT_DIGITS = 15;
 

@@ -1,3 +1,5 @@
+import { textAfter, textBefore } from "./numeral.ts";
+
 const NAMES: [currency: string, names: string][] = [
   ["BRL", String.raw`R\$|reais`],
   ["CAD", String.raw`(?:CA?|Can|Cdn\.? ?)\$|canadian(?: dollars?|(?! [a-z]))|cdn`],
@@ -14,6 +16,10 @@ const NAMES: [currency: string, names: string][] = [
   ["JPY", "¥|円|(?:japanese )?yen"],
   ["KRW", "₩|원|(?:korean )?won"],
   ["VND", "₫|đồng"],
+  ["MYR", "rm|ringgit"],
+  ["IDR", String.raw`rp\.?|rupiah`],
+  ["PHP", "₱"],
+  ["THB", "฿|baht"],
   ["INR", String.raw`₹|rs\.?|rupees?`],
 ];
 const ANY_NAME = NAMES.map(([, names]) => `(${names})`).join("|");
@@ -26,7 +32,13 @@ const WORD_CODES = ["ALL", "CUP", "PEN", "TOP", "TRY"];
 /** Characters that Japanese writes otherwise, since both languages write ¥. */
 const CHINESE = /[币价为额总费计应]|\d ?元|人民|RMB/;
 const JAPANESE = /[円\p{sc=Hira}\p{sc=Kana}]|yen/iu;
-const REACH = 24;
+
+/** Words that a till or an invoice prints just before a sum of money. */
+export const MONEY_LABEL =
+  "(?<![a-z])(?:(?:sub|grand)?total(?: sales)?|ttl|amount|amt|due|balance|cash|change|paid|payment|tendered|tax|vat|gst|discount|tunai|kembali(?:an)?|bayar|jumlah|harga|belanja|montant|ttc|(?:gesamt)?(?:betrag|summe)|importe)";
+/** What shows that the number before it is not money, whatever its label. */
+export const MEASURE = String.raw` ?(?:%|(?:[kmµ]?[gl]|[kcm]?m|t|lbs?|oz|ltr?|lit(?:re|er)s?|gal|kwh|h|hours?|units?)\b)`;
+const LABEL_BEFORE = new RegExp(String.raw`(?:${MONEY_LABEL})[\s:.=-]{0,8}$`, "i");
 
 /** ISO 4217's exceptions to two decimal places. `Intl` gives the places that are displayed, which differ. */
 const DECIMALS: [places: number, codes: string][] = [
@@ -39,8 +51,24 @@ let codes: Set<string> | undefined;
 
 /** The code of the currency written just before or after `text.slice(start, end)`. */
 export function currencyBeside(text: string, start: number, end: number): string | undefined {
-  const before = text.slice(Math.max(0, start - REACH), start);
-  const after = text.slice(end, end + REACH);
+  return currencyOf(textBefore(text, start), text.slice(start, end), textAfter(text, end));
+}
+
+export function currencyBefore(text: string, start: number): string | undefined {
+  return currencyOf(textBefore(text, start), "", "");
+}
+
+/** Not a currency that leads the next amount, as in "2 450 $5". */
+export function currencyAfter(text: string, end: number): string | undefined {
+  const after = textAfter(text, end);
+  return /^ [^\s\d]{1,3}\d/.test(after) ? undefined : currencyOf("", "", after);
+}
+
+export function hasMoneyLabel(text: string, start: number): boolean {
+  return LABEL_BEFORE.test(textBefore(text, start));
+}
+
+function currencyOf(before: string, amount: string, after: string): string | undefined {
   const written = [CODE_BEFORE.exec(before)?.[1], CODE_AFTER.exec(after)?.[1]].filter(isCurrencyCode);
   const code = written.find((one) => !WORD_CODES.includes(one));
   if (code) return code;
@@ -51,8 +79,8 @@ export function currencyBeside(text: string, start: number, end: number): string
   const currency =
     (leading === "USD" && trailing?.endsWith("D") ? trailing : leading) ?? trailing ?? written[0];
   if (currency !== "JPY") return currency;
-  const around = before + text.slice(start, end) + after;
-  const hasFen = /\.\d\d$/.test(text.slice(start, end));
+  const around = before + amount + after;
+  const hasFen = /\.\d\d$/.test(amount);
   return CHINESE.test(around) || (hasFen && !JAPANESE.test(around)) ? "CNY" : "JPY";
 }
 
@@ -65,6 +93,11 @@ function isCurrencyCode(code: string | undefined): code is string {
 /** How many decimal places the currency's minor unit stands for: 2 for cents, 0 for yen, 3 for fils. */
 export function minorDigits(currency = "USD"): number {
   return DECIMALS.find(([, listed]) => listed.includes(currency))?.[0] ?? 2;
+}
+
+/** Whether prices in a currency have no decimals in practice, whatever its minor unit. */
+export function isCountedWhole(currency: string): boolean {
+  return minorDigits(currency) === 0 || currency === "IDR" || currency === "COP";
 }
 
 /** Multiplies by a power of ten without the rounding that makes 19.99 * 100 miss 1999. */

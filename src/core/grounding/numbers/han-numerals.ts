@@ -1,4 +1,4 @@
-import type { Numeral } from "./number-words.ts";
+import type { Numeral } from "./numeral.ts";
 
 const DIGITS = ["〇零", "一壹", "二两兩贰貳", "三叁參", "四肆", "五伍", "六陆陸", "七柒", "八捌", "九玖"];
 const PLACES = ["", "十拾", "百佰", "千仟천"];

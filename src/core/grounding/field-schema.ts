@@ -4,12 +4,24 @@ import type { PathSegment } from "./path.ts";
 
 /** Whether the schema offers `value` at `path` as an `enum` or `const`: a label, which no document spells. */
 export function isEnumMember(root: JsonObject, path: readonly PathSegment[], value: unknown): boolean {
+  return schemasAt(root, path).some(
+    (schema) => schema.const === value || listOf(schema.enum).includes(value),
+  );
+}
+
+export function descriptionAt(root: JsonObject, path: readonly PathSegment[]): string | undefined {
+  return schemasAt(root, path)
+    .map(({ description }) => description)
+    .find((description) => typeof description === "string");
+}
+
+function schemasAt(root: JsonObject, path: readonly PathSegment[]): JsonObject[] {
   let schemas = branchesOf([root], root);
   for (const step of path) {
     const children = schemas.map((schema) => childOf(schema, step));
     schemas = branchesOf(children, root);
   }
-  return schemas.some((schema) => schema.const === value || listOf(schema.enum).includes(value));
+  return schemas;
 }
 
 function childOf(schema: JsonObject, step: PathSegment): unknown {

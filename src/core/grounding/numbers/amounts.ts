@@ -1,19 +1,19 @@
-import type { Conventions } from "./conventions.ts";
+import type { Conventions } from "../conventions.ts";
 import { digitNumerals } from "./digit-numerals.ts";
 import { hanNumerals } from "./han-numerals.ts";
 import { currencyBeside, minorDigits, shift } from "./money.ts";
-import { type Numeral, wordNumerals } from "./number-words.ts";
+import { wordNumerals } from "./number-words.ts";
+import { type Numeral, textAfter, textBefore } from "./numeral.ts";
 import { withScale } from "./scales.ts";
+import { signed, withAccountingSign } from "./signs.ts";
 
 /** A numeral with its scale and sign applied. */
 export interface Amount extends Numeral {
   unit?: "percent" | "cent";
 }
 
-const MINUS = /(?:(?<![\p{L}\d)%-]|\d )-(?:\p{Sc}|[A-Z]{3} ?)?|(?<!or )\b(?:minus|negative) \p{Sc}?)$/u;
 const PERCENT = /^\)?\s?(?:%|per ?cent\b)/i;
 const CENTS = /^\)?\s?(?:¢|(?:cents?|pence)\b)/i;
-const REACH = 40;
 
 /** Every number in a text, in order, in digits or in words. */
 export function readAmounts(text: string, conventions: Conventions): Amount[] {
@@ -22,7 +22,7 @@ export function readAmounts(text: string, conventions: Conventions): Amount[] {
   for (const numeral of numerals.sort((a, b) => a.start - b.start)) {
     const previous = amounts.at(-1);
     if (previous && numeral.start < previous.end) continue;
-    const amount = signed(text, withScale(text, numeral) ?? withUnit(text, numeral));
+    const amount = signed(text, withScale(text, numeral, conventions) ?? withUnit(text, numeral));
     const joined = previous && join(text, previous, numeral, amount);
     if (joined) amounts.splice(-1, 1, ...joined);
     else amounts.push(amount);
@@ -31,14 +31,9 @@ export function readAmounts(text: string, conventions: Conventions): Amount[] {
 }
 
 function withUnit(text: string, numeral: Numeral): Amount {
-  const after = text.slice(numeral.end, numeral.end + REACH);
+  const after = textAfter(text, numeral.end);
   if (PERCENT.test(after)) return { ...numeral, unit: "percent" };
   return CENTS.test(after) ? { ...numeral, unit: "cent" } : numeral;
-}
-
-function signed(text: string, amount: Amount): Amount {
-  const isNegative = MINUS.test(text.slice(Math.max(0, amount.start - REACH), amount.start));
-  return isNegative ? { ...amount, values: amount.values.map((value) => -value) } : amount;
 }
 
 /** Merges two adjacent amounts when one completes the other. `numeral` is `amount` before its scale. */
@@ -47,11 +42,14 @@ function join(text: string, previous: Amount, numeral: Numeral, amount: Amount):
   const [first] = previous.values;
   const [second] = numeral.values;
   const [whole] = amount.values;
-  if (between.length > REACH || first === undefined || second === undefined || whole === undefined) return;
+  // What leaves the M of "5-10M" undecided does the same to the 5.
+  if (amount.readings && !numeral.readings && between === "-" && amount.end > numeral.end)
+    return [{ ...previous, values: [] }, amount];
+  if (first === undefined || second === undefined || whole === undefined) return;
 
   // "five (5) million" says one number twice; in "$1 to 2 million" the scale is shared.
   const isRepeat = first === second && /^\s?\($/.test(between);
-  const lead = text.slice(Math.max(0, previous.start - REACH), previous.start);
+  const lead = textBefore(text, previous.start);
   const link = /between\s\p{Sc}?$/iu.test(lead) ? /^\sand\s\p{Sc}?$/u : /^\s?(?:-|to)\s?\p{Sc}?$/u;
   const isRange = first < second && link.test(between);
   if (whole > second && (isRepeat || isRange)) {
@@ -69,26 +67,12 @@ function join(text: string, previous: Amount, numeral: Numeral, amount: Amount):
 
 /** The numbers that an amount may be stored as: 5% as 5 or 0.05, and an account's (1,250) with either sign. */
 export function asNumbers(text: string, amount: Amount): number[] {
-  if (amount.unit) return amount.values.flatMap((value) => [value, shift(value, -2)]);
-  return withAccountingSign(text, amount);
+  const { values } = withAccountingSign(text, amount);
+  return amount.unit ? values.flatMap((value) => [value, shift(value, -2)]) : values;
 }
 
 export function asMinorUnits(text: string, amount: Amount): number[] {
   if (amount.unit) return amount.unit === "cent" ? amount.values : [];
   const places = minorDigits(currencyBeside(text, amount.start, amount.end));
-  return withAccountingSign(text, amount).map((value) => shift(value, places));
-}
-
-function withAccountingSign(text: string, { start, end, values }: Amount): number[] {
-  const before = text.slice(Math.max(0, start - REACH), start);
-  const isBracketed = /\(\p{Sc}?$/u.test(before) && text[end] === ")" && /[.,]/.test(text.slice(start, end));
-  if (!isBracketed) return values;
-  // In "five thousand dollars ($5,000)" the brackets only repeat the words.
-  const isRepeat = wordNumerals(before).length > 0 || /(?:dollars?|euros?|pounds?)\s?\(/i.test(before);
-  // In "the Price ($5,000) is due" they hold an aside, unlike in "a loss of ($5,000) in May".
-  const isAside =
-    /\p{L} \(\p{Sc}?$/u.test(before) &&
-    !/\b(?:of|to|from|was|were|is|loss|deficit)\)? \(\p{Sc}?$/iu.test(before) &&
-    /^\)(?:[.,;]| \p{Ll})/u.test(text.slice(end, end + 3));
-  return isRepeat || isAside ? values : values.flatMap((value) => [value, -value]);
+  return withAccountingSign(text, amount).values.map((value) => shift(value, places));
 }

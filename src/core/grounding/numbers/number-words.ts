@@ -1,9 +1,4 @@
-/** A number found in a text. An ambiguous one has more than one value. */
-export interface Numeral {
-  start: number;
-  end: number;
-  values: number[];
-}
+import type { Numeral } from "./numeral.ts";
 
 interface Parsed {
   value: number;
