@@ -89,7 +89,12 @@ async function compile(spec: ObjectOutput): Promise<CompiledOutput> {
     spec,
     format: "strict" in envelope.form ? envelope.form.strict : undefined,
     instructions: instructionsFor(envelope, definitions, rules, cited),
-    advice: [...fallbackNotice(envelope), ...ignored, ...adviseOn(fields)].slice(0, MAX_ADVICE),
+    advice: [
+      ...fallbackNotice(envelope),
+      ...ignored,
+      ...cited.flatMap((one) => one.advice),
+      ...adviseOn(fields),
+    ].slice(0, MAX_ADVICE),
     fields: fields.map(({ path }) => path),
     schema: root,
     envelope,

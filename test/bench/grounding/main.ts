@@ -1,7 +1,8 @@
 import { markdownTable } from "markdown-table";
 import { CORPUS, readCorpus } from "../../support/corpus.ts";
 import { corpusTrials, score } from "./accuracy.ts";
-import { time, WORKLOADS } from "./speed.ts";
+import { labelledTable } from "./labelled/table.ts";
+import { time, timeUnindexed, WORKLOADS } from "./speed.ts";
 
 const MAX_RATIO = 10;
 /** Ten times the text. Work that grew with its square would take a hundred times as long. */
@@ -22,6 +23,14 @@ if (rows[0].ratio > MAX_RATIO || rows.some(({ growth }) => growth > MAX_GROWTH))
   console.error(`Over the limit of ${MAX_RATIO}× for the first row, or of ${MAX_GROWTH}× growth.`);
   process.exitCode = 1;
 }
+
+const [few, many] = [100, 1000].map(timeUnindexed);
+console.log(
+  `\nUnindexed quotes in reverse order: 100 in ${few.toFixed(1)} ms, 1,000 in ${many.toFixed(1)} ms\n`,
+);
+if (many / few > MAX_GROWTH) process.exitCode = 1;
+
+console.log(await labelledTable(process.argv[2]));
 
 if (CORPUS) {
   const contracts = readCorpus("contracts.jsonl").sort((a, b) => b.text.length - a.text.length);

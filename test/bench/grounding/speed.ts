@@ -54,6 +54,18 @@ const absent = (text, count, quote) => ({
   found: 0,
 });
 
+/** A price list with a quote for each line. The quotes name no item, and come in reverse order. */
+function unindexed(length) {
+  const claims = Array.from({ length }, (_, n) => ({ quote: `Part ${n} costs $${n}.25`, value: n + 0.25 }));
+  const text = claims.map(({ quote }) => quote).join("\n");
+  return {
+    value: claims.map(({ value }) => value),
+    citations: claims.map(({ quote }) => ({ field: "[]", quote })).reverse(),
+    documents: [{ id: "document", text }],
+    cite: ["[]"],
+  };
+}
+
 export const WORKLOADS = {
   "contract, 20 quotes": (size) => withClauses(size, english()),
   "contract, 50 absent quotes": (size) =>
@@ -95,4 +107,10 @@ export function time({ text: written, claims, found }) {
     verify: cpuTime(() => verifyCitations(answer), calls),
     json: cpuTime(() => JSON.stringify(JSON.parse(body)), calls),
   };
+}
+
+export function timeUnindexed(count) {
+  const answer = unindexed(count);
+  if (verifyCitations(answer).report.ratio !== 1) throw new Error("Expected every price to be grounded.");
+  return cpuTime(() => verifyCitations(answer), 1000 / count);
 }
