@@ -59,6 +59,7 @@ test.each([
     withField({ examples: "x" }, { required: ["a", "a"] }),
     withField({ examples: ["x"] }, { required: ["a"] }),
   ],
+  [withField({ ...text, $id: "#/properties/a" }), withField(text)],
   [withField({ $id: "#a" }), withField({ $anchor: "a" })],
 ])("%j is stored as written, and sent in draft 2020-12", async (written, sent) => {
   const app = deployment();

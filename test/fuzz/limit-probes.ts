@@ -144,5 +144,7 @@ export const APPROXIMATE = {
         list(n / 500, (at) => [`f${at}`, { type: "string", pattern: `${at % 10}{${500 - at}}` }]),
       ),
     ),
+  "Characters that all patterns' ranges span": (n) =>
+    output({ a: { type: "string", pattern: `(?i)${"[B-\\u{186e2}]".repeat(n / 100_000)}` } }),
   "Levels of operations in a rule": (n) => rules(`${list(n, () => "a").join(" + ")} > 0`),
 };

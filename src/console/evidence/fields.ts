@@ -1,5 +1,6 @@
 import type { RunResult } from "../../client/index.ts";
 import type { FieldGrounding } from "../../core/grounding/report.ts";
+import { LargeInteger } from "../../core/lib/json-exact.ts";
 
 export interface AnswerField {
   path: string;
@@ -17,7 +18,8 @@ export function fieldsOf({ object, grounding }: Pick<RunResult, "object" | "grou
   const fields: AnswerField[] = [];
 
   function visit(path: string, value: unknown): void {
-    const children = unmet.has(path) || typeof value !== "object" ? [] : Object.entries(value ?? {});
+    const isLeaf = unmet.has(path) || typeof value !== "object" || value instanceof LargeInteger;
+    const children = isLeaf ? [] : Object.entries(value ?? {});
     for (const [key, child] of children) {
       visit(Array.isArray(value) ? `${path}[${key}]` : `${path && `${path}.`}${key}`, child);
     }

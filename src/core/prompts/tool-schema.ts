@@ -76,8 +76,11 @@ export function providerSchema(schema: JsonObject, pointer: string): JsonObject 
 function convert(raw: JsonObject, pointer: string, root: JsonObject): JsonObject {
   const node = withModernForms(raw);
   if (typeof node.$ref === "string") node.$ref = followTuples(node.$ref, root);
-  if (typeof node.$id === "string" && /^#[^/]/.test(node.$id))
-    [node.$anchor, node.$id] = [node.$id.slice(1), undefined];
+  if (typeof node.$id === "string" && /^#./.test(node.$id)) {
+    // Generators for draft-07 give each node its own pointer as an $id, which names nothing new.
+    if (!node.$id.startsWith("#/")) node.$anchor = node.$id.slice(1);
+    node.$id = undefined;
+  }
   if (node.examples !== undefined && !Array.isArray(node.examples)) node.examples = [node.examples];
   for (const key of ["required", "type"]) if (Array.isArray(node[key])) node[key] = [...new Set(node[key])];
   const [issue] = Keywords.safeParse(node).error?.issues ?? [];

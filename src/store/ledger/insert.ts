@@ -1,4 +1,5 @@
 import type { D1Database } from "@cloudflare/workers-types";
+import { parseJson } from "../../core/lib/json-exact.ts";
 import { logError } from "../../log.ts";
 import { userSubject, WITHOUT_PROMPT, WITHOUT_USER } from "../erasure/erased-run.ts";
 import { RUN_COLUMNS, type RunRow } from "./row.ts";
@@ -34,7 +35,7 @@ const INSERT = `WITH batch AS MATERIALIZED (SELECT jsonb(value) AS run, ?2 ->> k
  */
 export async function insertRows(db: D1Database, rows: string[]): Promise<void> {
   const users = rows.map((row) => {
-    const { account_id: accountId, user_id: userId }: RunRow = JSON.parse(row);
+    const { account_id: accountId, user_id: userId }: RunRow = parseJson(row);
     return userId ? userSubject(accountId, userId) : null;
   });
   await db

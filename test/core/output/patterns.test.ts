@@ -50,6 +50,7 @@ test.each([
   ["^a(?i)b(?=c)|^d", "aBC", "ABC"],
   ["(?i)^(?!no)(?-i:x)y", "xY", "XY"],
   ["^(?=\\Qa.\\E)[[:alpha:]]\\pP\\z", "a.", "a,"],
+  ["\\Aa+\\Z", "aa", "aaZ"],
   ["^(?P<n>a){2}{$", "aa{", "a{"],
 ])("%s takes %s and not %s", async (pattern, valid, invalid) => {
   expect(await complaints({ ...text, pattern }, valid)).toEqual([]);

@@ -43,7 +43,7 @@ export function compilePatterns(sources: PatternSource[]): Map<string, Pattern> 
     if (classCost > MAX_CLASS_COST) {
       throw invalidField(
         pointer,
-        "The patterns' classes take too long to build. Use fewer Unicode properties, and keep wide ranges out of (?i).",
+        `The patterns' classes take too long to build: they span over ${MAX_CLASS_COST} characters. Use fewer Unicode properties, and keep wide ranges out of (?i).`,
       );
     }
     parsed.set(source, { term, pointer });

@@ -26,9 +26,12 @@ const TOKEN = new RegExp(
 
 /** The structure of a pattern in JavaScript's or RE2's syntax. What is inside an atom is left to the engine. */
 export function parsePattern(source: string): Term {
-  const re2 = RE2JS.translateRegExp(source.replace(/(\\[pP]\{)(?:Script|sc)=/g, "$1")).replace(
-    /\\Q(.*?)(?:\\E|$)|\\./gs,
-    (whole, literal?: string) => (literal === undefined ? whole : RE2JS.quote(literal)),
+  // Python writes the end of the text as \Z.
+  const plain = source
+    .replace(/(\\[pP]\{)(?:Script|sc)=/g, "$1")
+    .replace(/\\./gs, (escaped) => (escaped === "\\Z" ? "\\z" : escaped));
+  const re2 = RE2JS.translateRegExp(plain).replace(/\\Q(.*?)(?:\\E|$)|\\./gs, (whole, literal?: string) =>
+    literal === undefined ? whole : RE2JS.quote(literal),
   );
   return readGroup(re2.matchAll(TOKEN), undefined, "");
 }
