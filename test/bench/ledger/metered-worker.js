@@ -6,6 +6,7 @@ export * from "./worker.js";
 const blank = () => ({
   queries: 0,
   rowsWritten: 0,
+  d1Ms: 0,
   kvWrites: 0,
   messages: 0,
   bytes: 0,
@@ -20,7 +21,10 @@ function meteredD1(db) {
   async function batch(statements) {
     const results = await db.batch(statements.map(({ sql, values }) => db.prepare(sql).bind(...values)));
     meter.queries++;
-    for (const { meta } of results) meter.rowsWritten += meta.rows_written;
+    for (const { meta } of results) {
+      meter.rowsWritten += meta.rows_written;
+      meter.d1Ms += meta.duration;
+    }
     return results;
   }
   function statement(sql, values) {

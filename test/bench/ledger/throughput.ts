@@ -39,7 +39,7 @@ export async function showThroughput(count) {
     throw new Error("The queue did not deliver every run.");
   }
   const many = (length, each) => pMap(Array.from({ length }).keys(), each, { concurrency: CALLERS });
-  const request = (n) => ({ promptId: "bench", variables: { n }, userId: `user-${n % 200}` });
+  const request = (n) => ({ promptId: "bench", variables: { n: String(n) }, userId: `user-${n % 200}` });
   async function converse(n) {
     let sessionId;
     for (let turn = 0; turn < TURNS_A_SESSION; turn++)
@@ -64,6 +64,7 @@ export async function showThroughput(count) {
     const figures = {
       "A second": (meter) => (count / meter.seconds).toFixed(0),
       "D1 queries each": (meter) => (meter.queries / count).toFixed(2),
+      "D1's own time each, ms": (meter) => (meter.d1Ms / count).toFixed(2),
       "D1 rows written each": (meter) => (meter.rowsWritten / count).toFixed(1),
       "KV writes each": (meter) => (meter.kvWrites / count).toFixed(1),
       "Queue messages each": (meter) => (meter.messages / count).toFixed(1),

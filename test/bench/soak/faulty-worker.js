@@ -1,19 +1,28 @@
-// Runs in workerd, around the production bundle. It changes nothing but the two storage bindings.
+// Runs in workerd, around the production bundle. It changes nothing but the bindings, and what the queues deliver.
 import worker from "./worker.js";
 
+export * from "./worker.js";
+
+/** The queues' waits pass this much faster, so that a short outage makes dead letters and a run sees them replayed. */
+const QUEUE_SPEED = 200;
+const ERRORS = {
+  d1: "D1_ERROR: Network connection lost.",
+  kv: "KV failed: 500 Internal Server Error",
+  queue: "Queue send failed: Too Many Requests",
+  consumer: "The consumer died.",
+};
+
 /** The share of each store's calls that fail. A third of them fail after taking effect. */
-let failing = { d1: 0, kv: 0 };
+let failing = {};
 let faultyEnv;
 
 async function unreliably(store, operation, refused = () => {}) {
-  const share = failing[store];
+  const share = failing[store] ?? 0;
   if (Math.random() >= share) return operation();
   if (share < 1 && Math.random() < 1 / 3) await operation();
   else refused();
   console.log(JSON.stringify({ event: `injected_${store}_fault` }));
-  throw new Error(
-    store === "d1" ? "D1_ERROR: Network connection lost." : "KV failed: 500 Internal Server Error",
-  );
+  throw new Error(ERRORS[store]);
 }
 
 function faultyD1(db) {
@@ -42,13 +51,43 @@ function faultyKv(kv) {
   );
 }
 
+const sooner = (options = {}) => ({
+  ...options,
+  delaySeconds: Math.round((options.delaySeconds ?? 0) / QUEUE_SPEED),
+});
+
+function faultyQueue(queue) {
+  return { send: (body, options) => unreliably("queue", () => queue.send(body, sooner(options))) };
+}
+
+function faulty(env) {
+  faultyEnv ??= {
+    ...env,
+    DB: faultyD1(env.DB),
+    KV: faultyKv(env.KV),
+    LEDGER_QUEUE: faultyQueue(env.LEDGER_QUEUE),
+    JOB_QUEUE: faultyQueue(env.JOB_QUEUE),
+  };
+  return faultyEnv;
+}
+
 export default {
   async fetch(request, env, context) {
-    faultyEnv ??= { ...env, DB: faultyD1(env.DB), KV: faultyKv(env.KV) };
     const { pathname } = new URL(request.url);
     if (pathname === "/soak/failing") failing = await request.json();
-    else if (pathname === "/soak/sweep") await worker.scheduled({}, faultyEnv).catch(() => {});
-    else return worker.fetch(request, faultyEnv, context);
+    else if (pathname === "/soak/sweep") await worker.scheduled({}, faulty(env)).catch(() => {});
+    else return worker.fetch(request, faulty(env), context);
     return new Response(null, { status: 204 });
+  },
+  /** A consumer that dies acknowledges nothing, so its whole batch comes again, whether or not it was written. */
+  async queue(batch, env, context) {
+    const messages = batch.messages.toReversed().map((message) => ({
+      body: message.body,
+      attempts: message.attempts,
+      ack() {},
+      retry: (options) => message.retry(sooner(options)),
+    }));
+    const deliver = () => worker.queue({ queue: batch.queue, messages }, faulty(env), context);
+    await unreliably("consumer", deliver).catch(() => batch.retryAll());
   },
 };

@@ -29,16 +29,21 @@ const IDLE_TIMEOUT_MS = 5000;
 const RAMP_MS = 4000;
 /** Memory is read at rest after each, since calls in flight move it by more than a slow leak would. */
 const LAPS = 3;
-const FLAKY = { d1: 0.01, kv: 0.01 };
+const FLAKY = { d1: 0.01, kv: 0.01, queue: 0.01, consumer: 0.01 };
 /** One minute of storage, as `[seconds, share of calls that fail]`. */
 const WEATHER = [
-  [12, FLAKY],
-  [3, { ...FLAKY, d1: 1 }],
-  [15, FLAKY],
-  [5, { ...FLAKY, kv: 1 }],
   [10, FLAKY],
-  [3, { d1: 1, kv: 1 }],
-  [12, FLAKY],
+  [3, { ...FLAKY, d1: 1 }],
+  [6, FLAKY],
+  [5, { ...FLAKY, kv: 1 }],
+  [3, { ...FLAKY, queue: 1 }],
+  [5, FLAKY],
+  [2, { ...FLAKY, queue: 1, d1: 1 }],
+  [4, FLAKY],
+  [3, { ...FLAKY, consumer: 1 }],
+  [9, FLAKY],
+  [3, { ...FLAKY, d1: 1, kv: 1, queue: 1 }],
+  [7, FLAKY],
 ];
 
 const calls = new Calls(dice(seed));
@@ -69,10 +74,12 @@ const bindings = {
   PREAMBLE_PROVIDER_IDLE_TIMEOUT_MS: IDLE_TIMEOUT_MS,
 };
 const modules = [entry, ...(await productionBundle()).modules];
-const { runtime, url, DB } = await startMiniflare(modules, bindings, {
+const { runtime, url, DB, KV } = await startMiniflare(modules, bindings, {
   inspectorPort: 0,
   handleStructuredLogs,
 });
+// With this key set, every sweep looks for rows in KV, and not only every tenth.
+await KV.put("ledger/flag", "1");
 const heap = await inspect(runtime);
 const api = callers(url, fetch);
 await api.client.prompts.create({
@@ -91,13 +98,14 @@ async function caller(index) {
     await (index % 2 ? converse(soak) : generate(soak, index % 4 ? "text/plain" : "text/event-stream"));
 }
 
+let spell = 0;
 async function weather() {
-  for (let spell = 0; isRunning(); spell++) {
+  for (; isRunning(); spell++) {
     const [length, failing] = WEATHER[spell % WEATHER.length];
     await api.call("POST", "/soak/failing", failing);
     await nap(length * 1000);
   }
-  await api.call("POST", "/soak/failing", { d1: 0, kv: 0 });
+  await api.call("POST", "/soak/failing", {});
 }
 
 const busy = [];
