@@ -55,7 +55,7 @@ test.each([12_000, 60_000])(
     });
     await app.idle();
     expect(app.queues.waiting).toEqual([]);
-    expect(JSON.stringify(await client.runs.get(id)).length).toBeLessThan(20_000);
+    expect((await client.runs.get(id)).outputFields).toEqual(["total"]);
     expect(app.DB.sqlite.prepare("SELECT cost_nano / 1e9 AS usd FROM key_spend").all()).toEqual([
       { usd: costUsd },
     ]);

@@ -12,6 +12,8 @@ export interface Field {
 
 const MAX_FIELDS = 1000;
 const MAX_DEPTH = 16;
+/** Every field below a long name repeats it, so a small schema could otherwise list many megabytes. */
+const MAX_PATH_LENGTH = 1000;
 
 /** The schema's properties at every depth, in order. A type that contains itself is listed once. */
 export function listFields(root: Schema): Field[] {
@@ -26,6 +28,7 @@ export function listFields(root: Schema): Field[] {
       for (const [step, child] of children) {
         if (child === false || open.has(child) || ++visits > MAX_FIELDS) continue;
         const path = formatPath([...steps, step]);
+        if (path.length > MAX_PATH_LENGTH) continue;
         if (typeof step === "string" && !fields.has(path))
           fields.set(path, { path, name: step, schema: child });
         open.add(child);
