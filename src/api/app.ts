@@ -6,9 +6,10 @@ import { errorResponse } from "./reply/errors.ts";
 import type { ApiEnv } from "./route.ts";
 import { chat } from "./routes/chat.ts";
 import { generation } from "./routes/generation.ts";
+import { messages } from "./routes/messages.ts";
 
 /** The routes that run a model load at startup. The others hold most of the schemas, and load on first use. */
-const STARTUP_ROUTES = [generation, chat];
+const STARTUP_ROUTES = [messages, generation, chat];
 
 export function createApp(isolate: Isolate): Hono<ApiEnv> {
   const app = new Hono<ApiEnv>();

@@ -9,7 +9,7 @@ export function describeApi(resources: Resource[]): ApiDocument {
   const app = new OpenAPIHono();
   for (const { tag, openAPIRegistry } of resources) {
     for (const { route } of openAPIRegistry.definitions.filter((entry) => entry.type === "route")) {
-      const responses = { ...route.responses, default: json(ErrorBody, "A failure.") };
+      const responses = { default: json(ErrorBody, "A failure."), ...route.responses };
       app.openAPIRegistry.registerPath({ tags: [tag], ...route, responses });
     }
   }

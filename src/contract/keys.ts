@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { id, Name, pageQuery, SOME_FIELD, Timestamp } from "./common.ts";
 
-export const Scope = z.enum(["run", "read", "write"]);
+export const Scope = z.enum(["run", "read", "write", "messages"]);
 export type Scope = z.infer<typeof Scope>;
 
 const settings = {
   name: Name,
-  scopes: z.array(Scope).min(1).max(3),
+  scopes: z.array(Scope).min(1).max(Scope.options.length),
   monthlyLimitUsd: z.number().min(0).max(1_000_000).nullable(),
   requestsPerMinute: z.int().positive().nullable().describe("Null means the deployment's default."),
 };

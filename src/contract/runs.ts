@@ -3,6 +3,7 @@ import { CacheCause, CacheReport } from "../core/cache/report.ts";
 import { JsonObject } from "../core/lib/json.ts";
 import { Usage } from "../core/models/cost.ts";
 import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";
+import { SessionName } from "./messages.ts";
 
 export const RunStatus = z.enum(["succeeded", "failed", "cancelled"]);
 
@@ -75,7 +76,7 @@ export const LEDGER_FILTERS = {
   promptId: Name.optional().describe("An id or a name."),
   promptVersion: VersionParam.optional().describe("Needs `promptId`."),
   sessionId: z
-    .union([z.literal(""), id("ss")], 'Expected "ss_" and 16 letters or digits, or nothing.')
+    .union([z.literal(""), SessionName], "Expected a session's id, a Preamble-Session name, or nothing.")
     .optional()
     .describe("Empty selects calls outside any session."),
   userId: UserId.optional().describe("Empty selects calls that name no user."),

@@ -80,10 +80,12 @@ export function anthropicProvider(options: ProviderOptions): Provider {
   };
 }
 
-function refuse(): Promise<never> {
+export function notConfigured(): PreambleError {
   const message = "This deployment has no provider key. Set it with: wrangler secret put ANTHROPIC_API_KEY";
-  return Promise.reject(new PreambleError("provider_not_configured", message));
+  return new PreambleError("provider_not_configured", message);
 }
+
+const refuse = (): Promise<never> => Promise.reject(notConfigured());
 
 /** What a deployment has until its key is set. It never falls back to the simulator. */
 export const NO_PROVIDER: Provider = { simulated: false, send: refuse, countTokens: refuse };

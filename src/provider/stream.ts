@@ -13,9 +13,14 @@ import { type ReportedUsage, readUsage } from "./billing.ts";
 import { StreamError } from "./faults.ts";
 import { toReply } from "./reply.ts";
 
+interface StreamListener extends SendOptions {
+  /** A block of the answer has begun. */
+  onOutput?(): void;
+}
+
 /** Builds a reply from the provider's events. */
 class Assembler {
-  readonly #listener: SendOptions;
+  readonly #listener: StreamListener;
   readonly #content: ContentBlock[] = [];
   readonly #toolInputs = new Map<ContentBlock, string>();
   #stop: Pick<Message, "stop_reason" | "stop_details"> = { stop_reason: null, stop_details: null };
@@ -24,7 +29,7 @@ class Assembler {
   #unsentText = "";
   reply: Reply | undefined;
 
-  constructor(listener: SendOptions) {
+  constructor(listener: StreamListener) {
     this.#listener = listener;
   }
 
@@ -36,6 +41,7 @@ class Assembler {
       case "content_block_start":
         if (event.index !== this.#content.length) throw streamFailed();
         this.#content.push(event.content_block);
+        this.#listener.onOutput?.();
         if (event.content_block.type === "text") this.#queue(event.content_block.text);
         break;
       case "message_start":
@@ -106,7 +112,7 @@ class Assembler {
   }
 }
 
-function streamFailed(cause?: unknown): PreambleError {
+export function streamFailed(cause?: unknown): PreambleError {
   return new PreambleError("provider_stream_failed", "The provider's answer broke off. Try again.", {
     cause,
   });
@@ -116,7 +122,11 @@ function streamFailed(cause?: unknown): PreambleError {
  * Reads the event stream itself. The SDK's reader takes several promises for each event, and ends
  * without an error when the body stops before `message_stop`.
  */
-export async function readReply(response: Response, idleMs: number, listener: SendOptions): Promise<Reply> {
+export async function readReply(
+  response: Response,
+  idleMs: number,
+  listener: StreamListener,
+): Promise<Reply> {
   const reader = response.body?.getReader();
   if (!reader) throw streamFailed();
   const assembler = new Assembler(listener);

@@ -1,7 +1,7 @@
 import { ModelHealth } from "../core/exchange/model-health.ts";
 import { sha256 } from "../core/lib/hash.ts";
 import type { Provider } from "../core/provider.ts";
-import { anthropicProvider, NO_PROVIDER } from "../provider/anthropic.ts";
+import { anthropicProvider, NO_PROVIDER, type ProviderOptions } from "../provider/anthropic.ts";
 import { CatalogCache } from "../store/catalog-cache.ts";
 import { RecentRuns } from "../store/ledger/recent-runs.ts";
 import type { Queues } from "../store/queue.ts";
@@ -17,6 +17,8 @@ export interface Bindings extends Queues {
 export interface Deployment {
   settings: Settings;
   provider: Provider;
+  /** For requests that are passed on as they came. Undefined without a provider key. */
+  providerOptions: ProviderOptions | undefined;
   adminKeyHash: string | undefined;
 }
 
@@ -41,11 +43,11 @@ export class Isolate {
     const known = this.#deployments.get(env);
     if (known) return known;
     const settings = readSettings(env);
+    const providerOptions = settings.provider && { ...settings.provider, fetch: this.#providerFetch };
     const deployment = {
       settings,
-      provider: settings.provider
-        ? anthropicProvider({ ...settings.provider, fetch: this.#providerFetch })
-        : NO_PROVIDER,
+      provider: providerOptions ? anthropicProvider(providerOptions) : NO_PROVIDER,
+      providerOptions,
       adminKeyHash: settings.adminKey ? await sha256(settings.adminKey) : undefined,
     };
     this.#deployments.set(env, deployment);

@@ -71,9 +71,11 @@ export async function toCall(
   { agent, versions: [main, canary] }: AgentAndPrompt,
   body: CallBody,
   { userId, sessionId }: Pick<Attribution, "userId" | "sessionId">,
+  /** Keeps calls on one side of a canary when they name no user or session. */
+  sameCanarySide?: string,
 ): Promise<ResolvedCall> {
   const { question, documents, output, maxTokens, budget, cache, metadata = {} } = body;
-  const version = main && (await pickVersion(main, canary, userId || sessionId));
+  const version = main && (await pickVersion(main, canary, userId || sessionId || sameCanarySide));
   const variables = withoutIgnored(body.variables, version);
   return {
     call: {
@@ -134,7 +136,11 @@ export function assertMayRun(caller: Caller, { agent }: AgentAndPrompt): void {
 }
 
 /** Hashes the user or session, so each keeps its version, and raising the canary's share moves nobody back. */
-async function pickVersion(main: Version, canary: Version | undefined, who: string | null): Promise<Version> {
+async function pickVersion(
+  main: Version,
+  canary: Version | undefined,
+  who: string | undefined,
+): Promise<Version> {
   if (!canary) return main;
   const place = who
     ? Number.parseInt((await sha256(`${main.id} ${canary.version} ${who}`)).slice(0, 8), 16) / 2 ** 32

@@ -15,6 +15,7 @@ type PackedPrefix = [
   end: number,
   hash: string,
   markable: 0 | 1,
+  boundary: Prefix["boundary"] | 0,
   digest?: string,
   name?: string,
 ];
@@ -73,7 +74,15 @@ function packAttempt(
 /** The planner compares digests only in a request's head, and knows only includes by name. */
 function packPrefix(prefix: Prefix, inHead: boolean): PackedPrefix {
   const { kind, stability, tokens, end, hash, markable, digest, name } = prefix;
-  const packed = [kind, stability, tokens, end, shortHash(hash), markable ? 1 : 0] as const;
+  const packed = [
+    kind,
+    stability,
+    tokens,
+    end,
+    shortHash(hash),
+    markable ? 1 : 0,
+    prefix.boundary ?? 0,
+  ] as const;
   if (kind === "include") return [...packed, shortHash(digest), name];
   return inHead ? [...packed, shortHash(digest)] : [...packed];
 }
@@ -85,8 +94,19 @@ function unpackPrefix([
   end,
   hash,
   markable,
+  boundary,
   digest = "",
   name = kind,
 ]: PackedPrefix): Prefix {
-  return { kind, stability, tokens, end, hash, markable: markable === 1, digest, name };
+  return {
+    kind,
+    stability,
+    tokens,
+    end,
+    hash,
+    markable: markable === 1,
+    boundary: boundary || undefined,
+    digest,
+    name,
+  };
 }

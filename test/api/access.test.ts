@@ -130,7 +130,8 @@ describe("keys", () => {
         expect((await attempt(method, path, key)).status, path).toBe(401);
       if (need === "any") continue;
       const { key } = await here.newAccount(["run", "read", "write"].filter((scope) => scope !== need));
-      expect((await attempt(method, path, key)).body.error.code, path).toBe(
+      const { error } = (await attempt(method, path, key)).body;
+      expect(need === "messages" ? error.details.error_code : error.code, path).toBe(
         need === "admin" ? "forbidden" : "insufficient_scope",
       );
     }

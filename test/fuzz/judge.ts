@@ -23,6 +23,7 @@ export function answerJudge(document) {
       if (type !== "application/json") return "an error outside the envelope";
       if (Buffer.byteLength(text) > MAX_ERROR_BYTES) return "an error over 64 KiB";
       const body = JSON.parse(text);
+      if (body.type === "error") return mismatch(document.components.schemas.ProvidersError, body);
       if (!Object.hasOwn(ERRORS, body.error?.code)) return "an unlisted error code";
       return mismatch(document.components.schemas.Error, body);
     }

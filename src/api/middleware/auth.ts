@@ -7,6 +7,7 @@ import { sha256 } from "../../core/lib/hash.ts";
 import { type AgentAndPrompt, requireMatch } from "../../service/resolve-call.ts";
 import type { CallerAndMatch, CatalogMatch } from "../../store/catalog-cache.ts";
 import type { CatalogQuery } from "../../store/catalog-lookup.ts";
+import { isProvidersApi } from "../reply/providers-errors.ts";
 import type { ApiContext, ApiEnv } from "../route.ts";
 import { limitBody } from "./limit-body.ts";
 
@@ -35,7 +36,7 @@ export function needs(permission: Permission, maxBodyBytes?: number): Guarded {
  * For a route whose handler calls `signInToCall` itself, once the body has said which prompt to load in the
  * same batch as the key. If both the key and the body are bad, the error is about the key.
  */
-export function needsWithBody(permission: Permission): Guarded {
+export function needsWithBody(permission: Permission, limit = limitBody()): Guarded {
   const signInLast: MiddlewareHandler<ApiEnv> = async (c, next) => {
     const keyHash = await identify(c);
     const isLarge = Number(c.req.header("Content-Length") ?? Infinity) > MAX_UNVERIFIED_BODY_BYTES;
@@ -43,7 +44,7 @@ export function needsWithBody(permission: Permission): Guarded {
     await next();
     if (c.error && !c.var.signInTried) await signIn(c, permission);
   };
-  return { middleware: [signInLast, limitBody()], security: [{ key: [permission] }] };
+  return { middleware: [signInLast, limit], security: [{ key: [permission] }] };
 }
 
 /** Checks the key and loads the agent and prompt, in at most one D1 batch. */
@@ -60,7 +61,7 @@ export async function signInToCall(
 }
 
 /** Checks the key, and sets `caller` and `tenant`. What `query` names is loaded along with it. */
-async function signIn(
+export async function signIn(
   c: ApiContext,
   permission: Permission,
   query?: CatalogQuery,
@@ -121,7 +122,8 @@ async function identify(c: ApiContext): Promise<string | null> {
   if (!deployment.adminKeyHash) {
     throw new PreambleError("unauthorized", "No key is accepted until PREAMBLE_ADMIN_KEY is set.");
   }
-  const token = /^Bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
+  const apiKey = isProvidersApi(c) ? c.req.header("x-api-key") : undefined;
+  const token = apiKey || /^Bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
   if (!token) throw new PreambleError("unauthorized", "Send a key as Authorization: Bearer <key>.");
 
   // Comparing hashes leaks nothing about the admin key through timing.

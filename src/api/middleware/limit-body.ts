@@ -7,6 +7,12 @@ import { hasTooManyValues, MAX_JSON_VALUES } from "../../core/lib/json-size.ts";
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
 
+/** Refuses a body that says that it is too large, for a route that reads its own with `readBytes`. */
+export const limitSize: MiddlewareHandler = ({ req }, next) => {
+  assertFits(Number(req.header("Content-Length") ?? 0), MAX_BODY_BYTES);
+  return next();
+};
+
 /** Answers `req.json()` from a body within the limits. A route that takes another type calls `readText`. */
 export function limitBody(maxBytes = MAX_BODY_BYTES): MiddlewareHandler {
   return async ({ req }, next) => {
@@ -20,11 +26,11 @@ export function limitBody(maxBytes = MAX_BODY_BYTES): MiddlewareHandler {
 async function readJson(req: HonoRequest): Promise<void> {
   const text = await readText(req);
   // An empty body is a fault only on a route that asks for one.
-  const value = text === "" ? undefined : parse(text);
-  req.json = async () => (value === undefined ? parse("") : value);
+  const value = text === "" ? undefined : parseBody(text);
+  req.json = async () => (value === undefined ? parseBody("") : value);
 }
 
-function parse(text: string): ReturnType<typeof JSON.parse> {
+export function parseBody(text: string): ReturnType<typeof JSON.parse> {
   if (hasTooManyValues(text)) throw tooLarge(`${MAX_JSON_VALUES} JSON values`);
   try {
     return parseJson(text);
@@ -38,7 +44,7 @@ function parse(text: string): ReturnType<typeof JSON.parse> {
 }
 
 export async function readText(req: HonoRequest, maxBytes = MAX_BODY_BYTES): Promise<string> {
-  const bytes = Buffer.from(await readBytes(req, maxBytes));
+  const bytes = Buffer.from((await readBytes(req, maxBytes)).buffer);
   if (!isUtf8(bytes))
     throw new PreambleError("invalid_request", "The body is not UTF-8. Send it in that encoding.");
   // Four times as fast in workerd as `TextDecoder`, unless the text is all ASCII.
@@ -46,7 +52,7 @@ export async function readText(req: HonoRequest, maxBytes = MAX_BODY_BYTES): Pro
 }
 
 /** A body of unknown length is counted as it arrives, and stopped at the limit. */
-async function readBytes({ raw }: HonoRequest, maxBytes: number): Promise<ArrayBuffer> {
+export async function readBytes({ raw }: HonoRequest, maxBytes = MAX_BODY_BYTES): Promise<Uint8Array> {
   let size = 0;
   function count(chunk: Uint8Array, stream: TransformStreamDefaultController<Uint8Array>): void {
     size += chunk.length;
@@ -59,7 +65,7 @@ async function readBytes({ raw }: HonoRequest, maxBytes: number): Promise<ArrayB
   const bytes = await source.arrayBuffer().catch(() => undefined);
   assertFits(size, maxBytes);
   if (!bytes) throw new PreambleError("invalid_request", "The body broke off before its end. Send it again.");
-  return bytes;
+  return new Uint8Array(bytes);
 }
 
 function assertFits(bytes: number, maxBytes: number): void {

@@ -5,7 +5,14 @@ import { newId } from "../../core/lib/ids.ts";
 import type { Isolate } from "../../service/isolate.ts";
 import type { ApiEnv } from "../route.ts";
 
-const exposeHeaders = [...Object.values(HEADERS), "ETag", "Location", "Retry-After"];
+const exposeHeaders = [
+  ...Object.values(HEADERS),
+  "ETag",
+  "Location",
+  "Retry-After",
+  "request-id",
+  "x-should-retry",
+];
 
 /** What every request begins with: an id, the deployment's settings, and CORS if they turn it on. */
 export function requestContext(isolate: Isolate): MiddlewareHandler<ApiEnv> {

@@ -7,6 +7,7 @@ import { type Issue, PreambleError, validationFailed } from "../../core/errors.t
 import { jsonPointer } from "../../core/lib/json.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import { logError } from "../../log.ts";
+import { inProvidersEnvelope, isProvidersApi } from "./providers-errors.ts";
 
 const MAX_ISSUES = 20;
 const MAX_TEXT_LENGTH = 400;
@@ -18,10 +19,24 @@ const LOCATIONS: Record<string, Issue["location"]> = { param: "path", query: "qu
 type Validated = { target: string } & ({ success: true } | { success: false; error: z.ZodError });
 
 export function throwIfInvalid(result: Validated): undefined {
-  if (result.success) return;
-  const location = LOCATIONS[result.target] ?? "body";
-  const issues = result.error.issues.slice(0, MAX_ISSUES).flatMap((issue) => explain(issue, []));
-  throw validationFailed(
+  if (!result.success) throw invalid(result.error, result.target);
+}
+
+/** For input that no route validator sees. `target` is as in Hono: `json`, `header`, `query` or `param`. */
+export function parseOrThrow<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  target: string,
+): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (!result.success) throw invalid(result.error, target);
+  return result.data;
+}
+
+function invalid(error: z.ZodError, target: string): PreambleError {
+  const location = LOCATIONS[target] ?? "body";
+  const issues = error.issues.slice(0, MAX_ISSUES).flatMap((issue) => explain(issue, []));
+  return validationFailed(
     issues.slice(0, MAX_ISSUES).map(({ code, path, message }) => {
       return {
         code,
@@ -105,5 +120,12 @@ export function errorResponse(thrown: unknown, c: Context): Response {
   const wait = error.details?.retryAfterSeconds;
   if (typeof wait === "number") c.header("Retry-After", String(wait));
   if (status === 401) c.header("WWW-Authenticate", "Bearer");
-  return c.json({ error }, status as ContentfulStatusCode);
+  if (!isProvidersApi(c)) return c.json({ error }, status as ContentfulStatusCode);
+  // The SDKs retry every 409 and 5xx unless they are told not to.
+  const headers = { "request-id": c.get("requestId"), "x-should-retry": String(classify(thrown).retryable) };
+  return c.json(
+    inProvidersEnvelope(error, status, c.get("requestId")),
+    status as ContentfulStatusCode,
+    headers,
+  );
 }

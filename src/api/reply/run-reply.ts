@@ -12,7 +12,7 @@ type MediaType = "text/plain" | "text/event-stream" | "application/json";
 
 const MAX_TRIMMED_HEADER_LENGTH = 2000;
 // Compression would hold deltas back until it had enough of them.
-const UNBUFFERED = { "Cache-Control": "no-store, no-transform", "Content-Encoding": "identity" };
+export const UNBUFFERED = { "Cache-Control": "no-store, no-transform", "Content-Encoding": "identity" };
 
 /** The reply format that `Accept` picks. The first is the default. */
 export function acceptedType(c: ApiContext, supports: [MediaType, ...MediaType[]]): string {
@@ -20,7 +20,7 @@ export function acceptedType(c: ApiContext, supports: [MediaType, ...MediaType[]
 }
 
 /** A header holds only ASCII, and a prompt's name or a document's id can be anything. */
-function headerSafe(text: string): string {
+export function headerSafe(text: string): string {
   return text.replace(/[^ -$&-~]+/g, (run) => encodeURIComponent(run.toWellFormed()));
 }
 

@@ -11,6 +11,7 @@ const SCOPES: [Scope, string][] = [
   ["run", "Call the model"],
   ["read", "See prompts, sessions and usage"],
   ["write", "Change prompts, labels and agents"],
+  ["messages", "Use the Messages API, with any model and tools"],
 ];
 
 interface Props {

@@ -22,6 +22,8 @@ export const TURN_SERIES = "turn";
 const NEAR_MINIMUM = 0.8;
 /** Calls share documents from the front, so the first few are watched, and the last two. */
 const LEADING_DOCUMENTS = 4;
+/** A caller's system blocks from this one on share their statistics. */
+const SYSTEM_SERIES = 4;
 
 export function nearsMinimum(prefix: Prefix | undefined, cacheMinimum: number): boolean {
   return prefix !== undefined && prefix.end >= cacheMinimum * NEAR_MINIMUM;
@@ -48,10 +50,13 @@ export function pointsOf(prefixes: Prefix[], seenTo: number, chat: boolean, cach
   const points: Point[] = [];
   let inHistory = false;
 
-  function seriesOf({ kind, name, tokens }: Prefix, block: number): string | undefined {
+  function seriesOf({ kind, name, tokens, boundary }: Prefix, block: number): string | undefined {
     const endsRun = prefixes[block + 1]?.kind !== kind;
     if (block === turn) return TURN_SERIES;
     if (kind === "repair") return endsRun ? kind : undefined;
+    if (boundary && kind === "system" && !endsRun)
+      return `system ${Math.min(block - lastShared, SYSTEM_SERIES)}`;
+    if (boundary && kind !== "system" && (kind !== "tool" || !endsRun)) return `${boundary} ${kind}`;
     // What follows a history can come back only as part of the next turn.
     if (inHistory) return undefined;
     if (kind === "document") {
@@ -67,11 +72,13 @@ export function pointsOf(prefixes: Prefix[], seenTo: number, chat: boolean, cach
   }
 
   for (const [block, prefix] of prefixes.entries()) {
-    const { stability } = prefix;
+    const { stability, boundary } = prefix;
     inHistory ||= stability === "conversation";
-    const series = nearsMinimum(prefix, cacheMinimum) && seriesOf(prefix, block);
+    const series = prefix.markable && nearsMinimum(prefix, cacheMinimum) && seriesOf(prefix, block);
     if (!series) continue;
-    const role = block === turn ? "turn" : block === lastStable || block === lastShared ? "stable" : "other";
+    // A caller who marks a block outside the history expects it back, and is believed until traffic shows otherwise.
+    const isStable = block === lastStable || block === lastShared || (boundary === "marked" && !inHistory);
+    const role = block === turn ? "turn" : isStable ? "stable" : "other";
     points.push({ block, prefix, series, role, shared: stability === "agent" });
   }
   return points;

@@ -52,6 +52,8 @@ export interface BlockFacts {
   digest: string;
   /** The variables that were rendered into it. */
   variables?: string[];
+  /** In a caller's own body: other calls may share just this much. `marked` means that the caller put a marker here. */
+  boundary?: "marked" | "possible";
 }
 
 export type Block = BlockFacts &
@@ -67,7 +69,7 @@ export interface Prefix extends BlockFacts {
   hash: string;
   /** Estimated tokens from the start of the request through this block. */
   end: number;
-  /** False for thinking blocks, which cannot carry a marker. */
+  /** False for a block that cannot carry a marker, such as thinking. */
   markable: boolean;
 }
 

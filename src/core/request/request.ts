@@ -31,7 +31,7 @@ export interface BlockRequest extends ModelRequest {
 }
 
 /** The exact body for the provider. Markers go on copies, so none is ever stored with a block. */
-export function toBody(request: BlockRequest, markers: Marker[]): ProviderRequest {
+export function toBody(request: Omit<BlockRequest, "prefixes" | "chat">, markers: Marker[]): ProviderRequest {
   const { model, bounds, effort, format: schema, blocks } = request;
   const body: ProviderRequest = { model: model.id, max_tokens: bounds.maxTokens, messages: [] };
   if (effort || schema) body.output_config = { effort, format: schema && { type: "json_schema", schema } };

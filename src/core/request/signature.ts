@@ -44,15 +44,25 @@ export async function prefixSignature(request: SignedRequest): Promise<string> {
 const MIX = 0x9e3779b97f4a7c15n;
 
 /** Each block as the end of a prefix. The output format, which the provider puts first, starts the chain. */
-export function prefixesOf(settings: { digest: string; tokens: number }, blocks: Block[]): Prefix[] {
+export function chainPrefixes(
+  settings: { digest: string; tokens: number },
+  blocks: Omit<Prefix, "hash" | "end">[],
+): Prefix[] {
   let hash = BigInt(`0x${settings.digest}`);
   let end = settings.tokens;
-  return blocks.map((block) => {
-    const { kind, stability, name, tokens, digest, variables } = block;
-    const markable = block.place !== "assistant" || !block.content.type.endsWith("thinking");
+  return blocks.map(({ kind, stability, name, tokens, digest, variables, boundary, markable }) => {
     hash = BigInt.asUintN(64, (hash ^ (hash >> 29n)) * MIX + BigInt(`0x${digest}`));
     end += tokens;
     const hex = hash.toString(16).padStart(16, "0");
-    return { kind, stability, name, tokens, digest, variables, markable, end, hash: hex };
+    return { kind, stability, name, tokens, digest, variables, boundary, markable, end, hash: hex };
   });
+}
+
+export function prefixesOf(settings: { digest: string; tokens: number }, blocks: Block[]): Prefix[] {
+  const isThinking = (block: Block): boolean =>
+    block.place === "assistant" && block.content.type.endsWith("thinking");
+  return chainPrefixes(
+    settings,
+    blocks.map((block) => ({ ...block, markable: !isThinking(block) })),
+  );
 }
