@@ -33,7 +33,7 @@ function newIsolate() {
     return operation();
   };
   const isolate = app.isolate(invocation(stores));
-  // The ledger writes once for all the requests of a moment, whichever session they belong to.
+  // The ledger's queue is not part of a turn.
   isolate.ledger.record = async () => {};
   return { ...isolate, renew: () => Object.assign(isolate.env, invocation(stores, count)) };
 }
