@@ -24,7 +24,7 @@ export async function labelledTable(checkout) {
 
 /** 0.1.0 has no `months` or `years`, so such a field is matched as a number, its default there. */
 async function releasedVerify(checkout) {
-  const released = await import(pathToFileURL(resolve(checkout, "src/core/grounding/verify.ts")).href);
+  const released = await import(pathToFileURL(resolve(checkout, "src/library/index.ts")).href);
   return (answer) => {
     const isNew = ["months", "years"].includes(answer.cite.field.match);
     return released.verifyCitations(isNew ? { ...answer, cite: ["field"] } : answer);
