@@ -271,4 +271,19 @@ describe("the client's object()", () => {
     });
     expect(result).toMatchObject({ object: { fee: null }, attempts: 2, grounding: { dropped: ["fee"] } });
   });
+
+  it("has no grounding ratio, in the result or the ledger, when no cited field has a value", async () => {
+    simulator.script({ json: { fee: null, citations: [] } });
+    const result = await client.object({
+      prompt: "Extract the fee.",
+      documents: [{ id: "msa", text: "The work is free." }],
+      schema: z.object({ fee: z.int().nullable() }),
+      cite: ["fee"],
+    });
+    expect(result.grounding.ratio).toBeNull();
+    await vi.waitFor(
+      async () => expect((await client.runs.get(result.id)).groundingRatio).toBeNull(),
+      10_000,
+    );
+  });
 });

@@ -13,7 +13,7 @@ export const MAX_EXPANSION = 5;
 export const SPACE = /[\s\p{Cc}\u200b*_|•‣⁃■□▪○●◦\uf0a7\uf0b7]/u;
 
 /** A rating, a blood group or a marker, after which a dash is a minus: BBB-, AB-, HER2-. Not "Exhibit A- Fees". */
-export const GRADE = String.raw`(?<![\p{L}\p{N}]|(?:Exhibit|EXHIBIT|Schedule|SCHEDULE|Annex|Appendix|Part) )(?:A{1,3}|B{1,3}|C{1,3}|AB|[DFO]|Rh|ER|PR|HER2|HIV)`;
+export const GRADE = String.raw`(?<![\p{L}\p{N}]|(?:Exhibit|EXHIBIT|Schedule|SCHEDULE|Annex|Appendix|Part|Block|BLOCK|Lot|LOT|Unit|UNIT) )(?:A{1,3}|B{1,3}|C{1,3}|AB|[DFO]|Rh|ER|PR|HER2|HIV)`;
 /** The minus of a grade. Not the hyphen of A-1, A-⏎1 or A-rated. */
 export const GRADE_MINUS = String.raw`[\-−–‐‑](?![\p{L}\p{N}\p{Pd}]|(?<=\b[A-Z].)\s*\n\s*\d)`;
 
@@ -53,4 +53,9 @@ export function asciiDigit(digit: string): string {
   let zero = codePoint;
   while (DECIMAL_DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
   return String((codePoint - zero) % 10);
+}
+
+export function matchesAt(sticky: RegExp, text: string, at: number): boolean {
+  sticky.lastIndex = at;
+  return sticky.test(text);
 }

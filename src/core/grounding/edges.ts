@@ -1,4 +1,4 @@
-import { GRADE, GRADE_MINUS } from "./characters.ts";
+import { GRADE, GRADE_MINUS, matchesAt } from "./characters.ts";
 import { isNegated } from "./negation.ts";
 
 /** Scripts that run words together, or join particles to them, so that a quote may stop at any letter. */
@@ -27,7 +27,7 @@ const JOINTS = [
   [GROUP_START, `${GROUP_SPACE}${GROUP}`],
   [`${GROUP_START}${GROUP_SPACE}`, GROUP],
   // BBB|+, C+|+ and AB|-
-  [String.raw`\p{L}[\d+]?`, String.raw`\+(?![\p{L}\p{N}])`],
+  [String.raw`\p{L}(?:-?\d|\+)?\**`, String.raw`\+(?![\p{L}\p{N}])`],
   [GRADE, GRADE_MINUS],
   // -|5 and .|5
   [String.raw`(?<![\p{L}\p{N}\p{Pd}.\)%])[\-–−.]`, String.raw`\p{Sc}?\p{Nd}`],
@@ -67,9 +67,4 @@ export function hasValueEdges(text: string, start: number, end: number, isMinus:
   SERIES.lastIndex = start;
   const wordStart = start - (SERIES.exec(text)?.[1]?.length ?? 0);
   return hasCleanEdges(text, wordStart, matchesAt(ATTRIBUTE, text, end) ? ATTRIBUTE.lastIndex : end);
-}
-
-function matchesAt(sticky: RegExp, text: string, at: number): boolean {
-  sticky.lastIndex = at;
-  return sticky.test(text);
 }

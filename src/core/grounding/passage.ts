@@ -3,7 +3,7 @@ import type { Conventions } from "./conventions.ts";
 import { ambiguousDates, readDates } from "./dates.ts";
 import type { PeriodUnit } from "./field-unit.ts";
 import { readIdentifiers } from "./identifiers.ts";
-import { asMinorUnits, asNumbers, readAmounts } from "./numbers/amounts.ts";
+import { type Amount, asMinorUnits, asNumbers, readAmounts } from "./numbers/amounts.ts";
 import { currencyBeside } from "./numbers/money.ts";
 import { withAccountingSign } from "./numbers/signs.ts";
 import { readPeriods } from "./periods.ts";
@@ -47,7 +47,7 @@ const MARGIN = 100;
  */
 export function statedValues(document: Document, place: Place, reading: Reading): (string | number)[] {
   const { conventions } = document;
-  const { quote, context, isQuoted } = surroundings(document.text, place);
+  const { quote, context, isQuoted, amountsIn } = surroundings(document, place);
   if (reading === "date") {
     const dates = readDates(quote, conventions);
     const confirmed = new Set(dates.length > 0 ? readDates(context, conventions) : []);
@@ -57,7 +57,7 @@ export function statedValues(document: Document, place: Place, reading: Reading)
     return readIdentifiers(context)
       .filter(isQuoted)
       .flatMap(({ values }) => values);
-  const amounts = readAmounts(context, conventions);
+  const amounts = amountsIn();
   const unit = UNIT_OF[reading];
   if (unit) {
     const periods = readPeriods(context, amounts, unit);
@@ -78,8 +78,8 @@ export function statedValues(document: Document, place: Place, reading: Reading)
 
 /** The numerals that touch a passage and that nothing in the document settles, each with its readings. */
 export function undecidedIn(document: Document, place: Place): { written: string; readings: number[][] }[] {
-  const { context, touches } = surroundings(document.text, place);
-  return readAmounts(context, document.conventions)
+  const { context, touches, amountsIn } = surroundings(document, place);
+  return amountsIn()
     .filter(touches)
     .map((amount) => withAccountingSign(context, amount))
     .flatMap(({ start, end, readings }) =>
@@ -100,15 +100,31 @@ interface Surroundings {
   /** Whether a place in `context` is wholly in the quote, and whether any of it is. */
   isQuoted(found: Place): boolean;
   touches(found: Place): boolean;
+  amountsIn(): Amount[];
 }
 
-function surroundings(text: string, { start, end }: Place): Surroundings {
+/** A failed value has its passage read in several ways for the hint, and they share this work. */
+const known = new WeakMap<Place, Surroundings>();
+
+function surroundings(document: Document, place: Place): Surroundings {
+  const found = known.get(place) ?? readSurroundings(document, place);
+  known.set(place, found);
+  return found;
+}
+
+function readSurroundings({ text, conventions }: Document, { start, end }: Place): Surroundings {
   const before = plain(text.slice(Math.max(0, start - MARGIN), start));
   const quote = plain(text.slice(start, end));
   const [from, to] = [before.length, before.length + quote.length];
+  const context = before + quote + plain(text.slice(end, end + MARGIN));
+  let amounts: Amount[] | undefined;
   return {
     quote,
-    context: before + quote + plain(text.slice(end, end + MARGIN)),
+    context,
+    amountsIn() {
+      amounts ??= readAmounts(context, conventions);
+      return amounts;
+    },
     isQuoted: (found) => found.start >= from && found.end <= to,
     touches: (found) => found.start < to && found.end > from,
   };

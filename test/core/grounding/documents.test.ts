@@ -21,6 +21,7 @@ describe("where nothing decides", () => {
     ["Cable 5M", [5, 5e6], '"5M" can be read as 5, or as 5000000.'],
     ["Item 1, 234.56", [1234.56, 234.56], '"1, 234.56" can be read as 1234.56, or as 1 and 234.56.'],
     ["Premium plan ($49.00)", [49, -49], '"49.00" can be read as 49, or as -49.'],
+    ["Range 2.5- 3.5", [2.5, -2.5], '"2.5" can be read as 2.5, or as -2.5.'],
     ["Offset 10 -20", [20, -20], '"20" can be read as 20, or as -20.'],
   ])("%j proves none of %j, and the hint names the readings", (text, values, hint) => {
     for (const value of values)
@@ -47,6 +48,10 @@ describe("a negation ahead of the quote", () => {
     "Denies\nchest pain.",
     "No evidence of chest pain.",
     "No clinical signs of chest pain.",
+    "No Chest Pain",
+    "Denies Fever, Chest Pain",
+    "DENIES FEVER OR CHEST PAIN",
+    "Neg for chest pain.",
     "No known chest pain.",
     "Negative for fever, cough and chest pain.",
     "No fever or chest pain.",
@@ -66,6 +71,8 @@ describe("a negation ahead of the quote", () => {
     "Denies fever; chest pain persists.",
     "No distress, chest pain persists.",
     "Claim denied\nChest pain noted.",
+    "DENIES FEVER, REPORTS CHEST PAIN",
+    "Smoker: No Chest pain: Yes",
     "History of chest pain.",
   ])("%j is", (text) => expect(check(text, "chest pain", "chest pain").status).toBe("grounded"));
 });

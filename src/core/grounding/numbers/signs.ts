@@ -14,7 +14,7 @@ const MINUS = new RegExp(
     .join("|"),
   "u",
 );
-const AFTER_NUMBER = new RegExp(String.raw`(\d+)([.,]\d+)? -(?:${CURRENCY})?$`, "u");
+const AFTER_NUMBER = new RegExp(String.raw`(\d+(?:[.,]\d+)?) -(?:${CURRENCY})?$`, "u");
 /** Tills and ledgers print 1.50-, perhaps with a tax code. Not "1.5-year", "1.5- and 2-year" or "1.50-2.00". */
 const TRAILING_MINUS =
   /^(?: ?\p{Sc})?-(?:[A-Z]{1,2}(?![\p{L}\d])|(?![\p{L}\d\p{Sc}>-]|\s(?:and|or|to)\b|\n\p{Ll}))/u;
@@ -29,14 +29,29 @@ export function signed<Amount extends Numeral>(text: string, amount: Amount): Am
   if (MINUS.test(before)) return negative;
   // RM-0.05, and not the hyphen of PO-12345.
   if (/[A-Za-z]-$/.test(before) && /[.,]\d\d$/.test(written) && currencyBefore(text, start)) return negative;
+  // "2.5- 3.5" may be a range that has gained a space.
+  const upper = /^- (\d+[.,]\d+)/.exec(after)?.[1] ?? "";
+  const rises = values.some((value) => value < Number(upper.replace(",", ".")));
+  if (rises && decimalsOf(upper) === decimalsOf(written)) return eitherSign(amount);
   if (/\d$/.test(written) && (/[.,]/.test(written) ? TRAILING_MINUS : ENDS_CELL).test(after)) return negative;
 
   // "10 -20" may be a range. "1 -5.00" and "90 -20" cannot be.
-  const [neighbour, whole, decimals = ""] = AFTER_NUMBER.exec(before) ?? [];
-  const [value] = values;
-  if (!neighbour || value === undefined) return amount;
-  const mayBeRange = Number(whole) < value && decimals.length === (/[.,]\d+$/.exec(written)?.[0].length ?? 0);
-  return mayBeRange ? { ...amount, ...undecided(amount, [[value], [-value]]) } : negative;
+  const lower = AFTER_NUMBER.exec(before)?.[1];
+  if (!lower) return amount;
+  const mayBeRange =
+    decimalsOf(lower) === decimalsOf(written) && values.some((value) => Number.parseInt(lower, 10) < value);
+  return mayBeRange ? eitherSign(amount) : negative;
+}
+
+function decimalsOf(digits: string): number {
+  return /[.,](\d+)$/.exec(digits)?.[1]?.length ?? 0;
+}
+
+function eitherSign<Amount extends Numeral>(amount: Amount): Amount {
+  const { values } = amount;
+  return values.length > 0
+    ? { ...amount, ...undecided(amount, [values, values.map((value) => -value)]) }
+    : amount;
 }
 
 const OPENS = new RegExp(String.raw`\( ?(?:${CURRENCY})?$`, "u");
@@ -55,7 +70,7 @@ export function withAccountingSign(text: string, amount: Numeral): Numeral {
     case "either":
       return { ...amount, values: [...amount.values, ...negative] };
     case "undecided":
-      return amount.values.length > 0 ? undecided(amount, [amount.values, negative]) : amount;
+      return eitherSign(amount);
   }
 }
 

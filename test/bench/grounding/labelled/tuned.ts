@@ -101,6 +101,7 @@ export const TUNED = {
     ["Exchange 1.085", "number", [], [1085]],
     ["Rating: BBB+", "text", ["BBB+"], ["BBB-", "BBB", "BB+"]],
     ["Rating: BBB+", "quote", [], [true], "Rating: BBB-"],
+    ["Rating: A-1+", "text", ["A-1+"], ["A-1", "A-"]],
     ["Rating: BBB", "text", ["BBB"], ["BBB-", "BBB+"]],
     ["toner,2,450.00", "number", [], [2450]],
   ],
