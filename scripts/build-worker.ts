@@ -26,7 +26,7 @@ export async function bundleWorker(): Promise<{ files: [string, string][]; sourc
     format: "esm",
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
-    external: ["node:*"],
+    external: ["cloudflare:*", "node:*"],
     plugins: [withoutZodLocales],
     metafile: true,
     write: false,

@@ -5,6 +5,8 @@ import { type Bindings, Isolate } from "./service/isolate.ts";
 import { sweep } from "./service/sweep.ts";
 import type { Message } from "./store/queue.ts";
 
+export { SpendLimiter } from "./store/spend/limiter.ts";
+
 export default {
   fetch: drainRequestBody(createApp(new Isolate())),
   queue: (batch, env) => consume(batch, env, Date.now()),

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { AlarmKind, Resolution } from "../core/alarms.ts";
+import { AlarmKind as ReleaseAlarmKind, Resolution } from "../core/alarms.ts";
 import { pageOf, pageQuery, Timestamp } from "./common.ts";
 import { LEDGER_FILTERS } from "./runs.ts";
 
+const AlarmKind = z.enum([...ReleaseAlarmKind.options, "spend_limit_reached"]);
 const AlarmStatus = z.enum(["open", "resolved"]);
 
 export const Alarm = z.object({
@@ -10,6 +11,10 @@ export const Alarm = z.object({
   kind: AlarmKind,
   status: AlarmStatus,
   message: z.string(),
+  keyId: z
+    .string()
+    .nullable()
+    .describe("For `spend_limit_reached`, whose agent is that of the refused call."),
   agentId: z.string(),
   agentVersion: z.int(),
   promptId: z.string().nullable(),

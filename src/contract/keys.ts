@@ -17,7 +17,7 @@ export const Key = z
     accountId: id("ten"),
     ...settings,
     hint: z.string().describe("The key's last four characters."),
-    spentThisMonthUsd: z.number(),
+    spentThisMonthUsd: z.number().describe("With the estimates for interrupted and lost runs."),
     createdAt: Timestamp,
     revokedAt: Timestamp.nullable(),
   })

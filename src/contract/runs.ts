@@ -5,7 +5,7 @@ import { Usage } from "../core/models/cost.ts";
 import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";
 import { SessionName } from "./messages.ts";
 
-export const RunStatus = z.enum(["succeeded", "failed", "cancelled"]);
+export const RunStatus = z.enum(["succeeded", "failed", "cancelled", "lost"]);
 
 export const Run = z
   .object({
@@ -38,7 +38,7 @@ export const Run = z
       .number()
       .optional()
       .describe(
-        "An estimate for output that a broken stream never counted. It counts toward the key's limit.",
+        "An estimate of what an interrupted or lost run cost beyond `costUsd`. It counts toward the key's limit.",
       ),
     savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
     cache: CacheReport.nullable(),

@@ -36,7 +36,7 @@ export type UsageQuery = z.infer<typeof UsageQuery>;
 export const UsageTotals = z
   .object({
     requestCount: z.int(),
-    failedCount: z.int(),
+    failedCount: z.int().describe("With the lost runs."),
     cancelledCount: z.int(),
     durationMs: z.int(),
     inputTokens: z.int().describe("All input, with what was read from the cache or written to it."),
@@ -45,6 +45,10 @@ export const UsageTotals = z
     cacheWrite1hTokens: z.int(),
     outputTokens: z.int(),
     costUsd: z.number().nullable().describe("Of the priced runs. Null when there are only unpriced ones."),
+    unreportedCostUsd: z
+      .number()
+      .nullable()
+      .describe("An estimate of what interrupted and lost runs cost beyond `costUsd`."),
     unpricedCount: z.int().describe("Runs on a model with no prices, which no amount of money includes."),
     savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
     lostUsd: z.number().nullable().describe("What cache misses cost beyond a read."),

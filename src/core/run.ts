@@ -47,13 +47,13 @@ export async function preview(call: Call, context: RunContext): Promise<Preview>
   return { ...request.start, request: toBody(request, markers), blocks, cache: { markers } };
 }
 
-function requesterFor(
-  { draft, composer, attempts }: RunState,
-  context: RunContext,
-): Requester<ComposedRequest> {
+function requesterFor(state: RunState, context: RunContext): Requester<ComposedRequest> {
+  const { draft, composer, attempts } = state;
   const { onStart, onText } = draft.output ? {} : context;
   return {
-    attempts,
+    tally: state,
+    bodyOf: toBody,
+    countTokens: (request) => context.provider.countTokens(toBody(request, []), context.signal),
     send: (request, markers, options) => context.provider.send(composer.toSend(request, markers), options),
     retries: true,
     fallbacks: draft.fallbacks,

@@ -63,6 +63,14 @@ export async function forward(
   }
 }
 
+/** The provider's count of a body's input, under the same version and betas. */
+export async function forwardCount(provider: ProviderOptions, request: Forwarded): Promise<number> {
+  const path = request.path.replace("/v1/messages", "/v1/messages/count_tokens");
+  const response = await forward(provider, { ...request, path });
+  if (!response.ok) throw await refusalIn(response, provider);
+  return (await response.json<{ input_tokens: number }>()).input_tokens;
+}
+
 /** Forwards a message, and reads the reply for its usage as it goes by. Resolves when the reply has ended. */
 export async function forwardMessage(
   provider: ProviderOptions,

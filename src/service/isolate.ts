@@ -1,3 +1,4 @@
+import { PreambleError } from "../core/errors.ts";
 import { ModelHealth } from "../core/exchange/model-health.ts";
 import { sha256 } from "../core/lib/hash.ts";
 import type { Provider } from "../core/provider.ts";
@@ -6,12 +7,24 @@ import { CatalogCache } from "../store/catalog-cache.ts";
 import { RecentRuns } from "../store/ledger/recent-runs.ts";
 import type { Queues } from "../store/queue.ts";
 import { BodyCache } from "../store/sessions/cache.ts";
+import type { Limiters } from "../store/spend/ask-limiter.ts";
 import { RateLimiter } from "./rate-limiter.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 export interface Bindings extends Queues {
   DB: D1Database;
   KV: KVNamespace;
+  SPEND_LIMITER: Limiters;
+}
+
+const BINDINGS = ["DB", "KV", "LEDGER_QUEUE", "JOB_QUEUE", "SPEND_LIMITER"] satisfies (keyof Bindings)[];
+
+/** A project that re-exports the Worker has a wrangler.toml of its own, which an upgrade does not change. */
+function assertBound(env: Bindings): void {
+  const missing = BINDINGS.filter((name) => !env[name]);
+  if (missing.length === 0) return;
+  const message = `The deployment has no binding named ${missing.join(" or ")}. Add what is missing from Preamble's wrangler.toml, as its changelog says under "Upgrading".`;
+  throw new PreambleError("internal", message);
 }
 
 export interface Deployment {
@@ -42,6 +55,7 @@ export class Isolate {
   async deployment(env: Bindings): Promise<Deployment> {
     const known = this.#deployments.get(env);
     if (known) return known;
+    assertBound(env);
     const settings = readSettings(env);
     const providerOptions = settings.provider && { ...settings.provider, fetch: this.#providerFetch };
     const deployment = {

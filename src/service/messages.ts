@@ -6,7 +6,7 @@ import { digestOfBlock } from "../core/messages/measure.ts";
 import { prepareBody } from "../core/messages/prepare.ts";
 import { type Relayed, relay } from "../core/messages/relay.ts";
 import { notConfigured, type ProviderOptions } from "../provider/anthropic.ts";
-import { type Forwarded, forward, forwardMessage, HeldResponse } from "../provider/forward.ts";
+import { type Forwarded, forward, forwardCount, forwardMessage, HeldResponse } from "../provider/forward.ts";
 import { userFor } from "../store/access.ts";
 import type { ServiceContext } from "./context.ts";
 import { type AgentAndPrompt, assertMayRun, runContext, toCall } from "./resolve-call.ts";
@@ -31,7 +31,7 @@ export async function createMessage(
   request: MessagesCall,
   id: string,
 ): Promise<ProvidersAnswer> {
-  assertMayRun(service.caller, found);
+  assertMayRun(found);
   const provider = providerOf(service);
   const { call, entry, body, outputFields } = await prepare(service, found, request, true);
   const context = { ...runContext(service, found.reuse, entry), signal: request.forwarded.signal };
@@ -62,6 +62,7 @@ export async function createMessage(
         { path, headers, body: pieces },
         { ...options, onResponse, hold: fallbackModels.length > 0 },
       ),
+    countTokens: (pieces) => forwardCount(provider, { ...request.forwarded, body: pieces }),
     hasAnswered: () => hasAnswered,
   };
   service.waitUntil(

@@ -8,12 +8,13 @@ import type { JsonObject } from "../core/lib/json.ts";
 import type { RunContext } from "../core/run.ts";
 import { userFor, visible } from "../store/access.ts";
 import { describeAgent } from "../store/agents.ts";
-import type { Caller, CatalogMatch } from "../store/catalog-cache.ts";
+import type { CatalogMatch } from "../store/catalog-cache.ts";
 import type { CatalogQuery } from "../store/catalog-lookup.ts";
 import type { LedgerEntry } from "../store/ledger/entry.ts";
 import { checkResolved } from "../store/prompts/resolve.ts";
 import type { Tenant } from "../store/write.ts";
 import type { ServiceContext } from "./context.ts";
+import { RunLimit } from "./spend-limit.ts";
 
 type Version = CatalogMatch["versions"][number];
 
@@ -61,7 +62,7 @@ export async function resolveCall(
   { prompt: literal, question = literal, ...body }: GenerationBody,
   purpose: "run" | "preview",
 ): Promise<{ call: Call; context: RunContext }> {
-  if (purpose === "run") assertMayRun(service.caller, found);
+  if (purpose === "run") assertMayRun(found);
   const userId = userFor(service.tenant, body.userId) ?? "";
   const { call, entry } = await toCall(found, { ...body, question }, { userId, sessionId: null });
   return { call, context: runContext(service, found.reuse, entry) };
@@ -106,16 +107,24 @@ export async function toCall(
 
 export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribution): RunContext {
   const { tenant, caller, deployment, isolate, env } = service;
+  const { accountId, keyId } = tenant;
+  const owner = {
+    ...entry,
+    accountId,
+    keyId,
+    keepText: Boolean(caller.account.keep_text),
+    reserved: Boolean(caller.limit),
+  };
+  const limit = caller.limit && new RunLimit(service, caller.limit, owner);
   return {
+    limit,
     provider: deployment.provider,
     catalog: deployment.settings.catalog,
     reuse,
     health: isolate.modelHealth,
     tag: caller.account.tag ?? undefined,
     record: (run) => {
-      const { accountId, keyId } = tenant;
-      const keepText = Boolean(caller.account.keep_text);
-      const recorded = { ...run, ...entry, accountId, keyId, keepText };
+      const recorded = { ...(limit?.settle(run) ?? run), ...owner };
       service.waitUntil(isolate.ledger.record(env, recorded));
       // The cached reuse summary is read again only once a minute, so this run is added to it now.
       learn(reuse, recorded, run.chat);
@@ -123,16 +132,10 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
   };
 }
 
-export function assertMayRun(caller: Caller, { agent }: AgentAndPrompt): void {
+export function assertMayRun({ agent }: AgentAndPrompt): void {
   if (agent.status === "disabled") {
     throw new PreambleError("agent_disabled", `Agent ${agent.id} is disabled. Enable it to run it.`);
   }
-  const { monthlyLimitUsd = null, spentThisMonthUsd = 0 } = caller.key ?? {};
-  if (monthlyLimitUsd === null || spentThisMonthUsd < monthlyLimitUsd) return;
-  const message = `This key has spent its monthly limit of ${monthlyLimitUsd} USD. Raise it, or wait for the next UTC month.`;
-  throw new PreambleError("spend_limit_reached", message, {
-    details: { monthlyLimitUsd, spentThisMonthUsd },
-  });
 }
 
 /** Hashes the user or session, so each keeps its version, and raising the canary's share moves nobody back. */

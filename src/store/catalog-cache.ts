@@ -6,10 +6,11 @@ import { parseJson } from "../core/lib/json-exact.ts";
 import { compilePrompt, type Prompt } from "../core/prompts/prompt.ts";
 import type { AgentRow } from "./agents.ts";
 import { type AccountRow, type CatalogQuery, type LookedUp, lookUp } from "./catalog-lookup.ts";
-import { toKey } from "./keys.ts";
+import { limitOf, toKey } from "./keys.ts";
 import { sourceOf } from "./prompts/read.ts";
 import type { ResolvedRow } from "./prompts/resolve.ts";
 import { readReuse } from "./reuse.ts";
+import type { KeyLimit } from "./spend/book.ts";
 
 /** A revocation or a label move reaches every isolate within this time. */
 export const FRESH_MS = 5000;
@@ -21,6 +22,7 @@ export interface Caller {
   account: AccountRow;
   /** Undefined for the admin key. */
   key: Key | undefined;
+  limit: KeyLimit | undefined;
 }
 
 /** What a `CatalogQuery` found, compiled. `versions` is the main version, then the canary if there is one. */
@@ -86,7 +88,12 @@ export class CatalogCache {
       return undefined;
     }
     const stamp = { revision: rows.account.revision, readAt: now };
-    const caller = { account: rows.account, key: rows.key && toKey(rows.key), ...stamp };
+    const caller = {
+      account: rows.account,
+      key: rows.key && toKey(rows.key),
+      limit: rows.key && limitOf(rows.key),
+      ...stamp,
+    };
     this.observe(caller.account.id, stamp.revision, now);
     this.#callers.set(keyHash ?? "admin", caller);
     if (!query) return { caller };
@@ -111,7 +118,7 @@ export class CatalogCache {
     const newest = this.#revisions.get(caller.account.id);
     if (newest?.revision !== caller.revision || caller.revision < minRevision) return false;
     // Spending does not raise the revision, so a key with a limit has to be read itself.
-    const { readAt } = typeof caller.key?.monthlyLimitUsd === "number" ? caller : newest;
+    const { readAt } = caller.limit ? caller : newest;
     return now - readAt < FRESH_MS;
   }
 }

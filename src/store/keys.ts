@@ -7,6 +7,7 @@ import { parseJson } from "../core/lib/json-exact.ts";
 import { toUsd } from "../core/models/cost.ts";
 import { notFound } from "./access.ts";
 import { readPage, toTimestamp } from "./page.ts";
+import type { KeyLimit } from "./spend/book.ts";
 import { type Tenant, write } from "./write.ts";
 
 export interface KeyRow {
@@ -17,14 +18,20 @@ export interface KeyRow {
   scopes: string;
   monthly_limit_nano: number | null;
   requests_per_minute: number | null;
+  month: string;
   spent_nano: number;
+  settled_nano: number;
   created_at: number;
   revoked_at: number | null;
 }
 
+const THIS_MONTH = "strftime('%Y-%m', unixepoch(), 'unixepoch')";
+const spend = (column: string): string =>
+  `coalesce((SELECT ${column} FROM key_spend WHERE key_id = k.id AND month = ${THIS_MONTH}), 0)`;
+
 export const KEY_COLUMNS = `k.id, k.account_id, k.hint, k.name, k.scopes, k.monthly_limit_nano, k.requests_per_minute,
   k.created_at, k.revoked_at,
-  coalesce((SELECT cost_nano FROM key_spend WHERE key_id = k.id AND month = strftime('%Y-%m', unixepoch(), 'unixepoch')), 0) AS spent_nano`;
+  ${THIS_MONTH} AS month, ${spend("cost_nano")} AS spent_nano, ${spend("settled_nano")} AS settled_nano`;
 
 export function toKey(row: KeyRow): Key {
   return {
@@ -39,6 +46,12 @@ export function toKey(row: KeyRow): Key {
     createdAt: toTimestamp(row.created_at),
     revokedAt: row.revoked_at === null ? null : toTimestamp(row.revoked_at),
   };
+}
+
+export function limitOf(row: KeyRow): KeyLimit | undefined {
+  const { monthly_limit_nano: limitNano, month, spent_nano, settled_nano } = row;
+  if (limitNano === null) return undefined;
+  return { limitNano, month, settledNano: settled_nano, unreservedNano: spent_nano - settled_nano };
 }
 
 function toNano(usd: number | null): number | null {

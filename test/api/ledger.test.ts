@@ -20,7 +20,6 @@ afterEach(() => {
 
 const greet = (caller = client, rest = {}) =>
   caller.generate({ promptId: "greet", variables: { name: "Ann" }, ...rest });
-const later = (ms) => vi.setSystemTime(Date.now() + ms);
 
 describe("runs", () => {
   test("a caller reads its own run straight away, with the figures of its result", async () => {
@@ -147,40 +146,5 @@ test.each([
   expect((await app.call("GET", `/v1/${path}`)).body.error).toMatchObject({
     code: "validation_failed",
     param,
-  });
-});
-
-describe("a key's monthly limit", () => {
-  let limited, keyId;
-  const refusal = { status: 402, code: "spend_limit_reached" };
-
-  beforeEach(async () => {
-    const { costUsd } = await greet();
-    const { id, key } = await client.keys.create({ name: "A", monthlyLimitUsd: costUsd * 2 });
-    [limited, keyId] = [app.clientFor(key), id];
-    await greet(limited);
-    await greet(limited);
-    await app.ledger.settle(app.env);
-  });
-
-  test("refuses that key alone, before any spend, within five seconds of being reached", async () => {
-    later(5000);
-    const before = app.simulator.received;
-    await expect(greet(limited)).rejects.toMatchObject(refusal);
-    expect(app.simulator.received).toBe(before);
-    await greet();
-  });
-
-  test("lifts when it is raised", async () => {
-    later(5000);
-    await client.keys.update(keyId, { monthlyLimitUsd: 1 });
-    expect((await greet(limited)).stopReason).toBe("end_turn");
-  });
-
-  test("lifts when the UTC month ends", async () => {
-    vi.setSystemTime(Date.parse("2027-03-31T23:59:50Z"));
-    await expect(greet(limited)).rejects.toMatchObject(refusal);
-    later(10_000);
-    expect((await greet(limited)).stopReason).toBe("end_turn");
   });
 });

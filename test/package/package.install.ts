@@ -56,6 +56,8 @@ name = "my-prompts"
 main = "worker.ts"
 compatibility_date = "2026-12-01"
 vars = { PREAMBLE_ADMIN_KEY = "admin" }
+durable_objects.bindings = [{ name = "SPEND_LIMITER", class_name = "SpendLimiter" }]
+exports.SpendLimiter = { type = "durable-object", storage = "sqlite" }
 kv_namespaces = [{ binding = "KV" }]
 d1_databases = [{ binding = "DB", database_name = "db", migrations_dir = "node_modules/preamble-edge/src/store/migrations" }]
 queues.producers = [{ binding = "LEDGER_QUEUE", queue = "ledger" }, { binding = "JOB_QUEUE", queue = "jobs" }]
@@ -105,7 +107,10 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
     mkdirSync(project);
     writeFileSync(join(project, "package.json"), '{"type": "module"}');
     writeFileSync(join(project, "app.ts"), APP);
-    writeFileSync(join(project, "worker.ts"), 'export { default } from "preamble-edge/worker";');
+    writeFileSync(
+      join(project, "worker.ts"),
+      'export { default, SpendLimiter } from "preamble-edge/worker";',
+    );
     writeFileSync(join(project, "wrangler.toml"), WRANGLER_TOML);
     await run(
       project,

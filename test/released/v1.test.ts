@@ -120,11 +120,11 @@ describe("the release's D1 and KV", () => {
 
   test("count the limited key's earlier spend towards its limit", async () => {
     const app = await upgrade();
-    // $0.010 is spent of $0.015, and this answer costs $0.006.
-    app.simulator.script({ text: "Short.", outputTokens: 600 });
-    await app.clientFor(keys.limited).generate({ prompt: "Hello.", maxTokens: 600 });
+    // $0.010 is spent of $0.015, and this answer costs $0.004.
+    app.simulator.script({ text: "Short.", outputTokens: 400 });
+    await app.clientFor(keys.limited).generate({ prompt: "Hello.", maxTokens: 400 });
     await app.idle();
-    const call = start(app.env).clientFor(keys.limited).generate({ prompt: "Hello." });
+    const call = start(app.env).clientFor(keys.limited).generate({ prompt: "Hello.", maxTokens: 400 });
     await expect(call).rejects.toMatchObject({ code: "spend_limit_reached" });
   });
 
@@ -137,7 +137,7 @@ describe("the release's D1 and KV", () => {
       await expectAnswers(app, reads.afterSweep);
     }
     expect(app.kv.entries().filter(([name]) => name.startsWith("ledger/parked/"))).toEqual([]);
-    const call = start(app.env).clientFor(keys.limited).generate({ prompt: "Hello." });
+    const call = start(app.env).clientFor(keys.limited).generate({ prompt: "Hello.", maxTokens: 1 });
     await expect(call).rejects.toMatchObject({ code: "spend_limit_reached" });
   });
 

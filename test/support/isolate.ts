@@ -3,20 +3,25 @@ import { Isolate } from "../../src/service/isolate.ts";
 import { sweep } from "../../src/service/sweep.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
+import { memoryLimiters } from "./limiters.ts";
 import { memoryQueues } from "./queue.ts";
 
 /**
  * One more isolate of the app, in this process, on the given stores. For what a single workerd cannot
  * show: several isolates on one database, counted or failing storage, and a faked clock. Isolates share
- * queues when they are given the same bindings, and otherwise each has its own.
+ * queues and spend limiters when they are given the same bindings, and otherwise each has its own.
  */
-export function startIsolate({ DB, KV, LEDGER_QUEUE }, { vars = {}, simulator = new Simulator(), now } = {}) {
+export function startIsolate(
+  { DB, KV, LEDGER_QUEUE, SPEND_LIMITER = memoryLimiters(DB) },
+  { vars = {}, simulator = new Simulator(), now } = {},
+) {
   const queues = LEDGER_QUEUE?.queues ?? memoryQueues(() => env, { now });
   const isolate = new Isolate(simulator.fetch);
   const app = createApp(isolate);
   const env = {
     DB,
     KV,
+    SPEND_LIMITER,
     ...queues.bindings,
     PREAMBLE_ADMIN_KEY: ADMIN_KEY,
     ANTHROPIC_API_KEY: PROVIDER_KEY,

@@ -29,6 +29,10 @@ export function newMiniflare(modules, bindings, options = {}) {
     bindings,
     d1Databases: ["DB"],
     kvNamespaces: ["KV"],
+    // A benchmark's rival has no such class.
+    durableObjects: modules.some(({ contents }) => contents.includes("SpendLimiter"))
+      ? { SPEND_LIMITER: { className: "SpendLimiter", useSQLite: true } }
+      : {},
     queueProducers: PRODUCERS,
     queueConsumers: CONSUMERS,
   };

@@ -43,7 +43,8 @@ function RunDetail({ run }: { run: RunWithText }): VNode {
       )}
       {!run.usageComplete && (
         <Notice tone="warn">
-          The stream ended before the provider's final count, so output and cost are too low.
+          The run ended before the provider's final count, so output and cost are too low.
+          {!!run.unreportedCostUsd && ` Up to about ${money(run.unreportedCostUsd)} more was spent.`}
         </Notice>
       )}
       <Stats

@@ -7,6 +7,7 @@ export const STATUS_TONES: Record<Run["status"], Tone> = {
   succeeded: "plain",
   failed: "bad",
   cancelled: "warn",
+  lost: "bad",
 };
 
 export function RunStatus({ status }: Pick<Run, "status">): VNode {

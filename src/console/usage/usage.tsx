@@ -110,6 +110,12 @@ function Totals({ totals }: { totals: UsageTotals }): VNode {
           ["Mean attempts", decimal(totals.meanAttempts), "1.00 is no repair at all"],
         ]}
       />
+      {!!totals.unreportedCostUsd && (
+        <Notice tone="warn">
+          Interrupted and lost runs cost up to about {money(totals.unreportedCostUsd)} more, which the
+          provider never reported.
+        </Notice>
+      )}
       {totals.unpricedCount > 0 && (
         <Notice tone="warn">
           No amount here includes {plural(totals.unpricedCount, "run")} on a model with no prices.

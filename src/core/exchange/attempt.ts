@@ -24,8 +24,23 @@ export interface Attempt extends SentRequest, Spend {
   firstTokenAt?: number;
   /** False when the stream ended before the provider's final count, so that output is undercounted. */
   usageComplete: boolean;
-  /** An estimate for the text that such a stream had delivered. */
+  /** An estimate of what such a stream cost beyond what was reported. */
   unreportedCostNano?: number;
+}
+
+/** The run that an exchange works for. It is added to as the exchange goes, so that a failure knows what was spent. */
+export interface Tally {
+  id: string;
+  startedAt: number;
+  attempts: Attempt[];
+  /** An estimate for requests that were given up on before the provider reported anything. */
+  unansweredNano?: number;
+}
+
+/** The sum of a run's estimates, if it has any. */
+export function unreportedNano({ attempts, unansweredNano }: Tally): number | undefined {
+  const estimates = attempts.map((attempt) => attempt.unreportedCostNano ?? 0);
+  return estimates.reduce((sum, nano) => sum + nano, unansweredNano ?? 0) || undefined;
 }
 
 /** Prices one request. A price step applies to each pass of a model, never to the sum of several. */

@@ -3,7 +3,8 @@ import type { Reuse } from "../cache/reuse.ts";
 import type { Catalog, Model } from "../models/catalog.ts";
 import type { Provider, Reply, SendOptions } from "../provider.ts";
 import type { ModelRequest } from "../request/request.ts";
-import type { Attempt } from "./attempt.ts";
+import type { SpendLimit } from "../spend/reserve.ts";
+import type { Tally } from "./attempt.ts";
 import type { ModelHealth } from "./model-health.ts";
 
 export interface ExchangeContext {
@@ -13,14 +14,18 @@ export interface ExchangeContext {
   reuse?: Reuse;
   /** Without it, every call tries its own model first. */
   health?: ModelHealth;
+  /** Only for a key that has one. */
+  limit?: SpendLimit;
   now?: () => number;
   signal?: AbortSignal;
 }
 
 /** How an exchange talks to whoever made the request. */
 export interface Requester<Request extends ModelRequest> {
-  /** Each attempt is added as it begins, so that a failure still knows what was spent. */
-  attempts: Attempt[];
+  tally: Tally;
+  /** The body as the provider would get it. Only a spend limit asks for this, or for a count. */
+  bodyOf(request: Request, markers: Marker[]): object;
+  countTokens(request: Request): Promise<number>;
   /** Puts the markers in the request, and hands it to the provider. */
   send(request: Request, markers: Marker[], options: SendOptions): Promise<Reply>;
   /** False for a caller that retries by itself. */

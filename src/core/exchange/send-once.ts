@@ -1,11 +1,16 @@
 import type { Marker } from "../cache/marker.ts";
 import { planMarkers } from "../cache/planner.ts";
 import { NO_REUSE } from "../cache/reuse.ts";
-import { type Billing, NO_USAGE, pricesAt, totalInput, type Usage } from "../models/cost.ts";
-import { estimateTokens } from "../models/tokens/estimate.ts";
+import { PreambleError } from "../errors.ts";
+import { type Billing, NO_USAGE, type Usage } from "../models/cost.ts";
 import type { Reply } from "../provider.ts";
 import type { ModelRequest } from "../request/request.ts";
-import { type Attempt, priced } from "./attempt.ts";
+import { costFactorsOf } from "../spend/cost-factors.ts";
+import { OutputEstimate } from "../spend/output-estimate.ts";
+import { reserveAttempt, type SpendLimit } from "../spend/reserve.ts";
+import type { Sizing } from "../spend/worst-case.ts";
+import { type Attempt, priced, unreportedNano } from "./attempt.ts";
+import { estimateUnreported, mayBeRunning } from "./interrupted.ts";
 import type { ExchangeContext, Requester } from "./requester.ts";
 
 export function markersFor(request: ModelRequest, context: ExchangeContext): Marker[] {
@@ -14,7 +19,7 @@ export function markersFor(request: ModelRequest, context: ExchangeContext): Mar
   return request.keptMarkers ?? planMarkers(prefixes, reuse, model, now(), { override, chat });
 }
 
-/** One attempt: plans the cache markers, sends the request, and prices what the provider reports. */
+/** One attempt: plans the cache markers, reserves the spend, sends the request, and prices what the provider reports. */
 export async function sendOnce<Request extends ModelRequest>(
   request: Request,
   context: ExchangeContext,
@@ -24,6 +29,10 @@ export async function sendOnce<Request extends ModelRequest>(
   const { provider, catalog, signal, now = Date.now } = context;
   const { model, prefixes } = request;
   const markers = markersFor(request, context);
+  const { tally } = requester;
+  const reserved = context.limit && (await reserve(context.limit, request, markers, context, requester));
+  // Checked here, where it is still certain that nothing was sent.
+  if (signal?.aborted) throw new PreambleError("request_aborted", "The caller cancelled the request.");
   const attempt: Attempt = {
     at: now(),
     model: model.id,
@@ -32,18 +41,18 @@ export async function sendOnce<Request extends ModelRequest>(
     usageComplete: false,
     ...priced(NO_USAGE, model),
   };
-  let text = "";
+  const output = new OutputEstimate(attempt.at);
   const onUsage = (usage: Usage, billing?: Billing): void => {
     Object.assign(attempt, priced(usage, model, { billing, catalog, priceFactor: provider.priceFactor }));
     attempt.model = billing?.answeredBy ?? model.id;
     attempt.promptUsage = billing?.promptUsage;
-    if (requester.attempts.includes(attempt)) return;
-    requester.attempts.push(attempt);
+    if (tally.attempts.includes(attempt)) return;
+    tally.attempts.push(attempt);
     requester.onBegin?.(request);
   };
   const onText = (delta: string): void => {
     attempt.firstTokenAt ??= now();
-    text += delta;
+    output.add(delta, now());
     requester.onText?.(delta);
   };
 
@@ -53,10 +62,32 @@ export async function sendOnce<Request extends ModelRequest>(
     attempt.usageComplete = true;
     return reply;
   } catch (error) {
-    // The provider counts output only at the end, so hanging up just before it would otherwise look free.
-    const tokens = Math.max(0, estimateTokens(text, model) - attempt.usage.outputTokens);
-    const price = pricesAt(model, totalInput(attempt.usage))?.output;
-    if (text) attempt.unreportedCostNano = price && Math.round(tokens * price * 1000);
+    const cut = { request, attempt, output, error, now: now(), priceFactor: provider.priceFactor };
+    if (tally.attempts.includes(attempt)) attempt.unreportedCostNano = estimateUnreported(cut, reserved);
+    else if (mayBeRunning(error))
+      tally.unansweredNano = (tally.unansweredNano ?? 0) + (estimateUnreported(cut, reserved) ?? 0);
     throw error;
   }
+}
+
+function reserve<Request extends ModelRequest>(
+  limit: SpendLimit,
+  request: Request,
+  markers: Marker[],
+  { catalog, provider }: ExchangeContext,
+  requester: Requester<Request>,
+): Promise<Sizing> {
+  const { tally } = requester;
+  const factors = costFactorsOf(requester.bodyOf(request, markers));
+  for (const { ttl } of markers) factors.ttls.add(ttl);
+  const reported = tally.attempts.reduce((sum, attempt) => sum + (attempt.costNano ?? 0), 0);
+  const spender = {
+    runId: tally.id,
+    startedAt: tally.startedAt,
+    spentNano: reported + (unreportedNano(tally) ?? 0),
+    countTokens: () => requester.countTokens(request),
+  };
+  const { model, bounds } = request;
+  const sizing = { model, maxTokens: bounds.maxTokens, factors, catalog, priceFactor: provider.priceFactor };
+  return reserveAttempt(limit, spender, sizing);
 }

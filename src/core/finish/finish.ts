@@ -1,5 +1,5 @@
 import { PreambleError } from "../errors.ts";
-import { totalSpend } from "../exchange/attempt.ts";
+import { totalSpend, unreportedNano } from "../exchange/attempt.ts";
 import { toUsd } from "../models/cost.ts";
 import type { CompiledOutput } from "../output/compile.ts";
 import type { FollowUp } from "../output/repair.ts";
@@ -51,9 +51,16 @@ export function finishFailed(state: RunState, thrown: unknown): PreambleError {
   const error = PreambleError.from(thrown);
   record(state, { error });
   const { id, attempts, draft } = state;
-  if (attempts.length === 0) return error;
+  const unreported = unreportedNano(state);
+  if (attempts.length === 0 && !unreported) return error;
   const { usage, costNano } = totalSpend(attempts, draft.model);
-  const spent = { id, usage, costUsd: toUsd(costNano), attempts: attempts.length };
+  const spent = {
+    id,
+    usage,
+    costUsd: toUsd(costNano),
+    unreportedCostUsd: unreported && toUsd(unreported),
+    attempts: attempts.length,
+  };
   const { code, message, param, status, cause } = error;
   return new PreambleError(code, message, { param, status, cause, details: { ...spent, ...error.details } });
 }

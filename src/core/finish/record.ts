@@ -2,7 +2,7 @@ import type { CacheReport } from "../cache/report.ts";
 import type { Composer } from "../compose/compose.ts";
 import type { Draft } from "../compose/draft.ts";
 import type { PreambleError } from "../errors.ts";
-import type { Attempt } from "../exchange/attempt.ts";
+import type { Tally } from "../exchange/attempt.ts";
 import { explainAttempts } from "../exchange/explain-attempts.ts";
 import { newId } from "../lib/ids.ts";
 import type { Reply } from "../provider.ts";
@@ -12,13 +12,10 @@ import type { RunResult } from "../result/result.ts";
 import { outcomeOf, type RecordContext } from "../result/run-record.ts";
 
 /** How far a run has come. Its record is made from this, whether it succeeds or fails. */
-export interface RunState {
-  id: string;
+export interface RunState extends Tally {
   draft: Draft;
   composer: Composer;
   context: RecordContext;
-  startedAt: number;
-  attempts: Attempt[];
   /** The latest whole reply. */
   reply?: Reply;
 }

@@ -4,3 +4,8 @@ export const DAY_MS = 86_400_000;
 export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
+
+/** `YYYY-MM` in UTC. */
+export function monthOf(time: number): string {
+  return dayOf(time).slice(0, 7);
+}

@@ -1,6 +1,6 @@
 import { headOf } from "../cache/points.ts";
 import { PreambleError } from "../errors.ts";
-import type { Attempt } from "../exchange/attempt.ts";
+import type { Tally } from "../exchange/attempt.ts";
 import { exchange } from "../exchange/exchange.ts";
 import { explainAttempts } from "../exchange/explain-attempts.ts";
 import { findModel } from "../models/catalog.ts";
@@ -9,8 +9,9 @@ import { outcomeOf, type RecordContext, type RunRecord } from "../result/run-rec
 import { textSpanOf } from "./blocks.ts";
 import type { MessagesBody } from "./body.ts";
 import { decodeString } from "./json-spans.ts";
+import { outlineOf } from "./outline.ts";
 import { type BodyRequest, type ReadOptions, readRequest } from "./read.ts";
-import { writeBody } from "./write.ts";
+import { writeBody, writeBodyToCount } from "./write.ts";
 
 /** A Messages API call that is ready to go, and the way back to its caller. */
 export interface Relayed extends Pick<RunRecord, "id" | "promptRef" | "variables" | "outputFields"> {
@@ -20,21 +21,21 @@ export interface Relayed extends Pick<RunRecord, "id" | "promptRef" | "variables
   keepText: boolean;
   /** Sends the bytes, passes the provider's response on to the caller, and resolves once that has ended. */
   send(pieces: Uint8Array[], options: SendOptions): Promise<Reply>;
+  countTokens(pieces: Uint8Array[]): Promise<number>;
   hasAnswered(): boolean;
 }
 
 /** The pipeline for a caller's own body: read, exchange, record. The reply is the provider's, so nothing finishes it. */
 export async function relay(call: Relayed, context: RecordContext): Promise<void> {
   const { catalog, now = Date.now } = context;
-  const startedAt = now();
-  const attempts: Attempt[] = [];
+  const tally: Tally = { id: call.id, startedAt: now(), attempts: [] };
   const request = await readRequest(call.body, { ...call.read, catalog });
 
   const record = (errorCode: RunRecord["errorCode"], reply?: Reply): void => {
     const { id, promptRef, variables, outputFields } = call;
     const isPlanned = request.prefixes.length > 0;
     context.record?.({
-      ...outcomeOf({ attempts, model: request.model, startedAt }, errorCode, context),
+      ...outcomeOf({ ...tally, model: request.model }, errorCode, context),
       id,
       promptRef,
       variables,
@@ -42,7 +43,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
       chat: request.chat,
       stopReason: reply?.stopReason ?? null,
       prefixSignature: headOf(request.prefixes).at(-1)?.hash ?? null,
-      cache: isPlanned ? explainAttempts(attempts, context, { promptRef, historyCut: false }) : null,
+      cache: isPlanned ? explainAttempts(tally.attempts, context, { promptRef, historyCut: false }) : null,
       trimmedTokens: 0,
       groundingRatio: null,
       text: { input: call.keepText ? newestText(request) : "", output: reply?.text ?? "" },
@@ -50,7 +51,9 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
   };
 
   const reply = await exchange(request, context, {
-    attempts,
+    tally,
+    bodyOf: ({ body }) => outlineOf(body),
+    countTokens: (sent) => call.countTokens(writeBodyToCount(sent)),
     send: (sent, markers, options) => call.send(writeBody(sent, markers), options),
     // The official SDKs retry by themselves.
     retries: false,

@@ -11,6 +11,30 @@ export function writeBody(request: BodyRequest, markers: Marker[]): Uint8Array[]
   ]);
 }
 
+/** The fields that the provider takes when it counts tokens. It refuses the others. */
+const COUNTED = new Set([
+  "messages",
+  "system",
+  "tools",
+  "tool_choice",
+  "thinking",
+  "output_config",
+  "output_format",
+  "context_management",
+  "resumption",
+]);
+
+/** The request as `count_tokens` takes it. */
+export function writeBodyToCount({ body, model }: BodyRequest): Uint8Array[] {
+  const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
+  const members = (body.root.members ?? []).filter(({ key }) => COUNTED.has(key));
+  return [
+    encode(`{"model":${JSON.stringify(model.id)}`),
+    ...members.flatMap(({ start, value }) => [encode(","), body.bytes.subarray(start, value.end)]),
+    encode("}"),
+  ];
+}
+
 function modelEdits({ body, model }: BodyRequest): Edit[] {
   const span = body.get("model");
   return span && body.text("model") !== model.id ? [replace(span, JSON.stringify(model.id))] : [];

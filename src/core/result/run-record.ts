@@ -1,6 +1,6 @@
 import type { CacheReport } from "../cache/report.ts";
 import type { PreambleError } from "../errors.ts";
-import { type Attempt, totalSpend } from "../exchange/attempt.ts";
+import { type Attempt, type Tally, totalSpend, unreportedNano } from "../exchange/attempt.ts";
 import type { ExchangeContext } from "../exchange/requester.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Usage } from "../models/cost.ts";
@@ -8,7 +8,8 @@ import type { Usage } from "../models/cost.ts";
 /** What the pipeline hands to the ledger when a call ends, however it ends. */
 export interface RunRecord {
   id: string;
-  status: "succeeded" | "failed" | "cancelled";
+  /** `lost`: its spend was reserved, and nothing more was heard of it. */
+  status: "succeeded" | "failed" | "cancelled" | "lost";
   errorCode: PreambleError["code"] | null;
   stopReason: string | null;
   /** The one that answered, or else the call's own. */
@@ -24,7 +25,7 @@ export interface RunRecord {
   usage: Usage;
   /** False when a stream ended before the provider's final count, so that output is undercounted. */
   usageComplete: boolean;
-  /** An estimate for the text that such a stream had delivered. The other figures are the provider's own. */
+  /** An estimate of what such a run cost beyond `costNano`. The other figures are the provider's own. */
   unreportedCostNano?: number;
   costNano: number | null;
   uncachedCostNano: number | null;
@@ -50,13 +51,13 @@ export interface RecordContext extends ExchangeContext {
 
 /** The part of a record that follows from a run's attempts and from how it ended, whatever made its request. */
 export function outcomeOf(
-  { attempts, model, startedAt }: { attempts: Attempt[]; model: Model; startedAt: number },
+  run: Tally & { model: Model },
   errorCode: RunRecord["errorCode"],
   { provider, now = Date.now }: ExchangeContext,
 ) {
+  const { attempts, model, startedAt } = run;
   const failure = errorCode === "request_aborted" ? "cancelled" : "failed";
   const firstTokenAt = attempts.find((attempt) => attempt.firstTokenAt !== undefined)?.firstTokenAt;
-  const unreported = attempts.flatMap((attempt) => attempt.unreportedCostNano ?? []);
   return {
     status: errorCode ? failure : "succeeded",
     errorCode,
@@ -64,8 +65,8 @@ export function outcomeOf(
     simulated: provider.simulated,
     attempts,
     ...totalSpend(attempts, model),
-    usageComplete: attempts.every(({ usageComplete }) => usageComplete),
-    unreportedCostNano: unreported.length > 0 ? unreported.reduce((sum, nano) => sum + nano) : undefined,
+    usageComplete: run.unansweredNano === undefined && attempts.every(({ usageComplete }) => usageComplete),
+    unreportedCostNano: unreportedNano(run),
     startedAt,
     firstTokenMs: firstTokenAt === undefined ? null : firstTokenAt - startedAt,
     durationMs: now() - startedAt,

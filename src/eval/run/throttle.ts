@@ -9,6 +9,7 @@ const FATAL = new Set([
   "unauthorized",
   "insufficient_scope",
   "spend_limit_reached",
+  "cost_unbounded",
   "agent_disabled",
 ]);
 const MAX_FAILURES_IN_A_ROW = 5;

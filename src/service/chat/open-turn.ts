@@ -34,7 +34,7 @@ export async function openTurn(
   request: TurnRequest,
 ): Promise<StartedTurn> {
   const { body, idempotencyKey } = request;
-  assertMayRun(service.caller, found);
+  assertMayRun(found);
   const { tenant, isolate } = service;
   const { id: agentId, version: agentVersion } = found.agent;
   const isNew = request.sessionId === undefined;

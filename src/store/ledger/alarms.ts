@@ -1,15 +1,16 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import type { Alarm, AlarmQuery, ListedAlarm } from "../../contract/alarms.ts";
 import type { Page } from "../../contract/common.ts";
-import type { AlarmKind, Resolution } from "../../core/alarms.ts";
+import type { Resolution } from "../../core/alarms.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import { readPage, toTimestamp } from "../page.ts";
 
 export interface AlarmRow {
   id: string;
+  key_id: string | null;
   agent_id: string;
   prompt_id: string;
-  kind: AlarmKind;
+  kind: Alarm["kind"];
   agent_version: number;
   prompt_version: number;
   prompt_ref: string | null;
@@ -28,6 +29,7 @@ export function toAlarm(row: AlarmRow): Alarm {
     kind: row.kind,
     status: row.resolved_at === null ? "open" : "resolved",
     message: row.message,
+    keyId: row.key_id,
     agentId: row.agent_id,
     agentVersion: row.agent_version,
     promptId: row.prompt_id || null,

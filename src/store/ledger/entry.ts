@@ -18,4 +18,6 @@ export type LedgerEntry = RunRecord & {
   userId: string;
   metadata: JsonObject;
   keepText: boolean;
+  /** The key had a spend limit, so its Durable Object knows the cost. */
+  reserved?: boolean;
 };

@@ -43,6 +43,7 @@ const COLUMNS = {
   saved_nano: ({ costNano, uncachedCostNano }) =>
     costNano === null || uncachedCostNano === null ? null : uncachedCostNano - costNano,
   lost_nano: ({ cache }) => (typeof cache?.lostUsd === "number" ? Math.round(cache.lostUsd * 1e9) : null),
+  reserved: (run) => (run.reserved ? 1 : null),
   attempts: (run) => run.attempts.length,
   trimmed_tokens: (run) => Math.round(run.trimmedTokens),
   grounding_ratio: (run) => run.groundingRatio,

@@ -1,6 +1,7 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { DAY_MS, dayOf } from "../../core/lib/days.ts";
 import { pruneReuse } from "../reuse.ts";
+import { resolveLimitAlarms } from "../spend/limit-alarm.ts";
 import { expireCallers } from "./callers.ts";
 import { isTimeToLookInKv, writeRowsLeftInKv } from "./left-in-kv.ts";
 import type { LedgerStores } from "./record.ts";
@@ -48,11 +49,12 @@ async function expireUserTotals(db: D1Database, now: number, days: number): Prom
 }
 
 async function raiseAlarms(stores: LedgerStores, now: number): Promise<boolean> {
+  await resolveLimitAlarms(stores.DB, now);
   const hasMore = await checkAlarms(stores.DB, now);
   return (await queueWebhooks(stores, now)) || hasMore;
 }
 
-/** The ledger's parts of the sweep: 27 D1 queries at most, between them. */
+/** The ledger's parts of the sweep: 28 D1 queries at most, between them. */
 export const LEDGER_SWEEP = {
   expireRuns,
   expireUserTotals: ({ DB }: LedgerStores, now: number, settings: LedgerSettings) =>

@@ -35,7 +35,7 @@ const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS 
       GROUP BY day, agent_version, prompt_version)) AS days,
     (SELECT json_group_array(
         json_object(${RELEASE}, 'promptRef', prompt_ref, 'id', id, 'kind', kind, 'baseline', baseline))
-      FROM alarms INDEXED BY alarms_open WHERE ${IS_WATCHED} AND resolved_at IS NULL) AS open
+      FROM alarms INDEXED BY alarms_open WHERE ${IS_WATCHED} AND resolved_at IS NULL AND key_id IS NULL) AS open
   FROM alarm_watch AS w ORDER BY checked_at LIMIT ?2`;
 
 // The index of open alarms makes this safe when two sweeps overlap.

@@ -161,7 +161,7 @@ test("a key's spend is kept by the UTC month in which each run started", async (
     entry({ startedAt: midnight, costNano: null }),
     entry({ startedAt: midnight, costNano: 5, keyId: "key_b" }),
   ]);
-  expect((await DB.prepare("SELECT * FROM key_spend").all()).results).toEqual([
+  expect((await DB.prepare("SELECT key_id, month, cost_nano FROM key_spend").all()).results).toEqual([
     { key_id: "key_a", month: "2027-03", cost_nano: 7 },
     { key_id: "key_a", month: "2027-04", cost_nano: 320 },
     { key_id: "key_b", month: "2027-04", cost_nano: 5 },
