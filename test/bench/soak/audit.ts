@@ -19,6 +19,16 @@ export async function auditLedger({ DB, calls }) {
   return { rows: results.length, costNano: results.reduce((sum, row) => sum + row.cost_nano, 0) };
 }
 
+/** The key with the low limit, its estimates for interrupted calls included, stayed within it. */
+export async function auditLimit({ DB, calls, tight }) {
+  const { results } = await DB.prepare("SELECT cost_nano / 1e9 AS usd FROM key_spend WHERE key_id = ?")
+    .bind(tight.id)
+    .all();
+  const spentUsd = Math.max(0, ...results.map(({ usd }) => usd));
+  if (spentUsd > tight.monthlyLimitUsd) calls.fault("limit passed", undefined, `${spentUsd} USD`);
+  return [spentUsd, tight.monthlyLimitUsd];
+}
+
 /** A lease may be left to lapse only if storage refused its release. It returns how many were. */
 export async function auditLeases({ DB, calls, refusedReleases }) {
   const { results } = await DB.prepare("SELECT id, lease FROM sessions WHERE lease IS NOT NULL").all();

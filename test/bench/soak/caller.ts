@@ -12,7 +12,7 @@ const EXPECTED =
   /^(provider_(rate_limited|overloaded|timeout|stream_failed)|service_unavailable|session_busy|aborted|left)$/;
 
 /** Makes one call and reads it as planned. It sets `call.outcome`, and returns any new session's address. */
-async function perform({ send, calls }, call, path, accept, body) {
+async function perform({ send, calls, tight }, key, call, path, accept, body) {
   const leaving = new AbortController();
   const deadline = AbortSignal.timeout(HUNG_MS);
   const startedAt = Date.now();
@@ -25,7 +25,7 @@ async function perform({ send, calls }, call, path, accept, body) {
       "POST",
       path,
       { ...body, metadata: { call: call.number } },
-      { headers: { accept }, signal },
+      { key, headers: { accept }, signal },
     );
     location = response.headers.get("location");
     if (response.ok) await read(response, call, seen, leaving);
@@ -47,6 +47,8 @@ async function perform({ send, calls }, call, path, accept, body) {
   else if (seen.outcome === "succeeded") {
     if (seen.text !== expected || call.provider.always)
       calls.fault("wrong answer", call, "ended like a success");
+  } else if (/^spend_limit_(reached|busy)$/.test(seen.outcome)) {
+    if (key !== tight.key) calls.fault("unexpected error", call, seen.outcome);
   } else if (!EXPECTED.test(seen.outcome)) calls.fault("unexpected error", call, seen.outcome);
   else if (/^(provider_|aborted)/.test(seen.outcome) && !call.provider.always)
     calls.fault("unexpected error", call, seen.outcome);
@@ -76,9 +78,9 @@ async function read(response, call, seen, leaving) {
 /** A failure is followed by a pause, as a real caller's would be. */
 const rest = ({ outcome }) => (outcome === "succeeded" ? undefined : sleep(500));
 
-export async function generate(soak, accept) {
+export async function generate(soak, key, accept) {
   const call = soak.calls.plan("generation");
-  await perform(soak, call, `${AGENT}/generation`, accept, {
+  await perform(soak, key, call, `${AGENT}/generation`, accept, {
     promptId: "soak",
     variables: { call: `Call ${call.number}.` },
   });
@@ -86,7 +88,7 @@ export async function generate(soak, accept) {
 }
 
 /** One session of several turns, whose transcript is checked when the run is over. */
-export async function converse(soak) {
+export async function converse(soak, key) {
   const session = { path: undefined, confirmed: [] };
   soak.sessions.push(session);
   let freeAt = Date.now();
@@ -98,9 +100,16 @@ export async function converse(soak) {
       role: "user",
       parts: [{ type: "text", text: `Call ${call.number}.` }],
     };
-    const location = await perform(soak, call, session.path ?? `${AGENT}/sessions`, "text/event-stream", {
-      message,
-    });
+    const location = await perform(
+      soak,
+      key,
+      call,
+      session.path ?? `${AGENT}/sessions`,
+      "text/event-stream",
+      {
+        message,
+      },
+    );
     session.path ??= location ?? undefined;
     if (call.outcome === "succeeded") session.confirmed.push(call.number);
     if (call.outcome !== "session_busy") freeAt = Date.now();

@@ -9,6 +9,7 @@ const ERRORS = {
   d1: "D1_ERROR: Network connection lost.",
   kv: "KV failed: 500 Internal Server Error",
   queue: "Queue send failed: Too Many Requests",
+  object: "Durable Object reset because its code was updated.",
   consumer: "The consumer died.",
 };
 
@@ -60,6 +61,20 @@ function faultyQueue(queue) {
   return { send: (body, options) => unreliably("queue", () => queue.send(body, sooner(options))) };
 }
 
+function faultyLimiters(limiters) {
+  const stubOf = (name) =>
+    new Proxy(
+      {},
+      {
+        get:
+          (_, method) =>
+          (...args) =>
+            unreliably("object", () => limiters.getByName(name)[method](...args)),
+      },
+    );
+  return { getByName: stubOf };
+}
+
 function faulty(env) {
   faultyEnv ??= {
     ...env,
@@ -67,6 +82,7 @@ function faulty(env) {
     KV: faultyKv(env.KV),
     LEDGER_QUEUE: faultyQueue(env.LEDGER_QUEUE),
     JOB_QUEUE: faultyQueue(env.JOB_QUEUE),
+    SPEND_LIMITER: faultyLimiters(env.SPEND_LIMITER),
   };
   return faultyEnv;
 }

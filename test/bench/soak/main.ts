@@ -7,7 +7,7 @@ import { serveSimulator } from "../../../src/simulator/server.ts";
 import { dice } from "../../fuzz/dice.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
 import { productionBundle, startMiniflare } from "../../support/miniflare.ts";
-import { auditLeases, auditLedger, auditTranscripts } from "./audit.ts";
+import { auditLeases, auditLedger, auditLimit, auditTranscripts } from "./audit.ts";
 import { converse, generate } from "./caller.ts";
 import { Calls } from "./calls.ts";
 import { inspect, setEngineFlags } from "./inspector.ts";
@@ -29,12 +29,14 @@ const IDLE_TIMEOUT_MS = 5000;
 const RAMP_MS = 4000;
 /** Memory is read at rest after each, since calls in flight move it by more than a slow leak would. */
 const LAPS = 3;
-const FLAKY = { d1: 0.01, kv: 0.01, queue: 0.01, consumer: 0.01 };
+const FLAKY = { d1: 0.01, kv: 0.01, queue: 0.01, consumer: 0.01, object: 0.01 };
 /** One minute of storage, as `[seconds, share of calls that fail]`. */
 const WEATHER = [
   [10, FLAKY],
   [3, { ...FLAKY, d1: 1 }],
-  [6, FLAKY],
+  [2, FLAKY],
+  [2, { ...FLAKY, object: 1 }],
+  [2, FLAKY],
   [5, { ...FLAKY, kv: 1 }],
   [3, { ...FLAKY, queue: 1 }],
   [5, FLAKY],
@@ -88,14 +90,22 @@ await api.client.prompts.create({
   template: "{{call}}",
 });
 
-const soak = { ...api, DB, calls, refusedReleases, sessions: [], endsAt: 0 };
+const limitedKey = (name, monthlyLimitUsd) =>
+  api.client.keys.create({ name, scopes: ["run"], monthlyLimitUsd });
+const roomy = await limitedKey("Never reached", 1_000_000);
+const tight = await limitedKey("Reached on the way", Math.max(0.5, (seconds * streams) / 30_000));
+
+const soak = { ...api, DB, calls, refusedReleases, tight, sessions: [], endsAt: 0 };
 const isRunning = () => Date.now() < soak.endsAt;
 const nap = (ms) => sleep(Math.max(0, Math.min(ms, soak.endsAt - Date.now())));
 
 async function caller(index) {
   await nap((index / streams) * RAMP_MS);
+  const key = index % 20 === 0 ? tight.key : index % 3 === 0 ? roomy.key : ADMIN_KEY;
   while (isRunning())
-    await (index % 2 ? converse(soak) : generate(soak, index % 4 ? "text/plain" : "text/event-stream"));
+    await (index % 2
+      ? converse(soak, key)
+      : generate(soak, key, index % 4 ? "text/plain" : "text/event-stream"));
 }
 
 let spell = 0;
@@ -145,6 +155,7 @@ try {
     logged,
     memory: { atRest, busy },
     ledger: await auditLedger(soak),
+    limit: await auditLimit(soak),
     bill: simulator.bill(),
     lapsed: await auditLeases(soak),
     sessions: await auditTranscripts(soak),

@@ -8,6 +8,7 @@ const RULED_OUT = [
   "leaked lease",
   "lost ledger row",
   "wrong ledger row",
+  "limit passed",
   "growing memory",
 ];
 /** Over the last lap. Caches fill during the first of a full run, and never in a short one. */
@@ -19,7 +20,7 @@ const counts = (items, keyOf) => [...Map.groupBy(items, keyOf)].map(([key, { len
 const table = (heading, rows) => console.log(`${markdownTable([heading, ...rows])}\n`);
 
 /** Prints the run, and says whether it passed. */
-export function report({ seconds, calls, logged, memory, ledger, bill, lapsed, sessions }) {
+export function report({ seconds, calls, logged, memory, ledger, limit, bill, lapsed, sessions }) {
   const { atRest, busy } = memory;
   const growth = atRest.at(-1) - atRest.at(-2);
   if (seconds >= FULL_SECONDS && growth > MAX_GROWTH_MEGABYTES)
@@ -36,6 +37,7 @@ export function report({ seconds, calls, logged, memory, ledger, bill, lapsed, s
       ["Ledger rows", ledger.rows],
       ["Ledger's cost, USD", ledger.costNano / 1e9],
       ["Simulator's bill, USD", bill.costNano / 1e9],
+      ["The limited key's spend and limit, USD", limit.join(", ")],
       ["Sessions", sessions],
       ["Leases left to lapse, as storage refused their release", lapsed],
       [
