@@ -221,6 +221,18 @@ test("erasure stays inside its account and its user, and needs the write scope",
   }
 });
 
+test("a key's alarm stays, although a user's agent raised it", async () => {
+  const app = deployment();
+  const { key } = await app.client.keys.create({ name: "App", scopes: ["run"], monthlyLimitUsd: 0 });
+  const { id: agentId } = await app.client.forUser(ANN).agents.create({ name: ANN });
+  const call = app.clientFor(key).forUser(ANN).generate({ agentId, prompt: "Hello." });
+  await expect(call).rejects.toMatchObject({ code: "spend_limit_reached" });
+  await app.idle();
+  await app.client.users.delete(ANN);
+  expect((await app.client.alarms.list()).data).toMatchObject([{ kind: "spend_limit_reached" }]);
+  expect(traces(app, ANN)).toEqual(NONE);
+});
+
 test("the alarms of a user's prompt go, and the note of the erasure itself goes after 30 days", async () => {
   const app = deployment();
   const { id: promptId } = await app.client.forUser(ANN).prompts.create({ name: ANN, template: "Hello." });

@@ -10,13 +10,16 @@ const AGENTS = "SELECT id FROM agents WHERE account_id = ?1 AND user_id = ?2";
 const PROMPTS = `SELECT id FROM prompts WHERE account_id = ?1 AND (user_id = ?2 OR agent_id IN (${AGENTS}))
   UNION SELECT prompt_id FROM former_names WHERE account_id = ?1 AND user_id = ?2`;
 const OF_THEIR_RECORDS = `account_id = ?1 AND (agent_id IN (${AGENTS}) OR prompt_id IN (${PROMPTS}))`;
+/** A key's alarm stays, although it names the agent of the call that raised it. */
+const ALARMS = `alarms WHERE ${OF_THEIR_RECORDS} AND key_id IS NULL`;
 
 /** In this order, since each finds what to erase through the tables that later ones empty. */
 const ERASE_RECORDS = [
   `UPDATE audit SET user_id = nullif(user_id, ?2), details = '{}'
    WHERE account_id = ?1 AND (user_id = ?2 OR subject_id IN (${AGENTS} UNION ${PROMPTS}))`,
-  `DELETE FROM alarm_deliveries WHERE alarm_id IN (SELECT id FROM alarms WHERE ${OF_THEIR_RECORDS})`,
-  ...["alarms", "alarm_watch", "reuse"].map((table) => `DELETE FROM ${table} WHERE ${OF_THEIR_RECORDS}`),
+  `DELETE FROM alarm_deliveries WHERE alarm_id IN (SELECT id FROM ${ALARMS})`,
+  `DELETE FROM ${ALARMS}`,
+  ...["alarm_watch", "reuse"].map((table) => `DELETE FROM ${table} WHERE ${OF_THEIR_RECORDS}`),
   `DELETE FROM prompt_callers WHERE account_id = ?1 AND prompt_id IN (${PROMPTS})`,
   ...["agents", "prompts", "former_names", "deleted_sessions"].map(
     (table) => `DELETE FROM ${table} WHERE account_id = ?1 AND user_id = ?2`,
