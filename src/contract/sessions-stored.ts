@@ -61,7 +61,9 @@ export const StoredTurn = z.strictObject({
   /** The user's message as the model saw it, then the answer. */
   blocks: z.array(HistoryBlock).min(2),
   tokenizer: Model.shape.tokenizer,
-  /** A digest of the object that the turn asked for, if it did. */
+  /** What the request held, which says whether thinking can be sent back. */
+  thinking: z.strictObject({ prefix: z.string(), turns: z.int().nonnegative() }).optional(),
+  /** Only release 0.1.0 wrote this, and nothing reads it. */
   outputKey: z.string().optional(),
   answer: AnswerMetadata,
 });

@@ -72,6 +72,8 @@ export interface Setup {
 
 export interface FinishedTurn {
   setup: Setup;
+  /** The request that was answered, in order. */
+  request: Block[];
   /** The new user message, as the model saw it. */
   sent: Block[];
   reply: Reply;
@@ -94,6 +96,8 @@ export interface Conversation {
   history: HistoryTurn[];
   /** The same turns with the last tool calls still open, and their thinking. It is sent whole or not at all. */
   loop?: HistoryTurn[];
+  /** The digest of the prefix that the history's thinking was made under, where it is known. */
+  thinkingPrefix?: string;
   toolOutcomes?: ToolOutcome[];
   /** Images, which come ahead of the documents and the text. */
   attachments?: Content[];

@@ -59,6 +59,7 @@ function requesterFor(state: RunState, context: RunContext): Requester<ComposedR
     fallbacks: draft.fallbacks,
     forModel: (model) => composer.forModel(model),
     shrink: (request, countedTokens) => composer.shrink(request, countedTokens),
+    withoutThinking: (request) => composer.withoutThinking(request),
     hasAnswered: () => onText !== undefined && attempts.at(-1)?.firstTokenAt !== undefined,
     onBegin: (request) => onStart?.(request.start),
     onText,

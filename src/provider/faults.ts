@@ -92,6 +92,11 @@ export function translateFault(error: unknown, apiKey: string, signal?: AbortSig
       details: { ...details, providerTokens: counted && Number(counted) },
     });
   }
+  if (/bound to a different conversation|Invalid `(signature|data)` in `(redacted_)?thinking`/.test(raw)) {
+    return new PreambleError("provider_rejected", `The provider refused the request: ${said}.`, {
+      details: { ...details, staleThinking: true },
+    });
+  }
   if (isSpendLimit(error))
     return fault("provider_billing", "The provider account has reached its spend limit.");
   if (error.status === 403)

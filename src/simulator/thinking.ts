@@ -9,6 +9,8 @@ export interface Binding {
   prefix: string;
   /** The id of the thinking block before it, or "". */
   previous: string;
+  /** Digest of the model's id. A block without one can be read by any model. */
+  model?: string;
 }
 
 export interface Seal extends Binding {
@@ -18,14 +20,14 @@ export interface Seal extends Binding {
 }
 
 /** A signature carries its own binding, so checking one takes no memory and survives a restart. */
-export function sign(text: string, tokens: number, { prefix, previous }: Binding): string {
+export function sign(text: string, tokens: number, { prefix, previous, model }: Binding): string {
   const payload = `${tokens}.${prefix}.${previous}`;
-  return `${payload}.${digest(payload, text)}`;
+  return `${payload}.${digest(payload + (model ?? ""), text)}${model ? `.${model}` : ""}`;
 }
 
 export function openSeal(text: string, signature: string, path: string): Seal {
-  const [count, prefix = "", previous = "", id = ""] = signature.split(".");
-  const seal = { id, tokens: Number(count), prefix, previous };
+  const [count, prefix = "", previous = "", id = "", model] = signature.split(".");
+  const seal = { id, tokens: Number(count), prefix, previous, model };
   if (sign(text, seal.tokens, seal) !== signature)
     throw invalid(`${path}: Invalid \`signature\` in \`thinking\` block`);
   return seal;

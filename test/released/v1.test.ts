@@ -182,6 +182,14 @@ describe("the release's export", () => {
       await (await client.chat(request)).result;
       expect(wire(app.simulator.requests.at(-1).messages)).toBe(wire(sent.messages));
     }
+    // This account's tag is not the one that the loop's thinking was made under, so the loop goes on as text.
+    const { request, sent } = expected.turns.toolLoop;
+    await (await client.chat(request)).result;
+    expect(app.simulator.requests.at(-1).messages.map(({ content }) => content.at(-1).text)).toEqual([
+      sent.messages[0].content.at(-1).text,
+      expect.stringContaining(JSON.stringify(sent.messages[1].content.at(-1).input)),
+      sent.messages[2].content[0].content,
+    ]);
   });
 
   test("matches the account that it came from", async () => {

@@ -128,3 +128,14 @@ test("a returned block is billed as input, though its text is empty", async () =
     (await create({ messages: [user("Hi"), answer, user("More")] })).usage.input_tokens;
   expect((await input(assistant(reply.content))) - (await input(withoutThinking(reply)))).toBe(300);
 });
+
+test("drops another model's thinking, unbilled and with no error", async () => {
+  const { create } = rig();
+  const messages = await chat(create);
+  const bare = messages.map((message) => (message.role === "user" ? message : withoutThinking(message)));
+  const billed = async (model, sent) => (await create({ model, messages: sent })).usage.input_tokens;
+  expect(await billed("claude-opus-5-6", messages)).toBe(await billed("claude-opus-5-6", bare));
+  expect(await billed("claude-sonnet-5-6", messages)).toBe(
+    (await billed("claude-sonnet-5-6", bare)) + 3 * 16,
+  );
+});

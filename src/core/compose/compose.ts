@@ -5,6 +5,7 @@ import type { FollowUp } from "../output/repair.ts";
 import type { Provider, ProviderRequest } from "../provider.ts";
 import { toBody } from "../request/request.ts";
 import { type Draft, withModel } from "./draft.ts";
+import { dropThinking, isThinking } from "./history/thinking.ts";
 import { type ComposedRequest, layOut } from "./lay-out.ts";
 
 export interface ComposeContext {
@@ -21,7 +22,7 @@ const FAR_UNDER = 0.85;
 
 /** Makes the requests of one run. Each extends the one before where it can, so that cache entries hold. */
 export class Composer {
-  readonly #draft: Draft;
+  #draft: Draft;
   readonly #context: ComposeContext;
   #repairs: FollowUp[] = [];
   /** The first request, and after that the last one that was sent. */
@@ -56,6 +57,13 @@ export class Composer {
   /** Fits the request again by the provider's count, unless that has been done. */
   async shrink(request: ComposedRequest, countedTokens: number): Promise<ComposedRequest | undefined> {
     return request.refit ? undefined : this.#refit(request, countedTokens);
+  }
+
+  /** The request without its history's thinking, if it has any. The run's later requests have none either. */
+  async withoutThinking({ blocks, model }: ComposedRequest): Promise<ComposedRequest | undefined> {
+    if (!blocks.some(isThinking)) return undefined;
+    this.#draft = dropThinking(this.#draft);
+    return this.#composeFor(model);
   }
 
   /** The body for the provider. Later requests, and the run's result, follow from the one that was sent last. */

@@ -10,6 +10,7 @@ import { imageContent } from "./content/images.ts";
 import { inputContent } from "./content/input.ts";
 import { toolResultContent } from "./content/tool-results.ts";
 import type { Draft } from "./draft.ts";
+import { dropThinking, hasStaleThinking } from "./history/thinking.ts";
 import { systemBlocks } from "./system-blocks.ts";
 
 /** The parts of a request that do not come from its draft. They are never trimmed. */
@@ -55,6 +56,7 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   const hasUntrusted =
     draft.call.conversation !== undefined || wanted.some((section) => "untrusted" in section);
   const system = await systemBlocks(draft, { tag, hasUntrusted });
+  if (await hasStaleThinking(draft, system)) return fitContent(dropThinking(draft), fixed, budget);
   const sections: Section[] = [
     { name: "output format", tokens: formatTokens },
     ...system.map(({ name, tokens }) => ({ name, tokens })),

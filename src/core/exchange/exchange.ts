@@ -64,7 +64,9 @@ async function askModel<Request extends ModelRequest>(
       return await sendOnce(request, context, requester, retry);
     } catch (error) {
       if (!(error instanceof PreambleError)) throw error;
-      const { providerTokens, beforeOutput } = error.details ?? {};
+      const { providerTokens, staleThinking, beforeOutput } = error.details ?? {};
+      const bare = staleThinking ? await requester.withoutThinking?.(request) : undefined;
+      if (bare) return askModel(bare, context, requester, retry);
       const smaller =
         typeof providerTokens === "number" && (await requester.shrink?.(request, providerTokens));
       if (smaller) return askModel(smaller, context, requester, retry);

@@ -35,6 +35,8 @@ export interface Requester<Request extends ModelRequest> {
   forModel(model: Model): Request | Promise<Request>;
   /** The provider counted more tokens than fit. Gives a smaller request, if there is one. */
   shrink?(request: Request, countedTokens: number): Promise<Request | undefined>;
+  /** The provider no longer takes the thinking that was sent back. Gives the request without it. */
+  withoutThinking?(request: Request): Promise<Request | undefined>;
   /** True once any of an answer has reached the caller. No other answer can then take its place. */
   hasAnswered(): boolean;
   onBegin?(request: Request): void;

@@ -27,7 +27,7 @@ export async function finish(state: RunState, first: Reply, ask: Ask): Promise<R
       : answerAsText(first, call.maxTokens !== undefined);
 
   const { reply = first } = state;
-  const { start, sent, turnsCut } = state.composer.latest;
+  const { start, blocks, sent, turnsCut } = state.composer.latest;
   const { usage, costNano } = totalSpend(state.attempts, model);
   const cache = cacheReportOf(state);
   if (!cache) throw new Error("A reply came with no attempt.");
@@ -41,7 +41,7 @@ export async function finish(state: RunState, first: Reply, ask: Ask): Promise<R
     usage,
     cache,
   };
-  await call.conversation?.commit?.({ setup, sent, reply, turnsCut, result });
+  await call.conversation?.commit?.({ setup, request: blocks, sent, reply, turnsCut, result });
   record(state, { result });
   return result;
 }

@@ -1,40 +1,27 @@
 import type { ToolResult } from "../../contract/chat.ts";
 import type { StoredSetup } from "../../contract/sessions-stored.ts";
-import type { Call, Conversation, Setup, ToolOutcome } from "../../core/call.ts";
-import { replay } from "../../core/compose/history/replay.ts";
+import type { Call, Conversation, ToolOutcome } from "../../core/call.ts";
+import { type Replayed, replay } from "../../core/compose/history/replay.ts";
 import { invalidField } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/lib/json.ts";
 import type { Model } from "../../core/models/catalog.ts";
-import { resolveOutput } from "../../core/output/spec.ts";
-import { digestOf } from "../../core/request/measure.ts";
 import type { ToolCall } from "../../core/result/result.ts";
 import type { History } from "../../store/sessions/history.ts";
 import type { ResolvedCall } from "../resolve-call.ts";
 import type { TurnInput } from "./input.ts";
 
-/** A digest of the output spec. The spec is part of the system text, so a change voids a tool loop's thinking. */
-export async function outputKeyOf(call: Call, fixed: Setup | undefined): Promise<string | undefined> {
-  const output = resolveOutput(call.output, (fixed ?? call.prompt?.definition)?.output);
-  return output?.type === "object" ? digestOf(canonicalJson(output)) : undefined;
-}
-
 export async function conversationOf(
   past: History,
   input: TurnInput,
   model: Model,
-  outputKey: string | undefined,
-): Promise<Conversation> {
+): Promise<Conversation & Replayed> {
   const toolOutcomes = outcomesOf(input.toolResults, past.openCalls);
-  const { history, loop } = await replay(
-    past.turns.map(({ value: { blocks, tokenizer, answer } }) => {
-      return { blocks, tokenizer, refused: answer.result.stopReason === "refusal" };
-    }),
-    model,
-  );
-  const isUnchanged = past.isUnchanged && past.turns.at(-1)?.value.outputKey === outputKey;
+  const turns = past.turns.map(({ value: { blocks, tokenizer, thinking, answer } }) => {
+    return { blocks, tokenizer, thinking, refused: answer.result.stopReason === "refusal" };
+  });
   return {
-    history,
-    loop: toolOutcomes.length > 0 && isUnchanged ? loop : undefined,
+    ...(await replay(turns, model, { wasCut: past.overLimits > 0, answersCalls: toolOutcomes.length > 0 })),
+    thinkingPrefix: turns.at(-1)?.thinking?.prefix,
     toolOutcomes,
     attachments: input.images.map(({ content }) => content),
   };

@@ -3,6 +3,7 @@ import type { AnswerMetadata } from "../../contract/sessions.ts";
 import type { Claim, StoredSetup, StoredTurn } from "../../contract/sessions-stored.ts";
 import type { Call, FinishedTurn } from "../../core/call.ts";
 import { modelIdOf } from "../../core/compose/draft.ts";
+import { thinkingContextOf } from "../../core/compose/history/thinking.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { newId } from "../../core/lib/ids.ts";
 import { findModel } from "../../core/models/catalog.ts";
@@ -17,7 +18,7 @@ import type { OpenedSession } from "../../store/sessions/open.ts";
 import type { RunListener, ServiceContext } from "../context.ts";
 import { type AgentAndPrompt, type ResolvedCall, runContext, toCall } from "../resolve-call.ts";
 import { laterEntry, originOf } from "./attribution.ts";
-import { assertKeepsPrefix, conversationOf, outputKeyOf, questionOf } from "./conversation.ts";
+import { assertKeepsPrefix, conversationOf, questionOf } from "./conversation.ts";
 import type { TurnInput } from "./input.ts";
 import { answerMetadata, toStoredTurn } from "./stored-turn.ts";
 
@@ -58,8 +59,7 @@ async function runTurn(
   const fixed = history.setup?.value;
   const { call, entry } = await callFor(turn, sessionId);
   const model = findModel(fixed?.setup.model ?? modelIdOf(call), service.deployment.settings.catalog);
-  const outputKey = await outputKeyOf(call, fixed?.setup);
-  const conversation = await conversationOf(history, input, model, outputKey);
+  const conversation = await conversationOf(history, input, model);
 
   let answer: AnswerMetadata | undefined;
   const commit = async (finished: FinishedTurn): Promise<void> => {
@@ -74,7 +74,8 @@ async function runTurn(
     };
     answer = answerMetadata(result, entry, tenantId, startedAt);
     const setup = fixed ?? { setup: finished.setup, origin: originOf(entry) };
-    await save(service, turn, { ...(await toStoredTurn(finished, input, answer, model)), outputKey }, setup);
+    const thinking = await thinkingContextOf(finished, conversation.thinkingTurns);
+    await save(service, turn, { ...(await toStoredTurn(finished, input, answer, model)), thinking }, setup);
   };
 
   const lost = lease.keepAlive();

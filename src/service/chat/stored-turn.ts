@@ -1,7 +1,7 @@
 import type { AnswerMetadata, ChatResult } from "../../contract/sessions.ts";
 import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
 import type { FinishedTurn } from "../../core/call.ts";
-import { answerBlocks } from "../../core/compose/history/replay.ts";
+import { answerBlocks } from "../../core/compose/history/answer.ts";
 import { newId } from "../../core/lib/ids.ts";
 import type { Model } from "../../core/models/catalog.ts";
 import type { Block } from "../../core/request/block.ts";
@@ -11,12 +11,13 @@ import type { TurnInput } from "./input.ts";
 
 /** A finished turn as a session keeps it: rendered text only, and nothing that points back to a prompt. */
 export async function toStoredTurn(
-  { sent, reply, result }: FinishedTurn,
+  finished: FinishedTurn,
   input: TurnInput,
   answer: AnswerMetadata,
   model: Model,
 ): Promise<StoredTurn> {
-  const blocks = [...sent, ...(await answerBlocks(reply, result, model))].flatMap((block): HistoryBlock[] => {
+  const { sent } = finished;
+  const blocks = [...sent, ...(await answerBlocks(finished, model))].flatMap((block): HistoryBlock[] => {
     if (block.place === "tools" || block.place === "system") return [];
     const { place, content, tokens, digest } = block;
     return [{ kind: "history", name: "history", place, content, tokens, digest }];

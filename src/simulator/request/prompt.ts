@@ -6,14 +6,13 @@ import type { Settings } from "../settings.ts";
 import { type Binding, checkBinding, openSeal } from "../thinking.ts";
 import { openToolLoop, type Turn } from "./conversation.ts";
 import type { Dialect } from "./http.ts";
+import { imageTokens } from "./images.ts";
 import { thinkingMode } from "./parameters.ts";
 import type { Block, CountRequest, Ttl } from "./wire.ts";
 
 // One user message costs 6 tokens beyond its text: half to open it, half to open the answer.
 const TURN_TOKENS = 3;
-// Images are not decoded. This is about what one of a megapixel costs.
-const IMAGE_TOKENS = 1400;
-// Nor are PDFs. This is about one page, as text and as an image.
+// PDFs are not decoded. This is about one page, as text and as an image.
 const PDF_TOKENS = 3600;
 
 /** The prompt from its start through one block. */
@@ -107,6 +106,8 @@ export class PromptReader {
           block.type === "thinking"
             ? openSeal(block.thinking, block.signature, path)
             : openSeal("", block.data, path);
+        // Thinking that this model cannot read is dropped, unbilled and with no error.
+        if (seal.model && seal.model !== digest(request.model)) continue;
         if (checksPrefix) checkBinding(seal, { prefix: chain.bound(), previous }, path);
         previous = seal.id;
         if (!model.forgetsThinking || loop.includes(turn))
@@ -116,7 +117,7 @@ export class PromptReader {
     return {
       prefixes: chain.prefixes,
       tokens: chain.tokens + TURN_TOKENS,
-      binding: { prefix: chain.bound(), previous },
+      binding: { prefix: chain.bound(), previous, model: digest(request.model) },
     };
   }
 
@@ -125,7 +126,7 @@ export class PromptReader {
       case "text":
         return this.#text(block.text, model);
       case "image":
-        return { hash: digest(JSON.stringify(block.source)), tokens: IMAGE_TOKENS };
+        return { hash: digest(JSON.stringify(block.source)), tokens: imageTokens(block.source, model) };
       case "server_tool_use":
       case "web_search_tool_result":
         return this.#text(JSON.stringify({ ...block, cache_control: undefined }), model);

@@ -27,8 +27,6 @@ export interface History {
   overLimits: number;
   /** The last answer's tool calls, even if that turn has just been left out. */
   openCalls: ToolCall[];
-  /** Nothing ahead of the last turn has changed since it ran, so its thinking is still valid. */
-  isUnchanged: boolean;
 }
 
 type Held = ReadonlyMap<string, object>;
@@ -54,14 +52,12 @@ export async function readHistory(
   });
   const overLimits = turnsOverLimits(loads, next);
   const kept = turns.slice(Math.max(0, overLimits - unread));
-  const last = past.at(-1);
   return {
     setup,
     turns: kept,
-    leftOut: (last?.seq ?? 0) - kept.length,
+    leftOut: (past.at(-1)?.seq ?? 0) - kept.length,
     overLimits,
     openCalls: turns.at(-1)?.value.answer.result.toolCalls ?? [],
-    isUnchanged: overLimits === 0 && last?.setup_id === setup?.id,
   };
 }
 
@@ -106,7 +102,7 @@ async function readNewest(
   };
 }
 
-function recall({ blocks, tokenizer, outputKey, answer }: RecalledTurn): RecalledTurn {
+function recall({ blocks, tokenizer, thinking, answer }: RecalledTurn): RecalledTurn {
   const { stopReason, toolCalls } = answer.result;
-  return { blocks, tokenizer, outputKey, answer: { result: { stopReason, toolCalls } } };
+  return { blocks, tokenizer, thinking, answer: { result: { stopReason, toolCalls } } };
 }

@@ -29,7 +29,6 @@ export interface OpenOptions {
 
 export interface PastRow extends BodyRef {
   seq: number;
-  setup_id: string;
   images: number;
   large_images: number;
 }
@@ -99,7 +98,7 @@ const SELECT_CLAIMS = `${LEASED}
     WHERE t.session = pk AND t.seq = c.seq AND t.id = c.turn_id) AS body
   FROM leased CROSS JOIN turn_claims c ON c.session = pk AND claim IN (SELECT value FROM json_each(?4))`;
 const SELECT_PAST = `${LEASED}
-  SELECT past.seq, setup_id, images, large_images, b.id, hash, bytes
+  SELECT past.seq, images, large_images, b.id, hash, bytes
   FROM past CROSS JOIN bodies b ON b.id = body_id ORDER BY past.seq`;
 const SELECT_SETUP = `${LEASED} SELECT id, hash, bytes FROM bodies WHERE id = (SELECT id FROM setup)`;
 const SELECT_PARTS = `${LEASED}

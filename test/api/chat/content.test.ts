@@ -25,7 +25,7 @@ describe("tools", () => {
     expect((await response.json()).error.code).toBe("output_truncated");
   });
 
-  test("a loop replays its thinking and wraps its results, and drops the thinking when it is over", async () => {
+  test("a loop replays its thinking and wraps its results, and keeps the thinking when it is over", async () => {
     const { app, sessionId, toolCalls } = await withOpenCalls("t1", "t2");
     expect(toolCalls.map(({ id }) => id)).toEqual(["t1", "t2"]);
     expect(app.lastRequest().tools.map(({ name }) => name)).toEqual(["almanac", "weather"]);
@@ -53,7 +53,7 @@ describe("tools", () => {
     ]);
     expect(await app.say(last)).toMatchObject({ text: "Yes.", replayed: true });
     await app.say({ sessionId, message: "Thanks." });
-    expect(typesIn(app.lastRequest()).join()).not.toContain("thinking");
+    expect(typesIn(app.lastRequest()).filter((types) => types.startsWith("thinking"))).toHaveLength(3);
 
     const { data } = await app.client.sessions.messages(sessionId);
     expect(data[1].parts.map(({ type, state }) => `${type} ${state}`)).toEqual([
@@ -83,7 +83,7 @@ describe("tools", () => {
     app.simulator.script(calling("t2"));
     await app.say({ sessionId, toolResults: [{ toolCallId: "t1", output: 1 }] });
     await app.say({ sessionId, message: "Never mind." });
-    expect(typesIn(app.lastRequest())).toEqual(["text", "tool_use", "tool_result", "text", "text"]);
+    expect(typesIn(app.lastRequest())).toEqual(["text", "thinking tool_use", "tool_result", "text", "text"]);
     await expect(app.say({ sessionId, toolResults: [{ toolCallId: "t2", output: 1 }] })).rejects.toThrow(
       "not an open tool call",
     );
@@ -92,8 +92,8 @@ describe("tools", () => {
   test.each([
     ["a refresh", { refresh: true }],
     [
-      "an output format",
-      { output: { type: "object", schema: { type: "object", properties: { wet: { type: "boolean" } } } } },
+      "an output that adds to the system text",
+      { output: { type: "object", schema: { type: "object", properties: { mm: { type: "number" } }, required: ["mm"] }, rules: [{ rule: "mm >= 0.0", message: "Not negative." }] } },
     ],
     [
       "a result larger than the window",

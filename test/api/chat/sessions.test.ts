@@ -73,7 +73,7 @@ test("a refresh to a model with another tokenizer counts the history again", asy
     const { budget } = await app.say({ sessionId, message: "Go on.", ...change });
     return budget.sections.find(({ name }) => name === "history").tokens;
   };
-  app.simulator.respondWith(() => "Yes.");
+  app.simulator.respondWith(() => ({ text: "Yes.", thinkingTokens: 0 }));
   const native = await historyTokens("claude-sonnet-5-6");
   expect(await historyTokens("claude-haiku-4-5")).not.toBe(native);
   expect(await historyTokens("claude-haiku-4-5", { refresh: true })).toBe(native);
