@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { memoryD1 } from "../support/d1.ts";
 import { deployment } from "./chat/rig.ts";
 
 /** The text that a reference runs, or the error's code. */
@@ -108,6 +110,26 @@ test("a fingerprint is checked although a prompt has the whole reference as its 
     "prompt_fingerprint_mismatch",
     "Other",
   ]);
+});
+
+test("an upgrade gives each former name to the user who had it, and keeps every prompt's place", () => {
+  const dump = `${readFileSync(new URL("../released/v1/d1.sql", import.meta.url), "utf8")}
+    INSERT INTO former_names SELECT account_id, 'renamed', 1, id, 0 FROM prompts WHERE user_id = 'ada';
+    INSERT INTO former_names SELECT account_id, 'shared', 3, id, 2 FROM prompts WHERE user_id = 'ada';
+    INSERT INTO former_names VALUES ('ten_x', 'deleted', 1, 'prompt_x', 0);
+    INSERT INTO audit VALUES (NULL, 'ten_x', 'admin', 'bob', 'prompt.delete', 'prompt_x', '{}', 0);
+    CREATE TEMP TABLE places AS SELECT rowid AS seq, id FROM prompts;`;
+  const { sqlite } = memoryD1({ dump, applied: 4 });
+  const rows = (sql) => sqlite.prepare(sql).all();
+  const owners = rows("SELECT name, user_id FROM former_names").map(Object.values);
+  expect(Object.fromEntries(owners)).toMatchObject({
+    renamed: "ada",
+    deleted: "bob",
+    shared: "",
+    retired: "",
+  });
+  expect(rows("SELECT seq, id FROM prompts ORDER BY seq")).toEqual(rows("SELECT * FROM places ORDER BY seq"));
+  expect(rows("PRAGMA foreign_key_check")).toEqual([]);
 });
 
 test("users share the isolate's copy of an account's prompt", async () => {

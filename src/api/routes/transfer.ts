@@ -3,10 +3,10 @@ import { ExportQuery, ImportedPart, ImportQuery } from "../../contract/transfer.
 import { assertWhole, JSON_LINES, MAX_PART_BYTES } from "../../contract/transfer-file.ts";
 import { splitLines } from "../../core/lib/lines.ts";
 import { exportPage } from "../../store/transfer/export.ts";
-import { importLines } from "../../store/transfer/import.ts";
+import { type CheckedPart, checkPart, importPart } from "../../store/transfer/import.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { readText } from "../middleware/limit-body.ts";
-import { json, resource } from "../route.ts";
+import { type ApiContext, json, resource } from "../route.ts";
 
 export const transfer = resource("Export and import");
 const content: Record<string, { schema: { type: "string" } }> = {
@@ -48,12 +48,15 @@ transfer.openapi(
   }),
   async (c) => {
     assertWholeAccount(c);
-    const { tenant, deployment } = c.var;
     const { line, skipConflicts } = c.req.valid("query");
-    const text = await readText(c.req, MAX_PART_BYTES);
-    if (line === undefined) await assertWhole(splitLines([text]));
-    const options = { limits: deployment.settings.limits, skipConflicts: skipConflicts === "true" };
-    const part = await importLines(tenant, splitLines([text], line), options);
+    const part = await importPart(c.var.tenant, await readPart(c, line), skipConflicts === "true");
     return part.nextLine === null ? c.json(part, 200) : c.json(part, 202);
   },
 );
+
+/** A function of its own, so that the body's text is freed before the writes. A large turn has no room for both. */
+async function readPart(c: ApiContext, line: number | undefined): Promise<CheckedPart> {
+  const text = await readText(c.req, MAX_PART_BYTES);
+  if (line === undefined) await assertWhole(splitLines([text]));
+  return checkPart(c.var.tenant, splitLines([text], line), c.var.deployment.settings.limits);
+}

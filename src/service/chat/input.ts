@@ -102,8 +102,9 @@ function loadOf(images: Image[]): Load {
       `A turn takes ${MAX_IMAGES} images, or ${MAX_IMAGES_WITH_LARGE} if one has a side over 2,000 pixels.`,
     );
   }
-  if (images.reduce((sum, { content }) => sum + content.source.data.length, 0) > MAX_IMAGES_LENGTH) {
+  const bytes = images.reduce((sum, { content }) => sum + content.source.data.length, 0);
+  if (bytes > MAX_IMAGES_LENGTH) {
     throw invalidField("/messages", "A turn's images are limited to 10 MiB as base64. Scale them down.");
   }
-  return load;
+  return { ...load, bytes };
 }

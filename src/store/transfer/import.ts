@@ -15,22 +15,34 @@ import type { Plan } from "./plan.ts";
 /** In the order of import: a kind refers only to those before it. All records of a kind take two D1 queries. */
 const KINDS = ["agent", "agentVersion", "prompt", "promptVersion", "label", "formerName"] as const;
 
-interface ImportOptions {
-  limits: AccountLimits;
-  skipConflicts: boolean;
-}
-
 type Planned = Plan & { line: number; kind: CatalogRecord["type"] };
 
-/** Imports as many lines as one invocation can. All of them are checked before any is written. */
-export async function importLines(
+/** Records that are checked and ready to write. It holds none of the file's text. */
+export interface CheckedPart {
+  plans: Planned[];
+  sessions: SessionLine[];
+  nextLine: number | null;
+}
+
+/** Checks as many lines as one invocation can import. */
+export async function checkPart(
   tenant: Tenant,
   lines: AsyncIterable<Line>,
-  { limits, skipConflicts }: ImportOptions,
-): Promise<ImportedPart> {
+  limits: AccountLimits,
+): Promise<CheckedPart> {
   const parts = partsOf(lines);
   const [first, second] = [await parts.next(), await parts.next()];
-  const { plans, sessions } = await checkLines(tenant, first.value ?? [], limits);
+  return {
+    ...(await checkLines(tenant, first.value ?? [], limits)),
+    nextLine: second.value?.[0]?.number ?? null,
+  };
+}
+
+export async function importPart(
+  tenant: Tenant,
+  { plans, sessions, nextLine }: CheckedPart,
+  skipConflicts: boolean,
+): Promise<ImportedPart> {
   const summary: ImportSummary = { created: 0, unchanged: 0, skipped: [] };
   try {
     await addCatalog(tenant, plans, summary, skipConflicts);
@@ -38,7 +50,7 @@ export async function importLines(
   } catch (error) {
     throw error instanceof PreambleError ? stoppedBy(error, summary) : error;
   }
-  return { ...summary, nextLine: second.value?.[0]?.number ?? null };
+  return { ...summary, nextLine };
 }
 
 function stoppedBy({ code, message, details }: PreambleError, { created }: ImportSummary): PreambleError {
@@ -51,7 +63,7 @@ async function checkLines(
   tenant: Tenant,
   lines: Line[],
   limits: AccountLimits,
-): Promise<{ plans: Planned[]; sessions: SessionLine[] }> {
+): Promise<Omit<CheckedPart, "nextLine">> {
   const defaultAgent = await getAgent(tenant, "default");
   const plans: Planned[] = [];
   const sessions: SessionLine[] = [];

@@ -93,7 +93,13 @@ describe("tools", () => {
     ["a refresh", { refresh: true }],
     [
       "an output that adds to the system text",
-      { output: { type: "object", schema: { type: "object", properties: { mm: { type: "number" } }, required: ["mm"] }, rules: [{ rule: "mm >= 0.0", message: "Not negative." }] } },
+      {
+        output: {
+          type: "object",
+          schema: { type: "object", properties: { mm: { type: "number" } }, required: ["mm"] },
+          rules: [{ rule: "mm >= 0.0", message: "Not negative." }],
+        },
+      },
     ],
     [
       "a result larger than the window",
@@ -231,6 +237,9 @@ describe("images", () => {
     await app.settle();
     expect(await app.say({ sessionId, message: "And?" }, app.isolate())).toMatchObject({ turnsLeftOut: 0 });
     expect(url.endsWith(imagesIn(app.lastRequest())[0].source.data)).toBe(true);
+    // A Worker has no memory for two.
+    const { warnings } = await app.say({ sessionId, message: showing(url) });
+    expect([imagesIn(app.lastRequest()).length, warnings[0].code]).toEqual([1, "trimmed"]);
   });
 
   // ceil(w / 28) * ceil(h / 28), after scaling to 2576 by 1449 on the new model and 1456 by 819 on the old.

@@ -36,8 +36,18 @@ describe("thinking", () => {
 
   test.each([
     ["a refresh that changes nothing", { refresh: true }, {}, [true, true, true]],
-    ["a refresh that changes the instructions", { refresh: true }, { instructions: "New rules." }, [false, false, true]],
-["a refresh that changes the model", { refresh: true }, { model: "claude-opus-5-6" }, [false, false, true]],
+    [
+      "a refresh that changes the instructions",
+      { refresh: true },
+      { instructions: "New rules." },
+      [false, false, true],
+    ],
+    [
+      "a refresh that changes the model",
+      { refresh: true },
+      { model: "claude-opus-5-6" },
+      [false, false, true],
+    ],
   ])("after %s", async (_, change, settings, expected) => {
     const { app, sessionId } = await chatOf(2);
     await app.client.agents.update("default", { name: "Edited", ...settings });
@@ -60,7 +70,15 @@ describe("thinking", () => {
     const app = deployment();
     await app.client.agents.update("default", { fallbackModels: ["claude-opus-5-6"] });
     const answer = { json: { n: 1 } };
-    app.simulator.script(answer, { json: { n: 0 } }, answer, { error: { error: { error: { status: 529 } } } }, answer, answer, answer);
+    app.simulator.script(
+      answer,
+      { json: { n: 0 } },
+      answer,
+      { error: { status: 529 } },
+      answer,
+      answer,
+      answer,
+    );
     const { sessionId } = await app.say({ message: "q1", output });
     const models = [];
     for (const message of ["q2", "q3", "q4", "q5"])
@@ -72,7 +90,7 @@ describe("thinking", () => {
   test("of a fallback model's tool call goes back with the result", async () => {
     const app = deployment();
     await app.client.agents.update("default", { tools, fallbackModels: ["claude-opus-5-6"] });
-    app.simulator.script({ status: 529 }, calling("t1"));
+    app.simulator.script({ error: { status: 529 } }, calling("t1"));
     const { sessionId } = await app.say({ message: "Look." });
     await app.say({ sessionId, toolResults: [{ toolCallId: "t1", output: 1 }] });
     await app.say({ sessionId, message: "Thanks." });
@@ -117,7 +135,7 @@ test.each(Array.from({ length: 4 * SCALE }, (_, at) => SEED * 1000 + at))(
     app.simulator.respondWith(({ output_config: config, model }) => {
       answered++;
       const thinkingTokens = pick([0, 20, 20, 200]);
-      if (model !== "claude-opus-5-6" && chance(0.1)) return { status: 529 };
+      if (model !== "claude-opus-5-6" && chance(0.1)) return { error: { status: 529 } };
       if (chance(0.35)) return { ...calling(`t${answered}`), text: pick(["", "Looking."]), thinkingTokens };
       if (config?.format) return { json: { n: pick([0, 1, 1]) }, thinkingTokens };
       if (chance(0.1)) return pick([{ refusal: {} }, { text: "", stopReason: "max_tokens" }]);

@@ -24,7 +24,7 @@ const bindings = {
   ANTHROPIC_BASE_URL: provider.url,
 };
 
-/** Gives `work` a function that sends the request, once any earlier turns are in its session. */
+/** Gives `work` a function that sends the request, once any earlier turns are in its session. No body means an export. */
 async function onFreshWorker(flags, { path, body, earlier = [] }, work) {
   setEngineFlags(...flags);
   const options = { inspectorPort: 0, handleStructuredLogs() {} };
@@ -35,6 +35,11 @@ async function onFreshWorker(flags, { path, body, earlier = [] }, work) {
     const headers = to.startsWith("/v1/import") ? { "content-type": JSON_LINES } : {};
     return callers(url, fetch).call("POST", to, json, { headers });
   };
+  async function exportAll() {
+    const pages = callers(url, fetch).client.transfer.export();
+    await Array.fromAsync(pages, (page) => page.length);
+    return { status: 200 };
+  }
   // A small request, and a pause for the ledger, leave nothing of the one before.
   async function atRest() {
     await post("/v1/agents/default/generation", { prompt: "Hello" });
@@ -43,8 +48,9 @@ async function onFreshWorker(flags, { path, body, earlier = [] }, work) {
   }
   try {
     let target = path;
-    for (const turn of earlier) target = (await post(target, turn)).headers.get("location") ?? target;
-    const send = async (step) => (await post(target, body, step)).status;
+    for (const { step, ...turn } of earlier)
+      target = (await post(target, turn, step)).headers.get("location") ?? target;
+    const send = async (step) => (await (body ? post(target, body, step) : exportAll())).status;
     return await work({ send, heap, atRest, idle: await atRest() });
   } finally {
     heap.close();

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { MAX_BODY_BYTES } from "../../../src/contract/common.ts";
 import { MAX_JSON_VALUES } from "../../../src/core/lib/json-size.ts";
 import { pngPart } from "../../fuzz/samples.ts";
@@ -5,6 +6,12 @@ import { pngPart } from "../../fuzz/samples.ts";
 const [GENERATION, PREVIEW, SESSIONS] = ["generation", "preview", "sessions"].map(
   (route) => `/v1/agents/default/${route}`,
 );
+const IMPORT = "/v1/import?line=2";
+const [HEAD, TURN] = readFileSync(new URL("../../released/v1/export.jsonl", import.meta.url), "utf8")
+  .split("\n")
+  .filter((line) => /^{"type":"(session|turn)"/.test(line))
+  .map((line) => JSON.parse(line));
+const SESSION = { ...HEAD, agentId: "default", agentVersion: 1 };
 const PROSE = "The Supplier shall deliver the goods within thirty (30) days of the order, at its own cost.\n";
 const CHINESE = "供应商应当在收到订单后三十日内自行承担费用交付货物。\n";
 const FULL = MAX_BODY_BYTES - 2000;
@@ -102,23 +109,44 @@ export const REQUESTS = [
     () => ({ ...asking(`’${fill(PROSE, FULL)}`), ...said("When?") }),
     () => [pictured("first")],
   ],
+  ["a 6 MiB image, after one of 10", SESSIONS, () => pictured("m", 6), () => [pictured("first")]],
+  ["13 MB of a tool's result with one curly quote", SESSIONS, toolResult, () => [toolCall()]],
+  ["the same turn, to export", SESSIONS, () => undefined, () => [toolCall(), toolResult()]],
+  ["a 10 MiB image, after another", SESSIONS, () => pictured("m"), () => [pictured("first")]],
+  ["a turn of 17 MB of ASCII, to import", IMPORT, () => turnToImport(fill(PROSE, 17e6)), () => [SESSION]],
+  [
+    "a turn of 17 MB with one curly quote, to import",
+    IMPORT,
+    () => turnToImport(`’${fill(PROSE, 17e6)}`),
+    () => [SESSION],
+  ],
+  ["a turn of 25 MB of ASCII, to import", IMPORT, () => turnToImport(fill(PROSE, 24.9e6)), () => [SESSION]],
   [
     "15 MiB as a prompt",
     "/v1/prompts",
     () => ({ name: "p", examples: [{ input: `’${fill(PROSE, FULL)}`, output: "a" }], system: "a" }),
   ],
-  [
-    "15 MiB as a line to import",
-    "/v1/import?line=2",
-    () => ({ type: "agent", name: `’${fill(PROSE, FULL)}` }),
-  ],
+  ["15 MiB as a line to import", IMPORT, () => ({ type: "agent", name: `’${fill(PROSE, FULL)}` })],
 ];
 
 function said(text) {
   return { prompt: undefined, messages: [{ id: "m", role: "user", parts: [{ type: "text", text }] }] };
 }
 
-function pictured(id) {
-  const image = pngPart({ base64Length: 10 * 2 ** 20 });
+/** The session's first turn, with a tool's result that is far larger than what the model saw of it. */
+function turnToImport(output) {
+  return { ...TURN, turn: { ...TURN.turn, toolResults: [{ toolCallId: "t1", output }] } };
+}
+
+function toolCall() {
+  return { ...said("When?"), step: { toolCalls: [{ id: "t1", name: "look", input: {} }] } };
+}
+
+function toolResult() {
+  return { toolResults: [{ toolCallId: "t1", output: `’${fill(PROSE, 13e6)}` }] };
+}
+
+function pictured(id, mebibytes = 10) {
+  const image = pngPart({ base64Length: mebibytes * 2 ** 20 });
   return { messages: [{ id, role: "user", parts: [{ type: "text", text: "What’s this?" }, image] }] };
 }

@@ -13,6 +13,8 @@ export const MAX_IMAGES = 100;
 export const MAX_IMAGES_WITH_LARGE = 20;
 /** With the new turn, this stays inside the provider's 32 MB and a Worker's memory. */
 export const MAX_HISTORY_BYTES = 12_000_000;
+/** The history and the new turn's images together. Writing a request out takes several times its size. */
+const MAX_BYTES_WITH_IMAGES = 17_000_000;
 /** Twenty bulk reads of KV. */
 const MAX_HISTORY_TURNS = 2000;
 
@@ -31,16 +33,16 @@ export function shareOfLimits({ turns, bytes, images, largeImages }: Load): numb
 }
 
 /** How many of the oldest turns to leave out. Like the token budget, it cuts to half, so that cuts are rare. */
-export function turnsOverLimits(history: Load[], next: Pick<Load, "images" | "largeImages">): number {
+export function turnsOverLimits(history: Load[], next: Load): number {
   const total: Load = { ...next, turns: 0, bytes: 0 };
   let kept = 0;
   for (const turn of history.toReversed()) {
-    // The newest turn is never too heavy: without it the question has no context.
+    // The newest turn is not too heavy by itself: without it the question has no context.
     total.bytes += total.turns === 0 ? Math.min(turn.bytes, MAX_HISTORY_BYTES) : turn.bytes;
     total.turns += turn.turns;
     total.images += turn.images;
     total.largeImages += turn.largeImages;
-    const share = shareOfLimits(total);
+    const share = Math.max(shareOfLimits(total), total.bytes / (MAX_BYTES_WITH_IMAGES - next.bytes));
     if (share > 1) return history.length - kept;
     if (share <= 0.5 || kept === 0) kept = total.turns;
   }

@@ -23,7 +23,10 @@ export function withoutThinking(turn: HistoryTurn): HistoryTurn {
 }
 
 /** `offered` is how many turns had their thinking before the request was fitted, which keeps all of it or none. */
-export async function thinkingContextOf({ request, setup }: FinishedTurn, offered: number): Promise<ThinkingContext> {
+export async function thinkingContextOf(
+  { request, setup }: FinishedTurn,
+  offered: number,
+): Promise<ThinkingContext> {
   return { prefix: await prefixDigest(setup, request), turns: request.some(isThinking) ? offered : 0 };
 }
 
