@@ -76,14 +76,17 @@ test("the cron trigger moves a large turn to KV, and purges it after a delete", 
     await DB.exec("UPDATE tombstones SET created_at = created_at - 600000");
     expect(await (await server.runtime.getWorker()).scheduled()).toMatchObject({ outcome: "ok" });
   }
-  const metadata = "🙂".repeat(700_000);
-  const { sessionId, id } = await say({ message: { ...user("large"), metadata } });
+  const metadata = "🙂".repeat(32_000);
+  const { sessionId, id } = await say({
+    messages: Array.from({ length: 20 }, (_, at) => ({ ...user(`m${at}`), metadata })),
+  });
   const keys = async () => (await KV.list({ prefix: `sessions/${id}` })).keys;
   await vi.waitFor(async () => expect(await keys()).toHaveLength(2));
   await sweepLater();
   await sweepLater();
   expect(await DB.prepare("SELECT count(*) AS n FROM body_parts").first("n")).toBe(0);
-  expect((await server.client.sessions.transcript(sessionId))[0].metadata === metadata).toBe(true);
+  const transcript = await server.client.sessions.transcript(sessionId);
+  expect(transcript.filter((message) => message.metadata === metadata)).toHaveLength(20);
   await server.client.sessions.delete(sessionId);
   await sweepLater();
   expect(await keys()).toEqual([]);
