@@ -100,12 +100,10 @@ describe("a user's prompt", () => {
 });
 
 test("a fingerprint is checked although a prompt has the whole reference as its name", async () => {
-  const { client, DB } = account();
+  const { client } = account();
   await client.prompts.create({ name: "triage", template: "Real" });
   const name = "triage@v1+1c46436f";
-  await expect(client.prompts.create({ name, template: "Other" })).rejects.toMatchObject({ param: "/name" });
-  const { id } = await client.prompts.create({ name: "other", template: "Other" });
-  DB.sqlite.prepare("UPDATE prompts SET name = ? WHERE id = ?").run(name, id);
+  await client.prompts.create({ name, template: "Other" });
   expect([await run(client, name), await run(client, `${name}@v1`)]).toEqual([
     "prompt_fingerprint_mismatch",
     "Other",

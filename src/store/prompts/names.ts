@@ -1,4 +1,4 @@
-import { invalidField, PreambleError } from "../../core/errors.ts";
+import { PreambleError } from "../../core/errors.ts";
 import { parseReference } from "../../core/prompts/reference.ts";
 import type { Guard, Tenant } from "../write.ts";
 
@@ -18,10 +18,6 @@ export async function claimName(
   { id, owner }: { id: string; owner: string },
   name: string,
 ): Promise<{ floor: number; guards: Guard[] }> {
-  const reference = parseReference(name);
-  if (reference.fingerprint) {
-    throw invalidField("/name", `"${name}" reads as a version of "${reference.name}". Choose another name.`);
-  }
   const values = [accountId, name, id, owner];
   const floor =
     (await db
@@ -44,7 +40,7 @@ export async function claimName(
     guards.push({
       holds: `NOT EXISTS (SELECT 1 FROM prompts WHERE ${OF_THE_ACCOUNT})
         AND NOT EXISTS (SELECT 1 FROM former_names WHERE ${OF_THE_ACCOUNT} AND prompt_id <> ?3)`,
-      values: [...values, reference.name],
+      values: [...values, parseReference(name).name],
       otherwise: taken,
     });
   }
