@@ -252,9 +252,25 @@ describe("a reservation that is never settled", () => {
     expect(await balanceOf(rig)).toEqual({ spent: reserved, reserved: 0 });
   });
 
+  test("does not bring back a user who was erased meanwhile", async () => {
+    const rig = await withKey(0.1);
+    const held = await startHeld(rig, { ...CENT, userId: "ann", metadata: { email: "ann@example.test" } });
+    later(1000);
+    await rig.admin.users.delete("ann");
+    later(20 * MINUTE);
+    await rig.limiters.runAlarms();
+    const { data } = await rig.admin.runs.list({ status: "lost" });
+    expect(data).toHaveLength(1);
+    expect(JSON.stringify(data)).not.toMatch(/"ann/);
+    expect(
+      rig.limiters.objects.get(rig.keyId).storage.sqlite.prepare("SELECT * FROM reservations").all(),
+    ).toEqual([]);
+    await held.finish();
+  });
+
   test("stands until D1 takes its row", async () => {
     const rig = await withKey(0.1);
-    await startHeld(rig);
+    const held = await startHeld(rig);
     const { reserved } = await balanceOf(rig);
     later(20 * MINUTE);
     vi.spyOn(rig.app.env.DB, "batch").mockRejectedValueOnce(new Error("D1_ERROR: Network connection lost."));
@@ -263,6 +279,7 @@ describe("a reservation that is never settled", () => {
     later(MINUTE);
     await rig.limiters.runAlarms();
     expect(await balanceOf(rig)).toEqual({ spent: reserved, reserved: 0 });
+    await held.finish();
   });
 });
 
