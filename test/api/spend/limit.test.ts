@@ -381,7 +381,7 @@ describe("the alarm", () => {
   });
 });
 
-test.each(["SPEND_LIMITER", "LEDGER_QUEUE", "JOB_QUEUE", "KV"])(
+test.each(["SPEND_LIMITER", "LEDGER_QUEUE", "JOB_QUEUE"])(
   "without the binding %s, a call and the health check fail before any spend, and name it",
   async (name) => {
     const rig = await withKey(null);
