@@ -12,8 +12,8 @@ import {
 import type { Prompt } from "../core/prompts/prompt.ts";
 import type { Provider } from "../core/provider.ts";
 import type { ObjectResult, RunResult } from "../core/result/result.ts";
-import { run } from "../core/run.ts";
 import { anthropicProvider } from "../provider/anthropic.ts";
+import { run } from "./run.ts";
 
 export interface StructuredCall<Schema> extends Omit<CallOptions, "output">, OutputOptions {
   /** Zod or JSON Schema. Leave it out to use the prompt's own output. */
@@ -91,14 +91,24 @@ function parseOptions(input: unknown): CallOptions {
   );
 }
 
+/** Kept while the environment stays the same, since the planner's memory goes with the provider. */
+let fromEnvironment: { settings: string; provider: Provider } | undefined;
+
 function providerFromEnvironment(): Provider {
   const {
     ANTHROPIC_API_KEY: apiKey,
     ANTHROPIC_BASE_URL: baseUrl,
     ANTHROPIC_WORKSPACE_ID: workspaceId,
   } = globalThis.process?.env ?? {};
-  if (apiKey) return anthropicProvider({ apiKey, baseUrl, workspaceId });
-  throw new PreambleError("provider_not_configured", "Set ANTHROPIC_API_KEY, or pass a provider.");
+  if (!apiKey)
+    throw new PreambleError("provider_not_configured", "Set ANTHROPIC_API_KEY, or pass a provider.");
+  const settings = JSON.stringify([apiKey, baseUrl, workspaceId]);
+  if (fromEnvironment?.settings !== settings) {
+    // The SDK would hold on to today's global `fetch`, which tests and tracers replace.
+    const provider = anthropicProvider({ apiKey, baseUrl, workspaceId, fetch: (...call) => fetch(...call) });
+    fromEnvironment = { settings, provider };
+  }
+  return fromEnvironment.provider;
 }
 
 /** Zod passed the value before any drop. If a drop broke a refinement, `warnings` says so. */

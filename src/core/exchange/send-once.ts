@@ -13,7 +13,7 @@ import { type Attempt, priced, unreportedNano } from "./attempt.ts";
 import { estimateUnreported, mayBeRunning } from "./interrupted.ts";
 import type { ExchangeContext, Requester } from "./requester.ts";
 
-export function markersFor(request: ModelRequest, context: ExchangeContext): Marker[] {
+export function markersFor(request: ModelRequest, context: Pick<ExchangeContext, "reuse" | "now">): Marker[] {
   const { prefixes, model, cache: override, chat } = request;
   const { reuse = NO_REUSE, now = Date.now } = context;
   return request.keptMarkers ?? planMarkers(prefixes, reuse, model, now(), { override, chat });
