@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { JsonObject } from "../core/lib/json.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
+import { DEFAULT_MODEL } from "../core/models/catalog.ts";
 import { AgentId, Metadata } from "./common.ts";
 import { PromptRef } from "./prompts.ts";
 
@@ -11,15 +12,20 @@ export const PreambleField = z.strictObject({
 });
 export type PreambleField = z.infer<typeof PreambleField>;
 
-/** For the OpenAPI document only. The body is the provider's to validate. */
-export const MessagesRequest = z
+const EXAMPLE = { model: DEFAULT_MODEL, messages: [{ role: "user", content: "Hello" }] };
+
+// These two are for the OpenAPI document only. A body is the provider's to validate.
+export const CountRequest = z
   .looseObject({
     model: z.string().optional().describe("Required, unless `preamble` names a prompt."),
-    max_tokens: z.int().optional().describe("Required for a message, unless `preamble` names a prompt."),
     messages: z.array(JsonObject),
     preamble: PreambleField.optional(),
   })
-  .meta({ id: "MessagesRequest" });
+  .meta({ examples: [EXAMPLE] });
+
+export const MessagesRequest = CountRequest.extend({
+  max_tokens: z.int().optional().describe("Required, unless `preamble` names a prompt."),
+}).meta({ examples: [{ ...EXAMPLE, max_tokens: 1000 }] });
 
 export const SessionName = z
   .string()
@@ -38,6 +44,9 @@ const MetadataHeader = z
   .pipe(Metadata);
 
 export const MessagesHeaders = z.object({
+  "anthropic-version": z
+    .string("The provider needs this header, as in 2026-10-21.")
+    .meta({ examples: ["2026-10-21"] }),
   "preamble-agent": AgentId.default("default").describe("The agent that the run counts under."),
   "preamble-session": SessionName.optional().describe("Your own name for the conversation."),
   "preamble-metadata": MetadataHeader.optional().describe("A JSON object, recorded with the run."),

@@ -5,6 +5,7 @@ import { SAMPLES } from "./samples.ts";
 export function generator(roll, document, known) {
   function generate(schema, name, depth = 0) {
     if (schema.$ref) return generate(document.components.schemas[schema.$ref.split("/").at(-1)], name, depth);
+    if (schema.examples && roll.chance(0.8)) return roll.pick(schema.examples);
     const real = known.matching(name, schema.pattern);
     if (real.length > 0 && (!SAMPLES[name] || schema.pattern || roll.chance(0.3))) return roll.pick(real);
     if (SAMPLES[name] && roll.chance(0.95)) return roll.pick(SAMPLES[name]);

@@ -1,7 +1,13 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { HEADERS } from "../../contract/headers.ts";
-import { MessagesHeaders, MessagesRequest, PreambleField, ProvidersError } from "../../contract/messages.ts";
+import {
+  CountRequest,
+  MessagesHeaders,
+  MessagesRequest,
+  PreambleField,
+  ProvidersError,
+} from "../../contract/messages.ts";
 import { newId } from "../../core/lib/ids.ts";
 import { JsonObject } from "../../core/lib/json.ts";
 import { MessagesBody } from "../../core/messages/body.ts";
@@ -16,13 +22,13 @@ import { type ApiContext, json, jsonBody, resource, serviceContext } from "../ro
 
 export const messages = resource("Messages API");
 const { middleware, security } = needsWithBody("messages", limitSize);
-const request = { headers: MessagesHeaders, body: jsonBody(MessagesRequest) };
 
 // These routes are described apart from their handlers: a validator would parse the body, which must stay as it came.
-for (const [path, summary] of [
-  ["/v1/messages", "Create a message, as on the provider's API"],
-  ["/v1/messages/count_tokens", "Count a message's tokens, as on the provider's API"],
+for (const [path, summary, schema] of [
+  ["/v1/messages", "Create a message, as on the provider's API", MessagesRequest],
+  ["/v1/messages/count_tokens", "Count a message's tokens, as on the provider's API", CountRequest],
 ] as const) {
+  const request = { headers: MessagesHeaders, body: jsonBody(schema) };
   const responses = {
     200: json(JsonObject, "The provider's reply, byte for byte."),
     default: json(ProvidersError, "A failure."),
