@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const AlarmKind = z.enum(["attempts_high", "hit_rate_fell", "grounding_fell"]);
+export const AlarmKind = z.enum(["attempts_high", "hit_rate_fell", "grounding_fell", "errors_high"]);
 export type AlarmKind = z.infer<typeof AlarmKind>;
 
 /** `retired`: the release that raised the alarm no longer gets calls. */
@@ -12,6 +12,10 @@ const MIN_RUNS = 20;
 const MAX_ATTEMPTS = 1.5;
 /** Below the limit, so that a figure which hovers there raises one alarm and not many. */
 const RECOVERED_ATTEMPTS = 1.4;
+/** An outage would be lost in a day's totals, so the share of failures is taken over this many of the latest runs. */
+export const ERROR_WINDOW_RUNS = 40;
+const MAX_ERRORS = 0.25;
+const RECOVERED_ERRORS = 0.1;
 const MIN_FALL = { hit_rate_fell: 0.2, grounding_fell: 0.1 };
 const STANDARD_ERRORS = 3;
 const RETIRED_AFTER_MS = 3 * 3_600_000;
@@ -34,6 +38,12 @@ export interface ReleaseDay extends Release {
   cacheReadTokens: number;
   groundedRuns: number;
   groundingSum: number;
+}
+
+/** One release's part of a prompt's latest runs. */
+export interface LatestRuns extends Omit<Release, "promptRef"> {
+  runs: number;
+  failed: number;
 }
 
 export interface OpenAlarm extends Release {
@@ -63,7 +73,11 @@ interface History extends Release {
   lastAt: number;
   /** Newest first. */
   days: ReleaseDay[];
+  /** The share of its latest runs that failed, if there are enough of them. */
+  errors?: Reading;
 }
+
+type DailyKind = Exclude<AlarmKind, "errors_high">;
 
 const MEASURES = {
   attempts_high: { runs: "attemptedRuns", part: "attempts", whole: "attemptedRuns" },
@@ -71,7 +85,7 @@ const MEASURES = {
   grounding_fell: { runs: "groundedRuns", part: "groundingSum", whole: "groundedRuns" },
 } as const;
 
-function isSameRelease(a: Release, b: Release): boolean {
+function isSameRelease(a: Omit<Release, "promptRef">, b: Release): boolean {
   return a.agentVersion === b.agentVersion && a.promptVersion === b.promptVersion;
 }
 
@@ -87,7 +101,7 @@ function historiesOf(days: ReleaseDay[]): History[] {
   return [...histories.values()];
 }
 
-function read(kind: AlarmKind, days: ReleaseDay[]): Reading | undefined {
+function read(kind: DailyKind, days: ReleaseDay[]): Reading | undefined {
   const { runs, part, whole } = MEASURES[kind];
   const sum = (field: typeof part | typeof whole): number => days.reduce((n, day) => n + day[field], 0);
   const samples = sum(runs);
@@ -95,7 +109,11 @@ function read(kind: AlarmKind, days: ReleaseDay[]): Reading | undefined {
 }
 
 /** Over as few of the newest days as give enough runs, with the days before those. */
-function readRecent(kind: AlarmKind, days: ReleaseDay[]): (Reading & { before: ReleaseDay[] }) | undefined {
+function readRecent(
+  kind: AlarmKind,
+  { days, errors }: History,
+): (Reading & { before: ReleaseDay[] }) | undefined {
+  if (kind === "errors_high") return errors && { ...errors, before: [] };
   for (let count = 1; count <= days.length; count++) {
     const reading = read(kind, days.slice(0, count));
     if (reading) return { ...reading, before: days.slice(count) };
@@ -112,6 +130,7 @@ function hasFallen(from: Reading, to: Reading, minimum: number): boolean {
 
 /** The last release's figure or, if it had an alarm itself, the figure that it fell from. */
 function readPrevious(kind: AlarmKind, earlier: History[], open: OpenAlarm[]): Reading | undefined {
+  if (kind === "errors_high") return undefined;
   for (const history of earlier.toReversed()) {
     const reading = read(kind, history.days);
     const alarm = open.find((alarm) => alarm.kind === kind && isSameRelease(alarm, history));
@@ -126,16 +145,19 @@ function describe(kind: AlarmKind, release: Release, { value, samples }: Reading
   const fall = `from ${Math.round(baseline * 100)}% to ${Math.round(value * 100)}% over ${samples} runs`;
   return {
     attempts_high: `Calls to ${subject} take ${value.toFixed(2)} attempts on average over ${samples} runs, above ${baseline}. Look for the rule or field that first answers break.`,
+    errors_high: `${Math.round(value * 100)}% of the last ${samples} calls to ${subject} failed. Its failed runs give the error. For an outage, set fallbackModels.`,
     hit_rate_fell: `The cache hit rate fell ${fall} after the release of ${subject}. Its runs name the block that changed.`,
     grounding_fell: `Grounding for ${subject} fell ${fall}. Check whether the prompt or the documents changed.`,
   }[kind];
 }
 
 function check(kind: AlarmKind, history: History, previous: Reading | undefined): RaisedAlarm | undefined {
-  const recent = readRecent(kind, history.days);
+  const recent = readRecent(kind, history);
   if (!recent) return undefined;
   let baseline: number | undefined;
-  if (kind === "attempts_high") {
+  if (kind === "errors_high") {
+    if (recent.value > MAX_ERRORS) baseline = MAX_ERRORS;
+  } else if (kind === "attempts_high") {
     if (recent.value > MAX_ATTEMPTS) baseline = MAX_ATTEMPTS;
   } else {
     // The hit rate moves with traffic, so only a release is blamed. Grounding can also drift by itself.
@@ -150,15 +172,25 @@ function check(kind: AlarmKind, history: History, previous: Reading | undefined)
 }
 
 function hasRecovered({ kind, baseline }: OpenAlarm, history: History): boolean {
-  const recent = readRecent(kind, history.days);
+  const recent = readRecent(kind, history);
   if (!recent) return false;
+  if (kind === "errors_high") return recent.value <= RECOVERED_ERRORS;
   if (kind === "attempts_high") return recent.value <= RECOVERED_ATTEMPTS;
   return baseline - recent.value < MIN_FALL[kind] / 2;
 }
 
-/** Judges one prompt on one agent, from its daily totals since `firstDay` and its open alarms. */
-export function judgeAlarms(days: ReleaseDay[], open: OpenAlarm[], firstDay: string): Verdict {
+/** Judges one prompt on one agent, from its daily totals since `firstDay`, its latest runs and its open alarms. */
+export function judgeAlarms(
+  days: ReleaseDay[],
+  open: OpenAlarm[],
+  firstDay: string,
+  latest: LatestRuns[] = [],
+): Verdict {
   const histories = historiesOf(days);
+  for (const history of histories) {
+    const { runs = 0, failed = 0 } = latest.find((each) => isSameRelease(each, history)) ?? {};
+    if (runs >= MIN_RUNS) history.errors = { value: failed / runs, samples: runs };
+  }
   const lastCallAt = histories.reduce((last, history) => Math.max(last, history.lastAt), 0);
   const live = histories.filter((history) => lastCallAt - history.lastAt < RETIRED_AFTER_MS);
   const verdict: Verdict = { raise: [], resolve: [] };

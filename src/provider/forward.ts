@@ -6,6 +6,7 @@ import { DEFAULT_IDLE_TIMEOUT_MS, extraHeaders, type ProviderOptions } from "./a
 import { StreamError, translateFault } from "./faults.ts";
 import { toReply } from "./reply.ts";
 import { readReply, streamFailed } from "./stream.ts";
+import { tapStream } from "./stream-tap.ts";
 
 /** A caller's own request to the provider's API. */
 export interface Forwarded {
@@ -121,13 +122,24 @@ async function watchStream(
   provider: ProviderOptions,
   options: ForwardOptions,
 ): Promise<Reply> {
-  const [forCaller, forUs] = response.body?.tee() ?? [];
-  const callers = new Response(forCaller, response);
+  if (!response.body) throw streamFailed();
+  // The time to the first word is measured, so the copy is prompt until the model has stopped thinking.
+  let isAnswering = false;
+  const tap = tapStream(response.body, () => isAnswering);
+  const callers = new Response(tap.forCaller, response);
   const release = (): void => options.onResponse(callers);
+  const onOutput = (type: string): void => {
+    isAnswering ||= !type.endsWith("thinking");
+    release();
+  };
   if (!options.hold) release();
   try {
-    const idleMs = provider.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS;
-    const reply = await readReply(new Response(forUs), idleMs, { ...options, onOutput: release });
+    const listener = { ...options, onOutput, mayBeSilent: tap.isBatching };
+    const reply = await readReply(
+      new Response(tap.copy),
+      provider.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
+      listener,
+    );
     release();
     return reply;
   } catch (error) {

@@ -15,7 +15,9 @@ import { toReply } from "./reply.ts";
 
 interface StreamListener extends SendOptions {
   /** A block of the answer has begun. */
-  onOutput?(): void;
+  onOutput?(type: string): void;
+  /** While this is true, silence is not a stall. */
+  mayBeSilent?(): boolean;
 }
 
 /** Builds a reply from the provider's events. */
@@ -41,7 +43,7 @@ class Assembler {
       case "content_block_start":
         if (event.index !== this.#content.length) throw streamFailed();
         this.#content.push(event.content_block);
-        this.#listener.onOutput?.();
+        this.#listener.onOutput?.(event.content_block.type);
         if (event.content_block.type === "text") this.#queue(event.content_block.text);
         break;
       case "message_start":
@@ -137,6 +139,7 @@ export async function readReply(
   let heardAt = Date.now();
   let stalled = false;
   const watch = (): void => {
+    if (listener.mayBeSilent?.()) heardAt = Date.now();
     const left = heardAt + idleMs - Date.now();
     stalled = left <= 0;
     if (stalled) hangUp();

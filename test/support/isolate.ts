@@ -1,3 +1,4 @@
+import "./identity-stream.ts";
 import { createApp } from "../../src/api/app.ts";
 import { Isolate } from "../../src/service/isolate.ts";
 import { sweep } from "../../src/service/sweep.ts";

@@ -17,6 +17,7 @@ const SHOWN_ABOVE_USAGE = 3;
 
 const TITLES: Record<ListedAlarm["kind"], string> = {
   attempts_high: "Attempts are high",
+  errors_high: "Calls are failing",
   hit_rate_fell: "The hit rate fell",
   spend_limit_reached: "A key reached its limit",
   grounding_fell: "Grounding fell",

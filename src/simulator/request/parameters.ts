@@ -75,6 +75,8 @@ export function checkGeneration(request: MessageRequest, model: SimulatedModel, 
   }
   if (request.inference_geo && model.generation < 46)
     throw invalid("inference_geo: not supported for this model.");
+  if (thinking?.block_binding && !dialect.betas.includes("thinking-binding-controls-2026-08-01"))
+    throw invalid("thinking.block_binding: Extra inputs are not permitted");
   if (max_tokens > model.maxOutput) {
     throw invalid(
       `max_tokens: ${max_tokens} > ${model.maxOutput}, which is the maximum allowed number of output tokens for ${request.model}`,

@@ -108,6 +108,8 @@ export class PromptReader {
             : openSeal("", block.data, path);
         // Thinking that this model cannot read is dropped, unbilled and with no error.
         if (seal.model && seal.model !== digest(request.model)) continue;
+        const dropsStale = request.thinking?.block_binding?.prefix_mismatch_behavior === "drop_block";
+        if (dropsStale && seal.prefix !== chain.bound()) continue;
         if (checksPrefix) checkBinding(seal, { prefix: chain.bound(), previous }, path);
         previous = seal.id;
         if (!model.forgetsThinking || loop.includes(turn))

@@ -98,6 +98,7 @@ const Tool = z.strictObject({
 const ProvidersTool = z.looseObject({ type: z.string().regex(/_\d{8}$/), name: z.string(), ...markable });
 
 const parallel = { disable_parallel_tool_use: z.boolean().optional() };
+const block_binding = z.strictObject({ prefix_mismatch_behavior: z.enum(["error", "drop_block"]) }).nullish();
 const display = z.enum(["summarized", "omitted"]).nullish();
 
 export const CountRequest = z.strictObject({
@@ -115,8 +116,13 @@ export const CountRequest = z.strictObject({
     .default({ type: "auto" }),
   thinking: z
     .discriminatedUnion("type", [
-      z.strictObject({ type: z.enum(["adaptive", "disabled", "between_tools"]), display }),
-      z.strictObject({ type: z.literal("enabled"), budget_tokens: z.int().min(1024), display }),
+      z.strictObject({ type: z.enum(["adaptive", "disabled", "between_tools"]), display, block_binding }),
+      z.strictObject({
+        type: z.literal("enabled"),
+        budget_tokens: z.int().min(1024),
+        display,
+        block_binding,
+      }),
     ])
     .optional(),
   output_config: z

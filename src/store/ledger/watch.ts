@@ -1,5 +1,11 @@
 import type { D1Database } from "@cloudflare/workers-types";
-import { ALARM_WINDOW_DAYS, judgeAlarms, type OpenAlarm, type ReleaseDay } from "../../core/alarms.ts";
+import {
+  ALARM_WINDOW_DAYS,
+  ERROR_WINDOW_RUNS,
+  judgeAlarms,
+  type OpenAlarm,
+  type ReleaseDay,
+} from "../../core/alarms.ts";
 import { DAY_MS, dayOf } from "../../core/lib/days.ts";
 import { newId } from "../../core/lib/ids.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
@@ -15,13 +21,27 @@ interface Watched {
   agentId: string;
   promptId: string;
   checkedAt: number;
-  /** JSON lists of ReleaseDay and of OpenAlarm. */
+  /** JSON lists of ReleaseDay, LatestRuns and OpenAlarm. */
   days: string;
+  latest: string;
   open: string;
 }
 
 const RELEASE = "'agentVersion', agent_version, 'promptVersion', prompt_version";
 const IS_WATCHED = "account_id = w.account_id AND agent_id = w.agent_id AND prompt_id = w.prompt_id";
+
+/** The newest runs that an index gives, of which other agents' or prompts' are then left out. */
+const newestBy = (index: string, condition: string): string => `SELECT * FROM (
+  SELECT agent_id, coalesce(prompt_id, '') AS prompt_id, agent_version, coalesce(prompt_version, 0) AS prompt_version,
+    status, started_at
+  FROM runs INDEXED BY ${index} WHERE account_id = w.account_id AND ${condition}
+  ORDER BY started_at DESC LIMIT ${5 * ERROR_WINDOW_RUNS})`;
+
+const LATEST_RUNS = `SELECT * FROM (
+    ${newestBy("runs_by_prompt", "prompt_id = w.prompt_id AND prompt_id IS NOT NULL")}
+    UNION ALL ${newestBy("runs_by_agent", "agent_id = w.agent_id AND w.prompt_id = ''")})
+  WHERE agent_id = w.agent_id AND prompt_id = w.prompt_id AND status != 'cancelled'
+  ORDER BY started_at DESC LIMIT ${ERROR_WINDOW_RUNS}`;
 
 const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS promptId, checked_at AS checkedAt,
     (SELECT json_group_array(json(totals)) FROM (
@@ -33,6 +53,9 @@ const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS 
       FROM usage_daily INDEXED BY usage_by_subject
       WHERE ${IS_WATCHED} AND grain = 'account' AND subject = '' AND day IN (SELECT value FROM json_each(?1))
       GROUP BY day, agent_version, prompt_version)) AS days,
+    (SELECT json_group_array(json(totals)) FROM (
+      SELECT json_object(${RELEASE}, 'runs', count(*), 'failed', sum(status != 'succeeded')) AS totals
+      FROM (${LATEST_RUNS}) GROUP BY agent_version, prompt_version)) AS latest,
     (SELECT json_group_array(
         json_object(${RELEASE}, 'promptRef', prompt_ref, 'id', id, 'kind', kind, 'baseline', baseline))
       FROM alarms INDEXED BY alarms_open WHERE ${IS_WATCHED} AND resolved_at IS NULL AND key_id IS NULL) AS open
@@ -62,7 +85,7 @@ export async function checkAlarms(db: D1Database, now: number): Promise<boolean>
   const checked = results.map(({ accountId, agentId, promptId, ...json }) => {
     const days: ReleaseDay[] = parseJson(json.days);
     const open: OpenAlarm[] = parseJson(json.open);
-    const { raise, resolve } = judgeAlarms(days, open, dayOf(firstAt));
+    const { raise, resolve } = judgeAlarms(days, open, dayOf(firstAt), parseJson(json.latest));
     return {
       key: { accountId, agentId, promptId },
       raise: raise.map((alarm) => ({ ...alarm, id: newId("alarm"), accountId, agentId, promptId })),

@@ -54,6 +54,16 @@ describe("@anthropic-ai/sdk", () => {
     expect(await stream.finalText()).toBe("One, and after that two.");
   });
 
+  it("streams a long answer without holding deltas back, and the run has its whole cost", async () => {
+    const gate = new Gate();
+    simulator.script({ text: `${prose("answer", 20)}The end.`, deltas: 400, after: 390, gate });
+    const stream = client.messages.stream(ask());
+    let deltas = 0;
+    stream.on("text", () => ++deltas === 390 && gate.open());
+    expect(await stream.finalText()).toMatch(/The end\.$/);
+    expect((await runOf(stream.response)).costUsd).toBe(simulator.bill().costNano / 1e9);
+  });
+
   it("runs a tool loop with thinking", async () => {
     simulator.script({ toolCalls: [weather] }, "It snows.");
     const tools = [{ name: "weather", input_schema: { type: "object" } }];
@@ -110,8 +120,11 @@ describe("@anthropic-ai/sdk", () => {
   });
 
   it.each(["drop", "close", "error"])("sees a stream that was cut by a %s fail", async (fault) => {
-    simulator.script({ text: prose("answer", 5), fault });
-    await expect(client.messages.stream(ask()).finalMessage()).rejects.toThrow();
+    simulator.script({ text: prose("answer", 20), deltas: 100, after: 60, fault });
+    const stream = client.messages.stream(ask());
+    await expect(stream.finalMessage()).rejects.toThrow();
+    const errorCode = fault === "error" ? "provider_overloaded" : "provider_stream_failed";
+    expect(await runOf(stream.response)).toMatchObject({ status: "failed", errorCode });
   });
 
   it("sees a dropped connection as broken, even when it only iterates", async () => {
@@ -122,7 +135,8 @@ describe("@anthropic-ai/sdk", () => {
   it("cancels the provider's answer by hanging up, and the run has what was spent", async () => {
     simulator.script({ text: prose("answer"), deltas: 1000, delayMs: 20 });
     const { data, response } = await client.messages.create(ask({ stream: true })).withResponse();
-    for await (const event of data) if (event.delta?.text) break;
+    let deltas = 0;
+    for await (const event of data) if (event.delta?.text && ++deltas > 40) break;
     expect(await runOf(response)).toMatchObject({ status: "cancelled", usageComplete: false });
     await vi.waitFor(() => expect(simulator.cancelled).toBe(1), 10_000);
   });

@@ -36,6 +36,24 @@ async function traffic(count, { version = 1, tries = 1, hitRate = 0.9, ...rest }
   await insert(DB, entries(count, { ...fields, ...rest }));
 }
 
+describe.each([
+  ["a prompt", {}],
+  ["calls with no prompt", { promptId: null, promptRef: null }],
+])("failures of %s", (_, fields) => {
+  test("raise an alarm after a good day, and resolve it once calls work again", async () => {
+    await traffic(500, fields);
+    await traffic(30, { ...fields, status: "cancelled" });
+    await traffic(10, { ...fields, status: "failed" });
+    expect(await sweep()).toEqual([]);
+    await traffic(10, { ...fields, status: "failed" });
+    expect(await sweep()).toMatchObject([{ kind: "errors_high", status: "open", value: 0.5, samples: 40 }]);
+    await traffic(30, fields);
+    expect(await sweep()).toMatchObject([{ status: "open" }]);
+    await traffic(6, fields);
+    expect(await sweep()).toMatchObject([{ status: "resolved", resolution: "recovered" }]);
+  });
+});
+
 describe("mean attempts", () => {
   test("need twenty runs, and a mean above 1.5", async () => {
     await traffic(19, { tries: 3 });
