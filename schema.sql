@@ -375,13 +375,6 @@ BEGIN
   UPDATE runs SET text = NULL WHERE account_id = OLD.account_id AND session_id = OLD.id AND text IS NOT NULL;
 END;
 
-CREATE TRIGGER forget_late_text AFTER INSERT ON runs WHEN NEW.session_id IS NOT NULL AND NEW.text IS NOT NULL
-BEGIN
-  -- A run that was queued or parked can arrive after its session has gone.
-  UPDATE runs SET text = NULL WHERE seq = NEW.seq
-    AND NOT EXISTS (SELECT 1 FROM sessions WHERE account_id = NEW.account_id AND id = NEW.session_id);
-END;
-
 CREATE TABLE deleted_sessions (
   -- Kept for a week, so that a repeated delete succeeds while an unknown id does not.
   account_id TEXT NOT NULL,
@@ -595,6 +588,13 @@ CREATE UNIQUE INDEX alarms_open ON alarms (account_id, agent_id, prompt_id, kind
   WHERE resolved_at IS NULL AND key_id IS NULL;
 
 CREATE UNIQUE INDEX alarms_open_by_key ON alarms (key_id) WHERE resolved_at IS NULL AND key_id IS NOT NULL;
+
+CREATE TRIGGER forget_late_text AFTER INSERT ON runs
+WHEN NEW.session_id GLOB 'ss_????????????????' AND NEW.text IS NOT NULL BEGIN
+  -- A run that was queued can arrive after its session has gone.
+  UPDATE runs SET text = NULL WHERE seq = NEW.seq
+    AND NOT EXISTS (SELECT 1 FROM sessions WHERE account_id = NEW.account_id AND id = NEW.session_id);
+END;
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);
 

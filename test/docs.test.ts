@@ -11,6 +11,7 @@ import { startServer } from "./support/server.ts";
 const run = promisify(execFile);
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
 const PAGES = globSync(["README.md", "docs/**/*.md", "examples/*/README.md"], { cwd: ROOT });
+const PYTHON = process.env.PREAMBLE_PYTHON;
 const ENTRIES = { "preamble-edge": "src/client/index.ts", "preamble-edge/core": "src/library/index.ts" };
 
 it("has a reference that matches the code (npm run reference rewrites it)", async () => {
@@ -40,7 +41,7 @@ it.each(PAGES)("has links in %s that lead somewhere", (page) => {
 
 describe("examples", () => {
   const examples = PAGES.flatMap((page) =>
-    [...read(page).matchAll(/^```(ts|sh) run\n(.*?)^```/gms)].map(([, language, source], index) => ({
+    [...read(page).matchAll(/^```(ts|sh|python) run\n(.*?)^```/gms)].map(([, language, source], index) => ({
       page,
       language,
       source,
@@ -49,6 +50,8 @@ describe("examples", () => {
   );
   let server;
   let folder;
+  /** One for each guide, so that an example can build on those before it. */
+  const keys = new Map();
 
   beforeAll(async () => {
     server = await startServer();
@@ -61,20 +64,25 @@ describe("examples", () => {
     await server.close();
   });
 
-  it.each(examples)("runs number $number of $page", async ({ language, source }) => {
+  it.for(examples)("runs number $number of $page", async ({ page, language, source }, { skip }) => {
+    skip(language === "python" && !PYTHON, "Set PREAMBLE_PYTHON to a Python that has the anthropic package.");
+    if (!page.includes("guides") || !keys.has(page))
+      keys.set(page, (await server.newAccount(["run", "read", "write", "messages"])).key);
     const env = {
       PATH: process.env.PATH,
       PREAMBLE_URL: server.url,
-      PREAMBLE_API_KEY: (await server.newAccount()).key,
+      PREAMBLE_API_KEY: keys.get(page),
     };
     const file = join(folder, `example.${language}`);
     writeFileSync(
       file,
       source.replace(/"(preamble-edge[^"]*)"/g, (_, name) => `"${pathToFileURL(join(ROOT, ENTRIES[name]))}"`),
     );
-    const { stdout } = await (language === "ts"
-      ? run(process.execPath, [file], { env })
-      : run("sh", ["-e", file], { env }));
+    const { stdout } = await run(
+      { ts: process.execPath, python: PYTHON, sh: "sh" }[language],
+      language === "sh" ? ["-e", file] : [file],
+      { env },
+    );
     expect(stdout).toMatch(/\S/);
     expect(stdout).not.toMatch(/undefined|\{"error":/);
   });

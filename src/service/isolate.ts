@@ -17,7 +17,7 @@ export interface Bindings extends Queues {
   SPEND_LIMITER: Limiters;
 }
 
-const BINDINGS = ["LEDGER_QUEUE", "JOB_QUEUE", "SPEND_LIMITER"] satisfies (keyof Bindings)[];
+export const BINDINGS = ["LEDGER_QUEUE", "JOB_QUEUE", "SPEND_LIMITER"] satisfies (keyof Bindings)[];
 
 /** A project that re-exports the Worker has a wrangler.toml of its own, which an upgrade does not change. */
 function assertBound(env: Bindings): void {

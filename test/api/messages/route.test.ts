@@ -154,6 +154,14 @@ describe("the run", () => {
     expect((await post(ask(), { headers: { "preamble-metadata": "acme" } })).status).toBe(400);
   });
 
+  it("keeps the newest text and the answer for an account that asks, under any session name", async () => {
+    const { call, post, runOf, simulator } = startRoute();
+    await call("PATCH", "/v1/account", { keepText: true });
+    simulator.script("Hello.");
+    const run = await runOf(await post(ask(), { headers: { "preamble-session": "ticket 42" } }));
+    expect(run.text).toMatchObject({ input: "Hello?", output: "Hello." });
+  });
+
   it("costs what the provider bills, web searches included", async () => {
     const { post, simulator, runOf } = startRoute();
     simulator.respondWith(() => ({ text: "Found it.", webSearches: 3 }));
