@@ -120,7 +120,9 @@ test("the simulator accepts whatever we send, and what we return is valid, also 
       const send = async (request) => {
         const reply = await provider.send(request);
         const format = request.output_config?.format?.schema;
-        return format ? { ...reply, text: JSON.stringify(conforming(format, pick)) } : reply;
+        if (!format) return reply;
+        const text = JSON.stringify(conforming(format, pick));
+        return { ...reply, text, content: [{ type: "text", text }] };
       };
       const call = {
         provider: { ...provider, send },
