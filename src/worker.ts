@@ -7,8 +7,10 @@ import type { Message } from "./store/queue.ts";
 
 export { SpendLimiter } from "./store/spend/limiter.ts";
 
+const isolate = new Isolate();
+
 export default {
-  fetch: drainRequestBody(createApp(new Isolate())),
-  queue: (batch, env) => consume(batch, env, Date.now()),
+  fetch: drainRequestBody(createApp(isolate)),
+  queue: (batch, env) => consume(batch, env, Date.now(), isolate),
   scheduled: (_controller, env) => sweep(env, Date.now()),
 } satisfies ExportedHandler<Bindings, Message>;

@@ -14,8 +14,9 @@ export interface Forwarded {
   path: string;
   /** All of the caller's. Only the version and the betas go on. */
   headers: Headers;
-  /** Makes it a POST. */
   body?: Uint8Array[];
+  /** By default POST with a body, and GET without. */
+  method?: "POST" | "GET" | "DELETE";
   signal?: AbortSignal;
 }
 
@@ -44,7 +45,7 @@ const RETURNED_HEADERS =
 /** Passes a request on under the deployment's key, once. The SDK is not used, since it would parse an error's body. */
 export async function forward(
   provider: ProviderOptions,
-  { path, headers, body, signal }: Forwarded,
+  { path, headers, body, signal, method = body ? "POST" : "GET" }: Forwarded,
 ): Promise<Response> {
   const { apiKey, baseUrl = DEFAULT_BASE_URL, fetch: send = fetch } = provider;
   const sent = new Headers({ authorization: `Bearer ${apiKey}`, "content-type": "application/json" });
@@ -55,7 +56,7 @@ export async function forward(
   for (const [name, value] of Object.entries(extraHeaders(provider))) sent.set(name, value);
 
   try {
-    const init = { method: body ? "POST" : "GET", headers: sent, body: body && new Blob(body), signal };
+    const init = { method, headers: sent, body: body && new Blob(body), signal };
     const response = await send(baseUrl.replace(/\/+$/, "") + path, init);
     const returned = [...response.headers].filter(([name]) => RETURNED_HEADERS.test(name));
     return new Response(response.body, { status: response.status, headers: returned });
@@ -98,7 +99,7 @@ function withResponse({ code, message, details }: PreambleError, response: Respo
   return new PreambleError(code, message, { details, cause: new HeldResponse(response) });
 }
 
-async function refusalIn(response: Response, { apiKey }: ProviderOptions): Promise<PreambleError> {
+export async function refusalIn(response: Response, { apiKey }: ProviderOptions): Promise<PreambleError> {
   const bytes = await response.arrayBuffer();
   const body = await new Response(bytes).json<object>().catch(() => ({}));
   const fault = translateFault(APIError.generate(response.status, body, undefined, response.headers), apiKey);

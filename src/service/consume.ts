@@ -10,7 +10,7 @@ import {
   type Message,
 } from "../store/queue.ts";
 import { learnFromRuns } from "../store/reuse.ts";
-import type { Bindings } from "./isolate.ts";
+import { type Bindings, Isolate } from "./isolate.ts";
 import { runJob } from "./jobs.ts";
 
 /** Of an invocation's 50, for rows on their first delivery and for the others. Learning takes two more. */
@@ -26,7 +26,12 @@ const WAIT = {
 const MAX_REPLAYS = 32;
 
 /** Handles a batch from any of the queues. Each message succeeds or is retried by itself. */
-export async function consume(batch: MessageBatch<Message>, env: Bindings, now: number): Promise<void> {
+export async function consume(
+  batch: MessageBatch<Message>,
+  env: Bindings,
+  now: number,
+  isolate = new Isolate(),
+): Promise<void> {
   const messages = batch.messages.filter(({ body }) => isMessage(body));
   if (messages.length < batch.messages.length)
     logError("message_unreadable", undefined, { queue: batch.queue });
@@ -35,7 +40,7 @@ export async function consume(batch: MessageBatch<Message>, env: Bindings, now: 
   const jobs = deliveries.filter((each): each is Delivery<Job> => !isForLedger(each.body));
   await writeLedger(env, forLedger, now);
   for (const delivery of jobs) {
-    const isDone = await runJob(env, delivery.body, now).catch((error) =>
+    const isDone = await runJob(env, delivery.body, now, isolate).catch((error) =>
       logError("job_failed", error, { type: delivery.body.type }),
     );
     if (!isDone) delivery.retry({ delaySeconds: WAIT.job(delivery.attempts) });

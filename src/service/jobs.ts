@@ -1,10 +1,10 @@
 import { deliverWebhooks } from "../store/ledger/webhooks.ts";
 import type { Job } from "../store/queue.ts";
-import type { Bindings } from "./isolate.ts";
+import type { Bindings, Isolate } from "./isolate.ts";
 import { sweepPart } from "./sweep.ts";
 
 /** Does a job. If this returns false or throws, the queue delivers the job again later. */
-export async function runJob(env: Bindings, job: Job, now: number): Promise<boolean> {
+export async function runJob(env: Bindings, job: Job, now: number, _isolate: Isolate): Promise<boolean> {
   switch (job.type) {
     case "webhook":
       return deliverWebhooks(env.DB, [job]);

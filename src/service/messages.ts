@@ -89,7 +89,8 @@ export function providerOf({ deployment }: Pick<ServiceContext, "deployment">): 
   return deployment.providerOptions;
 }
 
-async function prepare(
+/** The body as it is to be sent, and whom its run counts under. */
+export async function prepare(
   service: ServiceContext,
   found: AgentAndPrompt,
   request: MessagesCall,

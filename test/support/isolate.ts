@@ -16,8 +16,8 @@ export function startIsolate(
   { DB, KV, LEDGER_QUEUE, SPEND_LIMITER = memoryLimiters(DB) },
   { vars = {}, simulator = new Simulator(), now } = {},
 ) {
-  const queues = LEDGER_QUEUE?.queues ?? memoryQueues(() => env, { now });
   const isolate = new Isolate(simulator.fetch);
+  const queues = LEDGER_QUEUE?.queues ?? memoryQueues(() => env, { now, isolate });
   const app = createApp(isolate);
   const env = {
     DB,

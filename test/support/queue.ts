@@ -15,7 +15,7 @@ export const PRODUCERS = { LEDGER_QUEUE: "preamble-ledger", JOB_QUEUE: "preamble
  * The queues in memory, with the real consumer behind them. `envOf()` gives each invocation its bindings.
  * A message is delivered as soon as it is sent, and a delayed one by the first `idle()` after it is due.
  */
-export function memoryQueues(envOf, { now = Date.now } = {}) {
+export function memoryQueues(envOf, { now = Date.now, isolate } = {}) {
   let delivering;
   const queues = {
     /** Messages that are not yet acknowledged. */
@@ -59,7 +59,7 @@ export function memoryQueues(envOf, { now = Date.now } = {}) {
       ack: () => decide(message, null),
       retry: (options = {}) => decide(message, options),
     }));
-    await consume({ queue, messages }, envOf(), now()).catch(() => {
+    await consume({ queue, messages }, envOf(), now(), isolate).catch(() => {
       for (const message of messages) message.retry();
     });
     const { maxRetries, deadLetterQueue } = CONSUMERS[queue];

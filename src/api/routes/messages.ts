@@ -53,15 +53,15 @@ messages.post("/v1/messages/count_tokens", async (c) => {
 
 const OwnField = z.object({ preamble: PreambleField.optional() });
 
+export function preambleOf(body: MessagesBody): PreambleField | undefined {
+  const own = body.get("preamble");
+  return parseOrThrow(OwnField, { preamble: own && parseBody(sourceOf(body.bytes, own)) }, "json").preamble;
+}
+
 async function signInAndRead(c: ApiContext): Promise<[AgentAndPrompt, MessagesCall]> {
   const options = parseOrThrow(MessagesHeaders, c.req.header(), "header");
   const body = new MessagesBody(await readBytes(c.req));
-  const own = body.get("preamble");
-  const { preamble } = parseOrThrow(
-    OwnField,
-    { preamble: own && parseBody(sourceOf(body.bytes, own)) },
-    "json",
-  );
+  const preamble = preambleOf(body);
   const found = await signInToCall(c, "messages", options["preamble-agent"], preamble ?? {});
   return [found, { body, preamble, options, forwarded: forwardedFrom(c) }];
 }

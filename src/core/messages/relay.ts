@@ -68,7 +68,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
 }
 
 /** The text that the caller has added since the last answer. */
-function newestText({ body, blocks, prefixes }: BodyRequest): string {
+export function newestText({ body, blocks, prefixes }: BodyRequest): string {
   return blocks
     .flatMap((block, index) => (prefixes[index]?.stability === "call" && textSpanOf(body, block)) || [])
     .map((span) => decodeString(body.bytes, span))

@@ -61,7 +61,13 @@ export async function reserveAttempt(
       balance = await reserve(sizing);
     }
   }
-  if (balance) throw refusal(sizing, { ...balance, spentNano: balance.spentNano + spentNano });
+  if (balance)
+    throw refusal(
+      "call",
+      worstCaseNano(sizing),
+      { ...balance, spentNano: balance.spentNano + spentNano },
+      sizing,
+    );
   return sizing;
 }
 
@@ -75,8 +81,13 @@ function countCanHelp(sizing: Sizing, balance: Balance, ownNano: number): boolea
     : worstCaseNano(noInput) <= left - balance.reservedNano;
 }
 
-function refusal(sizing: Sizing, { limitNano, spentNano, reservedNano }: Balance): PreambleError {
-  const worstNano = worstCaseNano(sizing);
+/** With the `sizing` of a single request, it says how much output would fit. */
+export function refusal(
+  what: "call" | "batch",
+  worstNano: number,
+  { limitNano, spentNano, reservedNano }: Balance,
+  sizing?: Sizing,
+): PreambleError {
   const left = Math.max(0, limitNano - spentNano);
   const figures = {
     monthlyLimitUsd: toUsd(limitNano),
@@ -84,12 +95,12 @@ function refusal(sizing: Sizing, { limitNano, spentNano, reservedNano }: Balance
     reservedUsd: toUsd(reservedNano),
     worstCaseUsd: toUsd(worstNano),
   };
-  const facts = `This call could cost ${usd(worstNano)}, and the key has ${usd(left)} left of its monthly limit of ${usd(limitNano)}.`;
+  const facts = `This ${what} could cost ${usd(worstNano)}, and the key has ${usd(left)} left of its monthly limit of ${usd(limitNano)}.`;
   if (spentNano + worstNano <= limitNano) {
     const message = `${facts} Calls in flight have reserved ${usd(reservedNano)} of that. Try again when they end.`;
     return new PreambleError("spend_limit_busy", message, { details: { ...figures, retryAfterSeconds: 1 } });
   }
-  const maxTokens = maxTokensWithin(left, sizing);
+  const maxTokens = sizing ? maxTokensWithin(left, sizing) : null;
   const cure = maxTokens
     ? `Ask for at most ${maxTokens} output tokens, raise the limit,`
     : "Raise the limit,";
