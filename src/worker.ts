@@ -5,6 +5,7 @@ import { type Bindings, Isolate } from "./service/isolate.ts";
 import { sweep } from "./service/sweep.ts";
 import type { Message } from "./store/queue.ts";
 
+export { PrefixGate } from "./store/prefix-gate.ts";
 export { SpendLimiter } from "./store/spend/limiter.ts";
 
 const isolate = new Isolate();

@@ -2,6 +2,8 @@ import { learn } from "../core/cache/learn.ts";
 import type { Marker } from "../core/cache/marker.ts";
 import { emptySummary, type Reuse } from "../core/cache/reuse.ts";
 import { markersFor } from "../core/exchange/send-once.ts";
+import { MemoryGate } from "../core/fan-out/gate.ts";
+import { passGate } from "../core/fan-out/pass-gate.ts";
 import { MessagesBody } from "../core/messages/body.ts";
 import { joinPieces } from "../core/messages/edits.ts";
 import { type BodyRequest, readRequest } from "../core/messages/read.ts";
@@ -20,6 +22,7 @@ type FetchArguments = Parameters<typeof fetch>;
 /** A Messages API call, read and ready to plan. */
 interface MessagesCall {
   request: BodyRequest;
+  signal: AbortSignal | undefined;
   /** The same call with the planner's markers. */
   withMarkers(markers: Marker[]): FetchArguments;
 }
@@ -29,11 +32,12 @@ export function cachingFetch(options: CachingFetchOptions = {}): typeof fetch {
   const { fetch: send = (...call) => fetch(...call), now = Date.now } = options;
   const summary = emptySummary();
   const reuse: Reuse = { own: summary, shared: summary };
+  const gate = new MemoryGate();
 
-  function plan({ request, withMarkers }: MessagesCall) {
-    const at = now();
-    const markers = markersFor(request, { reuse, now: () => at });
-    return { sent: { at, prefixes: request.prefixes, markers }, marked: withMarkers(markers) };
+  async function plan({ request, signal, withMarkers }: MessagesCall) {
+    const context = { reuse, gate, now, signal };
+    const { markers, leave } = await passGate(request, markersFor(request, context), context);
+    return { sent: { at: now(), prefixes: request.prefixes, markers }, marked: withMarkers(markers), leave };
   }
 
   return async (...original) => {
@@ -43,8 +47,13 @@ export function cachingFetch(options: CachingFetchOptions = {}): typeof fetch {
       .catch(() => undefined);
     if (!planned) return send(...original);
 
-    const { sent, marked } = planned;
-    const response = await send(...marked);
+    const { sent, marked, leave } = planned;
+    let response: Response | undefined;
+    try {
+      response = await send(...marked);
+    } finally {
+      leave(response?.ok ?? false);
+    }
     if (await refusesMarkers(response)) return send(...original);
     if (response.ok) {
       await watchOpeningUsage(response, (usage) => {
@@ -77,7 +86,9 @@ async function readCall(...[input, init]: FetchArguments): Promise<MessagesCall 
     const bytes = joinPieces(writeBody(request, markers));
     return [input, { ...init, headers, body: isText ? new TextDecoder().decode(bytes) : bytes }];
   };
-  return request.prefixes.length > 0 ? { request, withMarkers } : undefined;
+  return request.prefixes.length > 0
+    ? { request, signal: init?.signal ?? whole?.signal, withMarkers }
+    : undefined;
 }
 
 /** A refusal is free, so the call can go again as it came. */

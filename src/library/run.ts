@@ -21,10 +21,11 @@ function withMemory(call: Call, context: pipeline.RunContext): pipeline.RunConte
   if (context.reuse || !context.provider) return context;
   const memory = memories.get(context.provider) ?? new CacheMemory();
   memories.set(context.provider, memory);
-  const { reuse, record } = memory.contextFor(call);
+  const { reuse, gate, record } = memory.contextFor(call);
   return {
     ...context,
     reuse,
+    gate,
     record: (run) => {
       record(run);
       context.record?.(run);

@@ -8,6 +8,7 @@ import { RecentRuns } from "../store/ledger/recent-runs.ts";
 import type { Queues } from "../store/queue.ts";
 import { BodyCache } from "../store/sessions/cache.ts";
 import type { Limiters } from "../store/spend/ask-limiter.ts";
+import { DocumentBursts, type PrefixGates } from "./fan-out.ts";
 import { RateLimiter } from "./rate-limiter.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
@@ -15,9 +16,15 @@ export interface Bindings extends Queues {
   DB: D1Database;
   KV: KVNamespace;
   SPEND_LIMITER: Limiters;
+  PREFIX_GATE: PrefixGates;
 }
 
-export const BINDINGS = ["LEDGER_QUEUE", "JOB_QUEUE", "SPEND_LIMITER"] satisfies (keyof Bindings)[];
+export const BINDINGS = [
+  "LEDGER_QUEUE",
+  "JOB_QUEUE",
+  "SPEND_LIMITER",
+  "PREFIX_GATE",
+] satisfies (keyof Bindings)[];
 
 /** A project that re-exports the Worker has a wrangler.toml of its own, which an upgrade does not change. */
 function assertBound(env: Bindings): void {
@@ -40,6 +47,7 @@ export class Isolate {
   readonly catalogCache = new CatalogCache();
   readonly ledger = new RecentRuns();
   readonly bodies = new BodyCache();
+  readonly bursts = new DocumentBursts();
   readonly modelHealth = new ModelHealth();
   readonly requests = new RateLimiter();
   readonly failedSignIns = new RateLimiter();

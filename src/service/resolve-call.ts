@@ -14,6 +14,7 @@ import type { LedgerEntry } from "../store/ledger/entry.ts";
 import { checkResolved } from "../store/prompts/resolve.ts";
 import type { Tenant } from "../store/write.ts";
 import type { ServiceContext } from "./context.ts";
+import { sharedGate } from "./fan-out.ts";
 import { RunLimit } from "./spend-limit.ts";
 
 type Version = CatalogMatch["versions"][number];
@@ -64,7 +65,12 @@ export async function resolveCall(
 ): Promise<{ call: Call; context: RunContext }> {
   if (purpose === "run") assertMayRun(found);
   const userId = userFor(service.tenant, body.userId) ?? "";
-  const { call, entry } = await toCall(found, { ...body, question }, { userId, sessionId: null });
+  const isCanaryRun = purpose === "run" && found.versions.length > 1 && !userId;
+  const burst =
+    isCanaryRun && body.documents?.length
+      ? await service.isolate.bursts.nameOf(body.documents, Date.now())
+      : undefined;
+  const { call, entry } = await toCall(found, { ...body, question }, { userId, sessionId: null }, burst);
   return { call, context: runContext(service, found.reuse, entry) };
 }
 
@@ -121,6 +127,7 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     provider: deployment.provider,
     catalog: deployment.settings.catalog,
     reuse,
+    gate: sharedGate(env.PREFIX_GATE, accountId, service.waitUntil),
     health: isolate.modelHealth,
     tag: caller.account.tag ?? undefined,
     record: (run) => {

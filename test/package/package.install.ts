@@ -56,7 +56,8 @@ name = "my-prompts"
 main = "worker.ts"
 compatibility_date = "2026-12-01"
 vars = { PREAMBLE_ADMIN_KEY = "admin" }
-durable_objects.bindings = [{ name = "SPEND_LIMITER", class_name = "SpendLimiter" }]
+durable_objects.bindings = [{ name = "SPEND_LIMITER", class_name = "SpendLimiter" }, { name = "PREFIX_GATE", class_name = "PrefixGate" }]
+exports.PrefixGate = { type = "durable-object", storage = "sqlite" }
 exports.SpendLimiter = { type = "durable-object", storage = "sqlite" }
 kv_namespaces = [{ binding = "KV" }]
 d1_databases = [{ binding = "DB", database_name = "db", migrations_dir = "node_modules/preamble-edge/src/store/migrations" }]
@@ -109,7 +110,7 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
     writeFileSync(join(project, "app.ts"), APP);
     writeFileSync(
       join(project, "worker.ts"),
-      'export { default, SpendLimiter } from "preamble-edge/worker";',
+      'export { default, PrefixGate, SpendLimiter } from "preamble-edge/worker";',
     );
     writeFileSync(join(project, "wrangler.toml"), WRANGLER_TOML);
     await run(

@@ -1,5 +1,6 @@
 import "./identity-stream.ts";
 import { createApp } from "../../src/api/app.ts";
+import { MemoryGate } from "../../src/core/fan-out/gate.ts";
 import { Isolate } from "../../src/service/isolate.ts";
 import { sweep } from "../../src/service/sweep.ts";
 import { Simulator } from "../../src/simulator/index.ts";
@@ -7,13 +8,18 @@ import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
 import { memoryLimiters } from "./limiters.ts";
 import { memoryQueues } from "./queue.ts";
 
+export function memoryGates() {
+  const gates = new Map();
+  return { getByName: (name) => gates.get(name) ?? gates.set(name, new MemoryGate()).get(name) };
+}
+
 /**
  * One more isolate of the app, in this process, on the given stores. For what a single workerd cannot
  * show: several isolates on one database, counted or failing storage, and a faked clock. Isolates share
- * queues and spend limiters when they are given the same bindings, and otherwise each has its own.
+ * queues and Durable Objects when they are given the same bindings, and otherwise each has its own.
  */
 export function startIsolate(
-  { DB, KV, LEDGER_QUEUE, SPEND_LIMITER = memoryLimiters(DB) },
+  { DB, KV, LEDGER_QUEUE, SPEND_LIMITER = memoryLimiters(DB), PREFIX_GATE = memoryGates() },
   { vars = {}, simulator = new Simulator(), now } = {},
 ) {
   const isolate = new Isolate(simulator.fetch);
@@ -23,6 +29,7 @@ export function startIsolate(
     DB,
     KV,
     SPEND_LIMITER,
+    PREFIX_GATE,
     ...queues.bindings,
     PREAMBLE_ADMIN_KEY: ADMIN_KEY,
     ANTHROPIC_API_KEY: PROVIDER_KEY,

@@ -19,11 +19,13 @@ export async function applySchema(db) {
 
 /**
  * A bundle on Miniflare alone, with D1, KV and the queues. Unlike wrangler's test harness it has no proxy between
- * the Worker and the provider, so a cancelled request really reaches the other side.
+ * the Worker and the provider, so a cancelled request really reaches the other side. `moreIsolates` names
+ * further copies of the Worker, on the same stores.
  */
-export function newMiniflare(modules, bindings, options = {}) {
+export function newMiniflare(modules, bindings, { moreIsolates = [], ...options } = {}) {
   const compatibilityDate = unstable_readConfig({ config: join(ROOT, "wrangler.toml") }).compatibility_date;
   const worker = {
+    name: "preamble",
     modules,
     compatibilityDate,
     bindings,
@@ -31,12 +33,25 @@ export function newMiniflare(modules, bindings, options = {}) {
     kvNamespaces: ["KV"],
     // A benchmark's rival has no such class.
     durableObjects: modules.some(({ contents }) => contents.includes("SpendLimiter"))
-      ? { SPEND_LIMITER: { className: "SpendLimiter", useSQLite: true } }
+      ? {
+          SPEND_LIMITER: { className: "SpendLimiter", useSQLite: true },
+          PREFIX_GATE: { className: "PrefixGate", useSQLite: true },
+        }
       : {},
     queueProducers: PRODUCERS,
     queueConsumers: CONSUMERS,
   };
-  return new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker] }));
+  const objects = Object.entries(worker.durableObjects).map(([name, object]) => [
+    name,
+    { ...object, scriptName: worker.name },
+  ]);
+  const others = moreIsolates.map((name) => ({
+    ...worker,
+    name,
+    durableObjects: Object.fromEntries(objects),
+    queueConsumers: {},
+  }));
+  return new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker, ...others] }));
 }
 
 /** The same, running, with the schema applied. */

@@ -1,5 +1,6 @@
 import type { Marker } from "../cache/marker.ts";
 import type { Reuse } from "../cache/reuse.ts";
+import type { Gate } from "../fan-out/gate.ts";
 import type { Catalog, Model } from "../models/catalog.ts";
 import type { Provider, Reply, SendOptions } from "../provider.ts";
 import type { ModelRequest } from "../request/request.ts";
@@ -14,6 +15,8 @@ export interface ExchangeContext {
   reuse?: Reuse;
   /** Without it, every call tries its own model first. */
   health?: ModelHealth;
+  /** Without it, calls that are sent together each pay for a prefix that they share. */
+  gate?: Gate;
   /** Only for a key that has one. */
   limit?: SpendLimit;
   now?: () => number;

@@ -2,6 +2,7 @@ import type { Marker } from "../cache/marker.ts";
 import { planMarkers } from "../cache/planner.ts";
 import { NO_REUSE } from "../cache/reuse.ts";
 import { PreambleError } from "../errors.ts";
+import { type GatePass, passGate } from "../fan-out/pass-gate.ts";
 import { type Billing, NO_USAGE, type Usage } from "../models/cost.ts";
 import type { Reply } from "../provider.ts";
 import type { ModelRequest } from "../request/request.ts";
@@ -19,16 +20,33 @@ export function markersFor(request: ModelRequest, context: Pick<ExchangeContext,
   return request.keptMarkers ?? planMarkers(prefixes, reuse, model, now(), { override, chat });
 }
 
-/** One attempt: plans the cache markers, reserves the spend, sends the request, and prices what the provider reports. */
+/** One attempt: plans the cache markers, waits for another call that is writing the same prefix, and sends. */
 export async function sendOnce<Request extends ModelRequest>(
   request: Request,
   context: ExchangeContext,
   requester: Requester<Request>,
   retry: boolean,
 ): Promise<Reply> {
+  // A batch begins to answer only once all of it has been sent, so none of its calls can wait for another.
+  const gate = context.provider.priceFactor === undefined ? context.gate : undefined;
+  const pass = await passGate(request, markersFor(request, context), { ...context, gate });
+  try {
+    return await sendMarked(request, pass, context, requester, retry);
+  } finally {
+    pass.leave(false);
+  }
+}
+
+/** Reserves the spend, sends the request, and prices what the provider reports. */
+async function sendMarked<Request extends ModelRequest>(
+  request: Request,
+  { markers, leave }: GatePass,
+  context: ExchangeContext,
+  requester: Requester<Request>,
+  retry: boolean,
+): Promise<Reply> {
   const { provider, catalog, signal, now = Date.now } = context;
   const { model, prefixes } = request;
-  const markers = markersFor(request, context);
   const { tally } = requester;
   const reserved = context.limit && (await reserve(context.limit, request, markers, context, requester));
   // Checked here, where it is still certain that nothing was sent.
@@ -48,6 +66,7 @@ export async function sendOnce<Request extends ModelRequest>(
     attempt.promptUsage = billing?.promptUsage;
     if (tally.attempts.includes(attempt)) return;
     tally.attempts.push(attempt);
+    leave(true);
     requester.onBegin?.(request);
   };
   const onText = (delta: string): void => {
