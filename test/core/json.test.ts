@@ -11,7 +11,7 @@ import { renderTemplate } from "./prompts/support.ts";
 
 const ID = "2512292042121000001";
 
-test("any JSON text comes back as it was written", () => {
+test("any JSON text comes back as it was written", async () => {
   const key = fc.oneof(
     fc.nat(3000).map(String),
     fc.constantFrom("__proto__", "toJSON", "01", "-1", ""),
@@ -29,7 +29,7 @@ test("any JSON text comes back as it was written", () => {
     ),
   }));
   const property = fc.property(json, (text) => JSON.stringify(parseJson(text)) === text);
-  fc.assert(property, { seed: 16, numRuns: 1000 });
+  await fc.assert(property, { seed: 16, numRuns: 1000 });
 });
 
 test.each([

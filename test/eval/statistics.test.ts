@@ -59,8 +59,8 @@ test.each([
   expect(sameValue(label, answer)).toBe(same);
 });
 
-test("a list matches itself in any order, and not with an item more", () => {
-  fc.assert(
+test("a list matches itself in any order, and not with an item more", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.jsonValue({ maxDepth: 2 }), { maxLength: 8 }), (list) => {
       expect(sameValue(list, list.toReversed())).toBe(true);
       expect(sameValue(list, [...list, null])).toBe(false);

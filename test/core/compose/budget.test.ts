@@ -127,7 +127,7 @@ describe("who gets room", () => {
   });
 });
 
-it("stays within the limit, keeps the order and adds up, for any sections", () => {
+it("stays within the limit, keeps the order and adds up, for any sections", async () => {
   const piece = fc.constantFrom(
     prose(3),
     "\n\n",
@@ -180,5 +180,5 @@ it("stays within the limit, keeps the order and adds up, for any sections", () =
       }
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });

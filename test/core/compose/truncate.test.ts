@@ -43,7 +43,7 @@ it("keeps most of what fits in a text of many chunks", () => {
   expect(tokens).toBeGreaterThan(29_950);
 });
 
-it("gives a prefix of whole characters within the limit, at every limit", () => {
+it("gives a prefix of whole characters within the limit, at every limit", async () => {
   const character = fc.constantFrom(
     "a",
     " ",
@@ -74,7 +74,7 @@ it("gives a prefix of whole characters within the limit, at every limit", () => 
       }
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 150 });
+  await fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
 it.each([

@@ -108,17 +108,17 @@ describe("forged tags", () => {
     .array(fc.constantFrom(...FRAGMENTS), { maxLength: 24, size: "max" })
     .map((all) => all.join(""));
 
-  it("no mix of fragments, as text or as id, adds a tag", () => {
+  it("no mix of fragments, as text or as id, adds a tag", async () => {
     const property = fc.property(hostile, hostile, (text, id) => {
       const result = untrustedDocument(text, { id });
       expect(tagsIn(result)).toEqual(ONE_PAIR);
       expect(result).toMatch(/^<untrusted_document id="[^"<>\n]*">\n/);
     });
-    fc.assert(property, { seed: 1, numRuns: 3000 });
+    await fc.assert(property, { seed: 1, numRuns: 3000 });
   });
 
-  it("no mix of fragments adds a tag at any trim point", () => {
-    fc.assert(fc.property(hostile, expectOnePairAtEveryTrim), { seed: 2, numRuns: 60 });
+  it("no mix of fragments adds a tag at any trim point", async () => {
+    await fc.assert(fc.property(hostile, expectOnePairAtEveryTrim), { seed: 2, numRuns: 60 });
   });
 
   it("is found behind megabytes of padding", () => {
@@ -139,11 +139,11 @@ describe("ordinary text", () => {
     expect(untrustedDocument(text)).toBe(wrapped(text));
   });
 
-  it("any other text stays byte for byte", () => {
+  it("any other text stays byte for byte", async () => {
     const property = fc.property(fc.string({ unit: "binary" }), (text) => {
       expect(untrustedDocument(`<${text}`)).toBe(wrapped(`<${text}`));
     });
-    fc.assert(property, { seed: 3, numRuns: 500 });
+    await fc.assert(property, { seed: 3, numRuns: 500 });
   });
 
   it.skipIf(!CORPUS)("public contracts, prompts, code and translations stay byte for byte", () => {

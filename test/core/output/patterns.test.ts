@@ -14,7 +14,7 @@ async function ask(schema, json, more = {}) {
   return { simulator, result: await generateStructured(call).catch((error) => error) };
 }
 
-test("a pattern matches what JavaScript's own engine matches", () => {
+test("a pattern matches what JavaScript's own engine matches", async () => {
   const count = fc.constantFrom("", "", "", "*", "+", "?", "*?", "{2}", "{0,2}", "{1,}");
   const patternWith = (openings) =>
     fc.letrec((tie) => ({
@@ -42,7 +42,7 @@ test("a pattern matches what JavaScript's own engine matches", () => {
     for (const sample of samples)
       expect(matches(sample, new StepBudget(1e6)), sample).toBe(native.test(sample));
   };
-  fc.assert(fc.property(patterns, texts, agrees), { seed: 16, numRuns: 400 });
+  await fc.assert(fc.property(patterns, texts, agrees), { seed: 16, numRuns: 400 });
 });
 
 test.each([

@@ -24,7 +24,7 @@ test("what differs from Python's Jinja still renders as it did in stored version
   expect(await renderTemplate(jinja(template), {})).toBe('false 0.00001 {"7":3,"b":1,"a":2}');
 });
 
-test("a search finds what the platform's finds, for short needles and long", () => {
+test("a search finds what the platform's finds, for short needles and long", async () => {
   const text = (maxLength) =>
     fc.string({ unit: fc.constantFrom("a", "b", "a".repeat(20)), minLength: 1, maxLength });
   const agrees = (needle, parts) => {
@@ -33,7 +33,7 @@ test("a search finds what the platform's finds, for short needles and long", () 
       [...hay.matchAll(new RegExp(needle, "g"))].map(({ index }) => index),
     );
   };
-  fc.assert(fc.property(text(8), fc.array(text(12)), agrees), { seed: 16, numRuns: 500 });
+  await fc.assert(fc.property(text(8), fc.array(text(12)), agrees), { seed: 16, numRuns: 500 });
 });
 
 test("in, split and replace search a megabyte of repetitive text", async () => {
