@@ -1,5 +1,6 @@
 import type { ListQuery } from "../contract/common.ts";
 import type { Run, RunQuery, RunWithText } from "../contract/runs.ts";
+import type { Score, ScoreCreate } from "../contract/scores.ts";
 import { type Http, type Paged, path, type RequestOptions } from "./http.ts";
 
 export function runs(http: Http) {
@@ -9,5 +10,8 @@ export function runs(http: Http) {
       http.list("/v1/runs", query, options),
     get: (id: string, options?: RequestOptions): Promise<RunWithText> =>
       http.json("GET", path`/v1/runs/${id}`, options),
+    /** Replaces any score of that name. The key that made the call can send it, straight afterwards. */
+    score: (id: string, body: ScoreCreate, options?: RequestOptions): Promise<Score> =>
+      http.json("POST", path`/v1/runs/${id}/scores`, { ...options, body }),
   };
 }

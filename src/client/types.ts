@@ -8,6 +8,7 @@ export type { Key, NewKey, Scope } from "../contract/keys.ts";
 export type { Break, Canary, Label, LabelMove, MovedLabel } from "../contract/labels.ts";
 export type { Prompt, PromptCreate, PromptUpdate, PromptVersion, SavedPrompt } from "../contract/prompts.ts";
 export type { Run, RunWithText } from "../contract/runs.ts";
+export type { Score, ScoreCreate } from "../contract/scores.ts";
 export type { ChatResult, Message, Session, SessionDetail } from "../contract/sessions.ts";
 export type { ImportSummary } from "../contract/transfer.ts";
 export type { UsageBucket, UsageGroup, UsageReport, UsageTotals } from "../contract/usage.ts";

@@ -1,4 +1,4 @@
-export type Query = Record<string, string | number | null | undefined>;
+export type Query = Record<string, string | number | boolean | null | undefined>;
 
 /** A view's address. Empty values are left out. */
 export function address(path: string, query: Query): string {

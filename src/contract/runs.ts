@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { CacheCause, CacheReport } from "../core/cache/report.ts";
 import { JsonObject } from "../core/lib/json.ts";
+import { Text } from "../core/lib/text.ts";
 import { Usage } from "../core/models/cost.ts";
 import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";
 import { SessionName } from "./messages.ts";
+import { ScoreName } from "./scores.ts";
 
 export const RunStatus = z.enum(["succeeded", "failed", "cancelled", "lost"]);
 
@@ -18,6 +20,7 @@ export const Run = z
     promptId: z.string().nullable(),
     promptVersion: z.int().nullable(),
     promptRef: z.string().nullable(),
+    messagesApi: z.boolean().optional().describe("The call came through `/v1/messages`."),
     label: z.string().nullable().describe("The label that chose the version."),
     pinned: z.boolean().optional().describe("The call named its version, or its session held one."),
     sessionId: z.string().nullable(),
@@ -45,6 +48,7 @@ export const Run = z
     attempts: z.int(),
     trimmedTokens: z.int(),
     groundingRatio: z.number().nullable(),
+    scores: z.record(z.string(), z.number()).describe("By name."),
     variables: z.array(z.string()).describe("Names only."),
     outputFields: z.array(z.string()),
     startedAt: Timestamp,
@@ -59,6 +63,7 @@ export type KeptText = z.infer<typeof KeptText>;
 
 export const RunWithText = Run.extend({
   text: KeptText.nullable().describe("Null unless the account kept text when the call was made."),
+  scoreComments: z.record(z.string(), z.string()).describe("By the name of the score."),
 });
 export type RunWithText = z.infer<typeof RunWithText>;
 
@@ -66,6 +71,12 @@ const Time = z.union(
   [z.iso.date(), z.iso.datetime({ offset: true })],
   "Expected a date such as 2027-01-31, or a time such as 2027-01-31T09:00:00Z.",
 );
+
+const Share = z.coerce.number().min(0).max(1).optional();
+
+/** Characters of a metadata field's value by which runs are filtered and grouped. */
+export const METADATA_VALUE_LENGTH = 256;
+export const MetadataKey = Text.min(1).max(200).optional().describe("A top-level field of the metadata.");
 
 export const RunPage = pageOf(Run);
 export const RunParams = z.object({ runId: id("turn") });
@@ -99,11 +110,28 @@ export const RunQuery = z
     status: RunStatus.optional(),
     cacheOutcome: CacheReport.shape.outcome.optional(),
     cacheCause: CacheCause.optional(),
+    score: ScoreName.optional().describe("Runs that have a score of this name."),
+    minScore: Share.describe("Inclusive, like the next three. Needs `score`."),
+    maxScore: Share,
+    minGrounding: Share,
+    maxGrounding: Share,
+    metadataKey: MetadataKey,
+    metadataValue: Text.max(METADATA_VALUE_LENGTH)
+      .optional()
+      .describe("As text. Empty selects runs that lack the field."),
     from: Time.optional().describe("Inclusive. A date means the start of that day in UTC."),
     to: Time.optional().describe("Inclusive. A date means the end of that day in UTC."),
     ...pageQuery(100),
   })
   .refine(...VERSION_OF_A_PROMPT)
+  .refine(({ score, minScore, maxScore }) => score !== undefined || (minScore ?? maxScore) === undefined, {
+    path: ["score"],
+    error: "Say which score minScore or maxScore is about.",
+  })
+  .refine(({ metadataKey, metadataValue }) => (metadataKey === undefined) === (metadataValue === undefined), {
+    path: ["metadataKey"],
+    error: "Give both metadataKey and metadataValue, or neither.",
+  })
   .refine(({ from, to }) => !from || !to || !(Date.parse(from) > lastMoment(to)), {
     path: ["to"],
     error: "This is before from. Swap the two.",

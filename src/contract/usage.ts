@@ -2,11 +2,21 @@ import { z } from "zod";
 import { CacheCause } from "../core/cache/report.ts";
 import { DAY_MS } from "../core/lib/days.ts";
 import { pageQuery } from "./common.ts";
-import { LEDGER_FILTERS, VERSION_OF_A_PROMPT } from "./runs.ts";
+import { LEDGER_FILTERS, MetadataKey, VERSION_OF_A_PROMPT } from "./runs.ts";
 
 const MAX_DAYS_APART = 31;
 
-export const UsageGroup = z.enum(["day", "agent", "model", "session", "user", "prompt", "promptVersion"]);
+export const UsageGroup = z.enum([
+  "day",
+  "agent",
+  "model",
+  "session",
+  "user",
+  "prompt",
+  "promptVersion",
+  "key",
+  "metadata",
+]);
 export type UsageGroup = z.infer<typeof UsageGroup>;
 
 const Day = z.iso.date({ error: "Expected a date such as 2027-01-31.", abort: true });
@@ -17,12 +27,19 @@ export const UsageQuery = z
     to: Day.optional().describe(`The last day, at most ${MAX_DAYS_APART} days after \`from\`.`),
     ...LEDGER_FILTERS,
     groupBy: UsageGroup.default("day"),
-    limit: pageQuery(200).limit.describe("How many sessions or users, by tokens."),
+    metadataKey: MetadataKey.describe("For `groupBy=metadata`: a top-level field of the metadata."),
+    latency: z
+      .stringbool({ truthy: ["true"], falsy: ["false"] })
+      .optional()
+      .describe("`true` adds percentiles of time."),
+    limit: pageQuery(200).limit.describe("How many sessions, users, keys or metadata values, by tokens."),
   })
   .refine(...VERSION_OF_A_PROMPT)
-  .superRefine(({ from, to }, context) => {
+  .superRefine(({ from, to, groupBy, metadataKey }, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
+    if ((groupBy === "metadata") !== (metadataKey !== undefined))
+      refuse("metadataKey", "Give groupBy=metadata and metadataKey together, as in metadataKey=customer.");
     if (!from !== !to) refuse(from ? "to" : "from", "Give both from and to, or neither.");
     if (!from || !to) return;
     const apart = (Date.parse(to) - Date.parse(from)) / DAY_MS;
@@ -32,6 +49,13 @@ export const UsageQuery = z
     }
   });
 export type UsageQuery = z.infer<typeof UsageQuery>;
+
+const ScoreTotals = z.record(z.string(), z.object({ mean: z.number(), count: z.int() }));
+export type ScoreTotals = z.infer<typeof ScoreTotals>;
+
+const Percentiles = z.object({ p50: z.number(), p90: z.number(), p99: z.number() }).nullable();
+const Latency = z.object({ durationMs: Percentiles, firstTokenMs: Percentiles });
+export type Latency = z.infer<typeof Latency>;
 
 export const UsageTotals = z
   .object({
@@ -58,6 +82,8 @@ export const UsageTotals = z
     trimmedTokens: z.int(),
     groundedCount: z.int().describe("Runs whose citations were checked."),
     groundingRatio: z.number().nullable().describe("The mean over those runs."),
+    scores: ScoreTotals.describe("By name."),
+    latency: Latency.optional().describe("Of the succeeded runs that have not expired, with `latency=true`."),
   })
   .meta({ id: "UsageTotals" });
 export type UsageTotals = z.infer<typeof UsageTotals>;
@@ -73,6 +99,8 @@ export const UsageBucket = UsageTotals.extend({
   promptName: z.string().nullable().describe("As it was named when it last ran."),
   promptVersion: z.int().nullable(),
   promptRef: z.string().nullable(),
+  keyId: z.string().nullable(),
+  metadataValue: z.string().nullable(),
 });
 export type UsageBucket = z.infer<typeof UsageBucket>;
 
@@ -90,6 +118,10 @@ export const UsageReport = z
         byRelease: z.array(Loss.extend({ release: z.string() })),
       })
       .describe("Money lost to cache misses, the largest first."),
+    expiredCount: z
+      .int()
+      .optional()
+      .describe("By key or metadata: runs in the totals that are too old for any bucket."),
     rankingExact: z
       .boolean()
       .describe("False when there were too many users or sessions to rank all. The figures are still exact."),

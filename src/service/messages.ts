@@ -34,7 +34,10 @@ export async function createMessage(
   assertMayRun(found);
   const provider = providerOf(service);
   const { call, entry, body, outputFields } = await prepare(service, found, request, true);
-  const context = { ...runContext(service, found.reuse, entry), signal: request.forwarded.signal };
+  const context = {
+    ...runContext(service, found.reuse, { ...entry, messagesApi: true }),
+    signal: request.forwarded.signal,
+  };
   const fallbackModels = fallbacksOf(call);
   const { path, headers } = request.forwarded;
 

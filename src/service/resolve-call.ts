@@ -33,6 +33,7 @@ export type Attribution = Pick<
   | "promptRef"
   | "label"
   | "pinned"
+  | "messagesApi"
   | "variables"
   | "sessionId"
   | "userId"

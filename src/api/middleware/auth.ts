@@ -100,7 +100,7 @@ async function findCaller(c: ApiContext, query?: CatalogQuery): Promise<CallerAn
   throw new PreambleError("unauthorized", "The key is wrong or has been revoked.");
 }
 
-function authorize(c: ApiContext, permission: Permission): void {
+export function authorize(c: ApiContext, permission: Permission): void {
   const { key } = c.var.caller;
   if (permission === "admin") {
     if (key) throw new PreambleError("forbidden", "Only the admin key manages accounts and keys.");

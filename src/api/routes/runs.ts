@@ -1,12 +1,22 @@
 import { createRoute } from "@hono/zod-openapi";
 import { RunPage, RunParams, RunQuery, RunWithText } from "../../contract/runs.ts";
+import { Score, ScoreCreate } from "../../contract/scores.ts";
 import { notFound } from "../../store/access.ts";
 import { resolveFilters } from "../../store/ledger/resolve-filters.ts";
 import { findRun, listRuns } from "../../store/ledger/runs.ts";
-import { needs } from "../middleware/auth.ts";
-import { json, resource } from "../route.ts";
+import { putScore } from "../../store/ledger/scores.ts";
+import { authorize, needs } from "../middleware/auth.ts";
+import { type ApiContext, json, jsonBody, resource } from "../route.ts";
 
 export const runs = resource("Ledger");
+
+async function requireRun(c: ApiContext, runId: string): Promise<RunWithText> {
+  const { tenant, isolate } = c.var;
+  await isolate.ledger.settle(c.env);
+  const run = await findRun(tenant.db, tenant.accountId, runId, tenant.userId);
+  if (!run) throw notFound(`Run ${runId}`);
+  return run;
+}
 
 runs.openapi(
   createRoute({
@@ -34,12 +44,24 @@ runs.openapi(
     request: { params: RunParams },
     responses: { 200: json(RunWithText, "The run, with its text if that was kept.") },
   }),
+  async (c) => c.json(await requireRun(c, c.req.valid("param").runId), 200),
+);
+
+runs.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/runs/{runId}/scores",
+    summary: "Score a run",
+    description: "It needs the scope that the call did: `run`, or `messages` for a call to `/v1/messages`.",
+    ...needs("any"),
+    request: { params: RunParams, body: jsonBody(ScoreCreate) },
+    responses: { 200: json(Score, "The score, which replaces any of its name.") },
+  }),
   async (c) => {
-    const { tenant, isolate } = c.var;
-    const { runId } = c.req.valid("param");
-    await isolate.ledger.settle(c.env);
-    const run = await findRun(tenant.db, tenant.accountId, runId, tenant.userId);
-    if (!run) throw notFound(`Run ${runId}`);
-    return c.json(run, 200);
+    // A key that can make no call is not told which runs exist.
+    if (!c.var.caller.key?.scopes.includes("messages")) authorize(c, "run");
+    const run = await requireRun(c, c.req.valid("param").runId);
+    authorize(c, run.messagesApi ? "messages" : "run");
+    return c.json(await putScore(c.var.tenant.db, run.id, c.req.valid("json")), 200);
   },
 );

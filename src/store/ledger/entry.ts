@@ -14,6 +14,8 @@ export type LedgerEntry = RunRecord & {
   pinned?: boolean;
   /** On a later chat turn, the prompt that fixed the session's prefix. The planner learns under that one. */
   prefixFrom?: { promptId: string | null; promptRef: string | null };
+  /** The call came through `/v1/messages`. */
+  messagesApi?: boolean;
   sessionId: string | null;
   userId: string;
   metadata: JsonObject;

@@ -81,6 +81,7 @@ function detailOf(run: LedgerEntry) {
     unreportedCostUsd: run.unreportedCostNano && toUsd(run.unreportedCostNano),
     firstTokenMs: run.firstTokenMs,
     pinned: run.pinned,
+    messagesApi: run.messagesApi,
     laterTurn: run.prefixFrom && (run.prefixFrom.promptId === run.promptId ? "own" : "other"),
     ...boundedDetail(run),
     metadata: run.metadata,

@@ -1,17 +1,23 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { z } from "zod";
-import { lastMoment, type RunFilters } from "../../contract/runs.ts";
+import { lastMoment, METADATA_VALUE_LENGTH, type RunFilters } from "../../contract/runs.ts";
 import { dayOf } from "../../core/lib/days.ts";
-import { type Conditions, conditions } from "../conditions.ts";
+import { type Conditions, conditions, pair } from "../conditions.ts";
 
 const END_OF_TIME = Date.UTC(9999, 11, 31);
+
+const SCORE = "(SELECT value FROM scores WHERE run_id = id AND name = ?)";
 
 /** A place in the list, as a start time and a `seq`. The list is in descending order of both. */
 export const Position = z.tuple([z.int().min(0).max(END_OF_TIME), z.int()]);
 export type Position = z.infer<typeof Position>;
 
+/** SQL for the field of a run's metadata that `?` names, as text. A path could not name every key. */
+export const METADATA_VALUE = `(SELECT substr(iif(type IN ('true', 'false'), type, CAST(value AS TEXT)), 1, ${METADATA_VALUE_LENGTH})
+  FROM json_each(detail, '$.metadata') WHERE key = ?)`;
+
 /** The most selective index for these filters, with the conditions that SQLite needs in order to use it. */
-function chooseIndex(accountId: string, filters: RunFilters): [index: string, Record<string, string>] {
+export function chooseIndex(accountId: string, filters: RunFilters): [index: string, Record<string, string>] {
   const { sessionId, userId, status, promptId, agentId } = filters;
   const account = { "account_id = ?": accountId };
   if (sessionId) return ["runs_by_session", { ...account, "session_id = ?": sessionId }];
@@ -54,6 +60,11 @@ export function planScan(
       "status = ?": filters.status,
       "cache_outcome = ?": filters.cacheOutcome,
       "cache_cause = ?": filters.cacheCause,
+      "grounding_ratio >= ?": filters.minGrounding,
+      "grounding_ratio <= ?": filters.maxGrounding,
+      [`${SCORE} >= ?`]: pair(filters.score, filters.minScore ?? 0),
+      [`${SCORE} <= ?`]: pair(filters.score, filters.maxScore),
+      [`coalesce(${METADATA_VALUE}, '') = ?`]: pair(filters.metadataKey, filters.metadataValue),
     }),
   };
 }

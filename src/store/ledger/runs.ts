@@ -10,6 +10,7 @@ import { sleep } from "../sleep.ts";
 import { firstBatch } from "./insert.ts";
 import { RUN_COLUMNS, type RunDetail, type RunRow } from "./row.ts";
 import { latestStart, Position, planScan } from "./run-scan.ts";
+import { scoresOfRun } from "./scores.ts";
 
 /** Runs that one page may look through for those that pass its filters. */
 export const SCANNED_RUNS = 5_000;
@@ -22,13 +23,15 @@ const LONGEST_RUN_MS = 2 * 3_600_000;
 /** A list leaves out the kept text, which can be large. */
 const LISTED_COLUMNS = RUN_COLUMNS.filter((column) => column !== "text").map((column) => `runs.${column}`);
 
+type ListedRow = Omit<RunRow, "text"> & { scores: string };
+
 interface MatchedRun {
   seq: number;
   started_at: number;
   bytes: number;
 }
 
-function toRun(row: Omit<RunRow, "text">): Run {
+function toRun(row: ListedRow): Run {
   const detail: RunDetail = parseJson(row.detail);
   return {
     id: row.id,
@@ -55,6 +58,7 @@ function toRun(row: Omit<RunRow, "text">): Run {
     attempts: row.attempts,
     trimmedTokens: row.trimmed_tokens,
     groundingRatio: row.grounding_ratio,
+    scores: parseJson(row.scores),
     startedAt: toTimestamp(row.started_at),
     durationMs: row.duration_ms,
     ...detail,
@@ -68,26 +72,31 @@ export async function findRun(
   id: string,
   userId?: string,
 ): Promise<RunWithText | undefined> {
-  const select = db.prepare("SELECT * FROM runs WHERE id = ?").bind(id);
-  let row = await select.first<RunRow>();
+  const select = db
+    .prepare(
+      `SELECT *, ${scoresOfRun("value")} AS scores, ${scoresOfRun("comment")} AS comments FROM runs WHERE id = ?`,
+    )
+    .bind(id);
+  const read = () => select.first<RunRow & ListedRow & { comments: string }>();
+  let row = await read();
   const isRecent = Math.abs(Date.now() - timeOfRunId(id)) < LONGEST_RUN_MS;
   for (const pause of isRecent ? PAUSES_MS : []) {
     if (row) break;
     await sleep(pause);
-    row = await select.first<RunRow>();
+    row = await read();
   }
   if (row?.account_id !== accountId || (userId !== undefined && row.user_id !== userId)) return undefined;
-  return { ...toRun(row), text: row.text && parseJson(row.text) };
+  return { ...toRun(row), text: row.text && parseJson(row.text), scoreComments: parseJson(row.comments) };
 }
 
 async function readRuns(db: D1Database, found: MatchedRun[]): Promise<Run[]> {
   const { results } = await db
     .prepare(
-      `SELECT ${LISTED_COLUMNS.join(", ")}
+      `SELECT ${LISTED_COLUMNS.join(", ")}, ${scoresOfRun("value")} AS scores
        FROM json_each(?) AS found CROSS JOIN runs ON seq = found.value ORDER BY found.key`,
     )
     .bind(JSON.stringify(found.map((run) => run.seq)))
-    .all<Omit<RunRow, "text">>();
+    .all<ListedRow>();
   return results.map(toRun);
 }
 

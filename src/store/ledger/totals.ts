@@ -31,7 +31,7 @@ function ratio(part: number, whole: number): number | null {
   return whole > 0 ? part / whole : null;
 }
 
-export function totalsOf(rows: Sums[]): UsageTotals {
+export function totalsOf(rows: Sums[]): Omit<UsageTotals, "scores"> {
   const sum = (column: keyof Sums): number => rows.reduce((total, row) => total + row[column], 0);
   const requestCount = sum("runs");
   const unpricedCount = sum("unpriced");

@@ -11,6 +11,8 @@ export interface UsageFilter {
   /** For these two, `""` selects the runs that have none. */
   sessionId?: string;
   userId?: string;
+  /** The field of the metadata to group by. */
+  metadataKey?: string;
 }
 
 /** `usage_daily` totals each run at up to three grains. A subject is a user's or a session's id, or "". */
