@@ -37,6 +37,8 @@ export class HeldResponse {
 }
 
 const DEFAULT_BASE_URL = "https://api.anthropic.com";
+/** A connection that fails after this long had probably been made. */
+const CONNECTED_MS = 5000;
 const SENT_HEADERS = ["anthropic-version", "anthropic-beta"];
 /** The provider's ids for the deployment's organization and workspace are not a caller's business. */
 const RETURNED_HEADERS =
@@ -81,6 +83,7 @@ export async function forwardMessage(
 ): Promise<Reply> {
   const stall = new AbortController();
   const signal = AbortSignal.any([stall.signal, ...(options.signal ? [options.signal] : [])]);
+  const sentAt = Date.now();
   let response: Response | undefined;
   try {
     response = await forward(provider, { ...request, signal });
@@ -91,6 +94,9 @@ export async function forwardMessage(
     const fault = translateFault(error, provider.apiKey, options.signal);
     // The caller's copy of a silent stream would otherwise stay open.
     if (fault.code === "provider_timeout" && !fault.details) stall.abort();
+    // An answer that is not streamed has no headers until it is whole, so it may have been written and billed.
+    if (!response && fault.code === "provider_error" && Date.now() - sentAt > CONNECTED_MS)
+      throw streamFailed(error);
     throw fault;
   }
 }

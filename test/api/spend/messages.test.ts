@@ -36,6 +36,25 @@ describe("on /v1/messages", () => {
     expect(await rig.views()).toEqual(everyView(rig.simulator.bill().costNano));
   });
 
+  test.each([
+    ["at once counts for nothing", 0, 0, 200],
+    // All 12,000 tokens, at 10 USD a million and the dearer region's 1.1.
+    ["a minute into an unstreamed answer counts in full", 60_000, 0.132, 402],
+  ])("a connection that is lost %s", async (_, ms, usd, next) => {
+    const rig = await withKey(0.25);
+    const gate = new Gate();
+    rig.simulator.script({ gate, fault: "drop" });
+    const lost = post(rig, ask({ max_tokens: 12_000 }));
+    await gate.reached;
+    later(ms);
+    gate.open();
+    expect((await lost).status).toBe(502);
+    const views = await rig.views();
+    expect(views).toEqual(everyView(views.key));
+    expect(views.key / 1e9).toBeCloseTo(usd, 2);
+    expect((await post(rig, ask({ max_tokens: 12_000 }))).status).toBe(next);
+  });
+
   test("a refusal is in the provider's envelope, with the max_tokens that fits", async () => {
     const rig = await withKey(0.01);
     const { status, type, details } = await refusalOf(rig, ask({ max_tokens: 128_000 }));
