@@ -359,6 +359,14 @@ describe("the alarm", () => {
     ]);
   });
 
+  test("is the only one, since a key's refusals say nothing of a release", async () => {
+    const rig = await withKey(0);
+    await Promise.all(Array.from({ length: 40 }, () => failureOf(rig.client.generate(CENT))));
+    await rig.idle();
+    await rig.app.sweep();
+    expect((await rig.admin.alarms.list()).data.map(({ kind }) => kind)).toEqual(["spend_limit_reached"]);
+  });
+
   test("is each key's own", async () => {
     const rig = await reached();
     await rig.admin.generate(CENT);
