@@ -25,6 +25,7 @@ export interface KeyLimit {
   unreservedNano: number;
 }
 
+/** A run's request to have `nano` reserved for it. */
 export interface Claim {
   runId: string;
   startedAt: number;
@@ -54,7 +55,8 @@ export class SpendBook {
     const { sql } = this.#storage;
     const month = monthOf(claim.startedAt);
     const ledger = key.month === month ? key : { settledNano: 0, unreservedNano: 0 };
-    // The ledger lags, so what it says of reserved runs is used only to open a month.
+    // This object learns of settled runs before the ledger does, so it takes the ledger's figure for them only
+    // when it first sees a month. Of unreserved runs it learns only from the ledger, whose figure only grows.
     sql.exec(
       `INSERT INTO months VALUES (?1, ?2, ?3)
        ON CONFLICT DO UPDATE SET unreserved_nano = ?3 WHERE unreserved_nano < ?3`,
@@ -104,6 +106,7 @@ export class SpendBook {
         LOST_PER_ALARM,
       )
       .toArray();
+    // The random order keeps rows that D1 always refuses from filling every alarm.
     let notBefore = Date.now();
     for (const { run_id: runId, lost_row: row } of expired) {
       try {
@@ -130,6 +133,7 @@ export class SpendBook {
     return charged;
   }
 
+  /** Turns a reservation into `nano` of spend. `when` compares its expiry with now, so only one caller closes it. */
   #close(runId: string, nano: number, when: "expires_at > ?" | "expires_at <= ?"): void {
     const { sql } = this.#storage;
     const [closed] = sql
