@@ -1,5 +1,7 @@
 import { MEASURE, MONEY_LABEL } from "./numbers/money.ts";
 
+type DateOrder = "dayFirst" | "monthFirst";
+
 /** How a document writes ambiguous forms, such as 1.250. Undefined where it gives no evidence, or uses both. */
 export interface Conventions {
   /** As its unmistakable amounts show. */
@@ -13,7 +15,7 @@ export interface Conventions {
   hasTaxCodes(): true | undefined;
   /** Whether it has an amount such as "193.00" with no digits just before it. */
   hasAlone(amount: string): boolean;
-  dateOrder(): "dayFirst" | "monthFirst" | undefined;
+  dateOrder(): DateOrder | undefined;
 }
 
 /** Signs of equal weight, each with the habit that it shows. */
@@ -57,7 +59,7 @@ const TILL: Evidence<true> = [
   [/\d[.,]\d\d ?[AC-JNSXZ][ \t]*$|^[ \t]*(?:Subtotal|SUB ?TOTAL|Change|CHANGE|Cashier|CASHIER)\b/m, true],
 ];
 
-const DATES: Evidence<"dayFirst" | "monthFirst"> = [
+const DATES: Evidence<DateOrder> = [
   [/(?<![\d./-])(?:1[3-9]|2\d|3[01])(?:([/-])(?:0?[1-9]|1[0-2])\1\d\d|\.[01]?\d\.\d{4})/, "dayFirst"],
   [
     /(?<![\d./-])(?:0?[1-9]|1[0-2])(?:([/-])(?:1[3-9]|2\d|3[01])\1\d\d|\.(?:1[3-9]|2\d|3[01])\.\d{4})/,
@@ -66,11 +68,35 @@ const DATES: Evidence<"dayFirst" | "monthFirst"> = [
   [/\b(?:dd|jj|tt)[./-]mm[./-](?:yy|aa|jj)/i, "dayFirst"],
   [/\bmm[./-]dd[./-]yy/i, "monthFirst"],
 ];
+/** Canada has a GST and North American numbers, and writes both orders. */
+const CANADA = /\b(?:[HQ]ST|CAD|Canada|CANADA|[A-Z]\d[A-Z] \d[A-Z]\d)\b|, (?:ON|BC|QC|AB)\b/;
+const STATES =
+  "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]";
 /** A currency or a tax of countries that put the day first; a ZIP code or a North American telephone number. */
-const COUNTRY: Evidence<"dayFirst" | "monthFirst"> = [
-  [/[£€₹]|\b(?:RM|Rp|MYR|IDR|INR|AUD|NZD|SGD|GST|VAT|TVA|IVA|MwSt|ABN|SDN\.? BHD)(?![A-Za-z])/, "dayFirst"],
-  [/, (?!RM)[A-Z]{2} \d{5}(?![\d.,]\d)|\([2-9]\d\d\) ?\d{3}-\d{4}|\bUSD\b|\bU\.S\./, "monthFirst"],
+const COUNTRY: Evidence<DateOrder> = [
+  [
+    /[£€₹]|\b(?:RM(?! \d{3}(?![.,]?\d))|Rp|MYR|IDR|INR|AUD|NZD|SGD|GST|VAT|TVA|IVA|MwSt|ABN|SDN\.? BHD)(?![A-Za-z])/,
+    "dayFirst",
+  ],
+  [new RegExp(String.raw`, ?(?:${STATES}) \d{5}(?![.,]?\d)`), "monthFirst"],
+  [/\([2-9]\d\d\) ?\d{3}-\d{4}|\bUSD\b|\bU\.S\./, "monthFirst"],
+  [CANADA, "dayFirst"],
+  [CANADA, "monthFirst"],
 ];
+const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}";
+/** How the document spells out its dates. */
+const SPELLED_DATES: Evidence<DateOrder> = [
+  [new RegExp(String.raw`\b\d\d?(?:st|nd|rd|th)? ${MONTH},? \d{4}`, "i"), "dayFirst"],
+  [new RegExp(String.raw`\b${MONTH}\.? \d\d?(?:st|nd|rd|th)?, ?\d{4}`, "i"), "monthFirst"],
+];
+const LANGUAGE: Evidence<DateOrder> = [
+  [
+    /(?<!\p{L})(?:und|für|vom|datum|rechnung|facture|factura|fattura|fecha|não|tarikh|tanggal|jalan)(?!\p{L})/iu,
+    "dayFirst",
+  ],
+];
+/** A bare $ is the US dollar here, as it is for a currency code. */
+const DOLLARS: Evidence<DateOrder> = [[/(?<![A-Za-z])\$ ?\d/, "monthFirst"]];
 
 /** The text is searched only when a reading depends on it. */
 export function conventionsOf(text: string): Conventions {
@@ -85,7 +111,7 @@ export function conventionsOf(text: string): Conventions {
     likelyDecimalMark: habitOf(text, WHOLE_TOTALS, DECIMALS, STYLE),
     hasThousandths: habitOf(text, THOUSANDTHS),
     groupsWithSpaces: habitOf(text, GROUPING, CURRENCY_GROUPING),
-    dateOrder: habitOf(text, DATES, COUNTRY),
+    dateOrder: habitOf(text, DATES, COUNTRY, SPELLED_DATES, LANGUAGE, DOLLARS),
   };
 }
 

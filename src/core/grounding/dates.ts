@@ -13,10 +13,11 @@ const HAN = new Chrono({ parsers: [...japanese.parsers, ...chinese.parsers], ref
 /** What chrono counts from ("in two days") lands near this year, where it equals no real value. */
 const NO_TODAY = { instant: new Date("9000-06-15T12:00:00Z"), timezone: 0 };
 
+// Neither reads what is left of a date in which a scan has lost a digit: l5/12/2018, 15/12/20l8, 15/12/20 18.
 const YEAR_FIRST =
-  /(?<![\d.]|(?<!-\d\d)\/)(\d{4})(?:([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\.?\d|\/(?!\d{4}-)\d)| ?년 ?(\d\d?) ?월 ?(\d\d?) ?일)/g;
+  /(?<![\d.]|(?<!-\d\d)\/)(\d{4})(?:([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\.?\d|\/(?!\d{4}-)\d|(?<!\d\d)[OolISBZ?]\b)| ?년 ?(\d\d?) ?월 ?(\d\d?) ?일)/g;
 const YEAR_LAST =
-  /(?<!\d|\b[lI](?=\d\D)|\d[./]|(?<!\d{3})\d-)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d|\2\d)/g;
+  /(?<!\d|(?:\b[lIZS]|[?\ufffd])(?=\d\D)|\d[./]|(?<!\d{3})\d-)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d|\2\d|(?<=\D(?:19|20))(?:[OolISBZ?][\dOolISBZ?]\b| [0-3]\d(?!\d| ?[:.,/] ?\d| \d)))/g;
 const NAMED_MONTH =
   /(?<![\d.,])(\d\d?)(?:er|ro|[.°oe»"]|\.o)? ?(?:de |d['’]|-)?(?![a-z]{2}[ .,-])([\p{L}\p{M}]{2,12})\.?,?(?: del?)?[ -](\d{4})(?!\d)/giu;
 // chrono is given only these, as its time grows with the square of a run of numerals.
@@ -29,6 +30,8 @@ const COMPACT =
   /(?<![\p{L}\d#/-]|\d[.,])(\d{8})(?:T\d{4,6}Z?|[0-2]\d[0-5]\d[0-5]\d)?(?![\p{L}\d]|[.,/-]\d)/gu;
 /** 14MAR24 and 14/Mar/2024. */
 const TIGHT_MONTH = /(?<![\p{L}\d])(\d\d?)[/.]?([a-z]{3})[/.]?(\d{4}|\d\d)(?![\p{L}\d])/giu;
+/** Dec25'18, as restaurants' tills print it. */
+const MONTH_FIRST = /(?<![\p{L}\d])([a-z]{3}) ?(\d\d?) ?['’](\d\d)(?!\d)/giu;
 /** A time of day, also where a scan has glued it to a year. */
 const TIME = /(?:(?<!\d)|(?<=[/.-](?:19|20)\d\d))\d\d?:\d\d(?::\d\d)?(?!\d)/g;
 
@@ -55,7 +58,8 @@ function tidy(written: string): string {
     .replaceAll(" ,", ",")
     .replace(TIME, ";")
     .replace(/(?<=[a-z] \d\d? );(?= \d{4}\b)/gi, ",")
-    .replace(TIGHT_MONTH, "$1-$2-$3");
+    .replace(TIGHT_MONTH, "$1-$2-$3")
+    .replace(MONTH_FIRST, "$2-$1-$3");
 }
 
 interface NumericDate {
@@ -126,7 +130,8 @@ function chronoDates(chrono: Chrono, text: string): string[] {
     if (/\d\.\d/.test(text.slice(Math.max(0, result.index - 2), result.index + 1))) return [];
     const after = text.slice(result.index + result.text.length);
     // In "March 1, 25 days later" and "page 3 March 12, 2025", two digits are not a year.
-    const isTillDate = /^\d\d? \p{L}{3} \d\d$/u.test(result.text) && /^ \p{Lu}/u.test(after);
+    const isTillDate =
+      /^\d\d? \p{L}{3} \d\d$/u.test(result.text) && /^ (?:\p{Lu}|\d{1,3} \p{Lu})/u.test(after);
     if (!isTillDate && /[ ,]\d\d$/.test(result.text) && /^(?: ?[\p{L}%]|[,.]? ?\d)/u.test(after)) return [];
     return [result.start, result.end].flatMap((date) => (date ? statedDate(date) : []));
   });

@@ -33,8 +33,19 @@ const JOINTS = [
   [String.raw`(?<![\p{L}\p{N}\p{Pd}.\)%])[\-–−.]`, String.raw`\p{Sc}?\p{Nd}`],
 ];
 const JOINT = new RegExp(JOINTS.map(([before, after]) => `(?<=${before})(?=${after})`).join("|"), "vy");
-/** A till prints a currency or a tax code against its amount, and a quote may leave it: RM|33.90, 2.80|SR. */
-const BESIDE_AMOUNT = /(?<=\b(?:RM|Rp|Rs|[A-Z]{3}))\d+[.,]\d|(?<=\d\.\d\d)-?[A-Z]{1,2}\b/y;
+/** A till prints a label, a currency, a tax code or a time against its value, and a quote may leave it. */
+const BESIDE_VALUE = new RegExp(
+  [
+    // RM|33.90, TOTAL|33.90 and 2.80|SR
+    String.raw`(?<=\b(?:RM|Rp|Rs|[A-Z]{3}))\d+[.,]\d`,
+    String.raw`(?<=\b[A-Z](?:[A-Z]{3,12}|[a-z]{2,12}))\d+[.,]\d\d(?![.,]?\d)`,
+    String.raw`(?<=\d\.\d\d)-?[A-Z]{1,3}\b`,
+    // DATE-|25/12/2018|-10:45
+    String.raw`(?<=\b(?:DATE|Date)-?)\d\d?[/.-]`,
+    String.raw`(?<=[/.-]\d{4})-?\d\d:\d\d`,
+  ].join("|"),
+  "y",
+);
 /** The minus that a text value leaves out: HCV|-. */
 const MINUS_AFTER = /(?<=\b[A-Z][A-Z\d]{1,3})[-−](?=$|[ .,;)])/y;
 
@@ -49,7 +60,7 @@ const ONE_LETTER_OVER = /(?<=[\s(][b-z])[a-z]/y;
 
 /** Whether `text.slice(start, end)` keeps its words and numbers whole, and a negation that touches it. */
 function hasCleanEdges(text: string, start: number, end: number): boolean {
-  const cuts = (at: number): boolean => matchesAt(JOINT, text, at) && !matchesAt(BESIDE_AMOUNT, text, at);
+  const cuts = (at: number): boolean => matchesAt(JOINT, text, at) && !matchesAt(BESIDE_VALUE, text, at);
   return !(cuts(start) || cuts(end) || isNegated(text, start, end));
 }
 

@@ -25,11 +25,13 @@ const NO = new RegExp(
   "uy",
 );
 
-/** "No Chest Pain" as an entry of its own. Not "Invoice No ACME" or "No Acme employee". */
-const NO_ENTRY = /(?<=(?:^|[\n.;,•*-])\s{0,8}N[Oo] )[A-Z][A-Za-z]+\b(?![/-]?\d)/y;
-const SENTENCE_GOES_ON = / [a-z]/y;
+/** "No Chest Pain" as an entry of its own, and "There is no MRSA". Not "Invoice No ACME" or "No Acme employee". */
+const NO_ENTRY =
+  /(?<=(?:^|[\n.;,•*-])\s{0,8}(?:N[Oo]|no) |\b(?:is|was|are|were|has|shows) no )[A-Z][A-Za-z]+\b(?![/-]?\d)/y;
+const SENTENCE_GOES_ON =
+  / (?!(?:(?:is|was|are|were) )?(?:seen|noted|found|present|identified|detected)\b)[a-z]/y;
 
-const QUALIFIER = "(?:[A-Za-z]{3,14} ){0,2}";
+const QUALIFIER = "(?:[A-Za-z]{2,14} ){0,2}";
 const FINDING = cased("evidence|signs?|history|hx|symptoms?|complaints?|indications?|episodes?|findings?");
 /** Phrases that deny what follows them, and each item of a list that follows them. */
 const DENIES = words(
@@ -37,13 +39,18 @@ const DENIES = words(
     cased("denies|denying|deny|negative for|neg for|free of|absence of|rules out|ruled out|never had"),
     // Not "denied on 3 May".
     String.raw`(?:${cased("denied")})(?! (?:on|by|in|at|for|as|due|because|and)\b)`,
-    `(?:${cased("no|without|not? any")}) ${QUALIFIER}(?:${FINDING}) (?:${cased("of|for")})`,
+    `(?:${cased("no|without|not? any")}) ${QUALIFIER}(?:${FINDING}) (?:${cased("of|for|to suggest|suggestive of")})`,
+    `(?:${cased("not")}) (?:${cased("report|endorse|show|reveal|demonstrate|consistent with|suggestive of|allergic to")})`,
+    `(?:${cased("no")}) ${QUALIFIER}(?:${cased("allergy|allergies")}) (?:${cased("to")})`,
   ].join("|"),
 );
-const DENIES_NEXT = words(
-  `${cased("no known|no longer|no new|no acute|no significant|no prior|no further|unable to|w/o|not taking|no longer taking|keine?[mnrs]?")}|(?:not|NOT) (?:${cased("an?|any|have|been|yet")})`,
+const DEGREE = cased(
+  "known|new|acute|significant|prior|further|focal|large|obvious|definite|apparent|gross|active|recent",
 );
-const FILLER = `(?:(?:any|having|an?|recent|acute|active|ANY)${GAP}){0,2}`;
+const DENIES_NEXT = words(
+  `${cased("no longer|unable to|w/o|not taking|not on|no longer taking|no longer on|keine?[mnrs]?")}|(?:${cased("no|without")}) (?:${DEGREE})|(?:not|NOT) (?:${cased("an?|any|have|been|yet")})`,
+);
+const FILLER = `(?:(?:any|having|an?|recent|acute|active|focal|ANY)${GAP}){0,2}`;
 const DENIED = new RegExp(`(?<=(?:${DENIES}|${DENIES_NEXT})${SAME_CLAUSE}${FILLER})\\p{L}`, "uy");
 
 /** Words that end a denial's list: "denies fever, reports a cough". */

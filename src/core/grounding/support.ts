@@ -1,6 +1,7 @@
 import type { JsonObject } from "../lib/json.ts";
 import type { CiteOptions } from "../output/spec.ts";
 import { conventionsOf } from "./conventions.ts";
+import { ambiguousDates } from "./dates.ts";
 import { descriptionAt, isEnumMember } from "./field-schema.ts";
 import { type PeriodUnit, unitOfField } from "./field-unit.ts";
 import { fold, withoutStops } from "./fold.ts";
@@ -48,7 +49,10 @@ export function defaultCheck({ path, value }: Field, schema: JsonObject | undefi
 
 export function supportFor(value: unknown, check: Check): Support {
   if (check === "quote") return { stated: [], isIn: () => true };
-  if (check !== "text") {
+  // A value such as "03/04/2025" names no one day, so it must be the document's own words.
+  const isAsWritten =
+    check === "date" && ambiguousDates(String(value), conventionsOf(String(value))).length > 0;
+  if (check !== "text" && !isAsWritten) {
     const wanted = statement(value, check);
     return { stated: [wanted], isIn: (passage) => states(passage, wanted) };
   }

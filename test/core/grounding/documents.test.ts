@@ -38,6 +38,13 @@ describe("where nothing decides", () => {
     });
     expect(check("Due 13/04/2025", "Due 13/04/2025", "2025-04-13").hint).toBeUndefined();
   });
+
+  test("a line that names the order settles a date, and a date may be copied as it is written", () => {
+    expect(check("Dates are MM/DD/YYYY.\nDue 03/04/2025", "03/04/2025", "2025-03-04").status).toBe(
+      "grounded",
+    );
+    expect(check("Due 03/04/2025", "03/04/2025", "03/04/2025", { match: "date" }).status).toBe("grounded");
+  });
 });
 
 describe("a negation ahead of the quote", () => {
@@ -59,6 +66,12 @@ describe("a negation ahead of the quote", () => {
     "Walks without chest pain.",
     "Does not have chest pain.",
     "Cardiac chest pain was ruled out.",
+    "No ED evidence of chest pain.",
+    "No history to suggest chest pain.",
+    "Does not report chest pain.",
+    "No focal chest pain.",
+    "There is no Chest Pain.",
+    "No Chest Pain was noted.",
   ])("%j is not evidence of chest pain", (text) => {
     expect(check(text, "chest pain").status).toBe("citation_not_found");
     expect(check(text, text, "chest pain").status).toBe("value_mismatch");
@@ -75,6 +88,15 @@ describe("a negation ahead of the quote", () => {
     "Smoker: No Chest pain: Yes",
     "History of chest pain.",
   ])("%j is", (text) => expect(check(text, "chest pain", "chest pain").status).toBe("grounded"));
+
+  test.each([
+    "Not on warfarin.",
+    "No longer on warfarin.",
+    "Not allergic to warfarin.",
+    "No known allergy to warfarin.",
+  ])("%j is not evidence of warfarin", (text) =>
+    expect(check(text, text, "warfarin").status).toBe("value_mismatch"),
+  );
 });
 
 test.each([

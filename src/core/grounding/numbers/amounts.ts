@@ -12,7 +12,8 @@ export interface Amount extends Numeral {
   unit?: "percent" | "cent";
 }
 
-const PERCENT = /^\)?\s?(?:%|per ?cent\b)/i;
+// A % in another line or cell is a column's heading.
+const PERCENT = /^\)?(?: ?%|\s?per ?cent\b)/i;
 const CENTS = /^\)?\s?(?:¢|(?:cents?|pence)\b)/i;
 
 /** Every number in a text, in order, in digits or in words. */

@@ -34,10 +34,22 @@ export function isInCode(text: string, { start, end }: Pick<Numeral, "start" | "
   if (/\b(?:RM|USD)\.$/.test(before) && /^\d\d$/.test(written)) return true;
   if (/^\d{3}(?!\d)/.test(written) && GROUP_BEFORE.test(before)) return true;
   if (/^\d{1,3}$/.test(written) && GROUP_AFTER.test(after)) return true;
-  // Money has two decimals, so the letter of 12.5S is the second. B is left for billions.
-  if (/^[SZl](?![A-Za-z])/.test(after) && /\.\d$/.test(written)) return isMoney(text, start, end);
+  if (hasLostDigit(text, start, end)) return true;
   // After both decimals, a letter is a tax code.
   return DIGIT_AFTER.test(after) && !(/\.\d\d$/.test(written) && /^[A-Z]\b/.test(after));
+}
+
+/** Marks that are harmless elsewhere, and stand for a digit or a point in a sum of money: RMI2.50, 12.5S, 12;50. */
+function hasLostDigit(text: string, start: number, end: number): boolean {
+  const [before, written, after] = [textBefore(text, start), text.slice(start, end), textAfter(text, end)];
+  if (/[?§OIlSZ]$/.test(before) && /[.,]\d\d$/.test(written) && !currencyBefore(text, start))
+    return Boolean(currencyBefore(text, start - 1)) || hasMoneyLabel(text, start - 1);
+  const whole = /\d+;$/.exec(before)?.[0];
+  if (whole)
+    return /^\d\d$/.test(written) && !after.startsWith(";") && isMoney(text, start - whole.length, end);
+  // B is left for billions.
+  const lostEnd = /\.\d$/.test(written) ? /^[SZl?§](?![A-Za-z])/ : /^(?:;\d\d(?![\d;.,])|[.,][OIlSBZ]{2}\b)/;
+  return lostEnd.test(after) && !/[.,]\d\d$/.test(written) && isMoney(text, start, end);
 }
 
 /** A mark with a space beside it, and then decimals or a group of thousands. */
@@ -72,13 +84,16 @@ function joined(text: string, head: Numeral, next: Numeral, conventions: Convent
   return undecided(place, [...(whole.readings ?? [whole.values]), apart]);
 }
 
-/** A price with a space for its point or among its digits: "RM 23 47", "$4.5 6", "1,2 34.56". */
+/** A price with a space for its point or among its digits: "RM 23 47", "$4.5 6", "$1 2.50", "1,2 34.56". */
 function splitDigits(text: string, head: Numeral, next: Numeral): Numeral | undefined {
   if (next.start !== head.end + 1 || next.end - head.start > MAX_LENGTH) return;
   const written = text.slice(head.start, next.end);
   const endsPrice = /^(?:\n|$)/.test(textAfter(text, next.end)) && currencyBefore(text, head.start);
   const lostPoint = endsPrice && /^\d+(?:,\d{3})* \d\d$/.test(written);
-  const isSplit = (endsPrice && /\.\d \d$/.test(written)) || /,(?:\d \d\d|\d\d \d)\.\d\d$/.test(written);
+  const isUneven =
+    /\.\d \d$/.test(written) ||
+    (/^\d \d\.\d\d$/.test(written) && /\p{Sc}$/u.test(textBefore(text, head.start)));
+  const isSplit = (endsPrice && isUneven) || /,(?:\d \d\d|\d\d \d)\.\d\d$/.test(written);
   if (!lostPoint && !isSplit) return;
   const whole = possibleValues(written.replace(" ", lostPoint ? "." : ""));
   return undecided({ start: head.start, end: next.end }, [whole, [...head.values, ...next.values]]);
@@ -98,7 +113,9 @@ function isOneNumber(text: string, head: Numeral, next: Numeral): boolean | unde
   if (tail.length > 3) return isAmount || undefined;
   if (tail.length === 2) {
     if (rest.startsWith(" ")) return isAmount || undefined;
-    if (goesOn || /^[.,]/.test(after)) return isAmount && tail.startsWith("0") ? undefined : false;
+    // A word in capitals may be the next label of a receipt that has lost its line breaks.
+    const mayBeCents = tail.startsWith("0") || /^ \p{Lu}{3}/u.test(after);
+    if (goesOn || /^[.,]/.test(after)) return isAmount && mayBeCents ? undefined : false;
     return isAmount || (isComma ? false : undefined);
   }
   if (goesOn && !isComma) return false;

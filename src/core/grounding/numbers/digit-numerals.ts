@@ -4,10 +4,10 @@ import { possibleValues, readDigits } from "./decimal-mark.ts";
 import { type Numeral, textAfter, textBefore } from "./numeral.ts";
 import { readSpacedGroups } from "./spaced-groups.ts";
 
-const JOINER = String.raw`['’/:_]|[.,]?[?#!\ufffd]{1,3}[.,]?|[.,]{1,2}|\^-?|e[+-]?`;
+const JOINER = String.raw`['’/:_]|[.,]?[?#!§\ufffd]{1,3}[.,]?|[&$]\.|[.,]{1,2}|\^-?|e[+-]?`;
 // The last form takes all that is joined, so that no part of 1.2.3, 3/1/25, 10^2 or 1#4.00 is read alone.
 const NUMERAL = new RegExp(
-  String.raw`\d{1,4}(?:-\d+){2,}|(?<mixed>\d+[ -][1-9]\d?/(?:[2-68]|16|32|64))(?![\d/]|[.,]\d)|(?:(?<![\p{L}\d.])\.)?\d+(?:(?:${JOINER})\d+)*`,
+  String.raw`\d{1,4}(?:-\d+){2,}|(?<mixed>\d+[ -][1-9]\d?/(?:[2-68]|16|32|64))(?![\d/]|[.,]\d)|(?<euros>\d{1,6}€\d\d)(?![\d€]|[.,]\d)|(?:(?<![\p{L}\d.])\.)?\d+(?:(?:${JOINER})\d+)*`,
   "gu",
 );
 /** Denominators that measure, as in 3/4, and those that may also be a score, as in 4/5. */
@@ -23,6 +23,8 @@ export function digitNumerals(text: string, conventions: Conventions): Numeral[]
     const place = { start, end: start + written.length };
     if (isInCode(text, place)) return { ...place, values: [] };
     if (groups?.mixed) return { ...place, values: mixedNumber(written) };
+    // French prices put the sign for the decimal mark: 12€50.
+    if (groups?.euros) return { ...place, values: [Number(written.replace("€", "."))] };
     if (written.includes("/")) return { ...place, values: slashed(written) };
     const numeral = readDigits(written, text, place, conventions);
     return asCsvCells(text, numeral) ?? numeral;

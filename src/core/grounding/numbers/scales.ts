@@ -29,6 +29,9 @@ const SCALE = new RegExp(
   String.raw`^\)?[\s-]{0,3}(?:${SCALES.map(([, words]) => `(${words})`).join("|")})(?!\p{L})`,
   "iu",
 );
+/** Scales that also start a name or a label: THOUSAND ISLAND, Mille Crepe, TN TAX, BIL NO. */
+const STARTS_NAME =
+  /^\s(?:THOUSAND|Thousand|MIL(?:LE|A)|Mil(?:le|a)|BIL|Bil|TN|MN|RB|JT|LAC)(?:[ .:#]{1,3}[\p{Lu}]|(?<=\n.+)[ .:#]{1,3}\d)/u;
 const LEADING_SCALE = new RegExp(String.raw`(?<!\p{L})(?:(${IN_THOUSANDS})|${IN_MILLIONS})\s?-?$`, "iu");
 // Not the M of "$500 M-F".
 const ABBREVIATION = /^(?: (?!\p{L}+-[\p{L}\d]))?(k|mm?|b|t|mil|cr|l)(?![\p{L}\d&])/iu;
@@ -71,7 +74,12 @@ function hasUnknownScale(text: string, { start, end }: Numeral): boolean {
 function withScaleWord(text: string, numeral: Numeral): Numeral | undefined {
   const word = SCALE.exec(textAfter(text, numeral.end));
   const places = SCALES.find((_, index) => word?.[index + 1])?.[0];
-  return word && places ? shifted(numeral, places, word[0].length) : undefined;
+  if (!word || !places) return undefined;
+  const scaled = shifted(numeral, places, word[0].length);
+  if (!STARTS_NAME.test(textAfter(text, numeral.end)) || currencyAfter(text, scaled.end)) return scaled;
+  const digits = text.slice(numeral.start, numeral.end);
+  const isPrice = /[.,]\d\d$/.test(digits) && (digits.endsWith("0") || /[\n\t]/.test(word[0]));
+  return isPrice ? undefined : undecided(scaled, [numeral.values, scaled.values]);
 }
 
 /** Without a currency, "5 m" is a length, "5 mil" a thickness and "5 Cr" a credit. */

@@ -5,7 +5,9 @@ import { type Numeral, textAfter, textBefore, undecided } from "./numeral.ts";
 const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3}|RM|R[ps]\.?) ?`;
 const MINUS = new RegExp(
   [
-    String.raw`(?<![\p{L}\d)%-]|\d )-(?:${CURRENCY})?`,
+    String.raw`(?<![\p{L}\d)%+-]|\d |\+/)-(?:${CURRENCY})?`,
+    // Japanese accounts print a triangle. Elsewhere a black one is a rise.
+    String.raw`(?:△|[\p{sc=Han}\p{sc=Kana}\p{sc=Hira}][^\n]*▲) ?\p{Sc}?`,
     // A spaced dash only separates, as in "Total - $5", unless a colon or a currency has done that.
     String.raw`(?::\s|(?<!\d ?)\p{Sc} ?|\bRM ?)- (?:${CURRENCY})?`,
     String.raw`(?<!or )\b(?:minus|negative) \p{Sc}?`,
@@ -29,6 +31,8 @@ export function signed<Amount extends Numeral>(text: string, amount: Amount): Am
   if (MINUS.test(before)) return negative;
   // RM-0.05, and not the hyphen of PO-12345.
   if (/[A-Za-z]-$/.test(before) && /[.,]\d\d$/.test(written) && currencyBefore(text, start)) return negative;
+  // A dash closes a sum in yen, so that no digit can be added: ¥1,280-.
+  if (/(?<!\d )¥ ?$/.test(before)) return amount;
   // "2.5- 3.5" may be a range that has gained a space.
   const upper = /^- (\d+[.,]\d+)/.exec(after)?.[1] ?? "";
   const rises = values.some((value) => value < Number(upper.replace(",", ".")));

@@ -19,6 +19,7 @@ const NAMES_DIGITS =
 /** What a sentence or a form puts before one number. */
 const LEADS_ONE_NUMBER =
   /(?:(?<!(?:[Qq]ty|QTY|[Ii]tems?|ITEMS?|[Qq]uantity|QUANTITY)\W{0,4})[:=]|(?<!\p{L})(?:of|is|was|to|at|about|de|à|est|soit|von|auf|beträgt|på|om|на|до))\s?$/u;
+const COUNT_LABEL = /\b(?:qty|quantity|items|item ?\(s\))\W{1,4}$/i;
 const SCALE_AFTER = /^ (?:k€|M€|kr|zł|Kč|руб|₽|mil+i)/i;
 
 /** Reads "2 450.00" as one number or as two cells, whichever the row and the document show it to be. */
@@ -118,6 +119,7 @@ function choose({ text, run, own, addingUp }: Question, conventions: Conventions
   if (sum) return habit || hasUnit || isLed || otherSum ? undefined : sum;
   if (!habit && run.length === 2 && conventions.hasAlone(written.slice(written.indexOf(" ") + 1)))
     return own.at(-1);
+  if (!habit && run.length === 2 && /\.\d\d$/.test(written) && COUNT_LABEL.test(before)) return own.at(-1);
   if (habit === false)
     return isLed || hasMoneyLabel(text, start) || / 0/.test(written) || (hasUnit && !hasDecimals)
       ? undefined
