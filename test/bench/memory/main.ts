@@ -6,7 +6,7 @@ import { serveSimulator } from "../../../src/simulator/server.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
 import { productionBundle, startMiniflare } from "../../support/miniflare.ts";
 import { inspect, setEngineFlags } from "../soak/inspector.ts";
-import { REQUESTS } from "./requests.ts";
+import { MESSAGES, REQUESTS, STORED_PROMPT } from "./requests.ts";
 
 /** A Worker's 128 MB, less the young generation and the buffer that holds a full body. */
 const HEAP_MEGABYTES = 100;
@@ -24,14 +24,29 @@ const bindings = {
   ANTHROPIC_BASE_URL: provider.url,
 };
 
+/** Its account has a tag and a stored prompt, so the body is edited, and its limit has the body priced. */
+async function dearestMessagesKey(url) {
+  const { client, newAccount } = callers(url, fetch);
+  const account = await newAccount();
+  await account.client.prompts.create(STORED_PROMPT);
+  const limited = { name: "Limited", accountId: account.id, scopes: ["messages"], monthlyLimitUsd: 1000 };
+  return (await client.keys.create(limited)).key;
+}
+
 /** Gives `work` a function that sends the request, once any earlier turns are in its session. No body means an export. */
 async function onFreshWorker(flags, { path, body, earlier = [] }, work) {
   setEngineFlags(...flags);
   const options = { inspectorPort: 0, handleStructuredLogs() {} };
   const { runtime, url } = await startMiniflare(modules, bindings, options);
   const heap = await inspect(runtime);
+  const key = path === MESSAGES ? await dearestMessagesKey(url) : undefined;
   const post = (to, json, step = {}) => {
     simulator.respondWith(() => ({ ...ANSWER, ...step }));
+    if (to === MESSAGES)
+      return callers(url, fetch).call("POST", to, json, {
+        key,
+        headers: { "anthropic-version": "2026-10-21" },
+      });
     const headers = to.startsWith("/v1/import") ? { "content-type": JSON_LINES } : {};
     return callers(url, fetch).call("POST", to, json, { headers });
   };

@@ -1,12 +1,15 @@
 import { readFileSync } from "node:fs";
 import { MAX_BODY_BYTES } from "../../../src/contract/common.ts";
 import { MAX_JSON_VALUES } from "../../../src/core/lib/json-size.ts";
+import { DEFAULT_MODEL } from "../../../src/core/models/catalog.ts";
 import { pngPart } from "../../fuzz/samples.ts";
 
 const [GENERATION, PREVIEW, SESSIONS] = ["generation", "preview", "sessions"].map(
   (route) => `/v1/agents/default/${route}`,
 );
 const IMPORT = "/v1/import?line=2";
+export const MESSAGES = "/v1/messages";
+export const STORED_PROMPT = { name: "stored", system: "Answer briefly.", template: "Read this." };
 const [HEAD, TURN] = readFileSync(new URL("../../released/v1/export.jsonl", import.meta.url), "utf8")
   .split("\n")
   .filter((line) => /^{"type":"(session|turn)"/.test(line))
@@ -127,7 +130,34 @@ export const REQUESTS = [
     () => ({ name: "p", examples: [{ input: `’${fill(PROSE, FULL)}`, output: "a" }], system: "a" }),
   ],
   ["15 MiB as a line to import", IMPORT, () => ({ type: "agent", name: `’${fill(PROSE, FULL)}` })],
+  ["Messages API: 15 MiB as a message", MESSAGES, () => relayed([`’${fill(PROSE, FULL)}`])],
+  [
+    "Messages API: 15 MiB as system text",
+    MESSAGES,
+    () => ({ ...relayed(["When?"]), system: `’${fill(PROSE, FULL)}` }),
+  ],
+  [
+    "Messages API: 15 MiB in 9,995 turns",
+    MESSAGES,
+    () => relayed(list(9995, (index) => [{ type: "text", text: `’${index} ${fill(PROSE, 1500)}` }])),
+  ],
+  ["Messages API: 15 MiB in two images", MESSAGES, () => relayed([list(2, () => imageBlock(7.49))])],
+  [
+    "Messages API: 200,000 values",
+    MESSAGES,
+    () => relayed([list(66_000, () => ({ type: "text", text: `’${fill(PROSE, 200)}` }))]),
+  ],
 ];
+
+function relayed(contents) {
+  const messages = contents.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content }));
+  return { model: DEFAULT_MODEL, max_tokens: 1000, messages, preamble: { promptId: STORED_PROMPT.name } };
+}
+
+function imageBlock(mebibytes) {
+  const [, data] = pngPart({ base64Length: 4 * Math.floor(mebibytes * 2 ** 18) }).url.split(",");
+  return { type: "image", source: { type: "base64", media_type: "image/png", data } };
+}
 
 function said(text) {
   return { prompt: undefined, messages: [{ id: "m", role: "user", parts: [{ type: "text", text }] }] };
