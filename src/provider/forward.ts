@@ -141,7 +141,7 @@ async function watchStream(
   };
   if (!options.hold) release();
   try {
-    const listener = { ...options, onOutput, mayBeSilent: tap.isBatching };
+    const listener = { ...options, onOutput, mayBeSilent: tap.isBatching, isRelayed: true };
     const reply = await readReply(
       new Response(tap.copy),
       provider.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,

@@ -18,6 +18,8 @@ interface StreamListener extends SendOptions {
   onOutput?(type: string): void;
   /** While this is true, silence is not a stall. */
   mayBeSilent?(): boolean;
+  /** The caller reads the bytes itself. Content that makes no sense here is then skipped, so that metering goes on. */
+  isRelayed?: boolean;
 }
 
 /** Builds a reply from the provider's events. */
@@ -35,13 +37,14 @@ class Assembler {
     this.#listener = listener;
   }
 
-  take(event: RawMessageStreamEvent | ErrorResponse): void {
-    switch (event.type) {
+  take(data: string): void {
+    const event = this.#parse<RawMessageStreamEvent | ErrorResponse>(data);
+    switch (event?.type) {
       case "content_block_delta":
         this.#extend(this.#content[event.index], event.delta);
         break;
       case "content_block_start":
-        if (event.index !== this.#content.length) throw streamFailed();
+        if (event.index !== this.#content.length) this.#malformed();
         this.#content.push(event.content_block);
         this.#listener.onOutput?.(event.content_block.type);
         if (event.content_block.type === "text") this.#queue(event.content_block.text);
@@ -84,16 +87,29 @@ class Assembler {
     this.#listener.onUsage?.(usage, billing);
   }
 
+  #malformed(cause?: unknown): void {
+    if (!this.#listener.isRelayed) throw streamFailed(cause);
+  }
+
+  #parse<Value>(json: string): Value | undefined {
+    try {
+      return parseJson(json);
+    } catch (error) {
+      this.#malformed(error);
+      return undefined;
+    }
+  }
+
   #queue(text: unknown): void {
-    if (typeof text !== "string") throw streamFailed();
-    this.#unsentText += text;
+    if (typeof text === "string") this.#unsentText += text;
+    else this.#malformed();
   }
 
   #extend(block: ContentBlock | undefined, delta: RawContentBlockDelta): void {
     if (delta.type === "text_delta") {
-      if (block?.type !== "text") throw streamFailed();
+      if (block?.type === "text") block.text += delta.text;
+      else this.#malformed();
       this.#queue(delta.text);
-      block.text += delta.text;
     } else if (delta.type === "thinking_delta" && block?.type === "thinking") {
       block.thinking += delta.thinking;
     } else if (delta.type === "signature_delta" && block?.type === "thinking") {
@@ -109,7 +125,7 @@ class Assembler {
       if (block.type !== "tool_use") return [block];
       const input = this.#toolInputs.get(block);
       if (this.#stop.stop_reason !== "tool_use") return [];
-      return [input ? { ...block, input: parseJson(input) } : block];
+      return [input ? { ...block, input: this.#parse(input) } : block];
     });
   }
 }
@@ -132,7 +148,7 @@ export async function readReply(
   const reader = response.body?.getReader();
   if (!reader) throw streamFailed();
   const assembler = new Assembler(listener);
-  const parser = createParser({ onEvent: ({ data }) => assembler.take(parseJson(data)) });
+  const parser = createParser({ onEvent: ({ data }) => assembler.take(data) });
   const decoder = new TextDecoder();
   const hangUp = (): void => void reader.cancel().catch(() => {});
 
