@@ -7,8 +7,8 @@ const OPAQUE_KEYS = new Set(["input", "input_schema", "input_examples", "schema"
 
 /** A Messages API body, read as far as its structure. It is never parsed whole, and never written out again. */
 export class MessagesBody {
-  readonly bytes: Uint8Array;
-  readonly root: Span;
+  bytes: Uint8Array;
+  root: Span;
 
   constructor(bytes: Uint8Array) {
     this.bytes = bytes;
@@ -42,8 +42,13 @@ export class MessagesBody {
     return applyEdits(this.bytes, { start: 0, end: this.bytes.length }, edits);
   }
 
-  edited(edits: Edit[]): MessagesBody {
-    return edits.length > 0 ? new MessagesBody(joinPieces(this.pieces(edits))) : this;
+  /** In place, so that nobody holds the old bytes and spans while the model writes. Earlier spans are then void. */
+  edit(edits: Edit[]): void {
+    if (edits.length === 0) return;
+    this.bytes = joinPieces(this.pieces(edits));
+    // The old spans can be as large as the bytes, so they go before the new ones are made.
+    this.root = { start: 0, end: 0 };
+    this.root = scanJson(this.bytes, OPAQUE_KEYS);
   }
 }
 

@@ -3,6 +3,9 @@ import { type MessagesBody, memberOf } from "./body.ts";
 import { asTextBlock, type Edit, insert, replace } from "./edits.ts";
 import { isString, type Span } from "./json-spans.ts";
 
+/** Longer text is not decoded to see whether it is blank, which would take four times its size in memory. */
+const LONGEST_BLANK = 100_000;
+
 /** Sets a member that an object lacks, or has as null. It goes first, since only the first place is sure to stay. */
 export function fillIn(object: Span, key: string, value: unknown): Edit {
   const json = JSON.stringify(value);
@@ -20,6 +23,6 @@ export function prepend(body: MessagesBody, key: string, entries: object[]): Edi
   if (own.items) return [insert(own.start + 1, own.items.length > 0 ? `${ahead},` : ahead)];
   if (key !== "system" || !isString(body.bytes, own)) throw invalidField(`/${key}`, "Expected a list.");
   // The provider takes a blank string for no system text, and refuses a blank block.
-  const isBlank = !body.text(key)?.trim();
+  const isBlank = own.end - own.start <= LONGEST_BLANK && !body.text(key)?.trim();
   return isBlank ? [replace(own, json)] : asTextBlock(own, { ahead: `${ahead},` });
 }

@@ -29,7 +29,7 @@ export async function promptParts(
 ): Promise<PromptParts> {
   assertHonoured(prompt);
   const config = body.get("output_config");
-  const hasOwnFormat = config && body.get("format", config);
+  const hasOwnFormat = body.get("output_format") ?? (config && body.get("format", config));
   // The prompt's limit and effort are left out here, because they need not suit a model that the body names.
   const { maxTokens, effort, ...definition } = prompt.definition;
   const call: Call = {
@@ -49,7 +49,7 @@ export async function promptParts(
   return {
     tools: tools.filter(({ name }) => !ownTools.has(name)),
     system,
-    messages,
+    messages: opensWithSummary(body) ? [] : messages,
     settings: [
       ...Object.entries({ model: model.id, max_tokens: limit }).flatMap(([key, value]) =>
         value === undefined || body.get(key) ? [] : fillIn(body.root, key, value),
@@ -58,6 +58,13 @@ export async function promptParts(
     ],
     outputFields: output?.fields ?? [],
   };
+}
+
+/** A compaction block stands for all that came before it, the template included, and the provider wants it first. */
+function opensWithSummary(body: MessagesBody): boolean {
+  const message = body.get("messages")?.items?.[0];
+  const block = message && body.get("content", message)?.items?.[0];
+  return block !== undefined && body.text("type", block) === "compaction";
 }
 
 function outputConfig(body: MessagesBody, { output }: Draft, effort: string | undefined): Edit[] {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ADMIN_KEY, PROVIDER_KEY } from "../../support/api.ts";
-import { ask, OPUS, prose, SONNET, startRoute } from "./rig.ts";
+import { ask, markersIn, OPUS, prose, SONNET, startRoute } from "./rig.ts";
 
 const message = (usage, fields = {}) =>
   Response.json({
@@ -71,6 +71,33 @@ describe("the reply", () => {
       expect((await runOf(response)).status).toBe(status === 200 ? "succeeded" : "failed");
     },
   );
+
+  const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+  const block = (index, content_block, delta) =>
+    event("content_block_start", { index, content_block }) + event("content_block_delta", { index, delta });
+  const words = { type: "text_delta", text: "Hi." };
+
+  it.each([
+    [
+      "a tool's input that is not JSON, as eager streaming allows",
+      block(0, { type: "tool_use", input: {} }, { type: "input_json_delta", partial_json: '{"a": oops' }),
+    ],
+    ["text in a new type of block", block(0, { type: "commentary" }, words)],
+    ["blocks that do not start at 0", block(2, { type: "text", text: "" }, words)],
+    ["a ping with no JSON", "event: ping\ndata: \n\n"],
+  ])("is metered to its end after %s", async (_, middle) => {
+    const text = [
+      event("message_start", { message: { usage: { input_tokens: 1000, output_tokens: 1 } } }),
+      middle,
+      event("message_delta", { delta: { stop_reason: "tool_use" }, usage: { output_tokens: 3000 } }),
+      event("message_stop"),
+    ].join("");
+    const answer = () => new Response(text, { headers: { "content-type": "text/event-stream" } });
+    const { post, runOf } = startRoute({ answer });
+    const response = await post(ask({ stream: true }));
+    expect(await response.text()).toBe(text);
+    expect(await runOf(response)).toMatchObject({ status: "succeeded", usageComplete: true, costUsd: 0.032 });
+  });
 
   it("streams events that Preamble does not know, and is metered all the same", async () => {
     const text = [
@@ -280,6 +307,27 @@ describe("another account", () => {
       expect(reads).toEqual([false, true, false]);
     },
   );
+
+  it.each([
+    ["are kept", {}, { "preamble-cache": "keep" }],
+    ["only warm the cache", { max_tokens: 0 }, {}],
+  ])("shares no entry through markers on its tools that %s", async (_, fields, headers) => {
+    const { create, newAccount, lastSent } = startRoute();
+    const tools = ["search", "open"].map((name) => ({
+      name,
+      description: prose(name),
+      input_schema: { type: "object" },
+      cache_control: { type: "ephemeral", ttl: "1h" },
+    }));
+    const [one, other] = [await newAccount(["messages"]), await newAccount(["messages"])];
+    const reads = [];
+    for (const { key } of [one, one, other])
+      reads.push(
+        (await create(ask({ tools, ...fields }), { key, headers })).usage.cache_read_input_tokens > 0,
+      );
+    expect(reads).toEqual([false, true, false]);
+    expect(markersIn(lastSent())).toEqual(["system.0 1h"]);
+  });
 });
 
 describe("a fallback", () => {

@@ -52,6 +52,25 @@ it("fills in the settings that the body leaves out, and the body's win", async (
   ).toBeGreaterThan(20);
 });
 
+it("adds no format beside the body's own under its older name", async () => {
+  const { client, post, lastSent } = startRoute();
+  await client.prompts.create({ ...definition, output: { type: "object", schema } });
+  await post(ask({ preamble, output_format: { type: "json_schema", schema: { type: "object" } } }));
+  expect(Object.keys(lastSent()).filter((key) => key.startsWith("output"))).toEqual(["output_format"]);
+});
+
+it("leaves a compaction block first, in place of the template", async () => {
+  const { client, post, lastSent } = startRoute();
+  await client.prompts.create(definition);
+  const summary = {
+    role: "assistant",
+    content: [{ type: "compaction", content: "So far.", signature: "s" }],
+  };
+  const messages = [summary, { role: "user", content: "Go on." }];
+  await post(ask({ preamble, messages }));
+  expect([textOf(lastSent().system), lastSent().messages]).toEqual(["You sort tickets.", messages]);
+});
+
 it("wraps an untrusted variable, and names a missing one", async () => {
   const { client, create, lastSent } = startRoute();
   await client.prompts.create({ ...definition, untrusted: ["ticket"] });

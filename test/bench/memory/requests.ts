@@ -136,16 +136,16 @@ export const REQUESTS = [
     MESSAGES,
     () => ({ ...relayed(["When?"]), system: `’${fill(PROSE, FULL)}` }),
   ],
+  ["Messages API: 15 MiB in two images", MESSAGES, () => relayed([[imageBlock(7.49), imageBlock(7.49)]])],
   [
-    "Messages API: 15 MiB in 9,995 turns",
+    "Messages API: 15 MiB in 9,995 turns and two images",
     MESSAGES,
-    () => relayed(list(9995, (index) => [{ type: "text", text: `’${index} ${fill(PROSE, 1500)}` }])),
+    () => relayed([...list(9994, (at) => `’${at} ${fill(PROSE, 200)}`), [imageBlock(6.2), imageBlock(6.2)]]),
   ],
-  ["Messages API: 15 MiB in two images", MESSAGES, () => relayed([list(2, () => imageBlock(7.49))])],
   [
-    "Messages API: 200,000 values",
+    "Messages API: 15 MiB in 200,000 values",
     MESSAGES,
-    () => relayed([list(66_000, () => ({ type: "text", text: `’${fill(PROSE, 200)}` }))]),
+    () => relayed([[...list(66_000, () => ({ type: "text", text: "a" })), imageBlock(6.6), imageBlock(6.6)]]),
   ],
 ];
 
