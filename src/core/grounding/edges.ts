@@ -29,6 +29,8 @@ const JOINTS = [
   // BBB|+, C+|+ and AB|-
   [String.raw`\p{L}(?:-?\d|\+)?\**`, String.raw`\+(?![\p{L}\p{N}])`],
   [GRADE, GRADE_MINUS],
+  // C|#
+  [String.raw`\b[A-G]`, String.raw`#(?! ?\d)`],
   // -|5 and .|5
   [String.raw`(?<![\p{L}\p{N}\p{Pd}.\)%])[\-–−.]`, String.raw`\p{Sc}?\p{Nd}`],
 ];

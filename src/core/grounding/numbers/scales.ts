@@ -4,24 +4,24 @@ import { type Numeral, textAfter, textBefore, undecided } from "./numeral.ts";
 
 /** TEUR and k€ are thousands, MSEK millions. */
 const IN_THOUSANDS = "[tk](?:€|eur|chf|usd|sek|nok|dkk|kr)";
-const IN_MILLIONS = "m(?:eur|chf|usd|sek|nok|dkk|kr)";
+const IN_MILLIONS = "m(?:eur|chf|usd|sek|nok|dkk|kr|dh)";
 
 const SCALES: [places: number, words: string][] = [
   [2, "hundred"],
   [12, "trillions?|tr?n|billionen|billones|triliun|трлн"],
   [
     9,
-    "billions?|bn|bln|bil|mil+[ijy]ar\\p{L}*|mrds?|mlds?|mds?(?= ?(?:\\p{Sc}|eur|usd|d[e'’]))|mdkr|mia(?=\\.? ?kr)|miliar|mil millones|bilh[ãõ]\\p{L}+|tỷ|млрд|миллиард\\p{L}*",
+    "billions?|bn|bln|bil|mil+[ijy]ar\\p{L}*|mrds?|mlds?|mds?(?= ?(?:\\p{Sc}|eur|usd|d[e'’]))|mdkr|mia(?=\\.? ?kr)|miliar|mil millones|bilh[ãõ]\\p{L}+|tỷ|млрд|миллиард\\p{L}*|мільярд\\p{L}*|δισ(?:εκατομμ\\p{L}+)?|مليار(?:ات)?|พันล้าน(?:บาท)?",
   ],
-  [7, "crores?"],
+  [7, "crores?|करोड\\p{M}?"],
   [
     6,
-    `mil+[ijy]?[oó]n\\p{L}*|miljoen|milh[ãõ]\\p{L}+|mio|mln|mn|mill(?=\\.)|juta|jt|triệu|млн|миллион\\p{L}*|${IN_MILLIONS}`,
+    `mil+[ijy]?[oó]n\\p{L}*|miljoen|milh[ãõ]\\p{L}+|mio|mln|mn|mill(?=\\.)|juta|jt|triệu|млн|миллион\\p{L}*|мільйон\\p{L}*|milj(?=\\.)|miljoon\\p{L}+|milioane|εκατ(?:ομμ\\p{L}+)?|مليون|ملايين|ล้าน(?:บาท)?|${IN_MILLIONS}`,
   ],
-  [5, "lakhs?|lacs?"],
+  [5, "lakhs?|lacs?|लाख"],
   [
     3,
-    `thousands?|tausend|tsd|mille|mila|duizend|tusen|tusind|tys|tysi[ąę]\\p{L}+|ribu|rb|nghìn|тыс\\p{L}*|${IN_THOUSANDS}`,
+    `thousands?|tausend|tsd|mille|mila|duizend|tusen|tusind|tys|tysi[ąę]\\p{L}+|ribu|rb|nghìn|тыс\\p{L}*|тис(?:яч\\p{L}*)?|tis(?=\\.)|tisíc\\p{L}*|tuhatta|bin(?= ?(?:tl|lira|₺))|χιλιάδ\\p{L}+|ألف|آلاف|हज\\p{M}?ार|${IN_THOUSANDS}`,
   ],
 ];
 // The bracket is that of "five (5) million".
