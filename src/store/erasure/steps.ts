@@ -39,7 +39,7 @@ const STEP = [
   `DELETE FROM sessions WHERE pk IN (${SESSIONS} LIMIT ${SESSIONS_PER_STEP})`,
   `DELETE FROM usage_daily WHERE rowid IN (${SESSION_TOTALS} LIMIT ${ROWS_PER_STEP})`,
   ...eraseUserTotals(USER),
-  ...erasePromptNames(PROMPTS),
+  ...erasePromptNames(PROMPTS, USER),
 ];
 
 const FINISH = `UPDATE erasures SET user_id = NULL, prompt_ids = NULL, erased_at = max(erased_at, ?3)
