@@ -8,6 +8,7 @@ import type { Settings } from "./settings.ts";
 const LIFETIME_MS: Record<Ttl, number> = { "5m": 300_000, "1h": 3_600_000 };
 const LOOK_BACK = 20;
 const MAX_ENTRIES = 50_000;
+const MAX_BLOCKS = 500_000;
 
 interface Entry {
   ttl: Ttl;
@@ -24,6 +25,11 @@ export interface Lookup {
 export class PromptCache {
   readonly #settings: Settings;
   readonly #entries = new LRUCache<string, Entry>({ maxSize: MAX_ENTRIES, sizeCalculation: () => 1 });
+  /** Only with `blocksKeepPaidTtl`. */
+  readonly #blocks = new LRUCache<string, Omit<Entry, "readableAt">>({
+    maxSize: MAX_BLOCKS,
+    sizeCalculation: () => 1,
+  });
   #sweepAtSize = 1000;
 
   constructor(settings: Settings) {
@@ -37,7 +43,7 @@ export class PromptCache {
   look({ prefixes, tokens }: Prompt, allMarkers: Marker[], minimum: number): Lookup {
     const start = this.#settings.now();
     const markers = allMarkers.filter((marker) => marker.tokens >= minimum);
-    const hit = prefixes.findLast(
+    const hit = this.#whileKept(prefixes, start).findLast(
       (prefix) => markers.some((marker) => reaches(marker, prefix)) && this.#live(prefix, start),
     );
     const read = hit?.tokens ?? 0;
@@ -61,9 +67,27 @@ export class PromptCache {
       },
       write: () => {
         for (const marker of written) this.#write(marker, start);
+        if (this.#settings.blocksKeepPaidTtl) {
+          for (const block of prefixes.filter(({ tokens }) => tokens <= throughLast))
+            this.#keep(block, block.tokens > read && block.tokens <= throughHour ? "1h" : "5m", start);
+        }
         this.#sweep(start);
       },
     };
+  }
+
+  /** The prefixes ahead of the first block that has outlived what was paid for it. */
+  #whileKept(prefixes: Prefix[], now: number): Prefix[] {
+    if (!this.#settings.blocksKeepPaidTtl) return prefixes;
+    const lapsed = prefixes.findIndex(({ key }) => (this.#blocks.get(key)?.expiresAt ?? now) <= now);
+    return lapsed < 0 ? prefixes : prefixes.slice(0, lapsed);
+  }
+
+  /** Renews a block. One that was paid for an hour keeps that lifetime. */
+  #keep({ key }: Prefix, paid: Ttl, now: number): void {
+    const before = this.#blocks.get(key);
+    const ttl = before?.ttl === "1h" && now < before.expiresAt ? "1h" : paid;
+    this.#blocks.set(key, { ttl, expiresAt: now + LIFETIME_MS[ttl] });
   }
 
   #live({ key }: Prefix, now: number): Entry | undefined {
@@ -74,8 +98,10 @@ export class PromptCache {
   #renew(prefix: Prefix, markers: Marker[], now: number): void {
     const entry = this.#live(prefix, now);
     if (!entry) return;
-    const remarked = markers.some(({ key, ttl }) => key === prefix.key && ttl === "1h");
-    if (remarked && this.#settings.remarkExtendsTtl) entry.ttl = "1h";
+    const remarked = markers.find(({ key }) => key === prefix.key)?.ttl;
+    if (remarked === "1h" && this.#settings.remarkExtendsTtl) entry.ttl = "1h";
+    if (remarked === "5m" && this.#settings.remarkShortensTtl)
+      Object.assign(entry, { ttl: "5m", expiresAt: now });
     entry.expiresAt = Math.max(entry.expiresAt, now + LIFETIME_MS[entry.ttl]);
   }
 

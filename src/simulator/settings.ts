@@ -26,6 +26,10 @@ export interface Settings {
   hitRenewsNested: boolean;
   /** A 1h marker on a live 5m entry makes it last an hour. */
   remarkExtendsTtl: boolean;
+  /** A 5m marker on a live 1h entry cuts it to five minutes. */
+  remarkShortensTtl: boolean;
+  /** Each block lasts only as long as it was paid to, so a 1h entry lapses with any 5m blocks that it read. */
+  blocksKeepPaidTtl: boolean;
   /** Markers ahead of the longest hit are written too. */
   writesBeforeHit: boolean;
   /** A reply that breaks midway still leaves its cache entries. */
@@ -53,6 +57,8 @@ export const DEFAULT_SETTINGS: Settings = {
   batchMs: 0,
   hitRenewsNested: false,
   remarkExtendsTtl: false,
+  remarkShortensTtl: false,
+  blocksKeepPaidTtl: false,
   writesBeforeHit: false,
   failureLeavesEntries: false,
   settingsKeepSystem: false,

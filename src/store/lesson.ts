@@ -8,13 +8,16 @@ import type { LedgerEntry } from "./ledger/entry.ts";
 /** Over all of a run's attempts. At about 50 bytes each, they fit one queue message. */
 const MAX_BLOCKS = 1_100;
 
+const MARKABLE = 1;
+const ANSWER = 2;
+
 type PackedPrefix = [
   kind: BlockKind,
   stability: Stability,
   tokens: number,
   end: number,
   hash: string,
-  markable: 0 | 1,
+  flags: number,
   boundary: Prefix["boundary"] | 0,
   digest?: string,
   name?: string,
@@ -80,7 +83,7 @@ function packPrefix(prefix: Prefix, inHead: boolean): PackedPrefix {
     tokens,
     end,
     shortHash(hash),
-    markable ? 1 : 0,
+    (markable ? MARKABLE : 0) | (prefix.answer ? ANSWER : 0),
     prefix.boundary ?? 0,
   ] as const;
   if (kind === "include") return [...packed, shortHash(digest), name];
@@ -93,7 +96,7 @@ function unpackPrefix([
   tokens,
   end,
   hash,
-  markable,
+  flags,
   boundary,
   digest = "",
   name = kind,
@@ -104,7 +107,8 @@ function unpackPrefix([
     tokens,
     end,
     hash,
-    markable: markable === 1,
+    markable: (flags & MARKABLE) > 0,
+    answer: (flags & ANSWER) > 0,
     boundary: boundary || undefined,
     digest,
     name,

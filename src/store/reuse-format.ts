@@ -9,6 +9,7 @@ type StoredSighting = [
   pace: Pace,
   ttl: Ttl | 0,
   followed: Ttl | 0,
+  mixed?: 0 | 1,
 ];
 
 /** The JSON in `reuse.summary`. Rows that earlier releases wrote must stay readable. */
@@ -17,9 +18,10 @@ interface StoredSummary {
   series: [name: string, Series][];
   sightings: StoredSighting[];
   opening: SeenHead | null;
+  doubt?: number;
 }
 
-export function formatSummary({ at, series, sightings, opening }: Summary): string {
+export function formatSummary({ at, series, sightings, opening, doubt }: Summary): string {
   const names = [...series.keys()];
   const stored: StoredSummary = {
     at,
@@ -34,8 +36,10 @@ export function formatSummary({ at, series, sightings, opening }: Summary): stri
       seen.pace,
       seen.ttl ?? 0,
       seen.followed ?? 0,
+      seen.mixed ? 1 : 0,
     ]),
     opening,
+    doubt,
   };
   return JSON.stringify(stored);
 }
@@ -48,9 +52,9 @@ function rounded(tallies: Series["tallies"]): Series["tallies"] {
 
 export function parseSummary(text: string | undefined): Summary {
   if (text === undefined) return emptySummary();
-  const { at, series, sightings, opening }: StoredSummary = parseJson(text);
-  const summary: Summary = { at, series: new Map(series), sightings: new Map(), opening };
-  for (const [hash, index, age, pace, ttl, followed] of sightings) {
+  const { at, series, sightings, opening, doubt = 0 }: StoredSummary = parseJson(text);
+  const summary: Summary = { at, series: new Map(series), sightings: new Map(), opening, doubt };
+  for (const [hash, index, age, pace, ttl, followed, mixed] of sightings) {
     const name = series[index]?.[0];
     if (name)
       summary.sightings.set(hash, {
@@ -58,6 +62,7 @@ export function parseSummary(text: string | undefined): Summary {
         at: at - age,
         pace,
         ttl: ttl || null,
+        mixed: mixed === 1,
         followed: followed || null,
       });
   }

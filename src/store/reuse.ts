@@ -48,7 +48,7 @@ const UPSERT = `
   ON CONFLICT DO UPDATE SET updated_at = excluded.updated_at, summary = excluded.summary`;
 
 /** Keeps one statement's summaries well under D1's limit of 2 MB for a value. */
-const ROWS_PER_STATEMENT = 50;
+const ROWS_PER_STATEMENT = 20;
 
 interface StoredRow {
   key: string;

@@ -1,10 +1,13 @@
 import type { Ttl } from "../provider.ts";
 import type { Prefix } from "../request/block.ts";
 import { asFirstRead, cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
-import { headOf, nearsMinimum, type Point, pointsOf } from "./points.ts";
+import { judgePause, restsOnMinutes } from "./mixed-entries.ts";
+import { headOf, isConversation, nearsMinimum, type Point, pointsOf } from "./points.ts";
 import { advance, alwaysReturns, countReturn, countWait } from "./return-counts.ts";
 import {
+  findSighted,
   lastSeen,
+  lastTurn,
   liveTtl,
   paceOf,
   RESPONSE_BEGINS_MS,
@@ -14,6 +17,7 @@ import {
   type Summary,
   seenTo,
   shortHash,
+  sightingOf,
   summaryFor,
 } from "./reuse.ts";
 import { makeRoom, pickToFollow, touchSeries } from "./sample.ts";
@@ -52,9 +56,14 @@ export function learn(reuse: Reuse, run: Lesson, chat: boolean): Summary[] {
 function learnAttempt(reuse: Reuse, attempt: SentRequest, chat: boolean, readableAfterMs: number): Summary[] {
   const { at, prefixes } = attempt;
   const read = readOf(attempt);
-  const changed: Summary[] = [];
+  const longestLive = (end: number): Sighted | undefined =>
+    findSighted(prefixes, reuse, (sighting, { prefix }) => prefix.end <= end && liveTtl(sighting, at));
+  const changed = judgePause(reuse, attempt, longestLive(Number.POSITIVE_INFINITY)) ? [reuse.shared] : [];
+  const hit = longestLive(read.tokens + read.error);
+  const before = { mixes: restsOnMinutes(hit?.sighting), turnAt: lastTurn(prefixes, reuse)?.sighting.at };
+  const points = pointsOf(prefixes, seenTo(prefixes, reuse), chat, LOWEST_MINIMUM);
 
-  for (const point of pointsOf(prefixes, seenTo(prefixes, reuse), chat, LOWEST_MINIMUM).reverse()) {
+  for (const point of points.toReversed()) {
     // The provider does not promise that a hit renews the shorter entries inside it, so leave those as they were.
     if (point.prefix.end < read.tokens - read.error) break;
     const summary = summaryFor(point, reuse);
@@ -62,11 +71,20 @@ function learnAttempt(reuse: Reuse, attempt: SentRequest, chat: boolean, readabl
     if (seen?.block === point.block && Math.abs(at - seen.sighting.at) < readableAfterMs) {
       // An entry cannot be read until its response begins, so calls sent together are one sighting.
       seen.sighting.ttl ??= entryLeft(point, attempt, null);
-    } else if (recordSighting(summary, point, seen, attempt)) {
+    } else if (recordSighting(summary, point, seen, attempt, before)) {
       changed.push(summary);
     }
   }
+  if (chat) keepLatestFallback(reuse, attempt, points, hit);
+  for (const summary of new Set([reuse.own, reuse.shared])) makeRoom(summary);
   return changed;
+}
+
+/** What was known of a request's conversation before any of its points was recorded. */
+interface Before {
+  /** An hour's entry that it wrote is a mixed one. */
+  mixes: boolean;
+  turnAt: number | undefined;
 }
 
 /** Replaces the point's last sighting with this one. Returns true if the summary changed and must be saved. */
@@ -75,30 +93,58 @@ function recordSighting(
   point: Point,
   seen: Sighted | undefined,
   attempt: SentRequest,
+  { mixes, turnAt }: Before,
 ): boolean {
   advance(summary, attempt.at);
   const series = touchSeries(summary, point.series);
+  const inConversation = isConversation(point.series);
   const before = seen?.sighting;
   // Runs are recorded as they end, which is not the order in which they began.
   const at = Math.max(attempt.at, before?.at ?? 0);
   const live = liveTtl(before, at);
-  const ttl = entryLeft(point, attempt, seen?.block === point.block ? live : null);
-  const pace = paceOf(point, attempt.prefixes, before, at);
-  const routine = point.role !== "turn" && pace === "soon" && before?.ttl === ttl && alwaysReturns(series);
+  const renewed = seen?.block === point.block ? live : null;
+  const ttl = entryLeft(point, attempt, renewed);
+  const mixed = ttl === "1h" && mixes;
+  const pace = paceOf(point, attempt.prefixes, inConversation ? turnAt : before?.at, at);
+  const routine = pace === "soon" && before?.ttl === ttl && alwaysReturns(series);
 
   if (seen) {
     countReturn(summary, seen.sighting, pace);
-    const key = shortHash(seen.prefix.hash);
-    summary.sightings.delete(key);
-    // An earlier turn's entry that outlasts this one's is kept for the chat to fall back on.
-    const outlasts = seen.block < point.block && live === "1h" && ttl !== "1h";
-    if (outlasts) summary.sightings.set(key, { ...seen.sighting, at, followed: null });
+    seen.sighting.followed = null;
+    // An earlier turn's 1-hour entry is kept for the chat to fall back on.
+    if (seen.block === point.block || live !== "1h") summary.sightings.delete(shortHash(seen.prefix.hash));
   }
-  const sighting = { series: point.series, at, pace, ttl, followed: pickToFollow(summary, series, at) };
+  const sighting = {
+    series: point.series,
+    at,
+    pace,
+    ttl,
+    mixed,
+    followed: pickToFollow(summary, series, at),
+  };
   summary.sightings.set(shortHash(point.prefix.hash), sighting);
   countWait(summary, sighting, at, summary.at);
-  makeRoom(summary);
-  return Boolean(sighting.followed ?? before?.followed) && !routine;
+  return inConversation || (Boolean(sighting.followed ?? before?.followed) && !routine);
+}
+
+/** Of a conversation's earlier 1-hour entries, only the longest is worth remembering. A read has renewed it. */
+function keepLatestFallback(
+  reuse: Reuse,
+  { at, prefixes }: SentRequest,
+  points: Point[],
+  hit?: Sighted,
+): void {
+  if (hit && isConversation(hit.sighting.series)) hit.sighting.at = Math.max(hit.sighting.at, at);
+  const latest = findSighted(
+    prefixes,
+    reuse,
+    (seen) => isConversation(seen.series) && liveTtl(seen, at) === "1h",
+  );
+  for (const prefix of prefixes.slice(0, latest?.block ?? 0)) {
+    const series = sightingOf(prefix, reuse)?.series;
+    if (series && isConversation(series) && !points.some((point) => point.prefix === prefix))
+      reuse.own.sightings.delete(shortHash(prefix.hash));
+  }
 }
 
 /** The lifetime of the entry now at this point. A read renews the old lifetime: the provider does not promise a longer one. */

@@ -24,19 +24,21 @@ export function planMarkers(
   const firstDocument = override.documents === false ? request.findIndex(isDocument) : -1;
   const prefixes = firstDocument < 0 ? request : request.slice(0, firstDocument);
   const points = pointsOf(prefixes, seenTo(prefixes, reuse), chat, model.cacheMinimum);
-  const { candidates, readTo } = scoreCandidates(points, prefixes, reuse, now);
+  const { candidates, readTo, canLastAnHour } = scoreCandidates(points, prefixes, reuse, now);
 
   const asked = countAskedFor(candidates, prefixes, override);
   const read = candidates.findLastIndex(({ block }) => block <= readTo) + 1;
   const readForHour = candidates.findLastIndex(({ live }) => live === "1h") + 1;
   const { hour, end } = bestWritePlan(candidates, ratesAt(model, request.at(-1)?.end ?? 0), (plan) => {
     if (plan.end < Math.max(asked, read)) return false;
-    return override.ttl ? plan.hour === (override.ttl === "1h" ? plan.end : 0) : plan.hour >= readForHour;
+    if (override.ttl) return plan.hour === (override.ttl === "1h" ? plan.end : 0);
+    return plan.hour >= readForHour && (canLastAnHour || plan.hour <= read);
   });
 
   return placeMarkers(prefixes, candidates.slice(0, end), {
     readTo,
     hourTo: override.ttl === "1h" ? prefixes.length : (candidates[hour - 1]?.block ?? -1),
+    isTtlFixed: override.ttl !== undefined,
     askedTo: candidates[asked - 1]?.block ?? -1,
   });
 }

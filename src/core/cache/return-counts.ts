@@ -1,4 +1,5 @@
 import type { Ttl } from "../provider.ts";
+import { isConversation } from "./points.ts";
 import {
   LIFETIME_MS,
   type Pace,
@@ -10,6 +11,8 @@ import {
 
 /** About how many observations a count remembers: fewer adapt sooner, more are steadier. */
 const MEMORY = 16;
+/** A conversation's plan turns on its pauses, which may follow only one turn in twenty. */
+const CONVERSATION_MEMORY = 128;
 const SURE = 0.9;
 /** Waits are counted in steps, so that a busy prompt does not rescan every remembered prefix on every call. */
 const STEP_MS = 1000;
@@ -29,10 +32,10 @@ function shareMissed(ttl: Ttl, awayMs: number): number {
   return Math.min(1, Math.max(0, awayMs - from) / (LIFETIME_MS[ttl] - from));
 }
 
-function add(count: ReturnCount, returned: number, missed: number): void {
+function add({ series }: Sighting, count: ReturnCount, returned: number, missed: number): void {
   count[0] += returned;
   count[1] = Math.max(0, count[1] + missed);
-  const fade = Math.min(1, MEMORY / (count[0] + count[1]));
+  const fade = Math.min(1, (isConversation(series) ? CONVERSATION_MEMORY : MEMORY) / (count[0] + count[1]));
   count[0] *= fade;
   count[1] *= fade;
 }
@@ -43,8 +46,8 @@ export function countWait(summary: Summary, sighting: Sighting, from: number, to
   const tallies = followed && summary.series.get(sighting.series)?.tallies;
   if (tallies) {
     const share = (ttl: Ttl): number => shareMissed(ttl, to - at) - shareMissed(ttl, from - at);
-    add(tallies["5m"][pace], 0, share("5m"));
-    if (followed === "1h") add(tallies["1h"][pace], 0, share("1h"));
+    add(sighting, tallies["5m"][pace], 0, share("5m"));
+    if (followed === "1h") add(sighting, tallies["1h"][pace], 0, share("1h"));
   }
   if (!followed || !tallies || to - at >= LIFETIME_MS[followed]) sighting.followed = null;
 }
@@ -60,5 +63,5 @@ export function countReturn(summary: Summary, sighting: Sighting, pace: Pace): v
   const ttl = pace === "soon" ? "5m" : "1h";
   if (sighting.followed !== "1h" && sighting.followed !== ttl) return;
   const count = summary.series.get(sighting.series)?.tallies[ttl][sighting.pace];
-  if (count) add(count, 1, -shareMissed(ttl, summary.at - sighting.at));
+  if (count) add(sighting, count, 1, -shareMissed(ttl, summary.at - sighting.at));
 }

@@ -1,4 +1,5 @@
 import type { Ttl } from "../provider.ts";
+import type { Prefix } from "../request/block.ts";
 import type { Point } from "./points.ts";
 import type { Pace, ReturnCount, Series } from "./reuse.ts";
 
@@ -6,7 +7,10 @@ import type { Pace, ReturnCount, Series } from "./reuse.ts";
 export type ReturnChance = Record<Ttl, number>;
 
 /** The chance of a return within five minutes, and failing that, within the hour. */
-export type Prior = Record<Ttl, number>;
+export interface Prior extends Record<Ttl, number> {
+  /** The chance within five minutes never passes this, whatever the counts. */
+  ceiling?: number;
+}
 
 export interface Forecast {
   /** After this call. */
@@ -28,10 +32,23 @@ const LATEST: Record<Pace, Record<Ttl, ReturnCount>> = {
   new: { "5m": [0, 1], "1h": [0, 1] },
 };
 
-/** Stable prefixes and chats are taken to come back. Other points get one small chance, split among the `others` in the request. */
-export function priorFor(role: Point["role"], others: number): Prior {
-  if (role === "other") return { "5m": 0.15 / others, "1h": 0.15 / others };
-  return { "5m": role === "turn" ? 0.7 : 0.6, "1h": 0.3 };
+/** A document of this many tokens is often asked about again, and a wrong bet on it costs a fifth of a missed read. */
+const LONG_DOCUMENT = 4000;
+
+/**
+ * Stable prefixes, chats and long documents are taken to come back, until traffic shows otherwise. Other points
+ * get one small chance, split among the `others` in the request.
+ */
+export function priorFor({ role, prefix }: Point, others: number): Prior {
+  if (role === "stable") return { "5m": 0.6, "1h": 0.3 };
+  // A run of quick turns does not show that a conversation will never pause, and one pause can lose it all.
+  if (role !== "other") return { "5m": 0.7, "1h": 0.3, ceiling: 0.97 };
+  return { "5m": isLongDocument(prefix) ? 0.4 : 0.15 / others, "1h": 0.15 / others };
+}
+
+/** A template may hold its document in a variable, which makes it part of the input. */
+export function isLongDocument({ kind, tokens }: Prefix): boolean {
+  return (kind === "document" || kind === "input") && tokens >= LONG_DOCUMENT;
 }
 
 /** The chance of a return, from prefixes that arrived at the same pace. While those are few, the whole series fills in. */
@@ -46,7 +63,7 @@ export function forecast(series: Series | undefined, prior: Prior, pace: Pace, s
   };
   const [soon, soonLater] = rates("5m");
   const [late, lateLater] = rates("1h");
-  return { next: chanceOf(soon, late), later: chanceOf(soonLater, lateLater) };
+  return { next: chanceOf(Math.min(soon, prior.ceiling ?? 1), late), later: chanceOf(soonLater, lateLater) };
 }
 
 function chanceOf(soon: number, late: number): ReturnChance {

@@ -1,6 +1,6 @@
 import type { Ttl } from "../provider.ts";
 import type { Prefix } from "../request/block.ts";
-import { type Place, type Point, TURN_SERIES } from "./points.ts";
+import { isConversation, type Place, type Point } from "./points.ts";
 
 export const LIFETIME_MS: Record<Ttl, number> = { "5m": 300_000, "1h": 3_600_000 };
 
@@ -28,6 +28,8 @@ export interface Sighting {
   pace: Pace;
   /** The lifetime of the cache entry that it left, if it left one. */
   ttl: Ttl | null;
+  /** The entry was written for an hour on top of blocks that were paid for five minutes. */
+  mixed: boolean;
   /** How long it is watched for a return. Null if it is not counted: busy traffic is only sampled. */
   followed: Ttl | null;
 }
@@ -46,6 +48,8 @@ export interface Summary {
   /** By `shortHash` of the prefix, oldest first. */
   sightings: Map<string, Sighting>;
   opening: SeenHead | null;
+  /** How far usage has spoken against mixed entries lasting the hour. Only the agent's summary has any. */
+  doubt: number;
 }
 
 export interface Reuse {
@@ -56,7 +60,7 @@ export interface Reuse {
 }
 
 export function emptySummary(): Summary {
-  return { at: 0, series: new Map(), sightings: new Map(), opening: null };
+  return { at: 0, series: new Map(), sightings: new Map(), opening: null, doubt: 0 };
 }
 
 export function newReuse(): Reuse {
@@ -66,7 +70,7 @@ export function newReuse(): Reuse {
 /** Shared by every call that has no history, so it must never be given to `learn`. */
 export const NO_REUSE = newReuse();
 
-/** A collision among a summary's hundred or so hashes could only misplace a marker. */
+/** A collision among a summary's few hundred hashes could only misplace a marker. */
 export function shortHash(hash: string): string {
   return hash.slice(0, 8);
 }
@@ -89,27 +93,42 @@ export interface Sighted extends Place {
   sighting: Sighting;
 }
 
-/** Where this point was last seen. A chat's newest turn was last seen as the turn before it. */
-export function lastSeen(point: Point, prefixes: Prefix[], reuse: Reuse): Sighted | undefined {
-  const { sightings } = summaryFor(point, reuse);
-  for (let block = point.block; block >= 0; block--) {
+/** The longest prefix whose sighting `matches` accepts. */
+export function findSighted(
+  prefixes: Prefix[],
+  reuse: Reuse,
+  matches: (sighting: Sighting, place: Place) => unknown,
+): Sighted | undefined {
+  for (let block = prefixes.length - 1; block >= 0; block--) {
     const prefix = prefixes[block];
-    const sighting = prefix && sightings.get(shortHash(prefix.hash));
-    if (sighting && (block === point.block || sighting.series === TURN_SERIES))
-      return { block, prefix, sighting };
-    if (point.role !== "turn") break;
+    const sighting = prefix && sightingOf(prefix, reuse);
+    if (sighting && matches(sighting, { block, prefix })) return { block, prefix, sighting };
   }
   return undefined;
 }
 
-export function paceOf(point: Point, prefixes: Prefix[], seen: Sighting | undefined, now: number): Pace {
-  const away = seen ? now - seen.at : Number.POSITIVE_INFINITY;
+/** Where this point was last seen. A chat's newest turn was last seen as the turn before it, and so for its answer. */
+export function lastSeen(point: Point, prefixes: Prefix[], reuse: Reuse): Sighted | undefined {
+  const { block, prefix, series } = point;
+  const sighting = summaryFor(point, reuse).sightings.get(shortHash(prefix.hash));
+  if (sighting) return { block, prefix, sighting };
+  if (!isConversation(series)) return undefined;
+  return findSighted(prefixes.slice(0, block), reuse, (earlier) => earlier.series === series);
+}
+
+/** The latest that is known of the conversation which this request carries on. */
+export function lastTurn(prefixes: Prefix[], reuse: Reuse): Sighted | undefined {
+  return findSighted(prefixes, reuse, ({ series }) => isConversation(series));
+}
+
+export function paceOf(point: Point, prefixes: Prefix[], seenAt: number | undefined, now: number): Pace {
+  const away = now - (seenAt ?? Number.NEGATIVE_INFINITY);
   if (away < LIFETIME_MS["5m"]) return "soon";
   if (away < LIFETIME_MS["1h"]) return "late";
   // A history shows that the chat has come back before, even if the summary had no room for it.
-  const continued = point.role === "turn" && prefixes.some(({ kind }) => kind === "history");
+  const continued = isConversation(point.series) && prefixes.some(({ kind }) => kind === "history");
   if (!continued) return "new";
-  return seen ? "late" : "soon";
+  return seenAt === undefined ? "soon" : "late";
 }
 
 /** The lifetime of the entry that the sighting left, while that entry should still be there. */

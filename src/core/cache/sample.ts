@@ -1,10 +1,21 @@
 import type { Ttl } from "../provider.ts";
-import { LIFETIME_MS, type Pace, type ReturnCount, type Series, type Summary } from "./reuse.ts";
+import { isConversation } from "./points.ts";
+import {
+  LIFETIME_MS,
+  liveTtl,
+  type Pace,
+  type ReturnCount,
+  type Series,
+  type Sighting,
+  type Summary,
+} from "./reuse.ts";
 
 /** How many prefixes are followed for each lifetime before sampling starts. */
 const ROOM = 32;
 const PICKS_AN_HOUR = 48;
 const MAX_SIGHTINGS = 144;
+/** Besides those. A conversation takes up to three, for an hour after its last turn. */
+const MAX_CONVERSATION_SIGHTINGS = 768;
 const MAX_SERIES = 24;
 
 /** Finds or starts a series, and makes it the last to be forgotten. */
@@ -35,14 +46,26 @@ export function pickToFollow(summary: Summary, series: Series, now: number): Ttl
   return "1h";
 }
 
-/** Forgets the oldest of what is not followed, so that a summary stays a few kilobytes. */
-export function makeRoom({ series, sightings }: Summary): void {
+/** Forgets the oldest of what is not followed, so that a summary stays small. */
+export function makeRoom({ at, series, sightings }: Summary): void {
   for (const name of series.keys()) {
     if (series.size <= MAX_SERIES) break;
     series.delete(name);
   }
-  for (const [hash, { followed }] of sightings) {
-    if (sightings.size <= MAX_SIGHTINGS) break;
-    if (!followed) sightings.delete(hash);
-  }
+  const forget = (most: number, matches: (sighting: Sighting) => boolean): number => {
+    let forgotten = 0;
+    for (const [hash, sighting] of sightings) {
+      if (forgotten >= most) break;
+      if (!sighting.followed && matches(sighting) && sightings.delete(hash)) forgotten++;
+    }
+    return forgotten;
+  };
+
+  forget(sightings.size, (seen) => isConversation(seen.series) && at - seen.at >= LIFETIME_MS["1h"]);
+  let turns = 0;
+  for (const seen of sightings.values()) if (isConversation(seen.series)) turns++;
+  forget(sightings.size - turns - MAX_SIGHTINGS, (seen) => !isConversation(seen.series));
+  const over = turns - MAX_CONVERSATION_SIGHTINGS;
+  const lapsed = forget(over, (seen) => isConversation(seen.series) && !liveTtl(seen, at));
+  forget(over - lapsed, (seen) => isConversation(seen.series));
 }

@@ -83,6 +83,7 @@ async function prefixesOf(
       ...(await measureBlock(body, block, model)),
       ...(isHinted && { boundary: "marked" as const }),
       markable: isMarkable(body, block) && !(options.tagged && block.place === "tools"),
+      answer: block.place === "assistant",
     };
   });
   return chainPrefixes(await measureSettings(body, model, options.betas), await Promise.all(facts));
@@ -103,14 +104,7 @@ function roleOf(
       boundary: "possible",
     };
   const name = `messages.${message}`;
-  // Earlier turns may be fixed examples, which come back with another question.
-  if (index <= lastAnswer)
-    return {
-      kind: "history",
-      name,
-      stability: "conversation",
-      boundary: index === lastAnswer ? "possible" : undefined,
-    };
+  if (index <= lastAnswer) return { kind: "history", name, stability: "conversation" };
   const kind = index === last ? "input" : type === "tool_result" ? "attachment" : "document";
   return { kind, name, stability: "call" };
 }

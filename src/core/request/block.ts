@@ -71,6 +71,8 @@ export interface Prefix extends BlockFacts {
   end: number;
   /** False for a block that cannot carry a marker, such as thinking. */
   markable: boolean;
+  /** True for a block of one of the model's own messages. */
+  answer?: boolean;
 }
 
 /** A user message and its answer. */

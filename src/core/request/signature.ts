@@ -50,11 +50,11 @@ export function chainPrefixes(
 ): Prefix[] {
   let hash = BigInt(`0x${settings.digest}`);
   let end = settings.tokens;
-  return blocks.map(({ kind, stability, name, tokens, digest, variables, boundary, markable }) => {
+  return blocks.map(({ kind, stability, name, tokens, digest, variables, boundary, markable, answer }) => {
     hash = BigInt.asUintN(64, (hash ^ (hash >> 29n)) * MIX + BigInt(`0x${digest}`));
     end += tokens;
     const hex = hash.toString(16).padStart(16, "0");
-    return { kind, stability, name, tokens, digest, variables, boundary, markable, end, hash: hex };
+    return { kind, stability, name, tokens, digest, variables, boundary, markable, answer, end, hash: hex };
   });
 }
 
@@ -63,6 +63,6 @@ export function prefixesOf(settings: { digest: string; tokens: number }, blocks:
     block.place === "assistant" && block.content.type.endsWith("thinking");
   return chainPrefixes(
     settings,
-    blocks.map((block) => ({ ...block, markable: !isThinking(block) })),
+    blocks.map((block) => ({ ...block, markable: !isThinking(block), answer: block.place === "assistant" })),
   );
 }

@@ -10,6 +10,7 @@ import type { HistoryTurn } from "../../../src/core/request/block.ts";
 import { run } from "../../../src/core/run.ts";
 import { anthropicProvider } from "../../../src/provider/anthropic.ts";
 import { Simulator } from "../../../src/simulator/index.ts";
+import type { Assumptions } from "./assumptions.ts";
 import { filler } from "./filler.ts";
 import { Isolates } from "./isolates.ts";
 import { sessionOf, type TraceCall } from "./trace.ts";
@@ -33,10 +34,15 @@ export class Deployment {
   readonly #prompts = new Map<string, Prompt>();
   readonly #sessions = new Map<string, HistoryTurn[]>();
 
-  constructor(model: Model, window: number) {
+  constructor(model: Model, window: number, { rules, tokenFactor = 1 }: Assumptions = {}) {
     this.#model = model;
     this.#window = window;
-    const simulator = new Simulator({ now: () => this.#now, logLimit: 0 });
+    const simulator = new Simulator({
+      ...rules,
+      now: () => this.#now,
+      logLimit: 0,
+      countTokens: (text, id) => estimateTokens(text, id) * tokenFactor,
+    });
     simulator.respondWith(() => ({ text: "ok", deltas: 1, thinkingTokens: 0 }));
     this.#provider = anthropicProvider({ apiKey: "simulated", fetch: simulator.fetch, simulated: true });
   }

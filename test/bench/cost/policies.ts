@@ -4,6 +4,7 @@ import type { Ttl } from "../../../src/core/provider.ts";
 import type { Prefix } from "../../../src/core/request/block.ts";
 import { PromptCache } from "../../../src/simulator/cache.ts";
 import { DEFAULT_SETTINGS } from "../../../src/simulator/settings.ts";
+import type { Assumptions } from "./assumptions.ts";
 
 type Place = "system" | "document" | "input";
 
@@ -12,8 +13,9 @@ export const FIXED_POLICIES = {
   none: { title: "No cache", marks: [], ttl: "5m" },
   automatic: { title: "Automatic", marks: ["input"], ttl: "5m" },
   system: { title: "System", marks: ["system"], ttl: "5m" },
+  system1h: { title: "System, 1 hour", marks: ["system"], ttl: "1h" },
   systemAndLast: { title: "System + last", marks: ["system", "input"], ttl: "5m" },
-  systemAndLast1h: { title: "Same, 1 hour", marks: ["system", "input"], ttl: "1h" },
+  systemAndLast1h: { title: "System + last, 1 hour", marks: ["system", "input"], ttl: "1h" },
   systemDocumentsAndLast: {
     title: "System + documents + last",
     marks: ["system", "document", "input"],
@@ -33,13 +35,28 @@ export function fixedMarkers(
 export class CacheAccount {
   costNano = 0;
   #now = 0;
-  readonly #cache = new PromptCache({ ...DEFAULT_SETTINGS, now: () => this.#now });
+  readonly #cache: PromptCache;
+  readonly #tokenFactor: number;
 
-  send(request: Prefix[], markers: { block: number; ttl: Ttl }[], at: number, model: Model): Usage {
+  constructor({ rules, tokenFactor = 1 }: Assumptions = {}) {
+    this.#cache = new PromptCache({ ...DEFAULT_SETTINGS, ...rules, now: () => this.#now });
+    this.#tokenFactor = tokenFactor;
+  }
+
+  send(
+    request: Pick<Prefix, "hash" | "end">[],
+    markers: { block: number; ttl: Ttl }[],
+    at: number,
+    model: Model,
+  ): Usage {
     this.#now = at;
-    const prefixes = request.map(({ hash, end }, position) => ({ key: hash, tokens: end, position }));
+    const prefixes = request.map(({ hash, end }, position) => ({
+      key: hash,
+      tokens: Math.round(end * this.#tokenFactor),
+      position,
+    }));
     const marked = markers.map(({ block, ttl }) => ({ ...prefixes[block], ttl }));
-    const lookup = this.#cache.look({ prefixes, tokens: request.at(-1).end }, marked, model.cacheMinimum);
+    const lookup = this.#cache.look({ prefixes, tokens: prefixes.at(-1).tokens }, marked, model.cacheMinimum);
     lookup.write();
     const usage = { ...lookup.input, outputTokens: 0 };
     this.costNano += costNano(usage, model);

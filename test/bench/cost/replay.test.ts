@@ -37,14 +37,14 @@ test("the bound cannot cache what is under the model's minimum", async () => {
 });
 
 test("the pipeline is billed for the trace's own token counts", async () => {
-  const documents = [{ id: "lease", tokens: 6000 }];
-  expect((await replay([call(0, { documents })], { model })).planner).toEqual(usd(4000 * 1.25 + 6100));
+  const documents = [{ id: "lease", tokens: 3000 }];
+  expect((await replay([call(0, { documents })], { model })).planner).toEqual(usd(4000 * 1.25 + 3100));
   const chat = await replay(
     [0, 30, 60].map((at) => call(at, { session: "s" })),
     { model },
   );
-  // The second turn is written for an hour, which keeps the first too.
-  expect(chat.planner).toEqual(usd(4400 * 1.25 + 300 * 2 + (4100 + 4400) * 0.05));
+  // The first answer is written for an hour, which keeps all before it too.
+  expect(chat.planner).toEqual(usd(4500 * 1.25 + 200 * 2 + (4100 + 4400) * 0.05));
 });
 
 test("the planner is within 1.15 of the bound as a mean, and within 1.35 on every workload", async () => {

@@ -13,8 +13,8 @@ export class Requests {
   readonly #hashes = new Map<string, string>();
   readonly #histories = new Map<string, Piece[][]>();
 
-  /** `cut` drops that many of a session's oldest turns; `room` drops as many as it takes to fit. */
-  next(call: TraceCall, index: number, { cut = 0, room = Number.POSITIVE_INFINITY } = {}): Prefix[] {
+  /** `cut` drops that many of a session's oldest turns. */
+  next(call: TraceCall, index: number, cut = 0): Prefix[] {
     const { prompt, systemTokens, documents = [], questionTokens, answerTokens } = call;
     const system: Piece = {
       kind: "system",
@@ -31,8 +31,6 @@ export class Requests {
     if (session === undefined) return this.#prefixes([system, ...sent]);
 
     const history = this.#histories.get(session)?.slice(cut) ?? [];
-    let over = tokensOf([system, ...history.flat(), ...sent]) - room;
-    while (over > 0 && history.length > 0) over -= tokensOf(history.shift() ?? []);
     const turn = [...sent, { identity: `answer ${index}`, tokens: answerTokens }];
     this.#histories.set(session, [...history, turn.map((piece) => ({ ...piece, kind: "history" }))]);
     return this.#prefixes([system, ...history.flat(), ...sent]);
@@ -49,8 +47,4 @@ export class Requests {
       return { kind, name: kind, digest: identity, tokens, hash, end, markable: true };
     });
   }
-}
-
-function tokensOf(pieces: Piece[]): number {
-  return pieces.reduce((sum, piece) => sum + piece.tokens, 0);
 }

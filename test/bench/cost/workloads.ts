@@ -5,8 +5,6 @@ export interface Workload {
   name: string;
   /** The context window to run it in, when that is the point of the workload. */
   window?: number;
-  /** The fixed policies drop the oldest turn whenever the chat no longer fits. */
-  sliding?: boolean;
   calls: (random: Random) => TraceCall[];
 }
 
@@ -158,9 +156,8 @@ export const WORKLOADS: Workload[] = [
   { name: "Live chat, 40 s between turns", calls: (random) => chatting(random, "support", LIVE) },
   { name: "Slow chat, 12 min between turns", calls: (random) => chatting(random, "email", SLOW) },
   {
-    name: "Long chat past its window, sliding",
+    name: "Long chat past its window",
     window: 16_000,
-    sliding: true,
     calls: (random) => chatting(random, "tutor", { ...LIVE, sessions: 3, turns: [100, 140] }),
   },
   { name: "Bursts of 3 to 20 calls, 90 min apart", calls: (random) => bursts(random, "import", 40) },

@@ -5,11 +5,11 @@ import { compilePrompt, includedBy } from "../../../src/core/prompts/prompt.ts";
 import { conversation, HOUR, MINUTE, markersOf, prompt, prose, SECOND, traffic } from "./traffic.ts";
 
 const review = await prompt({ system: prose("review") });
-const about = (label) => ({ prompt: review, documents: [{ id: "d", text: prose(label, 3) }] });
+const about = (label, size = 2) => ({ prompt: review, documents: [{ id: "d", text: prose(label, size) }] });
 const shareRead = ({ usage }) => usage.cacheReadTokens / totalInput(usage);
 
 describe("with no history", () => {
-  test("the stable prefix is marked for five minutes, and the documents are not", async () => {
+  test("the stable prefix is marked for five minutes, and a short document is not", async () => {
     const result = await traffic().send(about("lease"));
     expect(markersOf(result)).toEqual(["system 5m", "trust 5m"]);
     expect(result.cache.markers.at(-1).reason).toMatch(/No history yet/);
@@ -36,6 +36,24 @@ describe("with no history", () => {
       cacheReadTokens: first.usage.cacheWrite5mTokens,
       cacheWrite5mTokens: 0,
     });
+  });
+
+  test("a long document is taken to come back, so the second call reads it", async () => {
+    const { send } = traffic();
+    const first = await send(about("lease", 10));
+    expect(first.cache.markers.at(-1)).toMatchObject({
+      name: "document:d",
+      reason: expect.stringMatching(/^No history/),
+    });
+    expect(shareRead(await send(about("lease", 10)))).toBeGreaterThan(0.99);
+  });
+
+  test("so is a long document in a variable", async () => {
+    const call = {
+      prompt: await prompt({ template: "Summarize {{text}}" }),
+      variables: { text: prose("lease", 10) },
+    };
+    expect(shareRead(await traffic().repeat(2, SECOND, call))).toBeGreaterThan(0.99);
   });
 
   test("a chat's newest turn is marked too", async () => {
@@ -115,6 +133,17 @@ describe("documents", () => {
     for (let index = 0; index < 30; index++) {
       expect(markersOf(await send(about(`unique ${index}`), 30 * SECOND))).not.toContain("document:d 5m");
     }
+  });
+
+  test.each([
+    [30 * SECOND, 5],
+    [10 * MINUTE, 2],
+  ])("long ones that never come back, %i ms apart, are written at most %i times", async (gap, most) => {
+    const { send } = traffic();
+    let written = 0;
+    for (let index = 0; index < 30; index++)
+      if (markersOf(await send(about(`unique ${index}`, 5), gap)).includes("document:d 5m")) written++;
+    expect(written).toBeLessThanOrEqual(most);
   });
 
   test("reuse is learned although they were not marked, and the next is written on first sight", async () => {

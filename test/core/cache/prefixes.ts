@@ -2,11 +2,11 @@ import { hash as digestOf } from "node:crypto";
 
 const STABILITY = { tool: "agent", instructions: "agent", system: "prompt", history: "conversation" };
 
-/** A request as the planner sees it, from `[kind, content, tokens]` for each block. */
+/** A request as the planner sees it, from `[kind, content, tokens, isAnswer]` for each block. */
 export function prefixesOf(blocks) {
   let hash = "";
   let end = 0;
-  return blocks.map(([kind, content, tokens]) => {
+  return blocks.map(([kind, content, tokens, answer]) => {
     const digest = digestOf("sha1", `${kind} ${content} ${tokens}`).slice(0, 16);
     hash = digestOf("sha1", hash + digest).slice(0, 16);
     end += tokens;
@@ -19,6 +19,7 @@ export function prefixesOf(blocks) {
       hash,
       end,
       markable: true,
+      answer,
     };
   });
 }
