@@ -29,7 +29,8 @@ export const MessagesRequest = CountRequest.extend({
 
 export const SessionName = z
   .string()
-  .regex(/^[ -~]{1,256}$/, "Expected 1 to 256 printable ASCII characters.");
+  .regex(/^[ -~]{1,256}$/, "Expected 1 to 256 printable ASCII characters.")
+  .refine((name) => name !== "*", 'The daily totals use "*" for all sessions together. Choose another name.');
 
 const MetadataHeader = z
   .string()
