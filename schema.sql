@@ -429,7 +429,7 @@ CREATE TABLE prompts (
   -- Counts every change. It is the ETag, and an update is conditional on it.
   edits INTEGER NOT NULL DEFAULT 1,
   created_at INTEGER NOT NULL,
-  updated_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL, description TEXT NOT NULL DEFAULT '', tags TEXT NOT NULL DEFAULT '[]',
   UNIQUE (account_id, id),
   UNIQUE (account_id, name, user_id),
   FOREIGN KEY (account_id, agent_id) REFERENCES agents (account_id, id) ON DELETE CASCADE
@@ -446,7 +446,7 @@ CREATE TABLE prompt_versions (
   definition TEXT NOT NULL,
   -- A copy of the text of included prompts, so that editing or deleting them cannot change this version.
   included TEXT NOT NULL,
-  created_at INTEGER NOT NULL,
+  created_at INTEGER NOT NULL, note TEXT NOT NULL DEFAULT '',
   PRIMARY KEY (account_id, prompt_id, version),
   FOREIGN KEY (account_id, prompt_id) REFERENCES prompts (account_id, id) ON DELETE CASCADE
 ) STRICT;

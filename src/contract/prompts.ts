@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Finding } from "../core/check/finding.ts";
 import { Copies, Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Syntax } from "../core/prompts/definition.ts";
+import { PromptDetails } from "../core/prompts/details.ts";
 import {
   AgentId,
   id,
@@ -20,6 +21,7 @@ const versionFacts = {
   fingerprint: z.string(),
   ref: z.string().describe("name@vN+fingerprint"),
   variables: z.array(z.string()),
+  note: z.string().optional(),
 };
 
 export const PromptVersion = z
@@ -42,6 +44,8 @@ export const Prompt = z
     tenantId: id("ten"),
     agentId: id("ag").nullable(),
     name: z.string(),
+    description: z.string().optional(),
+    tags: z.array(z.string()).optional(),
     ...PromptDefinition.shape,
     template: z.string().nullable(),
     syntax: Syntax,
@@ -78,6 +82,7 @@ const copies = Copies.optional().describe(
 
 export const PromptCreate = z.strictObject({
   ...identity,
+  ...PromptDetails.shape,
   ...PromptDefinition.shape,
   copies,
   userId: UserId.optional(),
@@ -85,12 +90,16 @@ export const PromptCreate = z.strictObject({
 });
 export type PromptCreate = z.infer<typeof PromptCreate>;
 
-const { shape } = PromptDefinition;
+const { shape } = PromptDefinition.extend(PromptDetails.shape);
 
 /** An omitted field stays, and null removes it. */
 export const PromptUpdate = z
   .strictObject({
     ...identity,
+    description: shape.description.nullable(),
+    tags: shape.tags.nullable(),
+    note: shape.note.nullable().describe("For the version that this makes or, if it makes none, the newest."),
+    messages: shape.messages.nullable(),
     template: shape.template.nullable(),
     system: shape.system.nullable(),
     syntax: shape.syntax.nullable(),
@@ -110,7 +119,11 @@ export const PromptUpdate = z
 export type PromptUpdate = z.infer<typeof PromptUpdate>;
 
 /** A whole definition: nothing carries over from the version before. */
-export const VersionCreate = PromptDefinition.extend({ version: VersionNumber.optional(), copies });
+export const VersionCreate = PromptDefinition.extend({
+  version: VersionNumber.optional(),
+  note: shape.note,
+  copies,
+});
 export type VersionCreate = z.infer<typeof VersionCreate>;
 
 export const PromptCheck = VersionCreate.extend({
@@ -136,6 +149,7 @@ export const PromptsQuery = z.strictObject({
   agentId: AgentId.optional(),
   userId: UserId.optional(),
   name: z.string().max(1000).optional(),
+  tag: z.string().max(1000).optional(),
   ...pageQuery(100, 100),
 });
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Text } from "../core/lib/text.ts";
 import { Effort, FallbackModels, Model } from "../core/models/catalog.ts";
 import { Output } from "../core/output/spec.ts";
-import { Tool } from "../core/prompts/definition.ts";
+import { PromptMessage, Tool } from "../core/prompts/definition.ts";
 import { ToolResult } from "./chat.ts";
 import { AnswerMetadata } from "./sessions.ts";
 
@@ -80,6 +80,7 @@ export const StoredSetup = z.strictObject({
     included: z.array(z.strictObject({ ref: Text, system: Text })),
     system: z.strictObject({ head: Text, rest: Text, variables: z.array(Text) }),
     examples: Text,
+    messages: z.array(PromptMessage.extend({ text: Text, variables: z.array(Text) })).optional(),
     maxTokens: z.int().positive().optional(),
     output: Output.optional(),
   }),

@@ -3,6 +3,7 @@ import { Text } from "../core/lib/text.ts";
 import { Effort, FallbackModels } from "../core/models/catalog.ts";
 import { Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Tool } from "../core/prompts/definition.ts";
+import { PromptDetails } from "../core/prompts/details.ts";
 import { LabelName } from "../core/prompts/reference.ts";
 import { AgentId, id, Metadata, Name, pageQuery, Timestamp, UserId } from "./common.ts";
 import { Canary, IgnoreVariables, MAX_EARLIER } from "./labels.ts";
@@ -33,6 +34,7 @@ const PromptVersion = z.strictObject({
   hash: z.string().regex(/^[0-9a-f]{64}$/),
   definition: PromptDefinition,
   included: z.array(Included),
+  note: PromptDetails.shape.note,
   createdAt: Timestamp,
 });
 export type PromptVersion = z.infer<typeof PromptVersion>;
@@ -55,6 +57,7 @@ export const CatalogRecord = z.discriminatedUnion("type", [
     type: z.literal("prompt"),
     id: id("prompt"),
     name: PromptName,
+    ...PromptDetails.omit({ note: true }).shape,
     nameFloor: Floor,
     agentId: AgentId.nullable(),
     ...owned,

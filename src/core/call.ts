@@ -6,6 +6,7 @@ import type { Refine } from "./output/compile.ts";
 import { Output } from "./output/spec.ts";
 import type { Tool } from "./prompts/definition.ts";
 import type { Included, Prompt } from "./prompts/prompt.ts";
+import type { RenderedMessage } from "./prompts/render.ts";
 import type { Content, Reply } from "./provider.ts";
 import type { Block, HistoryTurn } from "./request/block.ts";
 import type { RunResult } from "./result/result.ts";
@@ -53,7 +54,7 @@ export interface AgentSettings {
   tools?: Tool[];
 }
 
-/** What agent and prompt together put ahead of the messages. Plain JSON: a session stores it. */
+/** What agent and prompt together put ahead of the history. Plain JSON: a session stores it. */
 export interface Setup {
   model: string;
   /** The prompt's. The agent's are read on each turn, so that sessions under way gain them too. */
@@ -65,6 +66,8 @@ export interface Setup {
   /** The prompt's rendered system text, cut at the line of its first variable. */
   system: { head: string; rest: string; variables: string[] };
   examples: string;
+  /** The prompt's own turns, rendered. They come before any history, and are never trimmed. */
+  messages?: RenderedMessage[];
   /** What the prompt or the agent asks for. A request can override these two. */
   maxTokens?: number;
   output?: Output;

@@ -46,7 +46,7 @@ versions.openapi(
   async (c) => {
     const { tenant, deployment } = c.var;
     const { limits } = deployment.settings;
-    const { name = "draft", agentId, version, copies, ...definition } = c.req.valid("json");
+    const { name = "draft", agentId, version, copies, note: _, ...definition } = c.req.valid("json");
     const [prompt, room] = await Promise.all([
       composePrompt(tenant, { name, version: version ?? 1, definition, copies }, limits),
       roomFor(tenant, name),

@@ -1,5 +1,5 @@
 import type { Catalog } from "../../core/models/catalog.ts";
-import type { Prompt } from "../../core/prompts/prompt.ts";
+import { fixedMessages, type Prompt } from "../../core/prompts/prompt.ts";
 import { preview } from "../../core/run.ts";
 import { NO_PROVIDER } from "../../provider/anthropic.ts";
 
@@ -15,7 +15,7 @@ export async function signaturesOf(prompt: Prompt, catalog: Catalog): Promise<Si
   const { system, examples } = prompt.compiled;
   const isFixed = !system?.variables.length;
   // The template comes after the prefix, so leaving it out changes nothing and needs no variables.
-  const compiled = { system: isFixed ? system : undefined, examples };
+  const compiled = { system: isFixed ? system : undefined, messages: fixedMessages(prompt), examples };
   // `groundingDrop` does not affect the prefix, and with it a prompt that cites is refused without documents.
   const own = prompt.definition.output;
   const output = own?.type === "object" ? { ...own, groundingDrop: false } : own;

@@ -9,6 +9,7 @@ import { connect } from "../deployment.ts";
 import { versionName } from "../folder.ts";
 import type { SyncOptions } from "../options.ts";
 import { EXIT, print, printJson } from "../output.ts";
+import { describeChange, detailChanges } from "./details.ts";
 import { isSame } from "./mismatch.ts";
 import { readStored, type Stored, versionsByName } from "./stored.ts";
 
@@ -19,6 +20,7 @@ const MEANINGS = {
   edited: "differs from the stored version of that number",
   local: "is not pushed",
   stored: "is not pulled",
+  details: "has another description, note or tags than the deployment",
 };
 
 interface Difference {
@@ -44,6 +46,10 @@ export async function diff(names: string[], options: SyncOptions): Promise<void>
       .flatMap(versionsByName)
       .filter((version) => !local.has(versionName(version)))
       .map(({ ref }): Difference => ({ ref, status: "stored" })),
+    ...detailChanges(files, stored).map((change): Difference => {
+      const patch = `${describeChange(change)}:\n-${JSON.stringify(change.stored)}\n+${JSON.stringify(change.local ?? "")}\n`;
+      return { ref: change.file.ref, status: "details", patch };
+    }),
   ];
   if (differences.length > 0) process.exitCode = EXIT.gateFailed;
   if (options.json) return printJson({ differences });
@@ -65,7 +71,10 @@ function compare(file: FilePrompt, stored: Stored | undefined): Difference[] {
 function patchOf(before: PromptVersion | undefined, file: FilePrompt): string {
   // With equal fingerprints, the difference can only be in what the includes add.
   const textOf = (prompt: PromptVersion | FilePrompt): string =>
-    formatPromptFile(prompt, before?.fingerprint === file.fingerprint ? copiesOf(prompt) : undefined);
+    formatPromptFile(
+      { name: prompt.name, definition: prompt.definition },
+      before?.fingerprint === file.fingerprint ? copiesOf(prompt) : undefined,
+    );
   const patch = createTwoFilesPatch(
     before?.ref ?? "/dev/null",
     file.file.path,

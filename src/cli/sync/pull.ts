@@ -3,14 +3,17 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { PromptVersion } from "../../client/index.ts";
 import { copiesOf } from "../../core/prompts/copies.ts";
-import { formatPromptFile, promptFileName } from "../../core/prompts/file.ts";
+import { formatPromptFile, promptFileName, withDetails } from "../../core/prompts/file.ts";
 import { badInput, fileError } from "../../eval/bad-input.ts";
 import { columns } from "../../eval/format/terminal.ts";
 import { indexOf } from "../../library/registry/file-index.ts";
+import { readText } from "../../library/registry/folder.ts";
 import { PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
+import { placeOf } from "../folder.ts";
 import type { SyncOptions } from "../options.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
+import { changeToJson, type DetailChange, describeChange, detailChanges, detailsFor } from "./details.ts";
 import { explainMismatch, isSame } from "./mismatch.ts";
 import { readStored, type Stored, versionsByName } from "./stored.ts";
 
@@ -35,7 +38,15 @@ export async function pull(names: string[], options: SyncOptions): Promise<void>
   const refs = new Set(versions.map(({ ref }) => ref));
   async function write({ version, path, status }: PullStep): Promise<void> {
     const copies = copiesOf(version, (ref) => !refs.has(ref));
-    if (!dryRun) await save(folder, path, formatPromptFile(version, copies), status === "new" ? "wx" : "w");
+    const owner = stored.get(version.name);
+    const details = owner && detailsFor(owner, version.version);
+    if (!dryRun)
+      await save(
+        folder,
+        path,
+        formatPromptFile({ ...version, details }, copies),
+        status === "new" ? "wx" : "w",
+      );
   }
 
   // Write new files first: an existing file may not load until the files that it includes exist.
@@ -48,7 +59,30 @@ export async function pull(names: string[], options: SyncOptions): Promise<void>
     }
     await findEdits(folder, steps);
   }
-  report(steps, [...stored.values()], options);
+  report(steps, await pullDetails(stored, options), [...stored.values()], options);
+}
+
+/** Adds to the files the details that they lack. One that they give is a local edit. Returns what it set. */
+async function pullDetails(
+  stored: Map<string, Stored>,
+  { prompts: folder, dryRun, force }: SyncOptions,
+): Promise<DetailChange[]> {
+  if (!existsSync(folder)) return [];
+  const taken: DetailChange[] = [];
+  for (const change of detailChanges((await new PromptRegistry(folder).scan()).prompts, stored)) {
+    const { file, field } = change;
+    if (change.local !== undefined && !force) {
+      note(
+        `${placeOf(file, { path: `/${field}` })}: error: On the deployment, ${describeChange(change)} is ${JSON.stringify(change.stored)}. The file's was kept; --force overwrites it.`,
+      );
+      process.exitCode = EXIT.gateFailed;
+      continue;
+    }
+    const { path } = file.file;
+    if (!dryRun) await save(folder, path, withDetails(await readText(path), { [field]: change.stored }), "w");
+    taken.push(change);
+  }
+  return taken;
 }
 
 function isConflict({ status }: PullStep): boolean {
@@ -99,7 +133,12 @@ function refused(action: "read" | "write", path: string): (error: unknown) => ne
   };
 }
 
-function report(steps: PullStep[], stored: Stored[], { json, dryRun }: SyncOptions): void {
+function report(
+  steps: PullStep[],
+  details: DetailChange[],
+  stored: Stored[],
+  { json, dryRun }: SyncOptions,
+): void {
   const count = (wanted: PullStep["status"]): number =>
     steps.filter(({ status }) => status === wanted).length;
   for (const { prompt, versions } of stored) {
@@ -115,6 +154,7 @@ function report(steps: PullStep[], stored: Stored[], { json, dryRun }: SyncOptio
   if (json) {
     printJson({
       versions: steps.map(({ version, path, status }) => ({ ref: version.ref, file: path, status })),
+      details: details.map(changeToJson),
     });
     return;
   }
@@ -122,6 +162,7 @@ function report(steps: PullStep[], stored: Stored[], { json, dryRun }: SyncOptio
   const written = steps.filter(({ status }) => status === "new" || status === "overwritten");
   const rows = written.map(({ status, path }) => [verbs[status === "new" ? 0 : 1] ?? "", path]);
   if (rows.length > 0) print(columns(rows));
+  for (const change of details) print(`${verbs[0]}  ${describeChange(change)}`);
   const kept = count("conflict") > 0 ? `, ${count("conflict")} kept with local edits` : "";
   print(`${written.length} ${dryRun ? "to write" : "written"}, ${count("unchanged")} unchanged${kept}.`);
 }

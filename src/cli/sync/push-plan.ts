@@ -24,7 +24,7 @@ export interface PushStep {
 }
 
 export function bodyOf(file: FilePrompt): VersionCreate {
-  return { ...file.definition, version: file.version, copies: copiesOf(file) };
+  return { ...file.definition, version: file.version, note: file.details.note, copies: copiesOf(file) };
 }
 
 /** The chosen files, each after those that it includes. */

@@ -5,6 +5,7 @@ import { connect } from "../deployment.ts";
 import { pickFiles, placeOf } from "../folder.ts";
 import type { SyncOptions } from "../options.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
+import { changeToJson, type DetailChange, describeChange, detailChanges, fileGiving } from "./details.ts";
 import { bodyOf, includesFirst, type PushStep, planPush } from "./push-plan.ts";
 import { readStored, type Stored } from "./stored.ts";
 
@@ -20,9 +21,17 @@ export async function push(names: string[], options: SyncOptions): Promise<void>
   for (const { file, problem } of conflicts) note(`${placeOf(file)}: error: ${problem}`);
   if (conflicts.length > 0) process.exitCode = EXIT.gateFailed;
   const pushed = conflicts.length === 0 && !options.dryRun;
-  if (pushed) await store(client, additions, stored);
+  // What a file leaves out stays as it is stored.
+  const changes = detailChanges(all, stored).filter(
+    ({ file, field, local }) => local !== undefined && (field !== "note" || files.includes(file)),
+  );
+  if (pushed) {
+    await store(client, additions, stored, all);
+    for (const change of changes) await storeDetail(client, change, stored);
+  }
 
-  if (options.json) return printJson({ pushed, versions: steps.map(toJson) });
+  if (options.json)
+    return printJson({ pushed, versions: steps.map(toJson), details: changes.map(changeToJson) });
   if (conflicts.length > 0) return print("Nothing was pushed.");
   for (const step of steps) warnAbout(step);
   const [verb, when] = pushed ? ["pushed", "live now"] : ["would push", "would be live at once"];
@@ -32,10 +41,16 @@ export async function push(names: string[], options: SyncOptions): Promise<void>
     live ? `${when}: it has no production label` : "",
   ]);
   if (rows.length > 0) print(columns(rows));
+  for (const change of changes) print(`${verb}  ${describeChange(change)}`);
   print(`${additions.length} new, ${steps.length - additions.length} unchanged.`);
 }
 
-async function store(client: Preamble, additions: PushStep[], stored: Map<string, Stored>): Promise<void> {
+async function store(
+  client: Preamble,
+  additions: PushStep[],
+  stored: Map<string, Stored>,
+  all: FilePrompt[],
+): Promise<void> {
   const ids = new Map([...stored].map(([name, { prompt }]) => [name, prompt.id]));
   const files = additions.map(({ file }) => file);
   // For a prompt with callers, store the newest version first, so that an older one is never briefly live.
@@ -43,17 +58,38 @@ async function store(client: Preamble, additions: PushStep[], stored: Map<string
   for (const file of includesFirst([...first, ...files], files)) {
     const id = ids.get(file.name);
     if (id) await client.prompts.versions.create(id, bodyOf(file));
-    else ids.set(file.name, await create(client, file));
+    else ids.set(file.name, await create(client, file, all));
   }
 }
 
-async function create(client: Preamble, file: FilePrompt): Promise<string> {
-  return (await client.prompts.create({ ...bodyOf(file), name: file.name })).id;
+async function create(client: Preamble, file: FilePrompt, all: FilePrompt[]): Promise<string> {
+  const versions = all.filter(({ name }) => name === file.name);
+  const { description } = fileGiving("description", versions)?.details ?? {};
+  const { tags } = fileGiving("tags", versions)?.details ?? {};
+  return (await client.prompts.create({ ...bodyOf(file), name: file.name, description, tags })).id;
+}
+
+async function storeDetail(
+  client: Preamble,
+  { file, field }: DetailChange,
+  stored: Map<string, Stored>,
+): Promise<void> {
+  const { prompt, versions } = stored.get(file.name) ?? {};
+  const twin = versions?.get(file.version);
+  if (!prompt) return;
+  if (field !== "note") await client.prompts.update(prompt.id, { [field]: file.details[field] });
+  // The stored definition, since the file's may differ in its line ends.
+  else if (twin)
+    await client.prompts.versions.create(prompt.id, {
+      ...twin.definition,
+      version: twin.version,
+      note: file.details.note,
+    });
 }
 
 function warnAbout({ file, status, findings = [] }: PushStep): void {
   for (const finding of findings) note(`${placeOf(file, finding)}: warning: ${finding.message}`);
-  if (!file.refine || status !== "new") return;
+  if (!file.file.hasRefinements || status !== "new") return;
   const problem = "A deployment gets the JSON Schema alone, without Zod's refinements. Write those as rules.";
   note(`${placeOf(file, { path: "/output/schema" })}: warning: ${problem}`);
 }

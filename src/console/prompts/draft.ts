@@ -11,6 +11,8 @@ export interface Draft {
   agentId: string;
   system: string;
   template: string;
+  /** Not edited here, but checked with the rest. */
+  messages: PromptDefinition["messages"];
   syntax: Syntax;
   untrusted: string[];
   constant: string[];
@@ -30,6 +32,7 @@ function draftOf(prompt: Prompt | undefined): Draft {
     agentId: prompt?.agentId ?? "",
     system: prompt?.system ?? "",
     template: prompt?.template ?? "",
+    messages: prompt?.messages,
     syntax: prompt?.syntax ?? "simple",
     untrusted: prompt?.untrusted ?? [],
     constant: prompt?.constant ?? [],
@@ -48,6 +51,7 @@ export function definitionOf(draft: Draft): PromptDefinition {
   return {
     system: draft.system.trim() || undefined,
     template: draft.template.trim() || undefined,
+    messages: draft.messages,
     syntax: draft.syntax,
     untrusted: draft.untrusted,
     constant: draft.constant,

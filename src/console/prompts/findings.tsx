@@ -27,7 +27,7 @@ export interface Check {
 /** What saving the draft would report, a moment after the typing stops. */
 export function useFindings(draft: Draft): Check {
   const { client } = useAccess();
-  const blank = !draft.system.trim() && !draft.template.trim();
+  const blank = !draft.system.trim() && !draft.template.trim() && !draft.messages;
   const { data, error } = useQuery(
     async (signal) => {
       if (blank) return undefined;

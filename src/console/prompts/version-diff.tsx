@@ -11,9 +11,10 @@ import { TextBlock } from "../ui/scroller.tsx";
 
 /** Every part of a definition as text, by its title. */
 function partsOf(definition: PromptDefinition = {}): Record<string, string> {
-  const { system = "", template = "", output, examples, tools, ...settings } = definition;
+  const { system = "", messages = [], template = "", output, examples, tools, ...settings } = definition;
   return {
     System: system,
+    Turns: messages.map(({ role, text }) => `<!-- ${role} -->\n${text}`).join("\n\n"),
     Template: template,
     Output: json(output),
     Examples: json(examples),

@@ -7,6 +7,7 @@ import type { Prompt } from "../prompts/prompt.ts";
 import type { Warning } from "../result/warning.ts";
 import { Finding } from "./finding.ts";
 import { checkPrefix } from "./prefix.ts";
+import { checkRoleLines } from "./role-lines.ts";
 
 export { Finding };
 
@@ -26,6 +27,7 @@ export async function checkPrompt(prompt: Prompt, options: CheckOptions): Promis
   const findings = [
     ...checkPrefix(prompt, model, output, options.agentInstructions),
     ...checkModel(prompt, model, options.today),
+    ...checkRoleLines(prompt),
     ...outputFindings,
   ];
   return findings.sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));

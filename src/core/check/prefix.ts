@@ -3,11 +3,11 @@ import type { Model } from "../models/catalog.ts";
 import { costNano, NO_USAGE, toUsd } from "../models/cost.ts";
 import { estimateTokens } from "../models/tokens/estimate.ts";
 import type { CompiledOutput } from "../output/compile.ts";
-import type { Prompt } from "../prompts/prompt.ts";
+import { fixedMessages, type Prompt } from "../prompts/prompt.ts";
 import { positionAt } from "../prompts/text.ts";
 import type { Finding } from "./finding.ts";
 
-/** The two ways in which a prompt's fixed text silently misses the cache. */
+/** The ways in which a prompt's fixed text silently misses the cache. */
 export function checkPrefix(
   prompt: Prompt,
   model: Model,
@@ -27,10 +27,41 @@ export function checkPrefix(
     compiled.examples,
     compiled.system?.head,
   );
-  const behind = tokensOf(compiled.system?.fixedRest);
+  const fixed = fixedMessages(prompt);
+  const later = compiled.messages?.slice(fixed.length) ?? [];
+  const behind = tokensOf(compiled.system?.fixedRest, ...fixed.map(({ head }) => head));
+  const stranded = tokensOf(...later.flatMap(({ head, fixedRest }) => [head, fixedRest]));
   return [
     ...variableInSystem(prompt, model, ahead, behind),
-    ...belowMinimum(prompt, model, ahead + behind + tokensOf(compiled.template?.head)),
+    ...variableInMessage(prompt, model, fixed.length, stranded),
+    ...belowMinimum(
+      prompt,
+      model,
+      ahead + behind + (later.length > 0 ? 0 : tokensOf(compiled.template?.head)),
+    ),
+  ];
+}
+
+/** `at` is the first turn that has a variable. A few words behind it are not worth a warning. */
+function variableInMessage(
+  { definition, compiled }: Prompt,
+  model: Model,
+  at: number,
+  strandedTokens: number,
+): Finding[] {
+  const first = compiled.messages?.[at]?.variables.find(({ name }) => !definition.constant?.includes(name));
+  if (!first || strandedTokens < model.cacheMinimum) return [];
+  return [
+    {
+      severity: "warning",
+      code: "variable_in_message",
+      message: `The variable "${first.name}" in turn ${at + 1} keeps about ${count(strandedTokens)} fixed tokens out of the cache. Move it to the template, or put the fixed turns first.`,
+      path: `/messages/${at}/text`,
+      line: positionAt(definition.messages?.[at]?.text ?? "", first.offset).line,
+      variable: first.name,
+      strandedTokens,
+      costPer1000CallsUsd: costOf1000Misses(strandedTokens, model),
+    },
   ];
 }
 
@@ -79,7 +110,7 @@ function belowMinimum({ compiled }: Prompt, { id, cacheMinimum }: Model, prefixT
   const message =
     `The fixed prefix is about ${count(prefixTokens)} tokens, and ${id} caches nothing under ${count(cacheMinimum)}, ` +
     "so every call pays for it in full. Examples and other fixed text count towards the minimum.";
-  const path = compiled.system ? "/system" : "/template";
+  const path = compiled.system ? "/system" : compiled.messages ? "/messages" : "/template";
   return [{ severity: "warning", code: "prefix_below_minimum", message, path, prefixTokens, cacheMinimum }];
 }
 

@@ -28,7 +28,7 @@ export interface Draft {
 
 const NOTHING: RenderedText = { head: "", rest: [], variables: [] };
 
-/** Decides the settings and renders the templates. The request's setting beats the prompt's, which beats the agent's. */
+/** Decides the settings and renders the templates. The call's setting beats the prompt's, which beats the agent's. */
 export async function renderDraft(call: Call, catalog: Catalog | undefined): Promise<Draft> {
   const { setup: fixed, toolOutcomes = [], loop } = call.conversation ?? {};
   if (!call.prompt && call.variables) throw invalidField("/variables", "Variables need a stored prompt.");
@@ -71,7 +71,7 @@ async function compiled(output: ObjectOutput, call: Call): Promise<CompiledOutpu
   }
 }
 
-/** The system text's variables may still be sent, but are no longer needed. */
+/** The variables of the system text and the turns may still be sent, but are no longer needed. */
 function templateOnly(prompt: Prompt): Prompt {
   const { template } = prompt.compiled;
   const required = template?.variables.filter((variable) => variable.required) ?? [];
@@ -96,7 +96,7 @@ export function withModel(draft: Draft, model: Model): Draft {
   return { ...draft, model, maxTokens, window: Math.min(draft.window, model.window) };
 }
 
-function setupOf(call: Call, { system = NOTHING, examples }: Rendered): Setup {
+function setupOf(call: Call, { system = NOTHING, messages, examples }: Rendered): Setup {
   const { agent = {}, prompt } = call;
   const tools = [...(agent.tools ?? []), ...(prompt?.definition.tools ?? [])];
   return {
@@ -108,6 +108,7 @@ function setupOf(call: Call, { system = NOTHING, examples }: Rendered): Setup {
     included: prompt?.included ?? [],
     system: { head: system.head, rest: system.rest.join(""), variables: system.variables },
     examples,
+    messages,
     maxTokens: prompt?.definition.maxTokens ?? agent.maxTokens,
     output: prompt?.definition.output,
   };

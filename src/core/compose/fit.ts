@@ -1,5 +1,5 @@
 import { PreambleError } from "../errors.ts";
-import type { Block } from "../request/block.ts";
+import { type Block, tokensOf } from "../request/block.ts";
 import type { BudgetReport } from "../result/budget-report.ts";
 import type { ContextBudget } from "./budget/budget.ts";
 import type { Part, Section } from "./budget/section.ts";
@@ -11,6 +11,7 @@ import { inputContent } from "./content/input.ts";
 import { toolResultContent } from "./content/tool-results.ts";
 import type { Draft } from "./draft.ts";
 import { dropThinking, hasStaleThinking } from "./history/thinking.ts";
+import { messageBlocks } from "./message-blocks.ts";
 import { systemBlocks } from "./system-blocks.ts";
 
 /** The parts of a request that do not come from its draft. They are never trimmed. */
@@ -56,10 +57,13 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   const hasUntrusted =
     draft.call.conversation !== undefined || wanted.some((section) => "untrusted" in section);
   const system = await systemBlocks(draft, { tag, hasUntrusted });
-  if (await hasStaleThinking(draft, system)) return fitContent(dropThinking(draft), fixed, budget);
+  const messages = await messageBlocks(draft);
+  if (await hasStaleThinking(draft, [...system, ...messages]))
+    return fitContent(dropThinking(draft), fixed, budget);
   const sections: Section[] = [
     { name: "output format", tokens: formatTokens },
     ...system.map(({ name, tokens }) => ({ name, tokens })),
+    { name: "messages", tokens: tokensOf(messages) },
     ...wanted,
   ].filter((section) => "text" in section || section.tokens > 0);
   const { parts, report } = budget.place(sections);
@@ -76,6 +80,6 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   const quotable = sections.flatMap((section) =>
     "text" in section && section.untrusted ? { id: section.untrusted.id, text: partOf(section).kept } : [],
   );
-  const blocks = [...system, ...(await history.toBlocks(partOf)), ...sent, ...repairs];
+  const blocks = [...system, ...messages, ...(await history.toBlocks(partOf)), ...sent, ...repairs];
   return { blocks, sent, quotable, turnsCut: history.turnsCut(), report };
 }

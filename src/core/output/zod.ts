@@ -14,7 +14,13 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 /** Lookaround, backreferences, long repeats and named Unicode properties, which re2js may lack. */
 const BEYOND_RE2 = /\(\?<?[=!]|\\[1-9k]|\d{4}\}|\\[pP]\{\w{3}/;
 
-const converted = new WeakMap<z.core.$ZodType, { json: JsonSchema; changesValues: boolean }>();
+interface Converted {
+  json: JsonSchema;
+  changesValues: boolean;
+  hasRefinements: boolean;
+}
+
+const converted = new WeakMap<z.core.$ZodType, Converted>();
 
 export function isZodSchema(schema: unknown): schema is z.core.$ZodType {
   return schema instanceof z.core.$ZodType;
@@ -71,10 +77,16 @@ export function changesValues(schema: z.core.$ZodType): boolean {
   return convert(schema).changesValues;
 }
 
-function convert(schema: z.core.$ZodType): { json: JsonSchema; changesValues: boolean } {
+/** Whether Zod checks something that the JSON Schema does not. */
+export function hasRefinements(schema: z.core.$ZodType): boolean {
+  return convert(schema).hasRefinements;
+}
+
+function convert(schema: z.core.$ZodType): Converted {
   const known = converted.get(schema);
   if (known) return known;
   let changesValues = false;
+  let hasRefinements = false;
   const { $schema, ...json } = z.toJSONSchema(schema, {
     io: "input",
     unrepresentable({ zodSchema: { _zod }, path }) {
@@ -91,25 +103,32 @@ function convert(schema: z.core.$ZodType): { json: JsonSchema; changesValues: bo
     override({ zodSchema: { _zod }, jsonSchema }) {
       const { def } = _zod;
       changesValues ||= ["pipe", "default", "prefault", "catch"].includes(def.type) || "coerce" in def;
-      if (def.type === "string") leavePatternsToZod(jsonSchema, def.checks ?? []);
+      const checks = def.checks ?? [];
+      const leftPattern = def.type === "string" && leavePatternsToZod(jsonSchema, checks);
+      // What follows a pipe is not in the input's schema, and neither is a check that is a function.
+      hasRefinements ||=
+        leftPattern || def.type === "pipe" || checks.some((check) => check._zod.def.check === "custom");
     },
   });
-  const result = { json, changesValues };
+  const result = { json, changesValues, hasRefinements };
   converted.set(schema, result);
   return result;
 }
 
-/** JSON Schema has no flags, and re2js lacks some syntax. Zod checks such a pattern, and the model is told of it. */
-function leavePatternsToZod(json: JsonSchema, checks: z.core.$ZodCheck<never>[]): void {
+/** JSON Schema has no flags, and re2js lacks some syntax. Zod checks such a pattern, and the model is told of it. Returns whether there was one. */
+function leavePatternsToZod(json: JsonSchema, checks: z.core.$ZodCheck<never>[]): boolean {
   const flags = checks.flatMap(({ _zod: { def } }) =>
     "pattern" in def && def.pattern instanceof RegExp ? def.pattern.flags : [],
   );
   const ignoresRules = /[imsv]/.test(flags.join(""));
+  let found = false;
   for (const holder of [json, ...(json.allOf ?? [])]) {
     const { pattern } = holder;
     if (pattern === undefined || !(ignoresRules || BEYOND_RE2.test(pattern))) continue;
+    found = true;
     delete holder.pattern;
     if (!json.format)
       json.description = `${json.description ?? ""} Matches /${pattern}/${flags[0] ?? ""}.`.trim();
   }
+  return found;
 }

@@ -40,7 +40,7 @@ export interface Incompatibility {
 }
 
 export async function contractOf(prompt: Prompt, ignored: string[] = []): Promise<Contract> {
-  const { output, system, template } = prompt.definition;
+  const { output, system, messages, template } = prompt.definition;
   return {
     version: prompt.version,
     accepted: [...prompt.variables, ...ignored],
@@ -49,7 +49,7 @@ export async function contractOf(prompt: Prompt, ignored: string[] = []): Promis
       .filter(({ required }) => required)
       .map(({ name }) => name),
     hasTemplate: template !== undefined,
-    hasSystem: system !== undefined || prompt.included.length > 0,
+    hasSystem: system !== undefined || messages !== undefined || prompt.included.length > 0,
     outputFields:
       output?.type === "object"
         ? (await (await import("../output/compile.ts")).compileOutput(output)).fields
@@ -111,7 +111,7 @@ function shapeFaults({ outputFields, laterTurn }: CallShape, current: Contract, 
     faults.push({ kind: "question_changed", name: null, message });
   }
   if (laterTurn === "other" && target.hasSystem && !current.hasSystem) {
-    const message = `v${version} has system text, so chats that began without this prompt can no longer use it.`;
+    const message = `v${version} has system text or turns, so chats that began without this prompt can no longer use it.`;
     faults.push({ kind: "system_added", name: null, message });
   }
 

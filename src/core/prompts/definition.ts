@@ -2,6 +2,7 @@ import { z } from "zod";
 import { canonical, JsonObject } from "../lib/json.ts";
 import { Effort, FallbackModels } from "../models/catalog.ts";
 import { Output } from "../output/spec.ts";
+import type { Source } from "./text.ts";
 
 export const Tool = z.strictObject({
   name: z.string().regex(/^[A-Za-z0-9_-]{1,64}$/, "Use 1 to 64 letters, digits, underscores or hyphens."),
@@ -22,6 +23,15 @@ export const Example = z.strictObject({
 });
 export type Example = z.infer<typeof Example>;
 
+/** A turn between the system text and the template. Its text is a template too. */
+export const PromptMessage = z.strictObject({
+  role: z.enum(["user", "assistant"], {
+    error: 'Expected "user" or "assistant". System text goes in "system".',
+  }),
+  text: z.string(),
+});
+export type PromptMessage = z.infer<typeof PromptMessage>;
+
 export const Syntax = z.enum(["simple", "jinja"]);
 export type Syntax = z.infer<typeof Syntax>;
 
@@ -31,6 +41,7 @@ const variableNames = z.array(z.string().min(1)).max(1000);
 export const PromptDefinition = z.strictObject({
   template: z.string().optional(),
   system: z.string().optional(),
+  messages: z.array(PromptMessage).max(200).optional(),
   syntax: Syntax.optional(),
   untrusted: variableNames.optional(),
   /** Variables that have the same value on every call, and so do not break the cache. */
@@ -68,6 +79,7 @@ export function normalizeDefinition(definition: PromptDefinition): PromptDefinit
     ...definition,
     template: definition.template?.trim(),
     system: definition.system?.trim() || undefined,
+    messages: unlessEmpty(definition.messages?.map(({ role, text }) => ({ role, text: text.trim() }))),
     syntax: unless("simple", definition.syntax),
     untrusted: unlessEmpty([...new Set(definition.untrusted)].sort()),
     constant: unlessEmpty([...new Set(definition.constant)].sort()),
@@ -77,6 +89,17 @@ export function normalizeDefinition(definition: PromptDefinition): PromptDefinit
     tools: unlessEmpty(definition.tools?.toSorted((a, b) => (a.name < b.name ? -1 : 1))),
     output: normalizeOutput(definition.output),
   });
+}
+
+/** The texts that are read as templates, in the order in which they are sent. */
+export function sourcesOf({ system, messages = [], template, ...definition }: PromptDefinition): Source[] {
+  const untrusted = new Set(definition.untrusted);
+  const texts: [Source["field"], string | undefined][] = [
+    ["system", system],
+    ...messages.map(({ text }, index): [Source["field"], string] => [`messages/${index}/text`, text]),
+    ["template", template],
+  ];
+  return texts.flatMap(([field, text]) => (text === undefined ? [] : { field, text, untrusted }));
 }
 
 function normalizeOutput(output: Output | undefined): Output | undefined {

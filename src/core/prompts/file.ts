@@ -1,8 +1,10 @@
 import { PreambleError } from "../errors.ts";
 import type { Copies } from "./copies.ts";
+import type { PromptMessage } from "./definition.ts";
+import type { PromptDetails } from "./details.ts";
 import { isPlainName, isStemOf, parseFileName } from "./file-name.ts";
 import { withLineFeeds } from "./fingerprint.ts";
-import { type FileDefinition, formatFrontMatter, parseFrontMatter } from "./front-matter.ts";
+import { editFrontMatter, type FileDefinition, formatFrontMatter, parseFrontMatter } from "./front-matter.ts";
 import type { Prompt } from "./prompt.ts";
 
 export { promptFileName } from "./file-name.ts";
@@ -12,13 +14,14 @@ export interface PromptFile {
   version: number;
   /** As written: includes are not pinned, and a schema file is not loaded. */
   definition: FileDefinition;
+  details: PromptDetails;
   copies?: Copies;
-  /** The file's line for a field of the definition, or for a line of its `/system` or `/template`. */
+  /** The file's line for a field of the definition, or for a line of one of its texts. */
   lineOf(pointer?: string, line?: number): number;
 }
 
 const FENCE = /^---[ \t]*$/;
-const USER_MARKER = /^\s*<!--\s*user\s*-->\s*$/i;
+const MARKER = /^\s*<!--\s*(user|assistant)\s*-->\s*$/i;
 /** With other text on its line, with a word more, or with the dashes of a word processor. */
 const NEAR_MARKER = /<!?[-–—]{1,4}\s{0,9}user(\s(message|prompt|turn))?[\s:]{0,9}[-–—]{1,4}>/i;
 
@@ -51,17 +54,23 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
   const yaml = hasFrontMatter ? `${lines.slice(opening + 1, closing).join("\n")}\n` : "";
   const frontMatter = parseFrontMatter(yaml, (line, problem) => refuse(opening + 1 + line, problem));
 
-  const marker = findLine(USER_MARKER, closing + 1);
-  const nearMiss = marker < 0 ? findLine(NEAR_MARKER, closing + 1) : -1;
+  const [system, ...turns] = sectionsOf(lines, closing + 1);
+  const nearMiss = turns.some(({ role }) => role === "user") ? -1 : findLine(NEAR_MARKER, closing + 1);
   if (nearMiss >= 0) {
     refuse(
       nearMiss + 1,
       "Write <!-- user --> exactly, on a line of its own. As it stands, the user's message would be system text.",
     );
   }
-  const second = marker < 0 ? -1 : findLine(USER_MARKER, marker + 1);
-  if (second >= 0)
-    refuse(second + 1, "This is a second <!-- user --> line. A prompt has one template, so remove one.");
+  const template = turns.pop();
+  if (template?.role === "assistant") {
+    refuse(
+      template.marker + 1,
+      "The file ends in an assistant turn, which leaves nothing to answer. Add a <!-- user --> section, which may be empty. To send this line as text, write {{ '<!-- assistant -->' }}.",
+    );
+  }
+  const blank = turns.find(({ text }) => !text);
+  if (blank) refuse(blank.marker + 1, "This turn is blank. Write some text, or remove the line.");
 
   const starts = new Map<string | undefined, number>();
   function lineOf(pointer?: string, line = 1): number {
@@ -71,7 +80,7 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     return inYaml === undefined ? 1 : opening + 1 + inYaml;
   }
 
-  const { name = stem, copies, ...fields } = frontMatter.fields;
+  const { name = stem, copies, description, tags, note, ...fields } = frontMatter.fields;
   if (!isStemOf(stem, name)) {
     refuse(
       lineOf("/name"),
@@ -79,48 +88,91 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     );
   }
   const definition: FileDefinition = { ...fields, syntax: fields.syntax ?? "jinja" };
-  const sections = [
-    ["system", closing + 1, marker < 0 ? lines.length : marker],
-    ["template", marker < 0 ? lines.length : marker + 1, lines.length],
-  ] as const;
-  for (const [field, from, to] of sections) {
-    const body = lines.slice(from, to).join("\n").trim();
-    if (!body) continue;
+  function assertGivenOnce(field: "system" | "messages" | "template"): void {
     if (fields[field] !== undefined)
       refuse(lineOf(`/${field}`), `"${field}" is given here and again below. Keep one.`);
-    definition[field] = body;
-    starts.set(`/${field}`, findLine(/\S/, from));
   }
-  return { name, version, definition, copies, lineOf };
+  for (const [field, section] of [
+    ["system", system],
+    ["template", template],
+  ] as const) {
+    if (!section?.text) continue;
+    assertGivenOnce(field);
+    definition[field] = section.text;
+    starts.set(`/${field}`, section.start);
+  }
+  if (turns[0]) {
+    assertGivenOnce("messages");
+    definition.messages = turns.map(({ role, text }) => ({ role, text }));
+    starts.set("/messages", turns[0].marker);
+    for (const [index, { start }] of turns.entries()) starts.set(`/messages/${index}/text`, start);
+  }
+  return { name, version, definition, details: { description, tags, note }, copies, lineOf };
+}
+
+/** `marker` and `start` are the indexes of the line that opens it and of its first line of text. */
+type Section = PromptMessage & { marker: number; start: number };
+
+/** The body from line `from` on, cut at its markers. The first section has none, and is the system text. */
+function sectionsOf(lines: string[], from: number): Section[] {
+  const markers = [
+    from - 1,
+    ...[...lines.keys()].filter((index) => index >= from && MARKER.test(lines[index] ?? "")),
+  ];
+  return markers.map((marker, index) => {
+    const body = lines.slice(marker + 1, markers[index + 1]);
+    const role = /assistant/i.test(lines[marker] ?? "") ? "assistant" : "user";
+    return {
+      role,
+      text: body.join("\n").trim(),
+      marker,
+      start: marker + 1 + body.findIndex((line) => /\S/.test(line)),
+    };
+  });
 }
 
 /** The file that parses back to exactly this prompt. Name it with `promptFileName`. */
 export function formatPromptFile(
-  { name, definition }: Pick<Prompt, "name" | "definition">,
+  { name, definition, details }: Pick<Prompt, "name" | "definition"> & { details?: PromptDetails },
   copies?: Copies,
 ): string {
-  const { system, template, syntax, ...others } = definition;
+  const { system, messages = [], template, syntax, ...others } = definition;
   const [systemBody, templateBody] = [system, template].map((text) =>
     survivesInBody(text) ? text : undefined,
   );
+  const turns = messages.every(({ text }) => survivesInBody(text)) ? messages : [];
   const fields = {
     name: isPlainName(name) ? undefined : name,
+    ...details,
     syntax: syntax === "jinja" ? undefined : "simple",
     ...others,
     system: systemBody ? undefined : system,
+    messages: turns === messages ? undefined : messages,
     template: templateBody ? undefined : template,
     copies,
   };
   const hasFields = Object.values(fields).some((value) => value !== undefined);
   const yaml = hasFields ? formatFrontMatter(fields) : "";
   const frontMatter = hasFields || systemBody?.startsWith("---") ? `---\n${yaml}---\n` : "";
-  const body = [systemBody, templateBody && `<!-- user -->\n${templateBody}`].filter(Boolean);
+  const body = [
+    systemBody,
+    ...turns.map(({ role, text }) => `<!-- ${role} -->\n${text}`),
+    templateBody ? `<!-- user -->\n${templateBody}` : turns.length > 0 && "<!-- user -->",
+  ].filter(Boolean);
   return frontMatter + body.map((text) => `${text}\n`).join("\n");
+}
+
+/** A file that parses, with these details set. Its comments, its body and its line ends stay. */
+export function withDetails(text: string, details: PromptDetails): string {
+  const [, yaml = "", body = ""] =
+    /^(?:\s*?^---[ \t]*\n([\s\S]*?)^---[ \t]*$\n?)?([\s\S]*)/m.exec(withLineFeeds(text)) ?? [];
+  const edited = `---\n${editFrontMatter(yaml, details)}---\n${body}`;
+  return text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited;
 }
 
 /** Other text goes in the front matter, escaped. */
 function survivesInBody(text = ""): boolean {
   return (
-    !/[\r\0]/.test(text) && !text.split("\n").some((line) => USER_MARKER.test(line) || NEAR_MARKER.test(line))
+    !/[\r\0]/.test(text) && !text.split("\n").some((line) => MARKER.test(line) || NEAR_MARKER.test(line))
   );
 }

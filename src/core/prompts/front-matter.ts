@@ -1,10 +1,12 @@
-import { Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { Document, isPair, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../lib/json.ts";
-import { exactInteger, LargeInteger, objectFrom } from "../lib/json-exact.ts";
+import { LargeInteger } from "../lib/json-exact.ts";
 import { ObjectOutput } from "../output/spec.ts";
 import { Copies } from "./copies.ts";
 import { PromptDefinition } from "./definition.ts";
+import { PromptDetails } from "./details.ts";
+import { jsonOf, lineOfPointer } from "./yaml.ts";
 
 const FileOutput = ObjectOutput.extend({
   schema: z.union([z.string().min(1), JsonObject], {
@@ -18,7 +20,11 @@ export const FileDefinition = PromptDefinition.extend({
 });
 export type FileDefinition = z.infer<typeof FileDefinition>;
 
-const Fields = FileDefinition.extend({ name: z.string().min(1).optional(), copies: Copies.optional() });
+const Fields = FileDefinition.extend({
+  ...PromptDetails.shape,
+  name: z.string().min(1).optional(),
+  copies: Copies.optional(),
+});
 
 const CURLY_QUOTE_FIRST = /^[“”„‘’]/;
 /** Keys of free text, where a # is as likely to be part of it as to start a comment. */
@@ -26,6 +32,8 @@ const PROSE = new Set([
   "system",
   "template",
   "description",
+  "note",
+  "text",
   "title",
   "message",
   "examples",
@@ -77,24 +85,11 @@ export function parseFrontMatter(
     },
   });
 
-  function lineOf(pointer: string): number | undefined {
-    const path = pointer
-      .split("/")
-      .slice(1)
-      .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
-    for (let key = path.pop(); key !== undefined; key = path.pop()) {
-      const parent = document.getIn(path, true);
-      const node = isMap(parent)
-        ? parent.items.find((pair) => isScalar(pair.key) && pair.key.value === key)?.key
-        : document.getIn([...path, key], true);
-      if (isNode(node) && node.range) return lineAt(node.range[0]);
-    }
-    return undefined;
-  }
+  const lineOf = (pointer: string): number | undefined => lineOfPointer(document, lineCounter, pointer);
 
   let data: unknown;
   try {
-    data = toJson(document.toJS({ mapAsMap: true })) ?? {};
+    data = jsonOf(document) ?? {};
   } catch (error) {
     refuse(1, `The front matter has a bad alias (${String(error)}). Quote text that starts with *.`);
   }
@@ -110,17 +105,10 @@ export function parseFrontMatter(
   return refuse(lineOf(pointer) ?? 1, problem);
 }
 
-/** As `parseJson` would give it: keys in the order written, and large integers exact. */
-function toJson(value: unknown): unknown {
-  if (typeof value === "bigint") return exactInteger(value);
-  if (value instanceof Map) return objectFrom([...value].map(([key, child]) => [key, toJson(child)]));
-  return Array.isArray(value) ? value.map(toJson) : value;
-}
-
 /** Allows a key with no value, one name where a list is due, and an output that does not state its type. */
 function withoutShorthand(data: JsonObject): JsonObject {
   const fields = withoutBlanks(data, Fields.shape);
-  for (const key of ["untrusted", "constant", "includes", "fallbackModels"]) {
+  for (const key of ["untrusted", "constant", "includes", "fallbackModels", "tags"]) {
     if (typeof fields[key] === "string") fields[key] = [fields[key]];
   }
   if (isObject(fields.output))
@@ -156,7 +144,16 @@ function cureForKey(key: string, parent: string): string {
 export function formatFrontMatter(fields: JsonObject): string {
   const withBigints = (_: unknown, value: unknown): unknown =>
     value instanceof LargeInteger ? value.valueOf() : value;
-  const document = new Document(fields, withBigints, { aliasDuplicateObjects: false });
+  return formatDocument(new Document(fields, withBigints, { aliasDuplicateObjects: false }));
+}
+
+export function editFrontMatter(yaml: string, fields: JsonObject): string {
+  const document: Document = parseDocument(yaml, { intAsBigInt: true });
+  for (const [key, value] of Object.entries(fields)) document.set(key, document.createNode(value));
+  return formatDocument(document);
+}
+
+function formatDocument(document: Document): string {
   visit(document, {
     Scalar(_, node) {
       if (CURLY_QUOTE_FIRST.test(String(node.value))) node.type = "QUOTE_DOUBLE";

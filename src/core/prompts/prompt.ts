@@ -1,7 +1,13 @@
 import { invalidField } from "../errors.ts";
 import type { Refine } from "../output/compile.ts";
 import type { Included } from "./copies.ts";
-import { normalizeDefinition, type PromptDefinition, type PromptLimits } from "./definition.ts";
+import {
+  normalizeDefinition,
+  type PromptDefinition,
+  type PromptLimits,
+  type PromptMessage,
+  sourcesOf,
+} from "./definition.ts";
 import { formatExamples } from "./examples.ts";
 import { FINGERPRINT_LENGTH, hashDefinition } from "./fingerprint.ts";
 import { formatReference } from "./reference.ts";
@@ -28,6 +34,8 @@ export interface PromptSource {
   included?: Included[];
 }
 
+export type CompiledMessage = CompiledText & Pick<PromptMessage, "role">;
+
 /** One version of a prompt, checked and ready to render. */
 export interface Prompt extends Required<PromptSource> {
   /** 64 hex digits, which start with the fingerprint. Caches key on this. */
@@ -38,7 +46,12 @@ export interface Prompt extends Required<PromptSource> {
   /** In order of first use, system text first. */
   variables: string[];
   requiredVariables: string[];
-  compiled: { system?: CompiledText; template?: CompiledText; examples: string };
+  compiled: {
+    system?: CompiledText;
+    messages?: CompiledMessage[];
+    template?: CompiledText;
+    examples: string;
+  };
   /** The refinements of a Zod schema that a prompt file points to. A stored prompt has none. */
   refine?: Refine;
 }
@@ -63,8 +76,21 @@ export async function compilePrompt(source: PromptSource, limits?: PromptLimits)
 
   const compile =
     definition.syntax === "jinja" ? (await import("./jinja/compile.ts")).compileJinja : compileSimple;
-  const texts = sourcesOf(definition).map((text) => ({ source: text, compiled: compile(text) }));
-  if (limits) for (const text of texts) checkExpansion(text.source, text.compiled, limits);
+  let inTurns = 0;
+  const texts = sourcesOf(definition).map((source) => {
+    const compiled = compile(source);
+    const length = compiled.head.length + compiled.fixedRest.length;
+    // The turns share one limit.
+    const isTurn = source.field.startsWith("messages/");
+    if (isTurn) inTurns += length;
+    if (limits) checkExpansion(source, isTurn ? inTurns : length, limits);
+    return { source, compiled };
+  });
+  const compiled = new Map(texts.map((text) => [text.source.field, text.compiled]));
+  const messages = definition.messages?.flatMap(({ role }, index) => {
+    const text = compiled.get(`messages/${index}/text`);
+    return text ? { ...text, role } : [];
+  });
   const variables = checkVariables(texts, definition, limits?.variables);
   const hash = await hashDefinition(definition, includedText);
   const fingerprint = hash.slice(0, FINGERPRINT_LENGTH);
@@ -78,16 +104,8 @@ export async function compilePrompt(source: PromptSource, limits?: PromptLimits)
     included,
     variables: [...variables.keys()],
     requiredVariables: [...variables.keys()].filter((variable) => variables.get(variable)),
-    compiled: { ...Object.fromEntries(texts.map((text) => [text.source.field, text.compiled])), examples },
+    compiled: { system: compiled.get("system"), messages, template: compiled.get("template"), examples },
   };
-}
-
-function sourcesOf(definition: PromptDefinition): Source[] {
-  const untrusted = new Set(definition.untrusted);
-  return (["system", "template"] as const).flatMap((field) => {
-    const text = definition[field];
-    return text === undefined ? [] : { field, text, untrusted };
-  });
 }
 
 /** Returns each variable of the prompt, and whether a call must give it. */
@@ -104,11 +122,11 @@ function checkVariables(
         const problem = `"${name}" is variable ${variables.size}, and the limit is ${limit}.`;
         throw faultAt(source, offset, `${problem} Merge some, or pass one object with syntax "jinja".`);
       }
-      if (source.field === "system" && source.untrusted.has(name)) {
+      if (source.field !== "template" && source.untrusted.has(name)) {
         throw faultAt(
           source,
           offset,
-          `"${name}" is untrusted, so it cannot be in system text. Move it to the template.`,
+          `"${name}" is untrusted, so it cannot be in ${source.field === "system" ? "system text" : "an earlier turn"}. Move it to the template.`,
         );
       }
     }
@@ -127,11 +145,22 @@ function checkVariables(
   return variables;
 }
 
+/** The turns before the first that has a variable. They are part of the prefix. */
+export function fixedMessages({ compiled: { messages = [] } }: Prompt): CompiledMessage[] {
+  const end = messages.findIndex(({ variables }) => variables.length > 0);
+  return end < 0 ? messages : messages.slice(0, end);
+}
+
 /** What including this prompt adds to another: its own includes, then its system text. */
 export function includedBy(prompt: Prompt): Included[] {
   const { system } = prompt.compiled;
   const ref = formatReference({ name: prompt.name, version: prompt.version });
   if (!system) throw invalidField("/includes", `"${ref}" has no system text, and only that can be included.`);
+  if (prompt.definition.messages)
+    throw invalidField(
+      "/includes",
+      `"${ref}" has turns, and only system text can be included. Move that text to a prompt of its own.`,
+    );
   const [variable] = system.variables;
   if (variable) {
     throw invalidField(

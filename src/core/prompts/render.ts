@@ -1,7 +1,8 @@
 import { invalidField, PreambleError } from "../errors.ts";
 import { type JsonObject, jsonPointer } from "../lib/json.ts";
 import { hasUnsafeInteger, UNSAFE_INTEGER } from "../lib/json-exact.ts";
-import type { Prompt } from "./prompt.ts";
+import type { PromptMessage } from "./definition.ts";
+import type { CompiledMessage, Prompt } from "./prompt.ts";
 import { type CompiledText, excerpt, MAX_RENDERED_LENGTH, type Piece } from "./text.ts";
 import { checkEncodable } from "./validate.ts";
 
@@ -12,8 +13,11 @@ export interface RenderedText {
   variables: string[];
 }
 
+export type RenderedMessage = PromptMessage & Pick<RenderedText, "variables">;
+
 export interface Rendered {
   system?: RenderedText;
+  messages?: RenderedMessage[];
   template?: RenderedText;
   /** "" when the prompt has none. */
   examples: string;
@@ -22,9 +26,10 @@ export interface Rendered {
 export function render(prompt: Prompt, variables: JsonObject): Rendered {
   checkNames(prompt, variables);
   checkValues(prompt, variables);
-  const { system, template, examples } = prompt.compiled;
+  const { system, messages, template, examples } = prompt.compiled;
   return {
     system: system && renderText(prompt, system, variables),
+    messages: messages && renderMessages(prompt, messages, variables),
     template: template && renderText(prompt, template, variables),
     examples,
   };
@@ -39,9 +44,20 @@ function textOf(piece: Piece): string {
   return typeof piece === "string" ? piece : piece.text;
 }
 
-function renderText(prompt: Prompt, text: CompiledText, values: JsonObject): RenderedText {
+function renderMessages(prompt: Prompt, messages: CompiledMessage[], values: JsonObject): RenderedMessage[] {
+  let length = 0;
+  return messages.map((message) => {
+    const rendered = renderText(prompt, message, values, length);
+    const text = plainText(rendered);
+    length += text.length;
+    return { role: message.role, text, variables: rendered.variables };
+  });
+}
+
+/** `before` is the length of other text that shares the limit. */
+function renderText(prompt: Prompt, text: CompiledText, values: JsonObject, before = 0): RenderedText {
   const rest = text.renderRest(values);
-  let length = text.head.length;
+  let length = before + text.head.length;
   for (const piece of rest) length += textOf(piece).length;
   if (length > MAX_RENDERED_LENGTH) {
     throw new PreambleError(

@@ -4,9 +4,10 @@ import type { JsonObject } from "../lib/json.ts";
 /** Over twice what the largest window holds, and well within a Worker's memory. */
 export const MAX_RENDERED_LENGTH = 10_000_000;
 
-/** A prompt's system text or template, ready to be compiled in either syntax. */
+/** One of a prompt's texts, ready to be compiled in either syntax. */
 export interface Source {
-  field: "system" | "template";
+  /** Its place in the definition. */
+  field: "system" | "template" | `messages/${number}/text`;
   text: string;
   untrusted: ReadonlySet<string>;
 }

@@ -3,7 +3,7 @@ import { jsonPointer, MAX_JSON_DEPTH } from "../lib/json.ts";
 import { hasUnsafeInteger, LargeInteger, UNSAFE_INTEGER } from "../lib/json-exact.ts";
 import { LONE_SURROGATE } from "../lib/text.ts";
 import type { PromptDefinition, PromptLimits } from "./definition.ts";
-import type { CompiledText, Source } from "./text.ts";
+import type { Source } from "./text.ts";
 
 /** Refuses what would not survive UTF-8 or JSON, and so could give two values one hash. */
 export function checkEncodable(value: unknown, path: PropertyKey[]): void {
@@ -40,11 +40,14 @@ export function checkExamples({ examples = [] }: PromptDefinition): void {
 
 /** The checks on a normalised definition that need no compiled text. */
 export function checkDefinition(name: string, definition: PromptDefinition): void {
-  const { template, system, tools = [] } = definition;
+  const { template, system, messages, tools = [] } = definition;
   if (!name.trim()) throw invalidField("/name", "The name is blank. Give the prompt a name.");
   if (template === "")
     throw invalidField("/template", "The template is blank. Write some text, or leave it out.");
-  if (template === undefined && system === undefined) {
+  const blank = messages?.findIndex(({ text }) => text === "") ?? -1;
+  if (blank >= 0)
+    throw invalidField(`/messages/${blank}/text`, "The turn is blank. Write some text, or leave it out.");
+  if (template === undefined && system === undefined && messages === undefined) {
     throw invalidField("/template", "A prompt needs a template, system text or both.");
   }
   const repeated = tools.find((tool, index) => tool.name === tools[index - 1]?.name);
@@ -58,7 +61,7 @@ export function checkLength(field: string, length: number, limit: number, cure: 
 }
 
 export function checkLengths(name: string, definition: PromptDefinition, limits: PromptLimits): void {
-  const { template = "", system = "" } = definition;
+  const { template = "", system = "", messages = [] } = definition;
   checkLength("name", name.length, limits.nameLength, "Shorten it.");
   checkLength(
     "template",
@@ -67,14 +70,11 @@ export function checkLengths(name: string, definition: PromptDefinition, limits:
     "Move fixed instructions to system, where they are also cached, and send long input as a document.",
   );
   checkLength("system", system.length, limits.systemLength, "Shorten it, or send part of it as a document.");
+  const turns = messages.reduce((sum, { text }) => sum + text.length, 0);
+  checkLength("messages", turns, limits.systemLength, "Use fewer or shorter turns.");
 }
 
 /** A Jinja loop can make far more fixed text than its source holds, and that text stays in memory. */
-export function checkExpansion(
-  { field }: Source,
-  { head, fixedRest }: CompiledText,
-  limits: PromptLimits,
-): void {
-  const limit = Math.max(limits.systemLength, limits.templateLength);
-  checkLength(field, head.length + fixedRest.length, limit, "Make it render to less.");
+export function checkExpansion({ field }: Source, length: number, limits: PromptLimits): void {
+  checkLength(field, length, Math.max(limits.systemLength, limits.templateLength), "Make it render to less.");
 }

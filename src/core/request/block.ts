@@ -14,6 +14,10 @@ export const BLOCK_KINDS = [
   "examples",
   /** A prompt's system text from the line of its first variable on. */
   "system_variable",
+  /** One of a prompt's own turns, before the first that has a variable. */
+  "message",
+  /** One of a prompt's own turns, from the first that has a variable on. */
+  "message_variable",
   "history",
   /** An image or a tool result in the newest turn. */
   "attachment",

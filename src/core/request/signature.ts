@@ -1,5 +1,6 @@
 import { canonicalJson, type JsonObject } from "../lib/json.ts";
 import { type Effort, findModel, type Model } from "../models/catalog.ts";
+import type { PromptMessage } from "../prompts/definition.ts";
 import type { ProviderRequest, ProviderTool } from "../provider.ts";
 import type { Block, Prefix } from "./block.ts";
 import { digestOf, measureFixed } from "./measure.ts";
@@ -17,27 +18,41 @@ export function toolKey({ name, description, input_schema }: ProviderTool): stri
   return canonicalJson({ name, description, input_schema });
 }
 
+/** A block's digest covers its content alone, so a turn's role is added to it. */
+export function signedDigest({ place, digest }: Pick<Block, "place" | "digest">): string {
+  return place === "tools" || place === "system" ? digest : `${place}:${digest}`;
+}
+
 /** The signature of a laid-out request. The account's tag is left out, so accounts can compare theirs. */
 export async function signatureOf(settingsDigest: string, blocks: Block[], model: Model): Promise<string> {
   const ahead = blocks.filter(
-    ({ place, kind }) => place === "tools" || (place === "system" && kind !== "tag"),
+    ({ place, kind }) => place === "tools" || kind === "message" || (place === "system" && kind !== "tag"),
   );
-  return (await measureFixed([settingsDigest, ...ahead.map((block) => block.digest)].join(), model)).digest;
+  return (await measureFixed([settingsDigest, ...ahead.map(signedDigest)].join(), model)).digest;
 }
 
 export type SignedRequest = Pick<ProviderRequest, "model" | "tools" | "output_config"> & {
   system?: string | (string | { text: string })[];
 };
 
-/** 16 hex digits over all that the provider's cache keys on ahead of the messages. Markers do not count. */
-export async function prefixSignature(request: SignedRequest): Promise<string> {
+/**
+ * 16 hex digits over all that the provider's cache keys on ahead of the messages, and over `fixedTurns`, which open
+ * the messages of every call. Markers do not count.
+ */
+export async function prefixSignature(
+  request: SignedRequest,
+  fixedTurns: PromptMessage[] = [],
+): Promise<string> {
   const { model, tools = [], system = [], output_config: config } = request;
   const texts = [
     settingsKey(findModel(model), config?.effort, config?.format?.schema),
     ...tools.map(toolKey),
     ...[system].flat().map((block) => (typeof block === "string" ? block : block.text)),
   ];
-  return digestOf((await Promise.all(texts.map(digestOf))).join());
+  const turns = fixedTurns.map(async ({ role, text }) =>
+    signedDigest({ place: role, digest: await digestOf(text) }),
+  );
+  return digestOf((await Promise.all([...texts.map(digestOf), ...turns])).join());
 }
 
 // Any large odd number mixes digests well enough: they are already uniform, and a collision could only misplace a marker.

@@ -13,7 +13,9 @@ export function readVariable(
   text: string,
   numbers = new NumberReader(),
 ): unknown {
-  const uses = [compiled.system, compiled.template].flatMap((part) => part?.variables ?? []);
+  const uses = [compiled.system, ...(compiled.messages ?? []), compiled.template].flatMap(
+    (part) => part?.variables ?? [],
+  );
   const needs = new Set(uses.flatMap((use) => (use.name === name && use.needs) || []));
   if (needs.has("contents") || needs.has("value")) {
     const json = /^[[{]/.test(text) ? jsonIn(text) : undefined;

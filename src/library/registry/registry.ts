@@ -3,6 +3,7 @@ import type { JsonObject } from "../../core/lib/json.ts";
 import { asPlainJson, parseJson } from "../../core/lib/json-exact.ts";
 import { copyOf, type Pin } from "../../core/prompts/copies.ts";
 import type { PromptDefinition } from "../../core/prompts/definition.ts";
+import type { PromptDetails } from "../../core/prompts/details.ts";
 import { fileFault, type PromptFile, parsePromptFile } from "../../core/prompts/file.ts";
 import { compilePrompt, includedBy, type Prompt } from "../../core/prompts/prompt.ts";
 import { parseReference, type Reference } from "../../core/prompts/reference.ts";
@@ -13,12 +14,15 @@ import { type LoadedSchema, loadSchemaFile } from "./schema-file.ts";
 import { type RenderedPrompt, renderToText } from "./text.ts";
 
 export interface FilePrompt extends Prompt {
+  details: PromptDetails;
   file: {
     path: string;
     /** The file's line for a warning's `path` and `line`. */
     lineOf: PromptFile["lineOf"];
     /** The text of a Zod schema's module. Its refinements can change while the fingerprint stays. */
     schemaSource?: string;
+    /** Its Zod schema checks something that a deployment, which gets the JSON Schema, cannot. */
+    hasRefinements?: boolean;
     /**
      * The version that Preamble 0.1 read from this file, if that is another: it put keys such as "2024" in ascending
      * order, and rounded large integers. References, lock files and deployments may hold its fingerprint.
@@ -153,7 +157,7 @@ export class PromptRegistry {
   }
 
   async #compile(path: string, file: PromptFile, includes: FilePin[]): Promise<FilePrompt> {
-    const { name, version, lineOf } = file;
+    const { name, version, details, lineOf } = file;
     const { output, ...fields } = file.definition;
     const definition: PromptDefinition = { ...fields };
     let loaded: LoadedSchema | undefined;
@@ -171,8 +175,9 @@ export class PromptRegistry {
         definition: { ...read, includes: pins.map(({ ref }) => ref) },
         included: pins.flatMap(({ texts }) => texts),
       })),
+      details,
       refine: loaded?.refine,
-      file: { path, lineOf, schemaSource: loaded?.source },
+      file: { path, lineOf, schemaSource: loaded?.source, hasRefinements: loaded?.hasRefinements },
     });
     const prompt = await compile(definition, includes);
     const plain = JSON.stringify(asPlainJson(definition));

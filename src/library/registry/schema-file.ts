@@ -3,7 +3,7 @@ import { messageOf, PreambleError } from "../../core/errors.ts";
 import { isObject, JsonObject } from "../../core/lib/json.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import type { Refine } from "../../core/output/compile.ts";
-import { zodOutput } from "../../core/output/zod.ts";
+import { hasRefinements, zodOutput } from "../../core/output/zod.ts";
 import { readText } from "./folder.ts";
 
 export interface LoadedSchema {
@@ -12,6 +12,7 @@ export interface LoadedSchema {
   refine?: Refine;
   /** The module's text, only for a Zod schema. */
   source?: string;
+  hasRefinements?: boolean;
 }
 
 const MODULE = /^(.+\.[cm]?[jt]s)(?:#([\w$]+))?$/i;
@@ -41,7 +42,7 @@ export async function loadSchemaFile(path: string, read = readText): Promise<Loa
     throw fault(path, `It exports ${names.join(", ")}. Choose one, as in ${file}#${names.at(-1)}.`);
   }
   const { output, refine } = zodOutput(schema);
-  return { schema: output.schema, refine, source };
+  return { schema: output.schema, refine, source, hasRefinements: hasRefinements(schema) };
 }
 
 function parseSchema(path: string, text: string): JsonObject {

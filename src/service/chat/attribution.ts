@@ -16,7 +16,7 @@ export function laterEntry(
   if (call.prompt?.definition.template !== undefined) return own;
   // The label may have moved since, but the text is still that of the version which the session took.
   if (call.prompt) return { ...own, promptRef };
-  const { system, included, examples } = setup;
-  const hasPromptText = system.head || system.rest || examples || included.length > 0;
+  const { system, included, examples, messages } = setup;
+  const hasPromptText = system.head || system.rest || examples || messages || included.length > 0;
   return hasPromptText ? { ...own, ...origin, pinned: true } : own;
 }

@@ -55,7 +55,7 @@ export function questionOf({ prompt, question }: Call, { text }: TurnInput): str
   );
 }
 
-/** The first turn fixes the system text and output. A later prompt with its own is refused, not run without them. */
+/** The first turn fixes the system text, turns and output. A later prompt with its own is refused, not run without them. */
 export function assertKeepsPrefix({ call, entry }: ResolvedCall, { setup, origin }: StoredSetup): void {
   if (!call.prompt || entry.promptId === origin.promptId) return;
   const { definition, included, ref } = call.prompt;
@@ -64,9 +64,9 @@ export function assertKeepsPrefix({ call, entry }: ResolvedCall, { setup, origin
     !call.output &&
     definition.output &&
     canonicalJson(definition.output) !== canonicalJson(setup.output ?? { type: "text" });
-  if (!hasSystem && !hasOutput) return;
+  if (!hasSystem && !definition.messages && !hasOutput) return;
   throw invalidField(
     "/promptId",
-    `"${ref}" has ${hasSystem ? "system text" : "an output of its own"}, and the session's prefix is fixed by its first turn. Send refresh: true to take this prompt's.`,
+    `"${ref}" has ${hasSystem ? "system text" : definition.messages ? "turns" : "an output of its own"}, and the session's prefix is fixed by its first turn. Send refresh: true to take this prompt's.`,
   );
 }

@@ -22,10 +22,13 @@ export interface VersionRow {
   variables: string;
   definition: string;
   included: string;
+  note: string;
   version_created_at: number;
 }
 
 export interface PromptRow extends VersionRow {
+  description: string;
+  tags: string;
   account_id: string;
   agent_id: string | null;
   metadata: string;
@@ -39,8 +42,8 @@ export interface PromptRow extends VersionRow {
 }
 
 export const VERSION_COLUMNS = `p.id, p.name, p.user_id, v.version, v.hash, v.variables, v.definition, v.included,
-  v.created_at AS version_created_at`;
-const PROMPT_COLUMNS = `${VERSION_COLUMNS}, p.account_id, p.agent_id, p.metadata, p.name_floor, p.edits, p.created_at, p.updated_at,
+  v.note, v.created_at AS version_created_at`;
+const PROMPT_COLUMNS = `${VERSION_COLUMNS}, p.description, p.tags, p.account_id, p.agent_id, p.metadata, p.name_floor, p.edits, p.created_at, p.updated_at,
   max(p.name_floor, coalesce((SELECT last_version FROM former_names f
     WHERE f.account_id = p.account_id AND f.name = p.name AND f.user_id = p.user_id), 0)) AS number_floor,
   (SELECT json_group_array(json_object('name', l.name, 'version', l.version)) FROM labels l
@@ -63,6 +66,7 @@ export function toVersion(row: VersionRow): PromptVersion {
     fingerprint,
     ref: formatReference({ name, version, fingerprint }),
     variables: parseJson(row.variables),
+    note: row.note || undefined,
     hash,
     definition,
     included: parseJson(row.included),
@@ -70,13 +74,19 @@ export function toVersion(row: VersionRow): PromptVersion {
   };
 }
 
+/** What is empty is left out. */
+export function detailsOf({ description, tags }: PromptRow): Pick<Prompt, "description" | "tags"> {
+  return { description: description || undefined, tags: tags === "[]" ? undefined : parseJson(tags) };
+}
+
 export function toPrompt(row: PromptRow): Prompt {
-  const { definition, version, fingerprint, ref, variables } = toVersion(row);
+  const { definition, version, fingerprint, ref, variables, note } = toVersion(row);
   return {
     id: row.id,
     tenantId: row.account_id,
     agentId: row.agent_id,
     name: row.name,
+    ...detailsOf(row),
     ...definition,
     template: definition.template ?? null,
     syntax: definition.syntax ?? "simple",
@@ -84,6 +94,7 @@ export function toPrompt(row: PromptRow): Prompt {
     version,
     fingerprint,
     ref,
+    note,
     nameFloor: row.name_floor,
     labels: parseJson(row.labels),
     userId: row.user_id,
@@ -117,6 +128,7 @@ export async function listPrompts(
     "p.user_id = ?": userFor(tenant, query.userId),
     "p.agent_id = ?": query.agentId === "default" ? (await getAgent(tenant, "default")).id : query.agentId,
     "p.name = ?": query.name,
+    "EXISTS (SELECT 1 FROM json_each(p.tags) WHERE value = ?)": query.tag,
   };
   const from = `${VERSIONS} AND v.version = p.version`;
   const large = [...LARGE, "p.metadata"];

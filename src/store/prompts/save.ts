@@ -26,7 +26,8 @@ export async function createPrompt(
   input: PromptCreate,
   limits: AccountLimits,
 ): Promise<Saved> {
-  const { name, agentId, userId, metadata = {}, version: asked, copies, ...definition } = input;
+  const { name, agentId, userId, metadata = {}, version: asked, copies, ...fields } = input;
+  const { description = "", tags = [], note, ...definition } = fields;
   const id = newId("prompt");
   const owner = userFor(tenant, userId) ?? "";
   const { floor, guards } = await claimName(tenant, { id, owner }, name);
@@ -35,14 +36,15 @@ export async function createPrompt(
   assertAboveFloor(name, version, floor);
   const link = await linkAgent(tenant, agentId);
 
-  return save(tenant, { action: "prompt.create", subjectId: id, details: detailsOf(prompt) }, prompt, [
+  return save(tenant, { action: "prompt.create", subjectId: id, details: auditDetails(prompt) }, prompt, [
     ...guards,
     ...link.guards,
     roomForPrompt(tenant, limits, id),
     tenant.db
       .prepare(
-        `INSERT INTO prompts (account_id, id, name, agent_id, user_id, metadata, version, name_floor, created_at, updated_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9)`,
+        `INSERT INTO prompts (account_id, id, name, agent_id, user_id, metadata, version, name_floor, created_at, updated_at,
+           description, tags)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11)`,
       )
       .bind(
         tenant.accountId,
@@ -54,8 +56,10 @@ export async function createPrompt(
         version,
         floor,
         Date.now(),
+        description,
+        JSON.stringify(tags),
       ),
-    insertVersion(tenant, id, prompt),
+    insertVersion(tenant, id, prompt, { note }),
   ]);
 }
 
@@ -68,7 +72,7 @@ export async function updatePrompt(
 ): Promise<Saved> {
   assertMayChange(row, tenant);
   const notEdited = unchanged("prompts", row, ifMatch);
-  const { name = row.name, agentId, metadata, ...edits } = update;
+  const { name = row.name, agentId, metadata, description = row.description, tags, note, ...edits } = update;
   const fields = Object.entries({ ...sourceOf(row).definition, ...edits }).filter(
     ([, value]) => value !== null,
   );
@@ -92,9 +96,11 @@ export async function updatePrompt(
     ...guards,
     ...link.guards,
     ...(isNew ? [insertVersion(tenant, row.id, prompt)] : []),
+    ...(note === undefined ? [] : [setNote(tenant, row.id, version, note ?? "")]),
     tenant.db
       .prepare(
-        `UPDATE prompts SET name = ?, name_floor = ?, agent_id = ?, metadata = ?, version = ?, edits = edits + 1, updated_at = ?
+        `UPDATE prompts SET name = ?, name_floor = ?, agent_id = ?, metadata = ?, version = ?, edits = edits + 1, updated_at = ?,
+           description = ?, tags = ?
          WHERE account_id = ? AND id = ?`,
       )
       .bind(
@@ -104,6 +110,8 @@ export async function updatePrompt(
         metadata ? JSON.stringify(metadata) : row.metadata,
         version,
         Date.now(),
+        description ?? "",
+        tags === undefined ? row.tags : JSON.stringify(tags ?? []),
         tenant.accountId,
         row.id,
       ),
@@ -111,11 +119,11 @@ export async function updatePrompt(
   return { ...saved, isNew };
 }
 
-/** Stores a whole definition under the given number, or the next. Repeating it changes nothing. */
+/** Stores a whole definition under the given number, or the next. Repeating it changes nothing but its note. */
 export async function addVersion(
   tenant: Tenant,
   row: PromptRow,
-  { version: asked, copies, ...definition }: VersionCreate,
+  { version: asked, copies, note, ...definition }: VersionCreate,
   { limits, ifMatch }: { limits: PromptLimits; ifMatch?: string },
 ): Promise<Saved> {
   assertMayChange(row, tenant);
@@ -128,7 +136,18 @@ export async function addVersion(
     { name: row.name, owner: row.user_id, version, definition, copies, before: stored ?? row },
     limits,
   );
-  if (stored?.hash === prompt.hash) return { row: stored, prompt, isNew: false };
+  const raise = (to: number): D1PreparedStatement =>
+    tenant.db
+      .prepare(
+        "UPDATE prompts SET version = max(version, ?), edits = edits + 1, updated_at = ? WHERE account_id = ? AND id = ?",
+      )
+      .bind(to, Date.now(), tenant.accountId, row.id);
+  if (stored?.hash === prompt.hash) {
+    if (note === undefined || note === stored.note) return { row: stored, prompt, isNew: false };
+    const same = { ...prompt, version: stored.version };
+    const edits = [notEdited, setNote(tenant, row.id, same.version, note), raise(same.version)];
+    return { ...(await save(tenant, changeOf(row, same), same, edits)), isNew: false };
+  }
   if (stored?.version === version) {
     const { ref, fingerprint } = toVersion(stored);
     const message = `"${ref}" is stored, and this text has the fingerprint ${prompt.fingerprint}. A version never changes: save it as v${next}.`;
@@ -139,12 +158,8 @@ export async function addVersion(
 
   return save(tenant, changeOf(row, prompt), prompt, [
     notEdited,
-    insertVersion(tenant, row.id, prompt),
-    tenant.db
-      .prepare(
-        "UPDATE prompts SET version = max(version, ?), edits = edits + 1, updated_at = ? WHERE account_id = ? AND id = ?",
-      )
-      .bind(version, Date.now(), tenant.accountId, row.id),
+    insertVersion(tenant, row.id, prompt, { note }),
+    raise(version),
   ]);
 }
 
@@ -156,7 +171,7 @@ export async function deletePrompt(tenant: Tenant, id: string): Promise<void> {
   ]);
 }
 
-function detailsOf({ name, version, fingerprint }: Prompt): Change["details"] {
+function auditDetails({ name, version, fingerprint }: Prompt): Change["details"] {
   return { name, version, fingerprint };
 }
 
@@ -166,7 +181,7 @@ function changeOf(row: PromptRow, prompt: Prompt): Change {
   return {
     action: "prompt.update",
     subjectId: row.id,
-    details: { ...detailsOf(prompt), ...(live && { live }) },
+    details: { ...auditDetails(prompt), ...(live && { live }) },
   };
 }
 
@@ -194,15 +209,21 @@ export function insertVersion(
   { db, accountId }: Tenant,
   id: string,
   prompt: Prompt,
-  createdAt = Date.now(),
+  { note = "", createdAt = Date.now() }: { note?: string; createdAt?: number } = {},
 ): D1PreparedStatement {
   const json = [prompt.variables, prompt.definition, prompt.included].map((value) => JSON.stringify(value));
   return db
     .prepare(
-      `INSERT INTO prompt_versions (account_id, prompt_id, version, hash, variables, definition, included, created_at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO prompt_versions (account_id, prompt_id, version, hash, variables, definition, included, created_at, note)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     )
-    .bind(accountId, id, prompt.version, prompt.hash, ...json, createdAt);
+    .bind(accountId, id, prompt.version, prompt.hash, ...json, createdAt, note);
+}
+
+function setNote({ db, accountId }: Tenant, id: string, version: number, note: string): D1PreparedStatement {
+  return db
+    .prepare("UPDATE prompt_versions SET note = ? WHERE account_id = ? AND prompt_id = ? AND version = ?")
+    .bind(note, accountId, id, version);
 }
 
 async function linkAgent(

@@ -4,7 +4,7 @@ import { parseJson } from "../../core/lib/json-exact.ts";
 import type { AgentRow } from "../agents.ts";
 import { type LabelRow, toLabel } from "../labels/read.ts";
 import { toTimestamp } from "../page.ts";
-import type { PromptRow } from "../prompts/read.ts";
+import { detailsOf, type PromptRow } from "../prompts/read.ts";
 import type { Tenant } from "../write.ts";
 
 /**
@@ -119,7 +119,7 @@ const PROMPTS: VersionedTable = {
   parent: "prompt",
   orderBy: "p",
   from: "prompts p INDEXED BY prompts_by_age CROSS JOIN prompt_versions v",
-  columns: `p.name_floor, v.hash, v.definition, v.included,
+  columns: `p.name_floor, p.description, p.tags, v.note, v.hash, v.definition, v.included,
     (SELECT iif(is_default, 'default', id) FROM agents WHERE account_id = p.account_id AND id = p.agent_id) AS agent_id,
     (SELECT json_group_array(json_object('prompt_id', l.prompt_id, 'name', l.name, 'version', l.version,
        'canary_version', canary_version, 'canary_percent', canary_percent, 'ignore_variables', ignore_variables,
@@ -127,6 +127,7 @@ const PROMPTS: VersionedTable = {
        'hashes', json_array(${hashOf("l.version")}, ${hashOf("l.canary_version")}))) FROM ${LABELS} AND is_last) AS labels,
     (SELECT max(seq) FROM audit WHERE account_id = p.account_id AND subject_id IN (p.id, p.account_id)) AS last_change`,
   bytes: `octet_length(v.definition) + octet_length(v.included) + octet_length(p.metadata)
+    + octet_length(v.note) + octet_length(p.description) + octet_length(p.tags)
     + (SELECT total(octet_length(ignore_variables) + octet_length(earlier) + 400) FROM ${LABELS} AND v.version = p.version)`,
 };
 
@@ -140,11 +141,28 @@ export function exportPrompts(
     const changedDuringExport = row.last_change > began || undefined;
     const { id, name, version, hash, name_floor: nameFloor, agent_id: agentId } = row;
     const [definition, included] = [parseJson(row.definition), parseJson(row.included)];
-    const first = { version, hash, definition, included, createdAt: toTimestamp(row.version_created_at) };
+    const first = {
+      version,
+      hash,
+      definition,
+      included,
+      note: row.note || undefined,
+      createdAt: toTimestamp(row.version_created_at),
+    };
     const labels: (LabelRow & { hashes: (string | null)[] })[] = parseJson(row.labels);
     return [
       row.is_first
-        ? { type: "prompt", id, name, nameFloor, agentId, ...ownedBy(row), changedDuringExport, first }
+        ? {
+            type: "prompt",
+            id,
+            name,
+            ...detailsOf(row),
+            nameFloor,
+            agentId,
+            ...ownedBy(row),
+            changedDuringExport,
+            first,
+          }
         : { type: "promptVersion", promptId: id, ...first },
       ...labels.map((stored): CatalogRecord => {
         const { etag: _, ...label } = toLabel(stored);

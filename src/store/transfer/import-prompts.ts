@@ -31,9 +31,14 @@ async function compileAndVerify(name: string, record: PromptVersion, limits: Acc
   );
 }
 
-function addVersion(tenant: Tenant, id: string, prompt: Prompt, createdAt: string): BatchItem[] {
+function addVersion(
+  tenant: Tenant,
+  id: string,
+  prompt: Prompt,
+  { note, createdAt }: PromptVersion,
+): BatchItem[] {
   return [
-    insertVersion(tenant, id, prompt, Date.parse(createdAt)),
+    insertVersion(tenant, id, prompt, { note, createdAt: Date.parse(createdAt) }),
     tenant.db
       .prepare(
         "UPDATE prompts SET version = max(version, ?3), edits = edits + 1 WHERE account_id = ?1 AND id = ?2",
@@ -51,7 +56,8 @@ export async function planPrompt(
   const prompt = await compileAndVerify(name, first, limits);
   const identity = [name, nameFloor, agentId, userId, JSON.stringify(record.metadata)];
   const changed = record.changedDuringExport ?? false;
-  const values = [tenant.accountId, id, first.version, first.hash, ...identity, changed];
+  const details = [record.description ?? "", JSON.stringify(record.tags ?? [])];
+  const values = [tenant.accountId, id, first.version, first.hash, ...identity, changed, ...details];
   const agent = agentIdSql("?1", "?7");
   const isHeld =
     "EXISTS (SELECT 1 FROM prompts WHERE account_id = ?1 AND name = ?5 AND user_id = ?8 AND id <> ?2)";
@@ -63,6 +69,8 @@ export async function planPrompt(
     verdict: `CASE
       WHEN EXISTS (SELECT 1 FROM ${PROMPT} AND (name, agent_id, user_id, metadata) IS NOT (${storedName}, ${agent}, ?8, ?9))
         THEN 'is stored with another name, agent, user or metadata'
+      WHEN EXISTS (SELECT 1 FROM ${PROMPT} AND (description, tags) IS NOT (?11, ?12))
+        THEN 'is stored with another description or other tags'
       WHEN NOT ?10 AND ${isHeld} THEN 'has the name of another prompt'
       WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) AND (SELECT iif(prompt_id = ?2, name_floor, last_version)
           FROM former_names WHERE account_id = ?1 AND name = ${storedName} AND user_id = ?8) > ?6
@@ -75,11 +83,12 @@ export async function planPrompt(
       room,
       tenant.db
         .prepare(
-          `INSERT INTO prompts (account_id, id, version, name, name_floor, agent_id, user_id, metadata, created_at, updated_at)
-           VALUES (?1, ?2, ?3, ${storedName}, ?6, ${agent}, ?8, ?9, ?11, ?12) ON CONFLICT (account_id, id) DO NOTHING`,
+          `INSERT INTO prompts (account_id, id, version, name, name_floor, agent_id, user_id, metadata,
+             description, tags, created_at, updated_at)
+           VALUES (?1, ?2, ?3, ${storedName}, ?6, ${agent}, ?8, ?9, ?11, ?12, ?13, ?14) ON CONFLICT (account_id, id) DO NOTHING`,
         )
         .bind(...values, Date.parse(record.createdAt), Date.parse(record.updatedAt)),
-      ...addVersion(tenant, id, prompt, first.createdAt),
+      ...addVersion(tenant, id, prompt, first),
     ],
   };
 }
@@ -96,7 +105,7 @@ export async function planPromptVersion(
     subject: `Version ${version} (${prompt.fingerprint}) of prompt ${promptId}`,
     verdict: `CASE WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) THEN 'has no prompt in the account' ${VERSION_VERDICT} END`,
     values: [tenant.accountId, promptId, version, hash],
-    writes: addVersion(tenant, promptId, prompt, record.createdAt),
+    writes: addVersion(tenant, promptId, prompt, record),
   };
 }
 

@@ -72,7 +72,8 @@ test.each([
   ["---\noutput:\n\u00a0\u00a0schema: {}\n---\nT", /:3: .*no-break space/],
   ["---\nname: b\n---\nT", /:2: The name "b"/],
   ["---\nsystem: S\n---\nT", /:2: "system" is given here and again/],
-  ["S\n<!-- user -->\nT\n<!-- user -->\nU", /:4: .*second/],
+  ["S\n<!-- user -->\nT\n<!-- assistant -->\nU", /:4: .*ends in an assistant turn/],
+  ["S\n<!-- user -->\n<!-- user -->\nU", /:2: This turn is blank/],
   ["T\0e\0", /UTF-16/],
 ])("%j is refused with its line", (text, message) => {
   expect(() => parsePromptFile("a@v1.md", text)).toThrow(message);

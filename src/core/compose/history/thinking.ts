@@ -1,6 +1,7 @@
 import type { FinishedTurn, Setup } from "../../call.ts";
 import type { Block, HistoryTurn } from "../../request/block.ts";
 import { digestOf } from "../../request/measure.ts";
+import { signedDigest } from "../../request/signature.ts";
 import type { Draft } from "../draft.ts";
 
 // The provider takes a thinking block back only if all that came before it is unchanged: tools, system text,
@@ -8,7 +9,7 @@ import type { Draft } from "../draft.ts";
 
 /** What a turn's request held, as far as its answer's thinking depends on it. */
 export interface ThinkingContext {
-  /** A digest of the session's model, which may be unable to read another's thinking, its tools and its system text. */
+  /** A digest of the session's model, which may be unable to read another's thinking, its tools, system text and own turns. */
   prefix: string;
   /** How many of the turns just before it went with their thinking. */
   turns: number;
@@ -31,8 +32,11 @@ export async function thinkingContextOf(
 }
 
 function prefixDigest({ model }: Setup, request: Block[]): Promise<string> {
-  const prefix = request.filter(({ place }) => place === "tools" || place === "system");
-  return digestOf(model + prefix.map(({ digest }) => digest).join());
+  const prefix = request.filter(
+    ({ place, kind }) =>
+      place === "tools" || place === "system" || kind === "message" || kind === "message_variable",
+  );
+  return digestOf(model + prefix.map(signedDigest).join());
 }
 
 /** Whether the history's thinking was made under another model, tools or system text. If that is not known, the provider says. */

@@ -86,7 +86,7 @@ export class Run {
   ): never {
     const { field, text } = this.#source;
     const position = positionAt(text, this.tag.offset);
-    const place = `Line ${position.line} of the ${field === "system" ? "system text" : field}`;
+    const place = `Line ${position.line} of ${field === "system" ? "the system text" : field === "template" ? "the template" : `/${field}`}`;
     throw new PreambleError(code, `${place}, in ${show(this.tag)}: ${problem}`, {
       param: "/variables",
       details: { field, ...position },
