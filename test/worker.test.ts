@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { Simulator } from "../src/simulator/index.ts";
 import { serveSimulator } from "../src/simulator/server.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "./support/api.ts";
+import { paragraph, pdf, SCAN, word } from "./support/files.ts";
 import { productionBundle, startMiniflare } from "./support/miniflare.ts";
 
 const simulator = new Simulator();
@@ -31,7 +32,7 @@ it("deploys the pipeline, and none of the simulator or the command line", () => 
   expect(bundle.sources.filter((source) => /src\/(simulator|cli|eval|library)\//.test(source))).toEqual([]);
 });
 
-it("starts without Jinja, CEL, dates, re2js, the schema validator or the management routes", () => {
+it("starts without Jinja, CEL, dates, re2js, the file parsers, the schema validator or the management routes", () => {
   const atStart = new Set([bundle.modules[0]]);
   for (const { contents } of atStart) {
     for (const [, path] of contents.matchAll(/(?:from|import)"\.\/([^"]+)"/g)) {
@@ -44,6 +45,8 @@ it("starts without Jinja, CEL, dates, re2js, the schema validator or the managem
     "no such overload",
     "ParsingComponents",
     "RE2JS",
+    "InvalidPDFException",
+    "w:tbl",
     "Instance does not",
     "/v1/keys",
   ]) {
@@ -61,6 +64,15 @@ it("loads Jinja when a call first needs it, and marks no result as simulated", a
   const result = await api.client.generate({ promptId: "list", variables: { xs: [1, 2] } });
   expect(result).toMatchObject({ text: "Done.", simulated: false });
   expect(simulator.requests.at(-1).messages[0].content[0].text).toBe("1;2;");
+});
+
+it("reads PDF and Word files in workerd", async () => {
+  const files = [pdf(["From a PDF.", SCAN]), word(paragraph("From Word."))];
+  const { documents } = await api.client.preview({ prompt: "Read.", documents: files });
+  expect(documents).toMatchObject([
+    { text: "From a PDF.\n\f\n\f", scannedPages: [2] },
+    { text: "From Word." },
+  ]);
 });
 
 it("cancels the provider and records the usage when the caller leaves", async () => {

@@ -94,7 +94,7 @@ export function withCall(command: Command): Command {
 export function inputOption(): Option {
   return new Option(
     "-i, --input <file>",
-    "a text document, or - for standard input; repeat it for more",
+    "a text, PDF, Word or image file, or - for standard input; repeat it for more",
   ).argParser(each(String));
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ImageType, PDF_TYPE } from "../core/documents/document.ts";
 import { Text } from "../core/lib/text.ts";
 import { Effort, FallbackModels, Model } from "../core/models/catalog.ts";
 import { Output } from "../core/output/spec.ts";
@@ -10,13 +11,15 @@ import { AnswerMetadata } from "./sessions.ts";
 
 const NonBlank = Text.regex(/\S/);
 
-export const ImageType = z.enum(["image/jpeg", "image/png", "image/gif", "image/webp"]);
-
 const Content = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("text"), text: NonBlank }),
   z.strictObject({
     type: z.literal("image"),
     source: z.strictObject({ type: z.literal("base64"), media_type: ImageType, data: z.base64() }),
+  }),
+  z.strictObject({
+    type: z.literal("document"),
+    source: z.strictObject({ type: z.literal("base64"), media_type: z.literal(PDF_TYPE), data: z.base64() }),
   }),
   z.strictObject({ type: z.literal("tool_use"), id: Text, name: Text, input: z.unknown() }),
   z.strictObject({
@@ -44,7 +47,17 @@ export type HistoryBlock = z.infer<typeof HistoryBlock>;
 const SentPart = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("text"), text: Text }),
   z.strictObject({ type: z.literal("image"), block: z.int(), large: z.boolean(), filename: Text.optional() }),
-  z.strictObject({ type: z.literal("document"), block: z.int(), id: Text }),
+  z.strictObject({
+    type: z.literal("document"),
+    block: z.int(),
+    id: Text,
+    title: Text.optional(),
+    url: Text.optional(),
+    /** What quotes are checked against, where the block does not hold just that. */
+    text: Text.optional(),
+    /** Only for an image. */
+    large: z.boolean().optional(),
+  }),
 ]);
 export type SentPart = z.infer<typeof SentPart>;
 

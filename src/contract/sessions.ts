@@ -81,7 +81,14 @@ const FilePart = z.object({
 });
 const DocumentPart = z.object({
   type: z.literal("data-document"),
-  data: z.object({ id: z.string(), text: z.string().describe("As far as the model saw it.") }),
+  data: z.object({
+    id: z.string(),
+    title: z.string().optional(),
+    url: z.string().optional(),
+    text: z.string().describe("As far as the model saw it. For a file, what was read from it."),
+    mediaType: z.string().optional().describe("For a PDF or an image that the model saw as it is."),
+    data: z.string().optional().describe("That file, in base64."),
+  }),
 });
 const ToolPart = z.object({
   type: z.templateLiteral(["tool-", z.string()]),

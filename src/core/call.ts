@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CacheOverride } from "./cache/marker.ts";
+import { Document } from "./documents/document.ts";
 import { JsonObject } from "./lib/json.ts";
 import type { Effort } from "./models/catalog.ts";
 import type { Refine } from "./output/compile.ts";
@@ -13,17 +14,7 @@ import type { RunResult } from "./result/result.ts";
 
 export const MAX_DOCUMENTS = 1000;
 
-export const Document = z.strictObject({
-  /** Defaults to the document's position, from 1. */
-  id: z.string().min(1).max(200).optional(),
-  text: z.string(),
-  /** Lower wins room. It does not change the order. */
-  priority: z.number().optional(),
-  trimmable: z.boolean().optional(),
-  /** Drop the document rather than keep fewer tokens than this. */
-  minTokens: z.int().nonnegative().optional(),
-});
-export type Document = z.infer<typeof Document>;
+export { Document };
 
 /** What a caller may set on any call, over HTTP or in the library. */
 export const CallOptions = z.strictObject({

@@ -24,6 +24,11 @@ export interface ImageContent extends Markable {
   };
 }
 
+export interface PdfContent extends Markable {
+  type: "document";
+  source: { type: "base64"; media_type: "application/pdf"; data: string };
+}
+
 export interface ToolUseContent extends Markable {
   type: "tool_use";
   id: string;
@@ -41,7 +46,8 @@ export interface ToolResultContent extends Markable {
 export type ThinkingContent =
   { type: "thinking"; thinking: string; signature: string } | { type: "redacted_thinking"; data: string };
 
-export type Content = TextContent | ImageContent | ToolUseContent | ToolResultContent | ThinkingContent;
+export type Content =
+  TextContent | ImageContent | PdfContent | ToolUseContent | ToolResultContent | ThinkingContent;
 
 export interface ProviderTool extends Markable {
   name: string;

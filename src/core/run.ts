@@ -2,6 +2,7 @@ import type { Call } from "./call.ts";
 import { type ComposeContext, Composer } from "./compose/compose.ts";
 import { draftCall } from "./compose/draft-call.ts";
 import type { ComposedRequest } from "./compose/lay-out.ts";
+import { textsOf } from "./documents/document.ts";
 import { exchange } from "./exchange/exchange.ts";
 import type { Requester } from "./exchange/requester.ts";
 import { markersFor } from "./exchange/send-once.ts";
@@ -22,7 +23,7 @@ export interface RunContext extends ComposeContext, RecordContext {
 
 /** The one pipeline. Generation, chat, the command line, evals and benchmarks all come through here. */
 export async function run(call: Call, context: RunContext): Promise<RunResult> {
-  const draft = await draftCall(call, context.catalog);
+  const draft = await draftCall(call, context.catalog, context.tag);
   const composer = new Composer(draft, context);
   const state = startRun(draft, composer, context);
   const requester = requesterFor(state, context);
@@ -41,10 +42,12 @@ export async function run(call: Call, context: RunContext): Promise<RunResult> {
 
 /** The request that `run` would send. It calls no model. */
 export async function preview(call: Call, context: RunContext): Promise<Preview> {
-  const request = await new Composer(await draftCall(call, context.catalog), context).compose();
+  const draft = await draftCall(call, context.catalog, context.tag);
+  const request = await new Composer(draft, context).compose();
   const markers = markersFor(request, context);
   const blocks = request.blocks.map(({ kind, name, tokens }) => ({ kind, name, tokens }));
-  return { ...request.start, request: toBody(request, markers), blocks, cache: { markers } };
+  const documents = textsOf(draft.documents.filter(({ mediaType, returnText }) => returnText ?? mediaType));
+  return { ...request.start, request: toBody(request, markers), blocks, cache: { markers }, documents };
 }
 
 function requesterFor(state: RunState, context: RunContext): Requester<ComposedRequest> {

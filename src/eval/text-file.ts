@@ -5,15 +5,26 @@ import { messageOf } from "../core/errors.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import { badInput, fileError } from "./bad-input.ts";
 
-/** With `\n` line ends, so that a checkout on Windows sends the model the same text. `-` is standard input. */
-export async function readText(path: string): Promise<string> {
+/** `-` is standard input. */
+export async function readBytes(path: string): Promise<Buffer> {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false })
-      .decode(await (path === "-" ? buffer(process.stdin) : readFile(path)))
-      .replace(/\r\n?/g, "\n");
+    return await (path === "-" ? buffer(process.stdin) : readFile(path));
   } catch (error) {
     throw fileError("read", path, error);
   }
+}
+
+/** With `\n` line ends, so that a checkout on Windows sends the model the same text. */
+export function decodeText(bytes: Uint8Array, path: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}
+
+export async function readText(path: string): Promise<string> {
+  return decodeText(await readBytes(path), path);
 }
 
 export async function readJson(path: string): Promise<unknown> {

@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createProgram } from "../../src/cli/program.ts";
 import { Gate, Simulator } from "../../src/simulator/index.ts";
 import { serveSimulator } from "../../src/simulator/server.ts";
 import { invoices, jsonLines, objectPrompt, project, readInvoice } from "../eval/project.ts";
+import { paragraph, pdfBytes, wordBytes } from "../support/files.ts";
 import { preamble, ROOT } from "./preamble.ts";
 
 const FILES = {
@@ -40,6 +41,20 @@ test("a passed gate is 0 and a failed one is 1, with the reports written either 
 
   const compared = await run("compare main.json new.json --max-drop 0.2 --json");
   expect([compared.status, JSON.parse(compared.stdout).broke[0].id]).toEqual([1, "invoice-1"]);
+});
+
+test("PDF and Word files are read by their bytes, as inputs and in a golden set", async () => {
+  const [{ document, expected }] = invoices(1);
+  const { run, path, simulator } = await withProvider({
+    "golden/read.jsonl": jsonLines([{ documentPath: "../a.pdf", expected }]),
+    "fake.pdf": "<html>Sign in</html>",
+  });
+  writeFileSync(path("a.pdf"), pdfBytes([document]));
+  writeFileSync(path("b"), wordBytes(paragraph("From Word.")));
+  expect((await run("run read --input a.pdf --input b")).status).toBe(0);
+  expect(simulator.requests.at(-1).messages[0].content[1].text).toContain('id="b">\nFrom Word.\n');
+  expect((await run("eval read --live --min-field-accuracy 100%")).status).toBe(0);
+  expect((await run("run read --input fake.pdf")).stderr).toContain("fake.pdf is not a PDF file");
 });
 
 test("when every call gets 401 the status is 2, whatever the gate", async () => {

@@ -4,9 +4,10 @@ import { JsonObject } from "../../core/lib/json.ts";
 import { DEFAULT_MAX_ATTEMPTS } from "../../core/output/spec.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { badInput } from "../../eval/bad-input.ts";
+import { readDocumentFile } from "../../eval/document-file.ts";
 import { readVariable } from "../../eval/golden/variable.ts";
 import { objectOutputOf, type PromptCall, type Target } from "../../eval/target/target.ts";
-import { readJson, readText } from "../../eval/text-file.ts";
+import { readJson } from "../../eval/text-file.ts";
 import { loadSchemaFile } from "../../library/registry/schema-file.ts";
 import type { CallOptions } from "../options.ts";
 import { note } from "../output.ts";
@@ -74,9 +75,9 @@ async function readDocuments(paths: string[]): Promise<Document[]> {
   const distinct = new Set(names).size === names.length;
   return Promise.all(
     paths.map(async (path, index) => {
-      const text = await readText(path);
-      if (text.trim() === "") throw badInput(`${path === "-" ? "Standard input" : path} is empty.`);
-      return { id: distinct ? names[index] : undefined, text };
+      const content = await readDocumentFile(path);
+      if (content.text?.trim() === "") throw badInput(`${path === "-" ? "Standard input" : path} is empty.`);
+      return { id: distinct ? names[index] : undefined, ...content };
     }),
   );
 }

@@ -8,6 +8,7 @@ const REASONS: Partial<Record<GroundingStatus, string>> = {
   no_citation: "The model gave no quote for it.",
   citation_too_short: "Its quote is too short to prove anything.",
   citation_not_found: "Its quote is not in the text that the model saw.",
+  unverifiable: "Its quote may be on a scanned page or in a picture, where it cannot be checked.",
   value_mismatch: "Its quote does not state this value.",
 };
 

@@ -25,7 +25,7 @@ export function sourcesOf(
     version?.definition.untrusted?.includes(name),
   );
   return [
-    ...documents.map(({ id = "", text }) => ({ id, section: `document:${id}`, text })),
+    ...documents.map(({ id = "", text = "" }) => ({ id, section: `document:${id}`, text })),
     ...untrusted.flatMap(([id, text]) =>
       typeof text === "string" ? { id, section: `variable:${id}`, text } : [],
     ),

@@ -3,11 +3,14 @@ import { invalidField } from "../errors.ts";
 import { LONE_SURROGATE } from "../lib/text.ts";
 import type { Catalog } from "../models/catalog.ts";
 import { type Draft, renderDraft } from "./draft.ts";
+import { assertImagesFit, imageLoad } from "./history/limits.ts";
+import { hasForgedTag } from "./trust/neutralise.ts";
 
 /** Throws for input that cannot be answered, which is the caller's mistake and leaves no run. */
-export async function draftCall(call: Call, catalog: Catalog | undefined): Promise<Draft> {
-  const draft = await renderDraft(call, catalog);
+export async function draftCall(call: Call, catalog: Catalog | undefined, tag?: string): Promise<Draft> {
+  const draft = await renderDraft(call, catalog, tag);
   assertSendable(draft);
+  assertFilesSendable(draft);
   assertQuotable(draft);
   return draft;
 }
@@ -21,8 +24,10 @@ function assertSendable({ call, setup, documents, input, toolOutcomes }: Draft):
   };
   assertWellFormed("/variables", setup.system.rest);
   for (const text of inputTexts) assertWellFormed(inputPath, text);
-  for (const [index, { id, text }] of documents.entries()) {
+  for (const [index, { id, text, title = "", url = "" }] of documents.entries()) {
     assertWellFormed(`/documents/${index}/id`, id);
+    assertWellFormed(`/documents/${index}/title`, title);
+    assertWellFormed(`/documents/${index}/url`, url);
     assertWellFormed(`/documents/${index}/text`, text);
   }
 
@@ -35,6 +40,19 @@ function assertSendable({ call, setup, documents, input, toolOutcomes }: Draft):
     ? " All of this prompt is system text. In a file, the user's message follows a <!-- user --> line."
     : "";
   throw invalidField(inputPath, `There is nothing to answer. Send a question or documents.${cause}`);
+}
+
+function assertFilesSendable({ documents }: Draft): void {
+  // A tag in a text is replaced by a notice, but a PDF goes as it is.
+  const forged = documents.findIndex(({ file, text }) => file && hasForgedTag(text));
+  if (forged >= 0) {
+    throw invalidField(
+      `/documents/${forged}/data`,
+      "The PDF holds an untrusted_document tag, which could end its wrapping. Set visual to false to send only its text.",
+    );
+  }
+  const images = documents.flatMap(({ file }) => (file?.content.type === "image" ? file.content : []));
+  assertImagesFit(imageLoad(images), "/documents");
 }
 
 /** A quote is looked for in the untrusted texts alone, and the report names each by its id. */

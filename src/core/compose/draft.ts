@@ -1,4 +1,6 @@
-import type { Call, Document, Setup, ToolOutcome } from "../call.ts";
+import type { Call, Setup, ToolOutcome } from "../call.ts";
+import type { ReadDocument } from "../documents/document.ts";
+import { readDocuments } from "../documents/read-documents.ts";
 import { invalidField, PreambleError } from "../errors.ts";
 import { type Catalog, DEFAULT_MODEL, findModel, type Model } from "../models/catalog.ts";
 import { effortProblem } from "../models/effort.ts";
@@ -19,7 +21,7 @@ export interface Draft {
   maxTokens: number;
   window: number;
   output: CompiledOutput | undefined;
-  documents: (Document & { id: string })[];
+  documents: ReadDocument[];
   input: RenderedText & { name: "template" | "question" };
   toolOutcomes: ToolOutcome[];
   /** The history with its tool loop still open, when this turn returns the results. */
@@ -29,7 +31,7 @@ export interface Draft {
 const NOTHING: RenderedText = { head: "", rest: [], variables: [] };
 
 /** Decides the settings and renders the templates. The call's setting beats the prompt's, which beats the agent's. */
-export async function renderDraft(call: Call, catalog: Catalog | undefined): Promise<Draft> {
+export async function renderDraft(call: Call, catalog: Catalog | undefined, tag?: string): Promise<Draft> {
   const { setup: fixed, toolOutcomes = [], loop } = call.conversation ?? {};
   if (!call.prompt && call.variables) throw invalidField("/variables", "Variables need a stored prompt.");
   const prompt = call.prompt && fixed ? templateOnly(call.prompt) : call.prompt;
@@ -48,7 +50,7 @@ export async function renderDraft(call: Call, catalog: Catalog | undefined): Pro
     maxTokens: outputReserve(call.maxTokens ?? setup.maxTokens, model),
     window: windowOf(call.budget?.window, model),
     output: output?.type === "object" ? await compiled(output, call) : undefined,
-    documents: withIds(call.documents ?? []),
+    documents: await readDocuments(call.documents ?? [], tag),
     input: inputOf(rendered.template, call.question),
     toolOutcomes,
     loop,
@@ -123,18 +125,6 @@ function outputReserve(maxTokens: number | undefined, model: Model): number {
 function windowOf(window: number | undefined, model: Model): number {
   if (window === undefined || window <= model.window) return window ?? model.window;
   throw invalidField("/budget/window", `The window of ${model.id} is ${model.window} tokens, not ${window}.`);
-}
-
-function withIds(documents: Document[]): Draft["documents"] {
-  const seen = new Set<string>();
-  return documents.map((document, index) => {
-    const id = document.id ?? String(index + 1);
-    if (seen.has(id)) {
-      throw invalidField(`/documents/${index}/id`, `Two documents have the id "${id}". Give each its own.`);
-    }
-    seen.add(id);
-    return { ...document, id };
-  });
 }
 
 function inputOf(template: RenderedText | undefined, question: string | undefined): Draft["input"] {

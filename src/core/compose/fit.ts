@@ -1,9 +1,10 @@
+import type { Quotable } from "../documents/document.ts";
 import { PreambleError } from "../errors.ts";
-import { type Block, tokensOf } from "../request/block.ts";
+import { type Block, sourcesIn, tokensOf } from "../request/block.ts";
 import type { BudgetReport } from "../result/budget-report.ts";
 import type { ContextBudget } from "./budget/budget.ts";
 import type { Part, Section } from "./budget/section.ts";
-import { untrimmed } from "./content/content.ts";
+import { type Fittable, untrimmed } from "./content/content.ts";
 import { documentContent } from "./content/documents.ts";
 import { historyContent } from "./content/history.ts";
 import { imageContent } from "./content/images.ts";
@@ -27,7 +28,7 @@ export interface Fitted {
   /** The new user message. */
   sent: Block[];
   /** Untrusted text as far as the model sees it, for grounding. */
-  quotable: { id: string; text: string }[];
+  quotable: Quotable[];
   turnsCut: number;
   report: BudgetReport;
 }
@@ -48,14 +49,16 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   const history = historyContent(draft);
   const images = await imageContent(draft);
   const toolResults = toolResultContent(draft);
-  const documents = documentContent(draft);
+  const documents = await documentContent(draft);
   const input = await inputContent(draft);
 
   const contents = [history, images, toolResults, documents, input, untrimmed("repair", repairs)];
   const wanted = contents.flatMap((content) => content.sections);
   // A session always has the trust instruction, so that a later document does not change its prefix.
   const hasUntrusted =
-    draft.call.conversation !== undefined || wanted.some((section) => "untrusted" in section);
+    draft.call.conversation !== undefined ||
+    draft.documents.length > 0 ||
+    wanted.some((section) => "untrusted" in section);
   const system = await systemBlocks(draft, { tag, hasUntrusted });
   const messages = await messageBlocks(draft);
   if (await hasStaleThinking(draft, [...system, ...messages]))
@@ -77,9 +80,11 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   // The provider wants tool results first in their message.
   const message = [toolResults, images, documents, input].map((content) => content.toBlocks(partOf));
   const sent = (await Promise.all(message)).flat();
-  const quotable = sections.flatMap((section) =>
-    "text" in section && section.untrusted ? { id: section.untrusted.id, text: partOf(section).kept } : [],
-  );
+  const untrustedIn = ({ sections }: Fittable): Quotable[] =>
+    sections.flatMap((section) =>
+      "text" in section && section.untrusted ? { id: section.untrusted.id, text: partOf(section).kept } : [],
+    );
+  const quotable = [...untrustedIn(toolResults), ...sourcesIn(sent), ...untrustedIn(input)];
   const blocks = [...system, ...messages, ...(await history.toBlocks(partOf)), ...sent, ...repairs];
   return { blocks, sent, quotable, turnsCut: history.turnsCut(), report };
 }

@@ -11,6 +11,7 @@ import { ContextBudget } from "./budget/budget.ts";
 import type { Draft } from "./draft.ts";
 import { type Fitted, fit } from "./fit.ts";
 import { repairBlocks, repairReserve, withRepairs } from "./repairs.ts";
+import { sizePdfs } from "./size-pdfs.ts";
 import { type Refit, warningsAbout } from "./warnings.ts";
 
 /** A request, with the account of how it was fitted. */
@@ -27,10 +28,12 @@ const MAX_TURN_LENGTH = 5_000_000;
 
 /** Fits a draft into its window and puts the blocks in order. If `earlier` has room for the repairs, they are added to it. */
 export async function layOut(
-  draft: Draft,
-  { provider, tag }: { provider: Provider; tag?: string },
+  unsized: Draft,
+  context: { provider: Provider; tag?: string; signal?: AbortSignal },
   { repairs: followUp, refit, earlier }: { repairs: FollowUp[]; refit?: Refit; earlier?: Fitted },
 ): Promise<ComposedRequest> {
+  const { provider, tag } = context;
+  const { draft, warnings } = await sizePdfs(unsized, context);
   const { call, model, maxTokens, setup } = draft;
   const chat = call.conversation !== undefined;
   const format = draft.output?.format;
@@ -64,7 +67,7 @@ export async function layOut(
     promptRef: call.prompt?.ref ?? null,
     prefixSignature: await signatureOf(settings.digest, fitted.blocks, model),
     budget: fitted.report,
-    warnings: warningsAbout(fitted.report, model, refit),
+    warnings: [...warningsAbout(fitted.report, model, refit), ...warnings],
   };
   const prefixes = prefixesOf(settings, fitted.blocks);
   return {

@@ -1,3 +1,4 @@
+import { textsOf } from "../documents/document.ts";
 import { PreambleError } from "../errors.ts";
 import { totalSpend, unreportedNano } from "../exchange/attempt.ts";
 import { toUsd } from "../models/cost.ts";
@@ -31,6 +32,7 @@ export async function finish(state: RunState, first: Reply, ask: Ask): Promise<R
   const { usage, costNano } = totalSpend(state.attempts, model);
   const cache = cacheReportOf(state);
   if (!cache) throw new Error("A reply came with no attempt.");
+  const documents = textsOf(state.draft.documents.filter(({ returnText }) => returnText));
   const result: RunResult = {
     id: state.id,
     ...answer,
@@ -40,6 +42,7 @@ export async function finish(state: RunState, first: Reply, ask: Ask): Promise<R
     costUsd: toUsd(costNano),
     usage,
     cache,
+    ...(documents && { documents }),
   };
   await call.conversation?.commit?.({ setup, request: blocks, sent, reply, turnsCut, result });
   record(state, { result });

@@ -1,5 +1,6 @@
 import { groundedHint, mismatchHint } from "./hints.ts";
 import { originalRange } from "./markup.ts";
+import { pageAt } from "./pages.ts";
 import { QuotePool } from "./quote-pool.ts";
 import type { FieldGrounding, GroundingStatus } from "./report.ts";
 import { sentenceAround } from "./sentence.ts";
@@ -60,6 +61,7 @@ export function claimJudge(sources: Sources): (claim: Claim) => Verdict {
     }
     if (mismatch)
       return withHint(verdict("value_mismatch", ...mismatch), mismatchHint(value, check, mismatch[1]));
+    if (absent && sources.hasPictures && !sources.isClipped(absent)) return verdict("unverifiable", absent);
     if (absent) return withHint(verdict("citation_not_found", absent), sources.isClipped(absent) && CLIPPED);
     if (short) return withHint(verdict("citation_too_short", short), minLength === undefined && VAGUE);
     return verdict("no_citation");
@@ -70,9 +72,11 @@ export function verdict(status: GroundingStatus, quote?: string, passage?: Passa
   const nowhere = { status, quote: quote ?? null, documentId: null, start: null, end: null, sentence: null };
   if (!passage) return nowhere;
   const { source, span } = passage;
-  const { id, text } = source.document;
+  const { id, text, messageId } = source.document;
   const { start, end } = originalRange(source.edits, span.start, span.end);
-  return { ...nowhere, documentId: id, start, end, sentence: sentenceAround(text, start, end) };
+  const page = pageAt(text, start);
+  const place = { documentId: id, start, end, ...(page && { page }), ...(messageId && { messageId }) };
+  return { ...nowhere, ...place, sentence: sentenceAround(text, start, end) };
 }
 
 function withHint(result: Verdict, hint: string | false | undefined): Verdict {

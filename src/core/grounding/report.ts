@@ -7,6 +7,8 @@ export const GroundingStatus = z.enum([
   "citation_too_short",
   "citation_not_found",
   "value_mismatch",
+  /** The quote is in no text, but may be on a scanned page or in a picture that the model saw. */
+  "unverifiable",
 ]);
 export type GroundingStatus = z.infer<typeof GroundingStatus>;
 
@@ -21,6 +23,10 @@ export const FieldGrounding = z.object({
   /** UTF-16 offsets into the document: `text.slice(start, end)` is the quote as the document has it. */
   start: z.number().nullable(),
   end: z.number().nullable(),
+  /** Where the quote starts, from 1, in a document that has pages. */
+  page: z.number().optional(),
+  /** The message that brought the document, if that was in an earlier turn of the session. */
+  messageId: z.string().optional(),
   sentence: z.string().nullable(),
   /** Why a field failed, where the status alone does not say, or the other reading of a grounded date. */
   hint: z.string().optional(),

@@ -1,14 +1,13 @@
+import type { Quotable } from "../documents/document.ts";
 import { type Conventions, conventionsOf } from "./conventions.ts";
 import { type Folded, fold, withoutStops } from "./fold.ts";
 import { ALL_MARKUP, type Rendered, render } from "./markup.ts";
+import { withoutFooters } from "./pages.ts";
 import { type Reading, statedValues } from "./passage.ts";
 import { hasPdfDamage, mended } from "./pdf-damage.ts";
 import { findQuote, findRedaction, hasCharacters, isRedaction, type Span } from "./search.ts";
 
-export interface SourceDocument {
-  id: string;
-  text: string;
-}
+export type SourceDocument = Quotable;
 
 interface Source extends Folded, Rendered {
   document: SourceDocument;
@@ -33,11 +32,17 @@ export class Sources {
   readonly #documents: readonly SourceDocument[];
   #folded: Source[] | undefined;
   #untagged: Source[] | undefined;
+  #unbroken: Source[] | undefined;
   #mended: Source[] | undefined;
   readonly #found = new Map<string, Passage[]>();
 
   constructor(documents: readonly SourceDocument[]) {
     this.#documents = documents;
+  }
+
+  /** Whether the model saw more than these texts. */
+  get hasPictures(): boolean {
+    return this.#documents.some(({ visual }) => visual);
   }
 
   /** Where the quote stands, in document order. */
@@ -56,7 +61,7 @@ export class Sources {
     return (this.#folded ?? []).some((source) => hasCharacters(source, needle));
   }
 
-  /** Tries the quote as written, without surrounding quote marks or dots, without tags, and with PDF damage mended. */
+  /** Tries the quote as written, without surrounding quote marks or dots, without tags, across page breaks, and with PDF damage mended. */
   #search(written: string): Passage[] {
     this.#folded ??= this.#documents.map((document) => sourceOf(document, render(document.text)));
     const quote = render(written).text;
@@ -71,6 +76,12 @@ export class Sources {
     });
     const found = passagesIn(this.#untagged, unwrapped(render(written, ALL_MARKUP).text));
     if (found.length > 0) return found;
+    this.#unbroken ??= this.#folded.flatMap(({ document, text, edits }) => {
+      const unbroken = withoutFooters(text);
+      return unbroken === text ? [] : sourceOf(document, { text: unbroken, edits });
+    });
+    const across = passagesIn(this.#unbroken, bare);
+    if (across.length > 0) return across;
     this.#mended ??= this.#folded
       .filter(({ text }) => hasPdfDamage(text))
       .map(({ document, text, edits }) => sourceOf(document, { text: mended(text), edits }));

@@ -159,9 +159,9 @@ function withNulls<Value>(value: Value, paths: PathSegment[][]): Value {
   return root.value;
 }
 
-function lineFor({ path, status, quote, hint }: FieldGrounding): string {
+function lineFor({ path, status, quote, page, hint }: FieldGrounding): string {
   if (quote === null) return `${path}: ${status}`;
   const words = quote.trim().replace(/\s+/g, " ");
   const shown = words.length > 120 ? `${words.slice(0, 119).toWellFormed()}…` : words;
-  return `${path}: ${status} -> ${JSON.stringify(shown)}${hint ? ` ${hint}` : ""}`;
+  return `${path}: ${status} -> ${JSON.stringify(shown)}${page ? ` (page ${page})` : ""}${hint ? ` ${hint}` : ""}`;
 }

@@ -1,3 +1,4 @@
+import type { Quotable } from "../documents/document.ts";
 import { PreambleError } from "../errors.ts";
 import type { GroundingReport } from "../grounding/report.ts";
 import type { Warning } from "../result/warning.ts";
@@ -16,7 +17,7 @@ export interface Verified {
 export async function verifyAnswer(
   output: CompiledOutput,
   answer: Answer,
-  documents: { id: string; text: string }[],
+  documents: Quotable[],
 ): Promise<Verified> {
   const { cite = [], groundingDrop: drop, schema } = output.spec;
   if (Object.keys(cite).length === 0) return { value: answer.value, warnings: [] };

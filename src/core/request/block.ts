@@ -1,3 +1,4 @@
+import type { Quotable } from "../documents/document.ts";
 import type { Content, ProviderTool } from "../provider.ts";
 
 /** What a block holds, as previews and cache reports name it. */
@@ -60,8 +61,10 @@ export interface BlockFacts {
   boundary?: "marked" | "possible";
 }
 
-export type Block = BlockFacts &
-  (
+export type Block = BlockFacts & {
+  /** The document that the block holds. */
+  source?: Quotable;
+} & (
     | { place: "tools"; content: ProviderTool }
     | { place: "system"; content: Extract<Content, { type: "text" }> }
     | { place: "user" | "assistant"; content: Content }
@@ -93,4 +96,8 @@ export function messageBlock(
 
 export function tokensOf(blocks: readonly { tokens: number }[]): number {
   return blocks.reduce((sum, block) => sum + block.tokens, 0);
+}
+
+export function sourcesIn(blocks: Block[]): Quotable[] {
+  return blocks.flatMap(({ source }) => source ?? []);
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Marker } from "../cache/marker.ts";
 import { CacheReport } from "../cache/report.ts";
+import { DocumentText } from "../documents/document.ts";
 import { GroundingReport } from "../grounding/report.ts";
 import { JsonObject } from "../lib/json.ts";
 import { Usage } from "../models/cost.ts";
@@ -46,6 +47,8 @@ export const RunResult = z.object({
   firstTry: z.boolean().optional(),
   history: z.array(RepairAttempt).optional(),
   grounding: GroundingReport.optional(),
+  /** Those with `returnText`. */
+  documents: z.array(DocumentText).optional(),
 });
 export type RunResult = z.infer<typeof RunResult>;
 
@@ -58,5 +61,7 @@ export const Preview = z.object({
   request: JsonObject,
   blocks: z.array(BlockSummary),
   cache: z.object({ markers: z.array(Marker) }),
+  /** What was read from each file. */
+  documents: z.array(DocumentText).optional(),
 });
 export type Preview = Omit<z.infer<typeof Preview>, "request"> & { request: ProviderRequest };

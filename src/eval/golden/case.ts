@@ -5,8 +5,8 @@ import { type Call, Document, MAX_DOCUMENTS } from "../../core/call.ts";
 import { canonicalJson, JsonObject } from "../../core/lib/json.ts";
 import { asPlainJson, LargeInteger } from "../../core/lib/json-exact.ts";
 import { badInput } from "../bad-input.ts";
+import { readDocumentFile } from "../document-file.ts";
 import { Assertions } from "../score/assertions.ts";
-import { readText } from "../text-file.ts";
 import type { SortedRow } from "./columns.ts";
 import type { Label } from "./labels.ts";
 import { looseValue } from "./variable.ts";
@@ -32,9 +32,9 @@ const DocumentSource = z.union(
   [
     z.string().transform((text) => ({ text })),
     Document,
-    Document.omit({ text: true }).extend({ path: z.string() }),
+    Document.omit({ text: true, data: true, mediaType: true }).extend({ path: z.string() }),
   ],
-  { error: "Expected text, {text} or {path}, with any of id, priority, trimmable and minTokens" },
+  { error: "Expected text, {text}, {data, mediaType} or {path}, with a document's other fields" },
 );
 
 const Fields = z.object({
@@ -99,5 +99,5 @@ export async function toCase(sorted: SortedRow, position: number, folder: string
 async function loadDocument(source: z.infer<typeof DocumentSource>, folder: string): Promise<Document> {
   if (!("path" in source)) return source;
   const { path, ...options } = source;
-  return { ...options, text: await readText(resolve(folder, path.replaceAll("\\", "/"))) };
+  return { ...options, ...(await readDocumentFile(resolve(folder, path.replaceAll("\\", "/")))) };
 }

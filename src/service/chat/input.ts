@@ -1,12 +1,8 @@
 import type { AssistantMessage, ChatBody, ToolResult, UserMessage } from "../../contract/chat.ts";
 import { unsupported } from "../../contract/hosted.ts";
 import type { SentMessage, SentPart } from "../../contract/sessions-stored.ts";
-import {
-  type Load,
-  MAX_IMAGES,
-  MAX_IMAGES_WITH_LARGE,
-  shareOfLimits,
-} from "../../core/compose/history/limits.ts";
+import { assertImagesFit, imageLoad, type Load } from "../../core/compose/history/limits.ts";
+import type { Document } from "../../core/documents/document.ts";
 import { invalidField } from "../../core/errors.ts";
 import { type Image, readImage } from "./image.ts";
 
@@ -90,21 +86,15 @@ function resultsIn({ parts }: AssistantMessage): ToolResult[] {
 }
 
 function loadOf(images: Image[]): Load {
-  const load = {
-    turns: 0,
-    bytes: 0,
-    images: images.length,
-    largeImages: images.filter(({ large }) => large).length,
-  };
-  if (shareOfLimits(load) > 1) {
-    throw invalidField(
-      "/messages",
-      `A turn takes ${MAX_IMAGES} images, or ${MAX_IMAGES_WITH_LARGE} if one has a side over 2,000 pixels.`,
-    );
-  }
-  const bytes = images.reduce((sum, { content }) => sum + content.source.data.length, 0);
-  if (bytes > MAX_IMAGES_LENGTH) {
-    throw invalidField("/messages", "A turn's images are limited to 10 MiB as base64. Scale them down.");
-  }
-  return { ...load, bytes };
+  const load = imageLoad(images.map(({ content }) => content));
+  assertImagesFit(load, "/messages");
+  if (load.bytes <= MAX_IMAGES_LENGTH) return load;
+  throw invalidField("/messages", "A turn's images are limited to 10 MiB as base64. Scale them down.");
+}
+
+/** A turn's load with that of its files. They are not read yet, so each counts as sent whole, and an image as large. */
+export function withFiles(load: Load, documents: Document[]): Load {
+  const bytes = documents.reduce((sum, { data = "" }) => sum + data.length, load.bytes);
+  const { length } = documents.filter(({ mediaType }) => mediaType?.startsWith("image/"));
+  return { ...load, bytes, images: load.images + length, largeImages: load.largeImages + length };
 }

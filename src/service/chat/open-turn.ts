@@ -1,5 +1,6 @@
 import { type ChatBody, LAST_ANSWER } from "../../contract/chat.ts";
 import type { StoredTurn } from "../../contract/sessions-stored.ts";
+import { type Document, MediaType, PDF_TYPE } from "../../core/documents/document.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { userFor } from "../../store/access.ts";
 import { Bodies, type BodyRef } from "../../store/sessions/bodies.ts";
@@ -10,7 +11,7 @@ import { openSession } from "../../store/sessions/open.ts";
 import type { ServiceContext } from "../context.ts";
 import { type AgentAndPrompt, assertMayRun } from "../resolve-call.ts";
 import { claimsOf, earlierTurn, newSessionId } from "./idempotency.ts";
-import { readInput } from "./input.ts";
+import { readInput, withFiles } from "./input.ts";
 import { newAnswer, type PendingAnswer } from "./run-turn.ts";
 
 export interface TurnRequest {
@@ -87,7 +88,7 @@ export async function openTurn(
     const { seq } = opened;
     if (seq === null) throw noSuchAnswer(body.messageId);
     const documents = body.documents ?? (opened.replaces && (await documentsOf(service, opened.replaces)));
-    const wanted = { next: input.load, refresh: body.refresh ?? false };
+    const wanted = { next: withFiles(input.load, documents ?? []), refresh: body.refresh ?? false };
     const history = await readHistory(service.env, opened, held, wanted);
     const turn = {
       body: { ...body, documents },
@@ -113,7 +114,17 @@ async function storedAnswer(service: ServiceContext, ref: BodyRef): Promise<Pend
 /** The documents of a turn that is being regenerated. A browser never had them, so it cannot send them again. */
 async function documentsOf(service: ServiceContext, ref: BodyRef): Promise<ChatBody["documents"]> {
   return toMessages(await readTurn(service, ref), []).flatMap(({ parts }) =>
-    parts.flatMap((part) => (part.type === "data-document" ? [part.data] : [])),
+    parts.flatMap((part): Document | [] => {
+      if (part.type !== "data-document") return [];
+      const { text, data, mediaType, ...names } = part.data;
+      if (data === undefined) return { ...names, text };
+      return {
+        ...names,
+        data,
+        mediaType: MediaType.parse(mediaType),
+        ...(mediaType === PDF_TYPE && { visual: true }),
+      };
+    }),
   );
 }
 

@@ -2,10 +2,14 @@ import type { AnswerMetadata, ChatResult } from "../../contract/sessions.ts";
 import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
 import type { FinishedTurn } from "../../core/call.ts";
 import { answerBlocks } from "../../core/compose/history/answer.ts";
+import { isLargeImage } from "../../core/compose/history/limits.ts";
+import type { Quotable } from "../../core/documents/document.ts";
 import { newId } from "../../core/lib/ids.ts";
 import type { Model } from "../../core/models/catalog.ts";
+import type { Content } from "../../core/provider.ts";
 import type { Block } from "../../core/request/block.ts";
 import { toTimestamp } from "../../store/page.ts";
+import { unwrapped } from "../../store/sessions/messages.ts";
 import type { Attribution } from "../resolve-call.ts";
 import type { TurnInput } from "./input.ts";
 
@@ -39,15 +43,21 @@ function sentMessages(sent: Block[], input: TurnInput): SentMessage[] {
   const added: SentPart[] = [];
   let rendered = "";
   for (const [index, block] of sent.entries()) {
-    if (block.place !== "user" || block.content.type !== "text" || block.kind === "attachment") continue;
-    if (block.kind === "document")
-      added.push({ type: "document", block: index, id: block.name.slice("document:".length) });
-    else rendered += block.content.text;
+    if (block.place !== "user" || block.kind === "attachment") continue;
+    if (block.source) added.push(documentPart(block.source, block.content, index));
+    else if (block.kind !== "document" && block.content.type === "text") rendered += block.content.text;
   }
   if (rendered && input.text === undefined) added.push({ type: "text", text: rendered });
   if (added.length === 0) return messages;
   const last = messages.pop() ?? { id: newId("msg"), parts: [] };
   return [...messages, { ...last, parts: [...last.parts, ...added] }];
+}
+
+function documentPart(source: Quotable, content: Content, block: number): SentPart {
+  const { id, title, url } = source;
+  const text = source.text === unwrapped(source, content) ? undefined : source.text;
+  const large = content.type === "image" ? isLargeImage(content) : undefined;
+  return { type: "document", block, id, title, url, text, large };
 }
 
 export function answerMetadata(

@@ -5,7 +5,7 @@ import type { Answer } from "../script.ts";
 import { oneLine } from "./contract/search.ts";
 import { fillSchema } from "./fill.ts";
 
-const OPENING_TAG = /<untrusted_document\b[^<>]{0,300}>/;
+const OPENING_TAG = /<untrusted_document\b[^<>]{0,5000}>/;
 const CLOSING_TAG = "</untrusted_document>";
 const EXCERPT_LENGTH = 160;
 

@@ -29,7 +29,9 @@ export function appendTurn(
   writtenAt: number,
 ): D1PreparedStatement[] {
   const { id, messageId, turnsLeftOut, text } = turn.answer.result;
-  const images = turn.messages.flatMap(({ parts }) => parts.filter((part) => part.type === "image"));
+  const images = turn.messages.flatMap(({ parts }) =>
+    parts.flatMap((part) => ("large" in part && part.large !== undefined ? part : [])),
+  );
   const messages = turn.messages.length + 1;
   const preview = [...text.slice(0, 2 * PREVIEW_LENGTH)].slice(0, PREVIEW_LENGTH).join("").toWellFormed();
   return [

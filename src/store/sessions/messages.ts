@@ -2,6 +2,7 @@ import type { ToolResult } from "../../contract/chat.ts";
 import type { Message } from "../../contract/sessions.ts";
 import type { SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
 import { tagsFor } from "../../core/compose/trust/wrap.ts";
+import type { Content } from "../../core/provider.ts";
 import type { ToolCall } from "../../core/result/result.ts";
 
 type PartOf<Role> = Extract<Message, { role: Role }>["parts"][number];
@@ -30,10 +31,22 @@ function userPart(part: SentPart, { blocks }: StoredTurn): PartOf<"user">[] {
     const { media_type: mediaType, data } = content.source;
     return [{ type: "file", mediaType, url: `data:${mediaType};base64,${data}`, filename: part.filename }];
   }
-  if (part.type !== "document" || content?.type !== "text") return [];
-  const [opening, closing] = tagsFor(part.id);
-  const text = content.text.slice(opening.length, -closing.length);
-  return [{ type: "data-document", data: { id: part.id, text } }];
+  if (part.type !== "document") return [];
+  const { id, title, url } = part;
+  const source = content && "source" in content ? content.source : undefined;
+  const file = source && { mediaType: source.media_type, data: source.data };
+  return [
+    { type: "data-document", data: { id, title, url, text: part.text ?? unwrapped(part, content), ...file } },
+  ];
+}
+
+/** The text between a document's tags. */
+export function unwrapped(
+  { id, title }: { id: string; title?: string },
+  content: Content | undefined,
+): string {
+  const [opening, closing] = tagsFor(id, title);
+  return content?.type === "text" ? content.text.slice(opening.length, -closing.length) : "";
 }
 
 function toolPart({ id, name, input }: ToolCall, results: ToolResult[]): PartOf<"assistant"> {

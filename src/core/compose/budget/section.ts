@@ -14,7 +14,7 @@ export interface TextSection {
   /** Rather than cut the section to fewer tokens than this, tags included, leave it out. */
   minTokens?: number;
   /** Wraps the text as an untrusted document, after any trim. */
-  untrusted?: { id: string };
+  untrusted?: { id: string; title?: string };
 }
 
 export interface CountedSection {
@@ -65,7 +65,7 @@ function measureCounted({ name, tokens, trimTo }: CountedSection): Measured {
 
 function measureText(section: TextSection, limit: number, model: string | Model | undefined): Measured {
   const { name, text, untrusted, trimmable = true, minTokens } = section;
-  const [opening, closing] = untrusted ? tagsFor(untrusted.id) : ["", ""];
+  const [opening, closing] = untrusted ? tagsFor(untrusted.id, untrusted.title) : ["", ""];
   const tokensOf = prefixEstimator(text, model, [opening, closing]);
   const forged = untrusted !== undefined && hasForgedTag(text);
 

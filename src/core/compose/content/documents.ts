@@ -1,21 +1,68 @@
-import { messageBlock } from "../../request/block.ts";
-import { digestOf } from "../../request/measure.ts";
+import { PAGE_END, type Quotable, type ReadDocument, type VisualFile } from "../../documents/document.ts";
+import type { Model } from "../../models/catalog.ts";
+import { type Block, messageBlock } from "../../request/block.ts";
+import { digestOf, measure, measureContent } from "../../request/measure.ts";
 import type { Draft } from "../draft.ts";
-import { type Fittable, PRIORITY } from "./content.ts";
+import { tagsFor } from "../trust/wrap.ts";
+import { type Fittable, PRIORITY, untrimmed } from "./content.ts";
 
-/** Each document is trimmed, wrapped, and sent as a block of its own. One that got no room is left out. */
-export function documentContent({ documents }: Draft): Fittable {
-  const sections = documents.map(({ id, text, priority = PRIORITY.document, trimmable, minTokens }) => {
-    return { name: `document:${id}`, text, priority, trimmable, minTokens, untrusted: { id } };
-  });
+/** Each document is wrapped and sent in blocks of its own. One that got no room is left out. */
+export async function documentContent({ documents, model }: Draft): Promise<Fittable> {
+  const contents = await Promise.all(
+    documents.map((document) => (document.file ? asFile(document, document.file, model) : asText(document))),
+  );
   return {
-    sections,
-    toBlocks(partOf) {
-      const kept = sections.map(partOf).filter((part) => part.text);
-      const blocks = kept.map(async ({ name, text, tokens }) =>
-        messageBlock("document", { type: "text", text }, { name, tokens, digest: await digestOf(text) }),
+    sections: contents.flatMap(({ sections }) => sections),
+    toBlocks: async (partOf) => (await Promise.all(contents.map((each) => each.toBlocks(partOf)))).flat(),
+  };
+}
+
+function asText(document: ReadDocument): Fittable {
+  const { id, title, text: whole, priority = PRIORITY.document, trimmable, minTokens } = document;
+  const section = {
+    name: `document:${id}`,
+    text: whole,
+    priority,
+    trimmable,
+    minTokens,
+    untrusted: { id, title },
+  };
+  return {
+    sections: [section],
+    async toBlocks(partOf) {
+      const { name, text, kept, tokens } = partOf(section);
+      if (!text) return [];
+      const block = messageBlock(
+        "document",
+        { type: "text", text },
+        { name, tokens, digest: await digestOf(text) },
       );
-      return Promise.all(blocks);
+      // A text that was cut on its first page still has pages.
+      const lostPages = whole.includes(PAGE_END) && !kept.includes(PAGE_END);
+      return [{ ...block, source: sourceOf(document, lostPages ? kept + PAGE_END : kept) }];
     },
   };
+}
+
+/** A PDF or an image cannot be trimmed. It stands between the two tags. */
+async function asFile(
+  document: ReadDocument,
+  { content, digest, tokens }: VisualFile,
+  model: Model,
+): Promise<Fittable> {
+  const name = `document:${document.id}`;
+  const tag = async (text: string): Promise<Block> =>
+    messageBlock("document", { type: "text", text }, { name, ...(await measure(text, model)) });
+  const [opening, closing] = tagsFor(document.id, document.title);
+  const facts = { name, digest, tokens: tokens ?? (await measureContent(content, model)).tokens };
+  const source = { ...sourceOf(document, document.text), visual: true };
+  return untrimmed(name, [
+    await tag(opening),
+    { ...messageBlock("document", content, facts), source },
+    await tag(closing),
+  ]);
+}
+
+function sourceOf({ id, title, url }: ReadDocument, text: string): Quotable {
+  return { id, title, url, text };
 }

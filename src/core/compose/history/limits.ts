@@ -1,3 +1,7 @@
+import { invalidField } from "../../errors.ts";
+import { readImageHeader } from "../../models/tokens/image.ts";
+import type { ImageContent } from "../../provider.ts";
+
 /** What turns weigh besides tokens. */
 export interface Load {
   turns: number;
@@ -8,7 +12,7 @@ export interface Load {
 }
 
 // The provider takes 100 images in a request, and only 20 if one of them is large.
-export const LARGE_IMAGE_PIXELS = 2000;
+const LARGE_IMAGE_PIXELS = 2000;
 export const MAX_IMAGES = 100;
 export const MAX_IMAGES_WITH_LARGE = 20;
 /** With the new turn, this stays inside the provider's 32 MB and a Worker's memory. */
@@ -29,6 +33,24 @@ export function shareOfLimits({ turns, bytes, images, largeImages }: Load): numb
     turns / MAX_HISTORY_TURNS,
     bytes / MAX_HISTORY_BYTES,
     images / (largeImages > 0 ? MAX_IMAGES_WITH_LARGE : MAX_IMAGES),
+  );
+}
+
+export function isLargeImage({ source }: ImageContent): boolean {
+  const { width = 0, height = 0 } = readImageHeader(source.data) ?? {};
+  return Math.max(width, height) > LARGE_IMAGE_PIXELS;
+}
+
+export function imageLoad(images: ImageContent[]): Load {
+  const bytes = images.reduce((sum, { source }) => sum + source.data.length, 0);
+  return { turns: 0, bytes, images: images.length, largeImages: images.filter(isLargeImage).length };
+}
+
+export function assertImagesFit(load: Load, path: string): void {
+  if (shareOfLimits({ ...load, bytes: 0 }) <= 1) return;
+  throw invalidField(
+    path,
+    `A turn takes ${MAX_IMAGES} images, or ${MAX_IMAGES_WITH_LARGE} if one has a side over 2,000 pixels.`,
   );
 }
 

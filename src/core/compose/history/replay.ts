@@ -76,7 +76,8 @@ async function asNotes(turn: HistoryTurn, model: Model): Promise<HistoryTurn> {
 function recount(turn: HistoryTurn, model: Model): Promise<HistoryTurn> {
   return Promise.all(
     turn.map(async (block) => {
-      if (block.place === "tools" || isThinking(block)) return block;
+      // Only the provider can count thinking or a PDF.
+      if (block.place === "tools" || isThinking(block) || block.content.type === "document") return block;
       return { ...block, tokens: (await measureContent(block.content, model)).tokens };
     }),
   );

@@ -9,9 +9,13 @@ const UNSAFE_IN_ID = new RegExp(`[&"\\u201c\\u201d\\uff02\\p{Cc}\\u2028\\u2029${
 const ENTITIES: Record<string, string> = { "&": "&amp;", '"': "&quot;", "<": "&lt;", ">": "&gt;" };
 
 /** What goes before and after a document's text. */
-export function tagsFor(id: string): [opening: string, closing: string] {
-  const attribute = id.replace(UNSAFE_IN_ID, (unsafe) => ENTITIES[unsafe] ?? `&#${unsafe.charCodeAt(0)};`);
-  return [`<untrusted_document id="${attribute}">\n`, "\n</untrusted_document>"];
+export function tagsFor(id: string, title?: string): [opening: string, closing: string] {
+  const titled = title === undefined ? "" : ` title=${quoted(title)}`;
+  return [`<untrusted_document id=${quoted(id)}${titled}>\n`, "\n</untrusted_document>"];
+}
+
+export function quoted(name: string): string {
+  return `"${name.replace(UNSAFE_IN_ID, (unsafe) => ENTITIES[unsafe] ?? `&#${unsafe.charCodeAt(0)};`)}"`;
 }
 
 /** Marks text as data. Tags inside it are visibly removed; everything else stays byte for byte. */
