@@ -35,11 +35,21 @@ export interface PackedLesson extends Omit<Lesson, "attempts"> {
 /** Undefined for a run that teaches nothing. */
 export function packLesson(run: LedgerEntry): PackedLesson | undefined {
   if (!teaches(run)) return undefined;
-  const { accountId, agentId, firstTokenMs } = run;
+  const { accountId, agentId, agentVersion, pinned, firstTokenMs } = run;
   const { promptId, promptRef } = run.prefixFrom ?? run;
   const room = Math.floor(MAX_BLOCKS / run.attempts.length);
   const attempts = run.attempts.map((attempt) => packAttempt(asFirstRead(attempt), room));
-  return { accountId, agentId, promptId, promptRef, firstTokenMs, chat: run.chat, attempts };
+  return {
+    accountId,
+    agentId,
+    agentVersion,
+    promptId,
+    promptRef,
+    pinned,
+    firstTokenMs,
+    chat: run.chat,
+    attempts,
+  };
 }
 
 export function unpackLesson(lesson: PackedLesson): Lesson {
@@ -64,7 +74,7 @@ function packAttempt(
     at,
     usage,
     promptUsage,
-    prefixes: kept.map(([block, prefix]) => packPrefix(prefix, block < headLength)),
+    prefixes: kept.map(([block, prefix]) => packPrefix(prefix, block <= headLength)),
     markers: markers.map((marker) => ({
       block: kept.findIndex(([block]) => block === marker.block),
       ttl: marker.ttl,
@@ -74,8 +84,8 @@ function packAttempt(
   };
 }
 
-/** The planner compares digests only in a request's head, and knows only includes by name. */
-function packPrefix(prefix: Prefix, inHead: boolean): PackedPrefix {
+/** The planner compares digests only in a request's head and the block after it, and knows only includes by name. */
+function packPrefix(prefix: Prefix, isCompared: boolean): PackedPrefix {
   const { kind, stability, tokens, end, hash, markable, digest, name } = prefix;
   const packed = [
     kind,
@@ -87,7 +97,7 @@ function packPrefix(prefix: Prefix, inHead: boolean): PackedPrefix {
     prefix.boundary ?? 0,
   ] as const;
   if (kind === "include") return [...packed, shortHash(digest), name];
-  return inHead ? [...packed, shortHash(digest)] : [...packed];
+  return isCompared ? [...packed, shortHash(digest)] : [...packed];
 }
 
 function unpackPrefix([

@@ -17,11 +17,13 @@ interface StoredSummary {
   at: number;
   series: [name: string, Series][];
   sightings: StoredSighting[];
-  opening: SeenHead | null;
+  heads?: SeenHead[];
+  /** Release 0.1.0 kept only the latest call's head. */
+  opening?: Omit<SeenHead, "at"> | null;
   doubt?: number;
 }
 
-export function formatSummary({ at, series, sightings, opening, doubt }: Summary): string {
+export function formatSummary({ at, series, sightings, heads, doubt }: Summary): string {
   const names = [...series.keys()];
   const stored: StoredSummary = {
     at,
@@ -38,7 +40,7 @@ export function formatSummary({ at, series, sightings, opening, doubt }: Summary
       seen.followed ?? 0,
       seen.mixed ? 1 : 0,
     ]),
-    opening,
+    heads,
     doubt,
   };
   return JSON.stringify(stored);
@@ -52,8 +54,15 @@ function rounded(tallies: Series["tallies"]): Series["tallies"] {
 
 export function parseSummary(text: string | undefined): Summary {
   if (text === undefined) return emptySummary();
-  const { at, series, sightings, opening, doubt = 0 }: StoredSummary = parseJson(text);
-  const summary: Summary = { at, series: new Map(series), sightings: new Map(), opening, doubt };
+  const {
+    at,
+    series,
+    sightings,
+    opening,
+    heads = opening ? [{ ...opening, at }] : [],
+    doubt = 0,
+  }: StoredSummary = parseJson(text);
+  const summary: Summary = { at, series: new Map(series), sightings: new Map(), heads, doubt };
   for (const [hash, index, age, pace, ttl, followed, mixed] of sightings) {
     const name = series[index]?.[0];
     if (name)

@@ -6,4 +6,6 @@ if (!process.env.ANTHROPIC_API_KEY) {
   );
 }
 
-export default defineConfig({ test: { include: ["test/live/*.live.ts"], testTimeout: 120_000 } });
+export default defineConfig({
+  test: { include: ["test/live/*.live.ts"], testTimeout: 120_000, maxConcurrency: 10 },
+});

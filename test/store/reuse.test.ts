@@ -115,3 +115,24 @@ test("a row is dropped after 30 days without a call", async () => {
   await pruneReuse(db, START + 31 * 86_400_000);
   expect(rowsOf(db)).toHaveLength(0);
 });
+
+test("a summary from release 0.1.0 opens whole", () => {
+  const counts = { new: [1, 0], soon: [2, 0.5], late: [0, 0] };
+  const series = { tallies: { "5m": counts, "1h": counts }, pickedAt: 0 };
+  const opening = { promptRef: "review@v1+00000000", hash: "0a1b2c3d", digests: ["4e5f6a7b"] };
+  const stored = {
+    at: START,
+    series: [["turn", series]],
+    sightings: [["0a1b2c3d", 0, 40, "soon", "1h", 0]],
+    opening,
+  };
+  expect(parseSummary(JSON.stringify(stored))).toEqual({
+    at: START,
+    series: new Map([["turn", series]]),
+    sightings: new Map([
+      ["0a1b2c3d", { series: "turn", at: START - 40, pace: "soon", ttl: "1h", mixed: false, followed: null }],
+    ]),
+    heads: [{ ...opening, at: START }],
+    doubt: 0,
+  });
+});

@@ -1,8 +1,8 @@
 import type { Ttl } from "../provider.ts";
-import type { Prefix } from "../request/block.ts";
 import { asFirstRead, cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
 import { judgePause, restsOnMinutes } from "./mixed-entries.ts";
-import { headOf, isConversation, nearsMinimum, type Point, pointsOf } from "./points.ts";
+import { isConversation, nearsMinimum, type Point, pointsOf } from "./points.ts";
+import { rememberHead } from "./recent-heads.ts";
 import { advance, alwaysReturns, countReturn, countWait } from "./return-counts.ts";
 import {
   findSighted,
@@ -11,8 +11,8 @@ import {
   liveTtl,
   paceOf,
   RESPONSE_BEGINS_MS,
+  type Release,
   type Reuse,
-  type SeenHead,
   type Sighted,
   type Summary,
   seenTo,
@@ -23,9 +23,8 @@ import {
 import { makeRoom, pickToFollow, touchSeries } from "./sample.ts";
 
 /** The part of a run that the planner learns from. */
-export interface Lesson {
+export interface Lesson extends Release {
   attempts: SentRequest[];
-  promptRef: string | null;
   firstTokenMs: number | null;
 }
 
@@ -46,9 +45,7 @@ export function learn(reuse: Reuse, run: Lesson, chat: boolean): Summary[] {
     return learnAttempt(reuse, asFirstRead(attempt), chat, readableAfterMs);
   });
 
-  const head = describeHead(headOf(first.prefixes), run.promptRef);
-  if (head?.promptRef !== reuse.own.opening?.promptRef) changed.push(reuse.own);
-  reuse.own.opening = head;
+  if (rememberHead(reuse.own, first.prefixes, first.at, run)) changed.push(reuse.own);
   advance(reuse.own, first.at);
   return changed;
 }
@@ -152,10 +149,4 @@ function entryLeft({ block }: Point, { markers, usage }: SentRequest, live: Ttl 
   const marked = markers.find((marker) => marker.block === block)?.ttl;
   if (!marked || cachedTokens(usage) === 0) return null;
   return usage.cacheReadTokens > 0 ? (live ?? marked) : marked;
-}
-
-function describeHead(blocks: Prefix[], promptRef: string | null): SeenHead | null {
-  const last = blocks.at(-1);
-  if (!last) return null;
-  return { promptRef, hash: shortHash(last.hash), digests: blocks.map(({ digest }) => shortHash(digest)) };
 }

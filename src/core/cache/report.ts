@@ -23,7 +23,7 @@ export const CacheReport = z.object({
   block: z.string().optional(),
   /** With `prefix_changed`: the variables in that block, when they changed it. */
   variables: z.array(z.string()).optional(),
-  /** With `prefix_changed`: the prompt reference that changed it, when a release did. */
+  /** With `prefix_changed`: the release that changed it, as a prompt's reference or as `agent:ID@vN`. */
   release: z.string().optional(),
   /** Tokens that a hit would have read and this run did not. */
   lostTokens: z.number(),

@@ -34,11 +34,24 @@ export interface Sighting {
   followed: Ttl | null;
 }
 
-/** The head of the latest call, kept to tell which block a later call changed. */
-export interface SeenHead {
+/** Which release a call ran. Only the service knows the last two. */
+export interface Release {
   promptRef: string | null;
+  agentVersion?: number;
+  /** The call named its prompt's version, so no label chose it. */
+  pinned?: boolean;
+}
+
+/** The head of a recent call, kept to tell which block a later call changed. */
+export interface SeenHead extends Release {
+  at: number;
   hash: string;
   digests: string[];
+  /** The digest of the block after it, by which a conversation is known although its head has changed. */
+  firstMessage?: string;
+  /** Whether it holds variables, and the release that brought them in if an earlier one had none. */
+  varies?: boolean;
+  variesSince?: string;
 }
 
 /** What traffic has shown about one prompt, or one agent. It holds hashes, times and counts only. */
@@ -47,7 +60,8 @@ export interface Summary {
   series: Map<string, Series>;
   /** By `shortHash` of the prefix, oldest first. */
   sightings: Map<string, Sighting>;
-  opening: SeenHead | null;
+  /** Newest first. */
+  heads: SeenHead[];
   /** How far usage has spoken against mixed entries lasting the hour. Only the agent's summary has any. */
   doubt: number;
 }
@@ -60,7 +74,7 @@ export interface Reuse {
 }
 
 export function emptySummary(): Summary {
-  return { at: 0, series: new Map(), sightings: new Map(), opening: null, doubt: 0 };
+  return { at: 0, series: new Map(), sightings: new Map(), heads: [], doubt: 0 };
 }
 
 export function newReuse(): Reuse {

@@ -19,6 +19,6 @@ export function explainAttempts(
     asFirstRead(first),
     context.reuse ?? NO_REUSE,
     findModel(first.model, context.catalog),
-    run,
+    { ...context.release, ...run },
   );
 }

@@ -1,4 +1,5 @@
 import type { Marker } from "../cache/marker.ts";
+import type { RunRelease } from "../cache/prefix-change.ts";
 import type { Reuse } from "../cache/reuse.ts";
 import type { Gate } from "../fan-out/gate.ts";
 import type { Catalog, Model } from "../models/catalog.ts";
@@ -13,6 +14,8 @@ export interface ExchangeContext {
   catalog?: Catalog;
   /** What earlier traffic has shown the planner. */
   reuse?: Reuse;
+  /** What only the service knows of the release that is running, so that a miss can be blamed on it. */
+  release?: Omit<RunRelease, "promptRef">;
   /** Without it, every call tries its own model first. */
   health?: ModelHealth;
   /** Without it, calls that are sent together each pay for a prefix that they share. */

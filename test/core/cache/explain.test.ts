@@ -155,3 +155,57 @@ test("a provider that counts a third more than we estimate does not turn hits in
   await send(call);
   for (let turn = 0; turn < 5; turn++) expect((await send(call)).cache.outcome).toBe("hit");
 });
+
+test("a prefix that is written on its return is not called unworthy of it", async () => {
+  const { cache } = await traffic().repeat(2, MINUTE, {
+    prompt: review,
+    documents: [{ text: prose("lease") }],
+  });
+  expect(cache.reason).toBe(
+    "Not cached earlier: this prefix had no marker when it was last sent, 60 s ago. This call wrote it.",
+  );
+});
+
+test("a long request with a short shared prefix is given at its own size", async () => {
+  const call = { prompt: await prompt({ system: "Be brief." }), documents: [{ text: prose("lease") }] };
+  const { cache, usage } = await traffic().send(call);
+  expect(cache.reason).toMatch(new RegExp(`only about \\d{2,3} of this request's ${usage.inputTokens} are`));
+});
+
+test("a lifetime that the caller fixed is not said to cost least", async () => {
+  const call = { prompt: review, documents: [{ text: prose("lease") }] };
+  const { repeat, send } = traffic();
+  await repeat(6, 10 * SECOND, call);
+  const { cache } = await send({ ...call, documents: [{ text: prose("deed") }], cache: { ttl: "1h" } });
+  expect(cache.markers.at(-1).reason).toMatch(
+    /within the hour\. The request's `cache` setting fixes the lifetime\.$/,
+  );
+});
+
+test("beside a canary, the unchanged version reports no change, cached or not", async () => {
+  const canary = await prompt({ system: prose("review, revised") }, "review", 2);
+  const { send } = traffic();
+  await send({ prompt: review, cache: false });
+  await send({ prompt: canary });
+  expect((await send({ prompt: review })).cache.cause).toBe("not_worth_writing");
+
+  const canaryFirst = traffic();
+  await canaryFirst.send({ prompt: canary });
+  expect((await canaryFirst.send({ prompt: review })).cache.cause).toBe("first_use");
+});
+
+test("where every call names its version, a newer one is a release", async () => {
+  const { send } = traffic();
+  const next = await prompt({ system: prose("review, revised") }, "review", 2);
+  await send({ prompt: review }, SECOND, { release: { pinned: true } });
+  expect((await send({ prompt: next }, SECOND, { release: { pinned: true } })).cache.release).toBe(next.ref);
+});
+
+test("a variable that the prompt has always had is no release's fault", async () => {
+  const dated = await prompt({ system: `Today is {{today}}.\n${prose("rules")}` });
+  const { cache } = await traffic().repeat(3, MINUTE, (today) => ({
+    prompt: dated,
+    variables: { today: `day ${today}` },
+  }));
+  expect(cache).toMatchObject({ cause: "prefix_changed", release: undefined });
+});

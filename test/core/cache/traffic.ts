@@ -31,7 +31,9 @@ export function traffic(options = {}) {
   async function send(call, afterMs = 10 * SECOND, context = {}) {
     time += afterMs;
     const question = call.prompt?.definition.template ? undefined : `Question ${++asked}?`;
-    return run({ question, ...call }, { provider, now, ...memory.contextFor(call), ...context });
+    const { reuse, record } = memory.contextFor(call);
+    const learn = (ended) => record({ ...ended, ...context.release });
+    return run({ question, ...call }, { provider, now, reuse, record: learn, ...context });
   }
 
   /** Sends `count` calls and returns the last result. */
