@@ -3,7 +3,7 @@ import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
 import { productionBundle } from "../../support/miniflare.ts";
 import { portkeyBundle } from "./portkey.ts";
 import { rival, startWorkerd } from "./workerd.ts";
-import { DOCUMENT, PROMPT, REQUEST, type Workload } from "./workloads.ts";
+import { CONVERSATION, DOCUMENT, PROMPT, REQUEST, type Workload } from "./workloads.ts";
 
 export interface Contender {
   request(workload: Workload, ticket: string): { url: string; headers?: object; body: object };
@@ -26,7 +26,8 @@ function messagesCall(workload: Workload, ticket: string) {
   const input = { text: PROMPT.template.replace("{{request}}", variables.request) };
   const content = [...documents, input].map(({ text }) => ({ type: "text", text }));
   const { model, system } = PROMPT;
-  return { model, max_tokens: 1024, system, messages: [{ role: "user", content }], stream: workload.stream };
+  const messages = [...(workload.conversation ? CONVERSATION : []), { role: "user", content }];
+  return { model, max_tokens: 1024, system, messages, stream: workload.stream };
 }
 
 function readMessage(body: string, { stream }: Workload): string {
@@ -57,10 +58,10 @@ export const CONTENDERS: Record<string, (provider: string) => Promise<Contender>
     await client.prompts.create(PROMPT);
     const { key } = await client.keys.create({
       name: "Bench",
-      scopes: ["run"],
+      scopes: ["run", "messages"],
       requestsPerMinute: 1_000_000,
     });
-    const request = (workload, ticket) => ({
+    const generation = (workload, ticket) => ({
       url: `${worker.url}/v1/agents/default/generation`,
       headers: {
         authorization: `Bearer ${key}`,
@@ -68,7 +69,17 @@ export const CONTENDERS: Record<string, (provider: string) => Promise<Contender>
       },
       body: storedPromptCall(workload, ticket),
     });
-    return { request, read: readText, worker, table: "runs" };
+    const messages = proxy(`${worker.url}/v1/messages`, {
+      "x-api-key": key,
+      "anthropic-version": "2026-10-21",
+    });
+    const routeFor = (workload) => (workload.messages ? messages : { request: generation, read: readText });
+    return {
+      request: (workload, ticket) => routeFor(workload).request(workload, ticket),
+      read: (body, workload) => routeFor(workload).read(body, workload),
+      worker,
+      table: "runs",
+    };
   },
 
   async floor(provider) {

@@ -18,9 +18,18 @@ const { values } = parseArgs({
   },
 });
 /** The others show how CPU depends on the traffic, in fewer rounds, and are left out of the JSON. */
-const HEADLINE = ["call", "stream", "document"];
+const HEADLINE = [
+  "pacedCall",
+  "pacedStream",
+  "messagesStream",
+  "messagesAgent",
+  "document",
+  "call",
+  "stream",
+];
 const known = Object.keys(WORKLOADS);
-const names = values.only?.split(",") ?? (values.json ? HEADLINE : known);
+const names =
+  values.only?.split(",") ?? (values.json ? known.filter((name) => HEADLINE.includes(name)) : known);
 const rounds = Number(values.rounds);
 if (process.platform !== "linux") stop("This benchmark reads CPU time from /proc, so it needs Linux.");
 if (names.some((name) => !known.includes(name))) stop(`--only takes any of ${known.join(",")}.`);
@@ -29,7 +38,7 @@ if (!Number.isInteger(rounds) || rounds < 1) stop("--rounds takes a whole number
 /** A Worker that skipped its log would look faster than it is. */
 async function assertLogged(who: string, { worker, table }: Contender, results: Results): Promise<void> {
   if (!table) return;
-  const sent = Object.values(results).reduce((sum, all) => sum + all[who].sent, 0);
+  const sent = Object.values(results).reduce((sum, all) => sum + (all[who]?.sent ?? 0), 0);
   const rows = await worker.DB.prepare(`SELECT count(*) AS n FROM ${table} WHERE output_tokens > 0`).first(
     "n",
   );
@@ -47,9 +56,10 @@ try {
   for (const name of names) {
     console.error(`${WORKLOADS[name].title}…`);
     const plan = HEADLINE.includes(name)
-      ? { rounds, latency: !values.json }
+      ? { rounds, latency: !values.json && !WORKLOADS[name].gapMs }
       : { rounds: Math.min(rounds, 3), latency: false };
-    results[name] = await measure(contenders, name, plan);
+    const { handBuilt: _, ...proxies } = contenders;
+    results[name] = await measure(WORKLOADS[name].messages ? proxies : contenders, name, plan);
   }
   for (const [who, contender] of Object.entries(contenders)) await assertLogged(who, contender, results);
   console.log(values.json ? JSON.stringify({ cpuMs: cpuMs(results) }) : report(results));

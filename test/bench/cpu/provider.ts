@@ -2,16 +2,17 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DOCUMENT, deltasFor, PROMPT, REQUEST, TICKET, WORKLOADS } from "./workloads.ts";
+import { CONVERSATION, DOCUMENT, deltasFor, PROMPT, REQUEST, TICKET, WORKLOADS } from "./workloads.ts";
 
 const textOf = (content) =>
   typeof content === "string" ? content : content.map(({ text }) => text).join("");
 const frame = (type, fields = {}) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 
-/** A marked system text is read from the cache, as it would be under steady traffic. */
-function usageOf({ system }, input, outputTokens) {
-  const systemTokens = Math.ceil(textOf(system).length / 4);
-  const cached = system.some?.((block) => block.cache_control) ? systemTokens : 0;
+/** A marked system text, and any conversation after it, is read from the cache, as it would be under steady traffic. */
+function usageOf({ system, messages }, input, outputTokens) {
+  const systemTokens = Math.ceil(textOf(system).length / 4) + (messages.length > 1 ? 190_000 : 0);
+  const blocks = [system, ...messages.map(({ content }) => content)].flat();
+  const cached = blocks.some((block) => block.cache_control) ? systemTokens : 0;
   return {
     input_tokens: Math.ceil(input.length / 4) + systemTokens - cached,
     cache_read_input_tokens: cached,
@@ -41,12 +42,13 @@ async function stream(response, message, deltas, { gapMs, burst = 1 }) {
 
 const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
   const body = await json(request);
-  const input = textOf(body.messages[0].content);
+  const input = textOf(body.messages.at(-1).content);
   const [ticket, name] = TICKET.exec(input) ?? [];
   const workload = WORKLOADS[name];
   const isWhole =
     textOf(body.system).includes(PROMPT.system) &&
     input.endsWith(REQUEST) &&
+    (!workload?.conversation || body.messages.length === CONVERSATION.length + 1) &&
     (!workload?.document || input.startsWith(DOCUMENT, input.indexOf(ticket) + ticket.length));
   if (!workload || !isWhole) return response.writeHead(400).end("Some of the input is missing.");
 

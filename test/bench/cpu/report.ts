@@ -15,12 +15,11 @@ const TITLES = {
 
 /** The most that Preamble's CPU may be, as a multiple of a rival's. */
 const TARGETS = [
-  ["call", "handBuilt", 0.5],
-  ["stream", "handBuilt", 0.5],
+  ["pacedCall", "handBuilt", 0.5],
+  ["pacedStream", "handBuilt", 0.3],
+  ["messagesStream", "portkey", 0.5],
+  ["messagesAgent", "portkey", 1],
   ["document", "handBuilt", 1],
-  ["stream", "sdk", 0.75],
-  ["call", "floor", 2.5],
-  ["document", "floor", 3],
 ] as const;
 
 export function percentile(values: number[], share = 0.5): number {

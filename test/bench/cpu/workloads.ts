@@ -28,6 +28,24 @@ export const PROMPT = {
 export const REQUEST = prose(5_000, 2);
 export const DOCUMENT = prose(400_000, 3);
 
+/** An agent's earlier steps: 74 tool calls, each with about 8 KB of output that is full of quotes and line ends. */
+export const CONVERSATION = [
+  { role: "user", content: "Review the contracts in this folder." },
+  ...Array.from({ length: 74 }, (_, step) => {
+    const lines = prose(7000, 10 + step).split(". ");
+    const content = lines.map((line, number) => `${number}\t"${line}",`).join("\n");
+    const id = `toolu_${step}`;
+    return [
+      {
+        role: "assistant",
+        content: [{ type: "tool_use", id, name: "read", input: { path: `${step}.txt` } }],
+      },
+      { role: "user", content: [{ type: "tool_result", tool_use_id: id, content }] },
+    ];
+  }).flat(),
+  { role: "assistant", content: "I have read them all." },
+];
+
 export interface Workload {
   title: string;
   /** In each round, for each Worker. */
@@ -35,6 +53,9 @@ export interface Workload {
   deltas: number;
   stream?: boolean;
   document?: boolean;
+  /** Sent to Preamble's `/v1/messages`, which the hand-built stack does not have. */
+  messages?: boolean;
+  conversation?: boolean;
   /** How many deltas the provider writes at once. One by default. */
   burst?: number;
   /** Between the provider's deltas.  */
@@ -51,6 +72,21 @@ export const WORKLOADS: Record<string, Workload> = {
   shortCall: { title: "Call, an answer of one delta", requests: 400, deltas: 1 },
   pacedStream: { title: "Stream, deltas 10 ms apart", requests: 8, deltas: 200, stream: true, gapMs: 10 },
   pacedCall: { title: "Call, 200 deltas 10 ms apart", requests: 8, deltas: 200, gapMs: 10 },
+  messagesStream: {
+    title: "/v1/messages, deltas 10 ms apart",
+    requests: 8,
+    deltas: 200,
+    stream: true,
+    gapMs: 10,
+    messages: true,
+  },
+  messagesAgent: {
+    title: "/v1/messages, a 600 KB conversation",
+    requests: 48,
+    deltas: 20,
+    messages: true,
+    conversation: true,
+  },
   loneCall: { title: "Call, one at a time, 250 ms apart", requests: 3, deltas: 20, pauseMs: 250 },
 };
 
