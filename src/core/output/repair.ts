@@ -40,7 +40,8 @@ export async function answerWithRepair(
   for (let attempt = 1; ; attempt++) {
     const reply = attempt === 1 && first ? first : await ask(followUp);
     // The provider puts the JSON in the last text block. Any before it are the model's remarks.
-    const text = reply.content.findLast((block) => block.type === "text")?.text ?? reply.text;
+    const [, ...later] = reply.content.filter((block) => block.type === "text");
+    const text = later.at(-1)?.text ?? reply.text;
     const { stopReason } = reply;
     const stopped = failureOf(reply);
     const read = stopped

@@ -85,7 +85,7 @@ const request = fc.record({
   ),
 });
 
-test("whatever the traffic, the provider would accept the markers, and every miss has a cause", () => {
+test("whatever the traffic, the provider would accept the markers, and every miss has a cause", async () => {
   const property = fc.property(fc.array(request, { maxLength: 12 }), (requests) => {
     const [reuse, account] = [newReuse(), new CacheAccount()];
     let at = 0;
@@ -109,5 +109,5 @@ test("whatever the traffic, the provider would accept the markers, and every mis
       }
     }
   });
-  fc.assert(property, { seed: 7, numRuns: 150 });
+  await fc.assert(property, { seed: 7, numRuns: 150 });
 });
