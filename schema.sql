@@ -113,7 +113,7 @@ CREATE TABLE runs (
   -- JSON {input, output}, only for an account that keeps text.
   text TEXT
 , reserved INTEGER, unreported_nano INTEGER
-  AS (CAST(round(coalesce(detail ->> 'unreportedCostUsd', 0) * 1e9) AS INTEGER))) STRICT;
+  AS (CAST(round(coalesce(detail ->> 'unreportedCostUsd', 0) * 1e9) AS INTEGER)), has_content INTEGER) STRICT;
 
 CREATE INDEX runs_by_time ON runs (account_id, started_at);
 
@@ -651,6 +651,22 @@ END;
 CREATE TRIGGER forget_comments_of_session AFTER DELETE ON sessions BEGIN
   UPDATE scores SET comment = NULL
   WHERE comment IS NOT NULL AND run_id IN (SELECT id FROM runs WHERE account_id = old.account_id AND session_id = old.id);
+END;
+
+CREATE TRIGGER bury_forgotten_content AFTER UPDATE OF text ON runs
+WHEN old.has_content AND old.text IS NOT NULL AND new.text IS NULL BEGIN
+  INSERT INTO tombstones VALUES ('runs/' || old.id, unixepoch() * 1000) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER bury_expired_content AFTER DELETE ON runs WHEN old.has_content AND old.text IS NOT NULL BEGIN
+  INSERT INTO tombstones VALUES ('runs/' || old.id, unixepoch() * 1000) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER bury_late_content BEFORE INSERT ON runs WHEN new.has_content BEGIN
+  -- The row was erased on its way, or gives way to one of the same id that keeps nothing, such as a lost run.
+  INSERT INTO tombstones SELECT 'runs/' || new.id, unixepoch() * 1000
+  WHERE coalesce((SELECT text IS NULL FROM runs WHERE id = new.id), new.text IS NULL)
+  ON CONFLICT DO UPDATE SET created_at = excluded.created_at;
 END;
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);

@@ -16,6 +16,7 @@ export type { Document } from "../core/call.ts";
 export type { ClientErrorCode, ErrorCode } from "../core/errors.ts";
 export type { Usage } from "../core/models/cost.ts";
 export type { ObjectResult, Preview, RunResult } from "../core/result/result.ts";
+export type { RunContent } from "../core/result/run-content.ts";
 export type { Warning } from "../core/result/warning.ts";
 export type { Answer } from "./answer.ts";
 export type { ChatAnswer, ChatRequest } from "./chat.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CacheCause, CacheReport } from "../core/cache/report.ts";
+import { GroundingStatus } from "../core/grounding/report.ts";
 import { JsonObject } from "../core/lib/json.ts";
 import { Text } from "../core/lib/text.ts";
 import { Usage } from "../core/models/cost.ts";
@@ -14,6 +15,19 @@ export const Run = z
     id: z.string().describe("The `id` of the call's result."),
     status: RunStatus,
     errorCode: z.string().nullable(),
+    errorMessage: z
+      .string()
+      .optional()
+      .describe("The reason that the caller got, less any words of theirs or the model's."),
+    providerRequestId: z.string().optional().describe("Of the last request."),
+    repairs: z
+      .array(z.object({ attempt: z.int(), path: z.string(), rule: z.string().optional() }))
+      .optional()
+      .describe("Up to five faults of each rejected attempt. One with no `rule` broke the schema."),
+    dropped: z
+      .array(z.object({ path: z.string(), status: GroundingStatus }))
+      .optional()
+      .describe("Up to 20 fields that no quote proved."),
     stopReason: z.string().nullable(),
     agentId: z.string(),
     agentVersion: z.int(),
@@ -63,6 +77,7 @@ export type KeptText = z.infer<typeof KeptText>;
 
 export const RunWithText = Run.extend({
   text: KeptText.nullable().describe("Null unless the account kept text when the call was made."),
+  hasContent: z.boolean().describe("Whether the whole call and answer are kept."),
   scoreComments: z.record(z.string(), z.string()).describe("By the name of the score."),
 });
 export type RunWithText = z.infer<typeof RunWithText>;

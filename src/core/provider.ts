@@ -86,6 +86,8 @@ export interface SendOptions {
   /** Totals so far. Called when the reply begins and on each update, so a broken stream is still metered. */
   onUsage?: (usage: Usage, billing?: Billing) => void;
   onText?: (delta: string) => void;
+  /** The provider's own id for the request, which its support asks for. */
+  onRequestId?: (id: string) => void;
   /** False asks for one try, since another model can take over. */
   retry?: boolean;
   /** Names the request, for a provider that can collect an answer it was already paid for. */

@@ -4,7 +4,7 @@ import { PreambleError } from "../core/errors.ts";
 import type { Provider } from "../core/provider.ts";
 import { translateFault } from "./faults.ts";
 import { backoffMs, DEFAULT_RETRIES, pause, type Retries, withRetries } from "./retry.ts";
-import { readReply } from "./stream.ts";
+import { readReply, reportRequestId } from "./stream.ts";
 import { jsonBytes, postToMessages } from "./transport.ts";
 
 export interface ProviderOptions extends Partial<Retries> {
@@ -56,6 +56,7 @@ export function anthropicProvider(options: ProviderOptions): Provider {
         postToMessages(client, jsonBytes({ ...request, stream: true }), signal);
       try {
         const response = await withRetries(post, { maxRetries: retry ? maxRetries : 0, maxWaitMs }, signal);
+        reportRequestId(response, listener);
         return await readReply(response, idleTimeoutMs, listener);
       } catch (error) {
         throw translateFault(error, apiKey, signal);

@@ -5,7 +5,7 @@ import type { Reply, SendOptions } from "../core/provider.ts";
 import { DEFAULT_IDLE_TIMEOUT_MS, extraHeaders, type ProviderOptions } from "./anthropic.ts";
 import { StreamError, translateFault } from "./faults.ts";
 import { toReply } from "./reply.ts";
-import { readReply, streamFailed } from "./stream.ts";
+import { readReply, reportRequestId, streamFailed } from "./stream.ts";
 import { tapStream } from "./stream-tap.ts";
 
 /** A caller's own request to the provider's API. */
@@ -88,6 +88,7 @@ export async function forwardMessage(
   try {
     response = await forward(provider, { ...request, signal });
     if (!response.ok) throw await refusalIn(response, provider);
+    reportRequestId(response, options);
     const isStream = response.headers.get("content-type")?.startsWith("text/event-stream");
     return await (isStream ? watchStream(response, provider, options) : readMessage(response, options));
   } catch (error) {

@@ -130,6 +130,11 @@ class Assembler {
   }
 }
 
+export function reportRequestId({ headers }: Response, { onRequestId }: SendOptions): void {
+  const id = headers.get("request-id");
+  if (id) onRequestId?.(id);
+}
+
 export function streamFailed(cause?: unknown): PreambleError {
   return new PreambleError("provider_stream_failed", "The provider's answer broke off. Try again.", {
     cause,

@@ -58,7 +58,7 @@ export async function createMessage(
       keep: request.options["preamble-cache"] === "keep",
       tagged: context.tag !== undefined,
     },
-    keepText: Boolean(service.caller.account.keep_text),
+    original: request.body.bytes,
     send: (pieces, options) =>
       forwardMessage(
         provider,

@@ -120,11 +120,13 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     accountId,
     keyId,
     keepText: Boolean(caller.account.keep_text),
+    retentionDays: deployment.settings.runRetentionDays,
     reserved: Boolean(caller.limit),
   };
   const limit = caller.limit && new RunLimit(service, caller.limit, owner);
   return {
     limit,
+    keepText: owner.keepText,
     provider: deployment.provider,
     catalog: deployment.settings.catalog,
     reuse,

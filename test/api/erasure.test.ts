@@ -93,6 +93,7 @@ test("nothing of an erased user is left in D1, KV or an export, and the bill and
     userId: "",
     metadata: {},
     text: null,
+    hasContent: false,
     cache: { ...before.run.cache, markers: [], reason: "", block: undefined },
   });
   await expectViewsToAddUp(app);

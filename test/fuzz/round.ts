@@ -12,6 +12,7 @@ const STOPS_PART_WAY = /"code":"import_conflict"/;
 
 /** Gives the account one of everything, so that requests have something to name. */
 const OPENING = [
+  ["PATCH /v1/account", { keepText: true }],
   ["POST /v1/agents", { name: "Tools", tools: [{ name: "lookup", inputSchema: SAMPLES.inputSchema[0] }] }],
   ["POST /v1/prompts", { name: "topic", template: SIMPLE_TEMPLATES[0] }],
   ["POST /v1/prompts/{promptId}/versions", { template: JINJA_TEMPLATES[0], syntax: "jinja" }],

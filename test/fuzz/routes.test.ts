@@ -15,7 +15,7 @@ const vars = { PREAMBLE_FAILED_SIGN_INS_PER_MINUTE: "1000000" };
 
 function inThisProcess() {
   const DB = memoryD1();
-  const isolate = startIsolate({ DB, KV: lazyKv().location() }, { vars });
+  const isolate = startIsolate({ DB, KV: lazyKv({ staleMs: 0 }).location() }, { vars });
   return { ...isolate, DB, close() {} };
 }
 

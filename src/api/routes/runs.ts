@@ -1,7 +1,9 @@
 import { createRoute } from "@hono/zod-openapi";
 import { RunPage, RunParams, RunQuery, RunWithText } from "../../contract/runs.ts";
 import { Score, ScoreCreate } from "../../contract/scores.ts";
+import { RunContent } from "../../core/result/run-content.ts";
 import { notFound } from "../../store/access.ts";
+import { readContent } from "../../store/ledger/content.ts";
 import { resolveFilters } from "../../store/ledger/resolve-filters.ts";
 import { findRun, listRuns } from "../../store/ledger/runs.ts";
 import { putScore } from "../../store/ledger/scores.ts";
@@ -45,6 +47,21 @@ runs.openapi(
     responses: { 200: json(RunWithText, "The run, with its text if that was kept.") },
   }),
   async (c) => c.json(await requireRun(c, c.req.valid("param").runId), 200),
+);
+
+runs.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/runs/{runId}/content",
+    summary: "Get a run's whole call and answer",
+    ...needs("read"),
+    request: { params: RunParams },
+    responses: { 200: json(RunContent, "Kept only while the account has `keepText` set.") },
+  }),
+  async (c) => {
+    const run = await requireRun(c, c.req.valid("param").runId);
+    return c.json(await readContent(c.env.KV, run, Date.now()), 200);
+  },
 );
 
 runs.openapi(

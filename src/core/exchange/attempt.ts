@@ -35,6 +35,8 @@ export interface Tally {
   attempts: Attempt[];
   /** An estimate for requests that were given up on before the provider reported anything. */
   unansweredNano?: number;
+  /** The provider's id for the latest request that it began to answer. */
+  providerRequestId?: string;
 }
 
 /** The sum of a run's estimates, if it has any. */

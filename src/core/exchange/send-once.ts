@@ -74,9 +74,12 @@ async function sendMarked<Request extends ModelRequest>(
     output.add(delta, now());
     requester.onText?.(delta);
   };
+  const onRequestId = (id: string): void => {
+    tally.providerRequestId = id;
+  };
 
   try {
-    const reply = await requester.send(request, markers, { signal, retry, onUsage, onText });
+    const reply = await requester.send(request, markers, { signal, retry, onUsage, onText, onRequestId });
     onUsage(reply.usage, reply.billing);
     attempt.usageComplete = true;
     return reply;

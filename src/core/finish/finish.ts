@@ -6,7 +6,7 @@ import type { CompiledOutput } from "../output/compile.ts";
 import type { FollowUp } from "../output/repair.ts";
 import type { Reply } from "../provider.ts";
 import { warnIfIncomplete } from "../result/incomplete.ts";
-import type { RunResult } from "../result/result.ts";
+import { type RunResult, toolCallsOf } from "../result/result.ts";
 import type { Warning } from "../result/warning.ts";
 import { cacheReportOf, type RunState, record } from "./record.ts";
 
@@ -74,12 +74,9 @@ function fallbackWarning(asked: string, answered: string): Warning[] {
 }
 
 function answerAsText(reply: Reply, callSetMaxTokens: boolean): Answer {
-  const toolCalls = reply.content
-    .filter((content) => content.type === "tool_use")
-    .map(({ id, name, input }) => ({ id, name, input }));
   return {
     text: reply.text,
-    toolCalls: toolCalls.length > 0 ? toolCalls : undefined,
+    toolCalls: toolCallsOf(reply),
     warnings: warnIfIncomplete(reply, callSetMaxTokens),
   };
 }

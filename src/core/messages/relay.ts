@@ -3,8 +3,12 @@ import { PreambleError } from "../errors.ts";
 import type { Tally } from "../exchange/attempt.ts";
 import { exchange } from "../exchange/exchange.ts";
 import { explainAttempts } from "../exchange/explain-attempts.ts";
+import { explainFailure, type Failure } from "../finish/explain.ts";
 import { findModel } from "../models/catalog.ts";
 import type { Reply, SendOptions } from "../provider.ts";
+import { warnIfIncomplete } from "../result/incomplete.ts";
+import { toolCallsOf } from "../result/result.ts";
+import type { RunContent } from "../result/run-content.ts";
 import { outcomeOf, type RecordContext, type RunRecord } from "../result/run-record.ts";
 import { textSpanOf } from "./blocks.ts";
 import type { MessagesBody } from "./body.ts";
@@ -13,12 +17,16 @@ import { outlineOf } from "./outline.ts";
 import { type BodyRequest, type ReadOptions, readRequest } from "./read.ts";
 import { writeBody, writeBodyToCount } from "./write.ts";
 
+/** A larger body would not fit one value in KV, or the memory that it takes to write it there. */
+const MAX_KEPT_BYTES = 15 * 2 ** 20;
+
 /** A Messages API call that is ready to go, and the way back to its caller. */
 export interface Relayed extends Pick<RunRecord, "id" | "promptRef" | "variables" | "outputFields"> {
   body: MessagesBody;
   read: ReadOptions;
   fallbackModels: string[];
-  keepText: boolean;
+  /** The body as the caller sent it, without the stored prompt. */
+  original: Uint8Array;
   /** Sends the bytes, passes the provider's response on to the caller, and resolves once that has ended. */
   send(pieces: Uint8Array[], options: SendOptions): Promise<Reply>;
   countTokens(pieces: Uint8Array[]): Promise<number>;
@@ -31,11 +39,12 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
   const tally: Tally = { id: call.id, startedAt: now(), attempts: [] };
   const request = await readRequest(call.body, { ...call.read, catalog });
 
-  const record = (errorCode: RunRecord["errorCode"], reply?: Reply): void => {
+  const record = (failure: Failure | undefined, reply?: Reply): void => {
     const { id, promptRef, variables, outputFields } = call;
     const isPlanned = request.prefixes.length > 0;
     context.record?.({
-      ...outcomeOf({ ...tally, model: request.model }, errorCode, context),
+      ...outcomeOf({ ...tally, model: request.model }, failure?.code ?? null, context),
+      ...explainFailure(failure, tally.providerRequestId),
       id,
       promptRef,
       variables,
@@ -46,7 +55,8 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
       cache: isPlanned ? explainAttempts(tally.attempts, context, { promptRef, historyCut: false }) : null,
       trimmedTokens: 0,
       groundingRatio: null,
-      text: { input: call.keepText ? newestText(request) : "", output: reply?.text ?? "" },
+      text: { input: context.keepText ? newestText(request) : "", output: reply?.text ?? "" },
+      content: context.keepText ? contentOf(call, reply, failure) : undefined,
     });
   };
 
@@ -61,10 +71,19 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
     forModel: (model) => readRequest(call.body, { ...call.read, model }),
     hasAnswered: call.hasAnswered,
   }).catch((error) => {
-    record(PreambleError.from(error).code);
+    record(PreambleError.from(error));
     throw error;
   });
-  record(reply.stopReason === "refusal" ? "output_refused" : null, reply);
+  record(reply.stopReason === "refusal" ? warnIfIncomplete(reply, true)[0] : undefined, reply);
+}
+
+function contentOf({ original }: Relayed, reply?: Reply, failure?: Failure): RunContent {
+  return {
+    call: {},
+    messagesBody: original.length > MAX_KEPT_BYTES ? null : new TextDecoder().decode(original),
+    answer: { text: reply?.text ?? "", toolCalls: reply && toolCallsOf(reply) },
+    error: failure?.message ?? null,
+  };
 }
 
 /** The text that the caller has added since the last answer. */

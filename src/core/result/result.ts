@@ -6,7 +6,7 @@ import { GroundingReport } from "../grounding/report.ts";
 import { JsonObject } from "../lib/json.ts";
 import { Usage } from "../models/cost.ts";
 import { RepairAttempt } from "../output/report.ts";
-import type { ProviderRequest } from "../provider.ts";
+import type { ProviderRequest, Reply } from "../provider.ts";
 import { BLOCK_KINDS } from "../request/block.ts";
 import { BudgetReport } from "./budget-report.ts";
 import { Warning } from "./warning.ts";
@@ -32,6 +32,11 @@ export type RunStart = z.infer<typeof RunStart>;
 
 export const ToolCall = z.object({ id: z.string(), name: z.string(), input: z.unknown() });
 export type ToolCall = z.infer<typeof ToolCall>;
+
+export function toolCallsOf({ content }: Reply): ToolCall[] | undefined {
+  const calls = content.filter((block) => block.type === "tool_use");
+  return calls.length > 0 ? calls.map(({ id, name, input }) => ({ id, name, input })) : undefined;
+}
 
 export const RunResult = z.object({
   id: z.string(),

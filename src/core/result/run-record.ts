@@ -2,8 +2,10 @@ import type { CacheReport } from "../cache/report.ts";
 import type { PreambleError } from "../errors.ts";
 import { type Attempt, type Tally, totalSpend, unreportedNano } from "../exchange/attempt.ts";
 import type { ExchangeContext } from "../exchange/requester.ts";
+import type { GroundingStatus } from "../grounding/report.ts";
 import type { Model } from "../models/catalog.ts";
 import type { Usage } from "../models/cost.ts";
+import type { RunContent } from "./run-content.ts";
 
 /** What the pipeline hands to the ledger when a call ends, however it ends. */
 export interface RunRecord {
@@ -11,6 +13,13 @@ export interface RunRecord {
   /** `lost`: its spend was reserved, and nothing more was heard of it. */
   status: "succeeded" | "failed" | "cancelled" | "lost";
   errorCode: PreambleError["code"] | null;
+  /** The reason that the caller got, less anything that it repeats of the call or the answer. */
+  errorMessage?: string;
+  /** Of the last request. */
+  providerRequestId?: string;
+  /** What was wrong with each attempt that was not accepted. With no `rule`, the schema refused it. */
+  repairs?: { attempt: number; path: string; rule?: string }[];
+  dropped?: { path: string; status: GroundingStatus }[];
   stopReason: string | null;
   /** The one that answered, or else the call's own. */
   model: string;
@@ -41,10 +50,13 @@ export interface RunRecord {
   durationMs: number;
   /** The rendered input and the answer. Stored only for an account that turns that on. */
   text: { input: string; output: string };
+  /** Only under `keepText`. */
+  content?: RunContent;
 }
 
 export interface RecordContext extends ExchangeContext {
   id?: string;
+  keepText?: boolean;
   /** Called once for every call that rendered, however it ends. */
   record?: (run: RunRecord) => void;
 }

@@ -10,13 +10,14 @@ export const WITHOUT_USER: Erased = {
   text: () => "NULL",
   detail: (value) => `json_remove(
     json_replace(${value}, '$.metadata', json('{}'), '$.cache.markers', json('[]'), '$.cache.reason', ''),
-    '$.cache.block')`,
+    '$.cache.block', '$.errorMessage', '$.repairs')`,
 };
 
 /** A run of a user's own prompt loses that prompt's name, whoever made it. */
 export const WITHOUT_PROMPT: Erased = {
   prompt_ref: () => "NULL",
-  detail: (value) => `json_remove(json_replace(${value}, '$.cache.reason', ''), '$.cache.release')`,
+  detail: (value) =>
+    `json_remove(json_replace(${value}, '$.cache.reason', ''), '$.cache.release', '$.errorMessage', '$.repairs')`,
 };
 
 /** How `erasures` names a user without keeping their id. */

@@ -20,6 +20,8 @@ export type LedgerEntry = RunRecord & {
   userId: string;
   metadata: JsonObject;
   keepText: boolean;
+  /** How long the ledger keeps a run. */
+  retentionDays?: number;
   /** The key had a spend limit, so its Durable Object knows the cost. */
   reserved?: boolean;
 };

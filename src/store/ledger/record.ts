@@ -4,6 +4,7 @@ import { type PackedLesson, packLesson } from "../lesson.ts";
 import { enqueue, fitsQueue, type LedgerMessage, type Queues } from "../queue.ts";
 import { learnFromRuns } from "../reuse.ts";
 import { sleep } from "../sleep.ts";
+import { keepContent } from "./content.ts";
 import type { LedgerEntry } from "./entry.ts";
 import { insertRows } from "./insert.ts";
 import { leaveInKv } from "./left-in-kv.ts";
@@ -24,6 +25,14 @@ const GIVE_UP_MS = 18_000;
  * A run that is recorded twice under one id counts once, as it first arrived.
  */
 export async function recordRun(stores: LedgerStores, run: LedgerEntry, row = toRow(run)): Promise<void> {
+  const content = run.keepText && run.content;
+  await Promise.all([
+    content && keepContent(stores.KV, run.id, content, run.retentionDays),
+    writeRow(stores, run, row),
+  ]);
+}
+
+async function writeRow(stores: LedgerStores, run: LedgerEntry, row: string): Promise<void> {
   const lesson = packLesson(run);
   const giveUpAt = Date.now() + GIVE_UP_MS;
   do {
@@ -38,6 +47,9 @@ export async function recordRun(stores: LedgerStores, run: LedgerEntry, row = to
     metadata: {},
     userId: "",
     cache: null,
+    errorMessage: undefined,
+    repairs: undefined,
+    dropped: undefined,
     variables: [],
     outputFields: [],
   };

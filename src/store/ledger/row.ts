@@ -49,6 +49,7 @@ const COLUMNS = {
   grounding_ratio: (run) => run.groundingRatio,
   detail: detailOf,
   text: (run) => (run.keepText ? keptText(run.text) : null),
+  has_content: (run) => (run.keepText && run.content ? 1 : null),
 } satisfies Record<string, (run: LedgerEntry) => unknown>;
 
 export const RUN_COLUMNS = Object.keys(COLUMNS);
@@ -74,6 +75,10 @@ export type RunDetail = ReturnType<typeof detailOf>;
 function detailOf(run: LedgerEntry) {
   return {
     errorCode: run.errorCode,
+    errorMessage: run.errorMessage && clip(run.errorMessage),
+    providerRequestId: run.providerRequestId && clip(run.providerRequestId),
+    repairs: run.repairs,
+    dropped: run.dropped,
     stopReason: run.stopReason && clip(run.stopReason),
     simulated: run.simulated,
     prefixSignature: run.prefixSignature,

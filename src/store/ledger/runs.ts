@@ -86,7 +86,12 @@ export async function findRun(
     row = await read();
   }
   if (row?.account_id !== accountId || (userId !== undefined && row.user_id !== userId)) return undefined;
-  return { ...toRun(row), text: row.text && parseJson(row.text), scoreComments: parseJson(row.comments) };
+  return {
+    ...toRun(row),
+    text: row.text && parseJson(row.text),
+    hasContent: Boolean(row.has_content && row.text),
+    scoreComments: parseJson(row.comments),
+  };
 }
 
 async function readRuns(db: D1Database, found: MatchedRun[]): Promise<Run[]> {

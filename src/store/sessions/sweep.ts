@@ -102,7 +102,9 @@ async function purge({ DB: db, KV: kv }: Stores, now: number): Promise<boolean> 
     .bind(settled, PURGES_A_STEP)
     .all<{ id: string }>();
   if (results.length === 0) return false;
-  const deletes = await Promise.allSettled(results.map(({ id }) => kv.delete(keyOf(id))));
+  // The tombstone of a run's content is its whole key.
+  const keys = results.map(({ id }) => (id.startsWith("runs/") ? id : keyOf(id)));
+  const deletes = await Promise.allSettled(keys.map((key) => kv.delete(key)));
   const purged = results.filter((_, index) => deletes[index]?.status === "fulfilled").map(({ id }) => id);
   await db
     .prepare(`DELETE FROM tombstones WHERE body_id ${LISTED} AND created_at <= ?2`)
