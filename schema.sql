@@ -113,7 +113,7 @@ CREATE TABLE runs (
   -- JSON {input, output}, only for an account that keeps text.
   text TEXT
 , reserved INTEGER, unreported_nano INTEGER
-  AS (CAST(round(coalesce(detail ->> 'unreportedCostUsd', 0) * 1e9) AS INTEGER)), has_content INTEGER) STRICT;
+  AS (CAST(round(coalesce(detail ->> 'unreportedCostUsd', 0) * 1e9) AS INTEGER)), has_content INTEGER, canary_unit TEXT) STRICT;
 
 CREATE INDEX runs_by_time ON runs (account_id, started_at);
 
@@ -464,7 +464,7 @@ CREATE TABLE labels (
   earlier TEXT NOT NULL DEFAULT '[]',
   -- The ETag: the revision of the account at the last change, so that a label made again never repeats one.
   edits INTEGER NOT NULL DEFAULT 0,
-  updated_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL, canary_since INTEGER, guard_due_at INTEGER,
   PRIMARY KEY (account_id, prompt_id, name),
   FOREIGN KEY (account_id, prompt_id) REFERENCES prompts (account_id, id) ON DELETE CASCADE
 ) STRICT;
@@ -668,6 +668,8 @@ CREATE TRIGGER bury_late_content BEFORE INSERT ON runs WHEN new.has_content BEGI
   WHERE coalesce((SELECT text IS NULL FROM runs WHERE id = new.id), new.text IS NULL)
   ON CONFLICT DO UPDATE SET created_at = excluded.created_at;
 END;
+
+CREATE INDEX labels_guarded ON labels (guard_due_at) WHERE guard_due_at IS NOT NULL;
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);
 

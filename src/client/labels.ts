@@ -1,4 +1,11 @@
-import type { Label, LabelMove, LabelRemoval, LabelRollback, MovedLabel } from "../contract/labels.ts";
+import type {
+  CanaryVerdict,
+  Label,
+  LabelMove,
+  LabelRemoval,
+  LabelRollback,
+  MovedLabel,
+} from "../contract/labels.ts";
 import { type EditOptions, type Http, type Paged, path, type RequestOptions } from "./http.ts";
 
 /** `ifMatch` takes the label's own `etag`. */
@@ -9,6 +16,9 @@ export function labels(http: Http) {
       http.list(path`/v1/prompts/${promptId}/labels`, {}, options),
     get: (promptId: string, label: string, options?: RequestOptions): Promise<Label> =>
       http.json("GET", route(promptId, label), options),
+    /** Compares the label's canary with its main version. */
+    verdict: (promptId: string, label: string, options?: RequestOptions): Promise<CanaryVerdict> =>
+      http.json("GET", `${route(promptId, label)}/verdict`, options),
     /** Creates or moves a label, or starts, changes or ends its canary. */
     set: (promptId: string, label: string, body: LabelMove, options?: EditOptions): Promise<MovedLabel> =>
       http.json("PUT", route(promptId, label), { ...options, body }),

@@ -5,7 +5,7 @@ export type { AuditEntry } from "../contract/audit.ts";
 export type { ToolResult } from "../contract/chat.ts";
 export type { Page } from "../contract/common.ts";
 export type { Key, NewKey, Scope } from "../contract/keys.ts";
-export type { Break, Canary, Label, LabelMove, MovedLabel } from "../contract/labels.ts";
+export type { Break, Canary, CanaryVerdict, Label, LabelMove, MovedLabel } from "../contract/labels.ts";
 export type { Prompt, PromptCreate, PromptUpdate, PromptVersion, SavedPrompt } from "../contract/prompts.ts";
 export type { Run, RunWithText } from "../contract/runs.ts";
 export type { Score, ScoreCreate } from "../contract/scores.ts";

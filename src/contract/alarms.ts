@@ -3,7 +3,7 @@ import { AlarmKind as ReleaseAlarmKind, Resolution } from "../core/alarms.ts";
 import { pageOf, pageQuery, Timestamp } from "./common.ts";
 import { LEDGER_FILTERS } from "./runs.ts";
 
-const AlarmKind = z.enum([...ReleaseAlarmKind.options, "spend_limit_reached"]);
+const AlarmKind = z.enum([...ReleaseAlarmKind.options, "spend_limit_reached", "canary_rolled_back"]);
 const AlarmStatus = z.enum(["open", "resolved"]);
 
 export const Alarm = z.object({

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { JsonObject } from "../core/lib/json.ts";
 import { pageQuery, Timestamp } from "./common.ts";
 
+/** In place of a key, on the entry of a canary that was rolled back by itself. */
+export const GUARD_KEY_ID = "guard";
+
 export const AuditEntry = z
   .object({
     action: z.string().describe("Such as `label.move` or `key.revoke`."),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Comparison } from "../core/canary/compare.ts";
 import { Text } from "../core/lib/text.ts";
 import { LabelName } from "../core/prompts/reference.ts";
 import { id, Timestamp, VersionNumber, VersionParam } from "./common.ts";
@@ -11,6 +12,10 @@ export const MAX_EARLIER = 100;
 export const Canary = z.strictObject({
   version: VersionNumber,
   percent: z.number().gt(0).lt(100).describe("The share of users, sessions or calls that get this version."),
+  guard: z
+    .boolean()
+    .optional()
+    .describe("End the canary by itself if it is worse on errors, grounding or a score."),
 });
 export type Canary = z.infer<typeof Canary>;
 
@@ -83,6 +88,17 @@ export const MovedLabel = Label.extend({
   breaks: z.array(Break).describe("Empty unless the move was forced or a dry run."),
 });
 export type MovedLabel = z.infer<typeof MovedLabel>;
+
+export const CanaryVerdict = z
+  .object({
+    version: z.number(),
+    canaryVersion: z.number(),
+    since: Timestamp.describe("When the canary began, or its share last changed."),
+    full: z.boolean().describe("True once 50,000 runs are compared. Later ones are not."),
+    ...Comparison.shape,
+  })
+  .meta({ id: "CanaryVerdict" });
+export type CanaryVerdict = z.infer<typeof CanaryVerdict>;
 
 export const LabelParams = PromptParams.extend({ label: LabelName });
 export const LabelRemoveQuery = z.strictObject({

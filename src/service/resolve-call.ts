@@ -32,6 +32,7 @@ export type Attribution = Pick<
   | "promptId"
   | "promptRef"
   | "label"
+  | "canaryUnit"
   | "pinned"
   | "messagesApi"
   | "variables"
@@ -103,6 +104,8 @@ export async function toCall(
       promptId: version?.id ?? null,
       promptRef: version?.prompt.ref ?? null,
       label: version?.label ?? null,
+      canaryUnit:
+        sameCanarySide && !userId && !sessionId ? (await sha256(sameCanarySide)).slice(0, 8) : undefined,
       pinned: Boolean(version && !version.exact && !version.label),
       variables: Object.keys(body.variables ?? {}),
       sessionId,

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { AuditEntry, AuditQuery } from "../contract/audit.ts";
+import { type AuditEntry, type AuditQuery, GUARD_KEY_ID } from "../contract/audit.ts";
 import type { Page } from "../contract/common.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import { describeMove, type Position } from "../core/prompts/position.ts";
@@ -28,6 +28,7 @@ type Details = {
   from?: Position | null;
   to?: Position | null;
   forced?: boolean;
+  reason?: string;
   live?: boolean;
   fields?: string[];
 };
@@ -59,7 +60,7 @@ function toEntry(row: AuditRow): AuditEntry {
     summary: summarize(row.subject_name ?? row.subject_id, details),
     details,
     keyId: row.key_id,
-    keyName: row.key_name ?? "Admin key",
+    keyName: row.key_name ?? (row.key_id === GUARD_KEY_ID ? "Canary guard" : "Admin key"),
     userId: row.user_id,
     createdAt: toTimestamp(row.created_at),
   };
@@ -74,12 +75,13 @@ function summarize(subjectName: string, details: Details): string {
     from = null,
     to = null,
     forced,
+    reason = forced && "forced",
     live,
     fields,
     ...others
   } = details;
   const subject = formatReference({ name, version, fingerprint, label });
-  if (label !== undefined) return `${subject}: ${describeMove(from, to)}${forced ? " (forced)" : ""}`;
+  if (label !== undefined) return `${subject}: ${describeMove(from, to)}${reason ? ` (${reason})` : ""}`;
   if (live) return `${subject} (live at once)`;
   if (fields) return `${subject}: changed ${fields.join(", ")}`;
   const facts = Object.entries(others).map(([key, value]) => `${key} ${value}`);

@@ -18,6 +18,8 @@ const OPENING = [
   ["POST /v1/prompts/{promptId}/versions", { template: JINJA_TEMPLATES[0], syntax: "jinja" }],
   ["PUT /v1/prompts/{promptId}/labels/{label}", { version: 1 }],
   ["PUT /v1/prompts/{promptId}/labels/{label}", { version: 2 }],
+  ["PUT /v1/prompts/{promptId}/labels/{label}", { canary: { version: 1, percent: 1, guard: true } }],
+  ["GET /v1/prompts/{promptId}/labels/{label}/verdict"],
   ["POST /v1/prompts", { name: "style", system: "Be brief." }],
   ["POST /v1/prompts", { name: "terms", system: "Read the contract.", output: OUTPUTS[0] }],
   ["POST /v1/prompts/check", { template: SIMPLE_TEMPLATES[1] }],

@@ -1,6 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import { IfMatch, pageOf } from "../../contract/common.ts";
 import {
+  CanaryVerdict,
   Label,
   LabelMove,
   LabelParams,
@@ -11,7 +12,8 @@ import {
 import { PromptParams } from "../../contract/prompts.ts";
 import { type LabelAddress, moveLabel, removeLabel, rollBackLabel } from "../../store/labels/move.ts";
 import { getLabel, listLabels } from "../../store/labels/read.ts";
-import { needs } from "../middleware/auth.ts";
+import { getVerdict } from "../../store/labels/verdict.ts";
+import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
 export const labels = resource("Labels");
@@ -49,6 +51,23 @@ labels.openapi(
     const { promptId, label } = c.req.valid("param");
     const found = await getLabel(c.var.tenant, promptId, label);
     return c.json(found, 200, { ETag: found.etag });
+  },
+);
+
+labels.openapi(
+  createRoute({
+    method: "get",
+    path: `${path}/verdict`,
+    summary: "Compare a label's canary with its main version",
+    ...needs("read"),
+    request: { params: LabelParams },
+    responses: { 200: json(CanaryVerdict, "It stays valid however often it is asked for.") },
+  }),
+  async (c) => {
+    assertWholeAccount(c);
+    const { promptId, label } = c.req.valid("param");
+    await c.var.isolate.ledger.settle(c.env);
+    return c.json(await getVerdict(c.var.tenant, promptId, label), 200);
   },
 );
 

@@ -25,9 +25,14 @@ export function addRelease(program: Command): void {
       "<prompt>",
       "name@v2 or name@staging; a bare name means the running canary, else the newest version",
     )
-    .option("--canary <percent>", "send only this share of users and sessions to the version", percent);
+    .option("--canary <percent>", "send only this share of users and sessions to the version", percent)
+    .option("--guard", "with --canary: roll it back by itself if it is worse on errors, grounding or a score")
+    .option("--no-guard", "with --canary: stop guarding it");
   withMove(promote)
-    .addHelpText("after", examples("promote summarize@v2 --canary 10", "promote summarize@v2 --from v1"))
+    .addHelpText(
+      "after",
+      examples("promote summarize@v2 --canary 10 --guard", "promote summarize@v2 --from v1"),
+    )
     .action(async (reference, options) => (await import("./move.ts")).promote(reference, options));
 
   const rollback = program
@@ -40,6 +45,15 @@ export function addRelease(program: Command): void {
       const isLabelGiven = command.getOptionValueSource("label") === "cli";
       await (await import("./move.ts")).rollback(reference, options, isLabelGiven);
     });
+
+  program
+    .command("verdict")
+    .description("Compare a canary with the main version. Exits with 1 if it is worse.")
+    .argument("<prompt>", "a name, or name@label")
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .addHelpText("after", examples("verdict summarize"))
+    .action(async (reference, options) => (await import("./verdict.ts")).showVerdict(reference, options));
 
   program
     .command("labels")

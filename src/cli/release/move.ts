@@ -12,6 +12,7 @@ import { EXIT, note, print, printJson, reportFailure } from "../output.ts";
 interface MoveOptions extends DeploymentOptions {
   label: string;
   canary?: number;
+  guard?: boolean;
   from?: number;
   ignoreVariable?: string[];
   ignore: boolean;
@@ -22,7 +23,9 @@ interface MoveOptions extends DeploymentOptions {
 const REFUSALS = new Set(["label_move_unsafe", "label_conflict", "precondition_failed"]);
 
 export async function promote(reference: string, options: MoveOptions): Promise<void> {
-  const { label, canary: percent } = options;
+  const { label, canary: percent, guard } = options;
+  if (guard !== undefined && percent === undefined)
+    throw badInput("A guard compares a canary with the main version. Add its share, as in --canary 10.");
   const client = await connect(options.url);
   const named = await client.prompts.resolve(reference);
   const { promptId, name } = named;
@@ -35,7 +38,7 @@ export async function promote(reference: string, options: MoveOptions): Promise<
   const version = isBare(reference, named)
     ? (current?.canary?.version ?? (await client.prompts.get(promptId)).version)
     : named.version;
-  const position = percent === undefined ? { version } : { canary: { version, percent } };
+  const position = percent === undefined ? { version } : { canary: { version, percent, guard } };
   const body = { ...position, ...safeguards(options, current) };
   await report(name, client.labels.set(promptId, label, body, { ifMatch: current?.etag }), options);
 }

@@ -20,6 +20,7 @@ const TITLES: Record<ListedAlarm["kind"], string> = {
   errors_high: "Calls are failing",
   hit_rate_fell: "The hit rate fell",
   spend_limit_reached: "A key reached its limit",
+  canary_rolled_back: "A canary was rolled back",
   grounding_fell: "Grounding fell",
 };
 

@@ -1,7 +1,7 @@
 /** Everything about a label that decides what a call gets. */
 export interface Position {
   version: number;
-  canary: { version: number; percent: number } | null;
+  canary: { version: number; percent: number; guard?: boolean } | null;
   ignoreVariables: string[];
 }
 
@@ -9,7 +9,9 @@ export interface Position {
 export function describePosition(position: Position | null): string {
   if (!position) return "not set";
   const { version, canary, ignoreVariables } = position;
-  const split = canary ? ` with v${canary.version} at ${canary.percent}%` : "";
+  const split = canary
+    ? ` with v${canary.version} at ${canary.percent}%${canary.guard ? ", guarded" : ""}`
+    : "";
   const ignoring = ignoreVariables.length > 0 ? ` ignoring ${ignoreVariables.join(", ")}` : "";
   return `v${version}${split}${ignoring}`;
 }

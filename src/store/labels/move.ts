@@ -1,4 +1,5 @@
 import {
+  type Canary,
   type Label,
   type LabelMove,
   type LabelRemoval,
@@ -41,12 +42,43 @@ export async function moveLabel(tenant: Tenant, address: LabelAddress, body: Lab
     );
   }
   const keepsCanary = body.version === undefined && body.canary === undefined;
-  const canary = (keepsCanary ? from?.canary : body.canary) ?? null;
+  const canary = keepsCanary ? (from?.canary ?? null) : canaryAfter(from?.canary, body.canary);
   if (canary?.version === version) {
     throw invalidField("/canary/version", `v${version} is the label's main version. A canary needs another.`);
   }
   const earlier = !from || from.version === version ? (from?.earlier ?? []) : [...from.earlier, from.version];
   return savePosition(tenant, current, "label.move", { version, canary, earlier }, body);
+}
+
+/** A canary stays guarded while only its share changes, unless the move says otherwise. */
+function canaryAfter(running: Canary | null | undefined, given: Canary | null | undefined): Canary | null {
+  if (!given) return null;
+  const { version, percent, guard = running?.version === version && running.guard } = given;
+  return { version, percent, ...(guard && { guard }) };
+}
+
+/** Ends the canary of a label that is still as it was read, in one transaction with the other writes. */
+export async function endCanary(
+  tenant: Tenant,
+  row: LabelRow & { prompt_name: string },
+  reason: string,
+  others: D1PreparedStatement[],
+): Promise<void> {
+  const from = toLabel(row);
+  const to = { ...from, canary: null, updatedAt: toTimestamp(Date.now()) };
+  const details = {
+    name: row.prompt_name,
+    label: row.name,
+    from: positionOf(from),
+    to: positionOf(to),
+    reason,
+  };
+  const moved = new PreambleError("label_conflict", "The label was changed by someone else.");
+  await write(tenant, { action: "label.rollback", subjectId: row.prompt_id, details }, [
+    unchanged(tenant, from.promptId, from.name, row.edits, moved),
+    putLabel(tenant, to),
+    ...others,
+  ]);
 }
 
 /** Ends a running canary. With none, goes back one position, so that a second rollback goes further back. */
@@ -99,20 +131,29 @@ async function readForChange(
     throw new PreambleError("label_conflict", message, { param: "/expectedVersion", details: { version } });
   }
 
-  const values = [tenant.accountId, promptId];
   const guards: Guard[] = [
     {
       holds: "EXISTS (SELECT 1 FROM prompts WHERE account_id = ? AND id = ?)",
-      values,
+      values: [tenant.accountId, promptId],
       otherwise: notFound(`Prompt ${promptId}`),
     },
-    {
-      holds: "(SELECT edits FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?) IS ?",
-      values: [...values, label, row?.edits ?? null],
-      otherwise: changedMeanwhile,
-    },
+    unchanged(tenant, promptId, label, row?.edits ?? null, changedMeanwhile),
   ];
   return { prompt, label, from: row ? toLabel(row) : undefined, guards };
+}
+
+function unchanged(
+  tenant: Tenant,
+  promptId: string,
+  label: string,
+  edits: number | null,
+  otherwise: PreambleError,
+): Guard {
+  return {
+    holds: "(SELECT edits FROM labels WHERE account_id = ? AND prompt_id = ? AND name = ?) IS ?",
+    values: [tenant.accountId, promptId, label, edits],
+    otherwise,
+  };
 }
 
 function requireLabel({ prompt, label, from }: CurrentLabel): Label {

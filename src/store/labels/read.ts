@@ -8,11 +8,14 @@ import { getPrompt } from "../prompts/read.ts";
 import type { Guard, Tenant } from "../write.ts";
 
 export interface LabelRow {
+  account_id: string;
   prompt_id: string;
   name: string;
   version: number;
   canary_version: number | null;
   canary_percent: number | null;
+  canary_since: number | null;
+  guard_due_at: number | null;
   ignore_variables: string;
   earlier: string;
   edits: number;
@@ -25,7 +28,10 @@ export function toLabel(row: LabelRow): Label {
     promptId: row.prompt_id,
     name: row.name,
     version: row.version,
-    canary: version === null || percent === null ? null : { version, percent },
+    canary:
+      version === null || percent === null
+        ? null
+        : { version, percent, ...(row.guard_due_at !== null && { guard: true }) },
     ignoreVariables: parseJson(row.ignore_variables),
     earlier: parseJson(row.earlier),
     etag: etagOf(row),
@@ -56,12 +62,17 @@ export async function listLabels(tenant: Tenant, promptId: string): Promise<Labe
   return results.map(toLabel);
 }
 
+/** A new share restarts the verdict: an outage under the old one would otherwise weigh more on one side. */
 export function putLabel({ db, accountId }: Tenant, label: Omit<Label, "etag">): D1PreparedStatement {
   return db
     .prepare(
       `INSERT OR REPLACE INTO labels
-         (account_id, prompt_id, name, version, canary_version, canary_percent, ignore_variables, earlier, updated_at, edits)
-       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, (SELECT revision FROM accounts WHERE id = ?1)) RETURNING *`,
+         (account_id, prompt_id, name, version, canary_version, canary_percent, ignore_variables, earlier, updated_at, edits,
+          guard_due_at, canary_since)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, (SELECT revision FROM accounts WHERE id = ?1), ?10,
+         coalesce((SELECT coalesce(canary_since, updated_at) FROM labels
+           WHERE (account_id, prompt_id, name, version, canary_version, canary_percent) = (?1, ?2, ?3, ?4, ?5, ?6)), ?9))
+       RETURNING *`,
     )
     .bind(
       accountId,
@@ -73,6 +84,7 @@ export function putLabel({ db, accountId }: Tenant, label: Omit<Label, "etag">):
       JSON.stringify(label.ignoreVariables),
       JSON.stringify(label.earlier),
       Date.parse(label.updatedAt),
+      label.canary?.guard ? 0 : null,
     );
 }
 

@@ -16,6 +16,8 @@ export type LedgerEntry = RunRecord & {
   prefixFrom?: { promptId: string | null; promptRef: string | null };
   /** The call came through `/v1/messages`. */
   messagesApi?: boolean;
+  /** Shared by the calls of one conversation during a canary, when they name no user or session. */
+  canaryUnit?: string;
   sessionId: string | null;
   userId: string;
   metadata: JsonObject;

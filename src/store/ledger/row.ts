@@ -25,6 +25,7 @@ const COLUMNS = {
   prompt_version: (run) => versionOf(run.promptRef),
   prompt_ref: (run) => run.promptRef,
   label: (run) => run.label,
+  canary_unit: (run) => run.canaryUnit ?? null,
   session_id: (run) => run.sessionId,
   user_id: (run) => run.userId.toWellFormed(),
   model: (run) => clip(run.model),
