@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { addAudit } from "./audit.ts";
 import { addCall } from "./call/commands.ts";
 import { addRender } from "./call/render.ts";
+import { addCases } from "./cases/command.ts";
 import { addCheck } from "./check/command.ts";
 import { addErase } from "./erase.ts";
 import { addCompare } from "./eval/compare.ts";
@@ -17,6 +18,7 @@ const COMMANDS = [
   addCall,
   addEval,
   addCompare,
+  addCases,
   addCheck,
   addSync,
   addRelease,

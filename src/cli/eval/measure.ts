@@ -37,6 +37,7 @@ export async function plan(reference: string, options: MeasureOptions): Promise<
     call,
     options.limit,
   );
+  if (goldenSet.unconfirmed > 0) note(`Unconfirmed cases that are left out: ${goldenSet.unconfirmed}.`);
   for (const path of options.out ?? []) await prepareReportFile(path);
   return { target, call, goldenSet };
 }

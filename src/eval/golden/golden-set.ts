@@ -10,6 +10,7 @@ import { callFor, type GoldenCase, hashJson, toCase } from "./case.ts";
 import { columnSorter } from "./columns.ts";
 import { readRows } from "./rows.ts";
 import { Shape } from "./shape.ts";
+import { ifConfirmed } from "./unconfirmed.ts";
 
 export interface GoldenSet {
   path: string;
@@ -20,6 +21,8 @@ export interface GoldenSet {
   fields: ReadonlySet<string>;
   /** Whether `limit` left cases out. */
   limited: boolean;
+  /** How many cases are left out because no person has confirmed them. */
+  unconfirmed: number;
   /** Reads the file again, so that the cases are never all in memory. */
   cases(): AsyncGenerator<GoldenCase>;
 }
@@ -45,11 +48,17 @@ export async function openGoldenSet(
   const fields = new Set<string>();
   let someHaveDocuments = false;
   let count = 0;
-  for await (const row of readRows(path)) {
+  let unconfirmed = 0;
+  for await (const marked of readRows(path)) {
+    const row = ifConfirmed(marked);
+    if (!row) {
+      unconfirmed++;
+      continue;
+    }
     count++;
     try {
       const sorted = sort(row);
-      const goldenCase = await toCase(sorted, count, dirname(path));
+      const goldenCase = await toCase(sorted, count + unconfirmed, dirname(path));
       const { id, input, inputHash, labels, assertions, critical } = goldenCase;
       if (rowOfId.has(id))
         throw badInput(`the id "${id}" is also that of row ${rowOfId.get(id)}. Change one.`);
@@ -72,6 +81,8 @@ export async function openGoldenSet(
     someHaveDocuments || (schema && call.prompt.variables.length === 0 && call.prompt.definition.template);
   if (needsDocuments && rowsWithNoDocument.length > 0) rowsOfFault.set(NO_DOCUMENT, rowsWithNoDocument);
   if (rowsOfFault.size > 0) throw badInput(describeFaults(path, rowsOfFault));
+  if (count === 0 && unconfirmed > 0)
+    throw badInput(`${path} has no confirmed cases. Check what each expects, and then remove "unconfirmed".`);
   if (count === 0) throw badInput(`${path} has no cases.`);
   if (fields.size === 0)
     throw badInput(`${path} has nothing to score. Give its cases "${schema ? "expected" : "assert"}".`);
@@ -83,11 +94,16 @@ export async function openGoldenSet(
     size,
     fields,
     limited: size < count,
+    unconfirmed,
     async *cases() {
       let position = 0;
-      for await (const row of readRows(path)) {
-        yield await toCase(sort(row), ++position, dirname(path));
-        if (position === size) return;
+      let left = size;
+      for await (const marked of readRows(path)) {
+        position++;
+        const row = ifConfirmed(marked);
+        if (!row) continue;
+        yield await toCase(sort(row), position, dirname(path));
+        if (--left === 0) return;
       }
       throw badInput(`${path} lost rows during the run. Run it again.`);
     },

@@ -7,6 +7,7 @@ import type { Shape } from "./shape.ts";
 const SINGLE = ["id", "document", "documentPath", "documents", "question", "tags", "critical"];
 /** These hold an object, or are spread over columns such as `expected.total`. */
 const GROUPS = ["variables", "expected", "assert", "notes"];
+export const RESERVED = [...SINGLE, ...GROUPS];
 const ASSERTIONS = Object.keys(Assertions.shape);
 
 /** A column's heading, or a key of a JSON case. */
@@ -60,7 +61,7 @@ function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Path
     return name === undefined ? [group] : [group, spelledLike(name, names) ?? name, ...deeper];
   }
   if (field) return ["expected", field];
-  const known = [...SINGLE, ...GROUPS, ...prompt.variables, ...(shape?.keys ?? [])].join(", ");
+  const known = [...RESERVED, ...prompt.variables, ...(shape?.keys ?? [])].join(", ");
   throw badInput(
     `"${column}" is not a column of this golden set. It takes ${known}. Write expected.NAME for a field that the schema lacks, and notes.NAME for a column to ignore.`,
   );
@@ -68,9 +69,11 @@ function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Path
 
 /** `Start Date` is `start_date`, as headings are typed by hand. */
 function spelledLike(given: PathSegment, names: string[]): string | undefined {
-  const fold = (name: PathSegment): string =>
-    String(name)
-      .replace(/[\s_-]/g, "")
-      .toLowerCase();
   return names.find((name) => name === given) ?? names.find((name) => fold(name) === fold(given));
+}
+
+export function fold(name: PathSegment): string {
+  return String(name)
+    .replace(/[\s_-]/g, "")
+    .toLowerCase();
 }

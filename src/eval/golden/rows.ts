@@ -71,7 +71,8 @@ async function* csvRows(path: string): AsyncGenerator<Row> {
   const delimiter = await delimiterOf(path);
   let header: string[] | undefined;
   let number = 0;
-  for await (const cells of csvRecords(path, delimiter)) {
+  for await (const record of csvRecords(path, delimiter)) {
+    const cells = record.map((cell) => cell.replace(/\r\n?/g, "\n").trim());
     number++;
     // Excel reads, and some exporters write, a first line that names the delimiter.
     if (cells.every((cell) => cell === "") || (number === 1 && cells[0] === "sep=")) continue;
@@ -92,7 +93,8 @@ async function* csvRows(path: string): AsyncGenerator<Row> {
   }
 }
 
-async function* csvRecords(path: string, delimiter: string): AsyncGenerator<string[]> {
+/** Cells keep the space inside their quotes. */
+export async function* csvRecords(path: string, delimiter: string): AsyncGenerator<string[]> {
   const parser = parse({
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
@@ -100,10 +102,8 @@ async function* csvRecords(path: string, delimiter: string): AsyncGenerator<stri
     trim: true,
   });
   try {
-    // The loop below is given any error, so the callback has nothing to do.
-    for await (const cells of pipeline(readChunks(path), parser, () => {})) {
-      yield cells.map((cell: string) => cell.replace(/\r\n?/g, "\n").trim());
-    }
+    // The reader is given any error, so the callback has nothing to do.
+    yield* pipeline(readChunks(path), parser, () => {});
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     throw badInput(
@@ -113,7 +113,7 @@ async function* csvRecords(path: string, delimiter: string): AsyncGenerator<stri
 }
 
 /** Headings hold no punctuation, so the first delimiter in the file is the one in use. */
-async function delimiterOf(path: string): Promise<string> {
+export async function delimiterOf(path: string): Promise<string> {
   for await (const chunk of readChunks(path))
     return /[,;\t|]/.exec(/\S.*/.exec(chunk)?.[0] ?? "")?.[0] ?? ",";
   return ",";

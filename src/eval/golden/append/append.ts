@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { chmod, mkdir, readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { dirname, extname, join } from "node:path";
+import { parseJson } from "../../../core/lib/json-exact.ts";
+import { fileError } from "../../bad-input.ts";
+import { fold } from "../headings.ts";
+import { csvRecords, delimiterOf, readRows } from "../rows.ts";
+import { withCsvRows } from "./csv.ts";
+import type { DocumentFiles, NewCase } from "./new-case.ts";
+
+const BYTE_ORDER_MARK = "\uFEFF";
+
+/** The ids in a golden set, which need not exist yet. One that cannot be read is refused, and so never rewritten. */
+export async function readCaseIds(path: string): Promise<Set<string>> {
+  const rows = readRows(path);
+  const ids = new Set<string>();
+  if (!existsSync(path) || (await stat(path)).size === 0) return ids;
+  for await (const { entries } of rows) {
+    for (const [column, value] of entries) if (fold(column) === "id") ids.add(String(value));
+  }
+  return ids;
+}
+
+export async function writeDocuments(goldenSet: string, files: DocumentFiles): Promise<void> {
+  for (const [path, bytes] of files) await replaceFile(join(dirname(goldenSet), path), bytes);
+}
+
+/** Keeps the set's format, indentation or delimiter, line ends and byte-order mark. */
+export async function appendCases(path: string, cases: NewCase[]): Promise<void> {
+  const saved = existsSync(path) ? await readFile(path, "utf8") : "";
+  // Excel takes a CSV file with no mark for another encoding.
+  const hasMark = saved === "" ? extname(path).toLowerCase() === ".csv" : saved.startsWith(BYTE_ORDER_MARK);
+  const text = await withCases(path, saved.replace(/^\uFEFF/, ""), cases);
+  await replaceFile(path, hasMark ? BYTE_ORDER_MARK + text : text);
+}
+
+async function withCases(path: string, text: string, cases: NewCase[]): Promise<string> {
+  const lineEnd = /\r?\n/.exec(text)?.[0] ?? "\n";
+  const extension = extname(path).toLowerCase();
+  if (extension === ".json") {
+    const file: unknown[] | { cases: unknown[] } = text ? parseJson(text) : { cases: [] };
+    (Array.isArray(file) ? file : file.cases).push(...cases);
+    const indent = /^[ \t]+/m.exec(text)?.[0] ?? 2;
+    return `${JSON.stringify(file, null, indent)}\n`.replaceAll("\n", lineEnd);
+  }
+  if (extension === ".jsonl" || extension === ".ndjson") {
+    const lines = cases.map((newCase) => JSON.stringify(newCase) + lineEnd);
+    return [text, text === "" || text.endsWith("\n") ? "" : lineEnd, ...lines].join("");
+  }
+  if (text === "") return withCsvRows([], cases, extension === ".tsv" ? "\t" : ",", lineEnd);
+  const delimiter = await delimiterOf(path);
+  const records: string[][] = [];
+  for await (const record of csvRecords(path, delimiter)) records.push(record);
+  return withCsvRows(records, cases, delimiter, lineEnd);
+}
+
+/** Through a second file, so that an interruption leaves the old one whole. */
+async function replaceFile(path: string, content: string | Buffer): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    const exists = existsSync(path);
+    const target = exists ? await realpath(path) : path;
+    const draft = `${target}.${process.pid}.tmp`;
+    await writeFile(draft, content);
+    if (exists) await chmod(draft, (await stat(target)).mode);
+    await rename(draft, target);
+  } catch (error) {
+    throw fileError("write", path, error);
+  }
+}
