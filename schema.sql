@@ -113,7 +113,7 @@ CREATE TABLE runs (
   -- JSON {input, output}, only for an account that keeps text.
   text TEXT
 , reserved INTEGER, unreported_nano INTEGER
-  AS (CAST(round(coalesce(detail ->> 'unreportedCostUsd', 0) * 1e9) AS INTEGER)), has_content INTEGER, canary_unit TEXT) STRICT;
+  AS (CAST(round(coalesce(detail ->> 'unreportedCostUsd', 0) * 1e9) AS INTEGER)), has_content INTEGER, sampling_unit TEXT) STRICT;
 
 CREATE INDEX runs_by_time ON runs (account_id, started_at);
 

@@ -32,7 +32,7 @@ export type Attribution = Pick<
   | "promptId"
   | "promptRef"
   | "label"
-  | "canaryUnit"
+  | "samplingUnit"
   | "pinned"
   | "messagesApi"
   | "variables"
@@ -104,7 +104,7 @@ export async function toCall(
       promptId: version?.id ?? null,
       promptRef: version?.prompt.ref ?? null,
       label: version?.label ?? null,
-      canaryUnit:
+      samplingUnit:
         sameCanarySide && !userId && !sessionId ? (await sha256(sameCanarySide)).slice(0, 8) : undefined,
       pinned: Boolean(version && !version.exact && !version.label),
       variables: Object.keys(body.variables ?? {}),

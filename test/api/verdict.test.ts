@@ -109,3 +109,14 @@ test("a new share keeps the guard and restarts the verdict, and other changes ke
   expect((await set({ canary: { version: 2, percent: 60 } })).canary.guard).toBe(true);
   expect((await verdict()).measures[0].canary.runs).toBe(0);
 });
+
+test("an export keeps a guard", async () => {
+  const { app, label } = await canary();
+  const { client } = deployment();
+  await client.transfer.import(() => app.client.transfer.export());
+  const { promptId, canary: exported } = await label();
+  expect([exported.guard, (await client.labels.get(promptId, "production")).canary]).toEqual([
+    true,
+    exported,
+  ]);
+});

@@ -8,7 +8,7 @@ export const WITHOUT_USER: Erased = {
   user_id: () => "''",
   session_id: () => "NULL",
   // One heavy user must not turn into many independent callers in a canary's verdict.
-  canary_unit: () => "'erased'",
+  sampling_unit: () => "'erased'",
   text: () => "NULL",
   detail: (value) => `json_remove(
     json_replace(${value}, '$.metadata', json('{}'), '$.cache.markers', json('[]'), '$.cache.reason', ''),

@@ -21,7 +21,7 @@ const VALUE_OF_RUN = {
 const MEASURES = Object.entries(VALUE_OF_RUN);
 
 const READ = `WITH chosen AS MATERIALIZED (
-    SELECT id, prompt_version, coalesce(canary_unit, nullif(user_id, ''), session_id, id) AS unit,
+    SELECT id, prompt_version, coalesce(sampling_unit, nullif(user_id, ''), session_id, id) AS unit,
       ${MEASURES.map(([name, value]) => `${value} AS ${name}`)}
     FROM runs INDEXED BY runs_by_prompt
     WHERE account_id = ?1 AND prompt_id = ?2 AND started_at >= ?3 AND label = ?4 AND prompt_version IN (?5, ?6)

@@ -17,7 +17,7 @@ export type LedgerEntry = RunRecord & {
   /** The call came through `/v1/messages`. */
   messagesApi?: boolean;
   /** Shared by the calls of one conversation during a canary, when they name no user or session. */
-  canaryUnit?: string;
+  samplingUnit?: string;
   sessionId: string | null;
   userId: string;
   metadata: JsonObject;

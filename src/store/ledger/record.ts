@@ -47,6 +47,7 @@ async function writeRow(stores: LedgerStores, run: LedgerEntry, row: string): Pr
     metadata: {},
     userId: "",
     cache: null,
+    samplingUnit: undefined,
     errorMessage: undefined,
     repairs: undefined,
     dropped: undefined,

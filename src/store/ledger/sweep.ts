@@ -1,5 +1,6 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import { DAY_MS, dayOf } from "../../core/lib/days.ts";
+import { guardCanaries } from "../labels/guard.ts";
 import { pruneReuse } from "../reuse.ts";
 import { resolveLimitAlarms } from "../spend/limit-alarm.ts";
 import { expireCallers } from "./callers.ts";
@@ -54,11 +55,12 @@ async function raiseAlarms(stores: LedgerStores, now: number): Promise<boolean> 
   return (await queueWebhooks(stores, now)) || hasMore;
 }
 
-/** The ledger's parts of the sweep: 28 D1 queries at most, between them. */
+/** The ledger's parts of the sweep: 31 D1 queries at most, between them. */
 export const LEDGER_SWEEP = {
   expireRuns,
   expireUserTotals: ({ DB }: LedgerStores, now: number, settings: LedgerSettings) =>
     expireUserTotals(DB, now, settings.userTotalsRetentionDays),
   raiseAlarms,
+  guardCanaries,
   pruneReuse: ({ DB }: LedgerStores, now: number) => pruneReuse(DB, now).then(() => false),
 };

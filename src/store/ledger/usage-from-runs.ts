@@ -94,8 +94,8 @@ export async function readLatency(
   const rows = runRows(filter);
   const percentiles = (column: string): string => `SELECT bucket, '${column}' AS figure,
       ${[50, 90, 99].map((percent) => `min(ms) FILTER (WHERE 100 * place >= ${percent} * total) AS p${percent}`)}
-    FROM (SELECT bucket, ${column} AS ms, row_number() OVER (PARTITION BY bucket ORDER BY ${column}) AS place,
-        count(*) OVER (PARTITION BY bucket) AS total FROM timed WHERE ${column} IS NOT NULL)
+    FROM (SELECT bucket, ms, sum(runs) OVER (PARTITION BY bucket ORDER BY ms) AS place, sum(runs) OVER (PARTITION BY bucket) AS total
+      FROM (SELECT bucket, ${column} AS ms, count(*) AS runs FROM timed WHERE ms IS NOT NULL GROUP BY bucket, ms))
     GROUP BY bucket`;
   const { results } = await db
     .prepare(

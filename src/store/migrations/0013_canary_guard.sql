@@ -6,4 +6,4 @@ ALTER TABLE labels ADD COLUMN guard_due_at INTEGER;
 CREATE INDEX labels_guarded ON labels (guard_due_at) WHERE guard_due_at IS NOT NULL;
 
 -- Runs that share this are not independent, although they name no user or session.
-ALTER TABLE runs ADD COLUMN canary_unit TEXT;
+ALTER TABLE runs ADD COLUMN sampling_unit TEXT;

@@ -123,7 +123,7 @@ const PROMPTS: VersionedTable = {
     (SELECT iif(is_default, 'default', id) FROM agents WHERE account_id = p.account_id AND id = p.agent_id) AS agent_id,
     (SELECT json_group_array(json_object('prompt_id', l.prompt_id, 'name', l.name, 'version', l.version,
        'canary_version', canary_version, 'canary_percent', canary_percent, 'ignore_variables', ignore_variables,
-       'earlier', earlier, 'updated_at', l.updated_at,
+       'guard_due_at', guard_due_at, 'earlier', earlier, 'updated_at', l.updated_at,
        'hashes', json_array(${hashOf("l.version")}, ${hashOf("l.canary_version")}))) FROM ${LABELS} AND is_last) AS labels,
     (SELECT max(seq) FROM audit WHERE account_id = p.account_id AND subject_id IN (p.id, p.account_id)) AS last_change`,
   bytes: `octet_length(v.definition) + octet_length(v.included) + octet_length(p.metadata)

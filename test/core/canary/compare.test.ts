@@ -28,7 +28,8 @@ describe("in seeded traffic", { timeout: 600_000 }, () => {
     expect(measured({ runs: 1000, scores: [0.8, 0.65] }, 5 * TRIALS)).toBeGreaterThanOrEqual(0.9);
   });
 
-  test("the same fall among 1,000 users with habits is caught as often, within 10,000 runs", () => {
+  test("the same fall among 1,000 users with habits takes more runs", () => {
+    expect(measured({ runs: 1000, users: 1000, scores: [0.8, 0.65] })).toBeGreaterThanOrEqual(0.6);
     expect(measured({ runs: 10_000, users: 1000, scores: [0.8, 0.65] })).toBeGreaterThanOrEqual(0.9);
   });
 });
