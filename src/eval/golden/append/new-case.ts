@@ -17,6 +17,8 @@ export interface NewCase {
   expected?: unknown;
 }
 
+type KeptDocument = Document & { data?: string; mediaType?: string };
+
 /** The bytes of documents, by their paths from the golden set's folder. */
 export type DocumentFiles = Map<string, Buffer>;
 
@@ -62,10 +64,12 @@ export function caseFromRun(
 }
 
 /** A file is named for its bytes, so runs share it, and nothing that a caller wrote becomes a path. */
-function inFile({ text, ...options }: Document, goldenSet: string, files: DocumentFiles): object {
-  const bytes = Buffer.from(text);
+function inFile(document: KeptDocument, goldenSet: string, files: DocumentFiles): object {
+  const { text = "", data, mediaType, ...options } = document;
+  const bytes = data === undefined ? Buffer.from(text) : Buffer.from(data, "base64");
+  const extension = mediaType?.endsWith(".document") ? "docx" : (mediaType?.split("/")[1] ?? "txt");
   const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
-  const path = `${parse(goldenSet).name}-documents/${hash}.txt`;
+  const path = `${parse(goldenSet).name}-documents/${hash}.${extension}`;
   files.set(path, bytes);
   return { ...options, path };
 }
