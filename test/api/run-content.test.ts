@@ -105,6 +105,15 @@ describe("with keepText, a run", () => {
     expect(textsOf(app.lastRequest())).toEqual(textsOf(first));
   });
 
+  test("keeps a file as it was sent", async () => {
+    const app = await keeping();
+    const data =
+      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    const documents = [{ data, mediaType: "image/png" }];
+    const { id } = await app.client.generate({ prompt: "What is it?", documents });
+    expect((await contentOf(app, id)).call).toEqual({ question: "What is it?", documents });
+  });
+
   test("keeps the body and the tool calls of a call to /v1/messages", async () => {
     const app = await keeping();
     app.simulator.script({ toolCalls: [{ name: "find", input: { q: "x" } }] });

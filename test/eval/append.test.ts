@@ -5,6 +5,7 @@ import { parse } from "csv-parse/sync";
 import { afterAll, expect, test } from "vitest";
 import { appendCases, readCaseIds, writeDocuments } from "../../src/eval/golden/append/append.ts";
 import { caseFromRun, obstacleTo } from "../../src/eval/golden/append/new-case.ts";
+import { toCase } from "../../src/eval/golden/case.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
 import { PromptRegistry } from "../../src/library/index.ts";
 
@@ -94,4 +95,17 @@ test("only a call with no history can be a case", () => {
   expect(obstacleTo(run, turn(0))).toBeUndefined();
   expect(obstacleTo(run, turn(1))).toContain("earlier turns");
   expect(obstacleTo({ messagesApi: true }, {})).toContain("/v1/messages");
+});
+
+test("a file document is written as a file, and read back as it was sent", async () => {
+  const path = join(root, "files.json");
+  const documents = [
+    { id: "scan", data: btoa("%PDF-1.4\n\xff\r\n"), mediaType: "application/pdf", visual: true },
+  ];
+  const { newCase, files } = caseFromRun(run, { ...content, call: { documents } }, path);
+  await writeDocuments(path, files);
+  expect(newCase.documents[0].path).toMatch(/^files-documents\/\w{16}\.pdf$/);
+  const single = new Map([["documents", newCase.documents]]);
+  const { input } = await toCase({ single, variables: [], assert: [], labels: [] }, 1, root);
+  expect(input.documents).toEqual(documents);
 });

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { parse } from "node:path";
 import type { RunWithText } from "../../../contract/runs.ts";
-import type { Document } from "../../../core/call.ts";
+import { type Document, WORD_TYPE } from "../../../core/documents/document.ts";
 import type { JsonObject } from "../../../core/lib/json.ts";
 import type { RunContent } from "../../../core/result/run-content.ts";
 
@@ -16,8 +16,6 @@ export interface NewCase {
   /** The run's own answer, for a person to correct. */
   expected?: unknown;
 }
-
-type KeptDocument = Document & { data?: string; mediaType?: string };
 
 /** The bytes of documents, by their paths from the golden set's folder. */
 export type DocumentFiles = Map<string, Buffer>;
@@ -64,10 +62,10 @@ export function caseFromRun(
 }
 
 /** A file is named for its bytes, so runs share it, and nothing that a caller wrote becomes a path. */
-function inFile(document: KeptDocument, goldenSet: string, files: DocumentFiles): object {
+function inFile(document: Document, goldenSet: string, files: DocumentFiles): object {
   const { text = "", data, mediaType, ...options } = document;
   const bytes = data === undefined ? Buffer.from(text) : Buffer.from(data, "base64");
-  const extension = mediaType?.endsWith(".document") ? "docx" : (mediaType?.split("/")[1] ?? "txt");
+  const extension = mediaType === WORD_TYPE ? "docx" : (mediaType?.split("/")[1] ?? "txt");
   const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
   const path = `${parse(goldenSet).name}-documents/${hash}.${extension}`;
   files.set(path, bytes);
