@@ -25,7 +25,9 @@ const UserPart = z.union([
   z.object({
     type: z.literal("file"),
     mediaType: z.string(),
-    url: z.string().describe("A base64 data URL of a JPEG, PNG, GIF or WebP image."),
+    url: z
+      .string()
+      .describe("A base64 data URL of a JPEG, PNG, GIF or WebP image, or of a PDF or Word file."),
     filename: Text.max(256).optional(),
   }),
   z.object({ type: z.templateLiteral(["data-", z.string()]) }).describe("The app's own. It is ignored."),

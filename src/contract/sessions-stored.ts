@@ -55,6 +55,8 @@ const SentPart = z.discriminatedUnion("type", [
     url: Text.optional(),
     /** What quotes are checked against, where the block does not hold just that. */
     text: Text.optional(),
+    /** An earlier turn holds it, so the block only names it. */
+    repeated: z.boolean().optional(),
     /** Only for an image. */
     large: z.boolean().optional(),
   }),

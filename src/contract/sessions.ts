@@ -3,6 +3,7 @@ import { JsonObject } from "../core/lib/json.ts";
 import { RunResult } from "../core/result/result.ts";
 import { AgentConfig, AgentParams } from "./agents.ts";
 import { id, Metadata, pageOf, pageQuery, Timestamp, UserId } from "./common.ts";
+import { SourcePart } from "./source-parts.ts";
 
 export const Session = z
   .object({
@@ -113,7 +114,7 @@ export const Message = z
     z.object({
       ...common,
       role: z.literal("assistant"),
-      parts: z.array(z.union([TextPart, ToolPart])),
+      parts: z.array(z.union([TextPart, SourcePart, ToolPart])),
       metadata: AnswerMetadata,
     }),
   ])

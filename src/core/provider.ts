@@ -29,6 +29,13 @@ export interface PdfContent extends Markable {
   source: { type: "base64"; media_type: "application/pdf"; data: string };
 }
 
+/** A document that the answer can cite. It exists only in a request, and is never stored. */
+export interface CitableContent extends Markable {
+  type: "document";
+  source: PdfContent["source"] | { type: "text"; media_type: "text/plain"; data: string };
+  citations: { enabled: true };
+}
+
 export interface ToolUseContent extends Markable {
   type: "tool_use";
   id: string;
@@ -55,9 +62,9 @@ export interface ProviderTool extends Markable {
   input_schema: JsonObject & { type: "object" };
 }
 
-export interface ProviderMessage {
+export interface ProviderMessage<Part = Content | CitableContent> {
   role: "user" | "assistant";
-  content: Content[];
+  content: Part[];
 }
 
 export interface ProviderRequest {
@@ -69,10 +76,24 @@ export interface ProviderRequest {
   output_config?: { effort?: Effort; format?: { type: "json_schema"; schema: JsonObject } };
 }
 
+/** The provider's word on where a part of its answer comes from. */
+export interface ReplyCitation {
+  /** Among all the request's document blocks, from 0. */
+  documentIndex: number;
+  quote: string;
+  /** Where the provider says that it starts: in characters for a text, and as a page for a PDF. */
+  start?: number;
+  page?: number;
+  /** The part of `Reply.text` that it supports. */
+  answerStart: number;
+  answerEnd: number;
+}
+
 export interface Reply {
   content: (TextContent | ToolUseContent | ThinkingContent)[];
   /** The text blocks, joined. */
   text: string;
+  citations?: ReplyCitation[];
   stopReason: string;
   /** The provider's explanation, after a refusal. */
   refusal?: string;

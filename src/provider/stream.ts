@@ -110,6 +110,8 @@ class Assembler {
       if (block?.type === "text") block.text += delta.text;
       else this.#malformed();
       this.#queue(delta.text);
+    } else if (delta.type === "citations_delta" && block?.type === "text") {
+      block.citations = [...(block.citations ?? []), delta.citation];
     } else if (delta.type === "thinking_delta" && block?.type === "thinking") {
       block.thinking += delta.thinking;
     } else if (delta.type === "signature_delta" && block?.type === "thinking") {

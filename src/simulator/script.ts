@@ -9,7 +9,17 @@ export interface ToolCall {
 }
 
 /** What the model says. With none of `text`, `json`, `toolCalls` and `refusal`, it gives its default answer. */
+/** A `claim` in an answer's text that cites `quote`, from the request's document block at that index. */
+export interface Cited {
+  claim: string;
+  document: number;
+  quote: string;
+  /** For a PDF. */
+  page?: number;
+}
+
 export interface Answer {
+  citations?: Cited[];
   text?: string;
   json?: unknown;
   toolCalls?: ToolCall[];

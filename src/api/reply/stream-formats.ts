@@ -1,4 +1,5 @@
 import type { ErrorBody } from "../../contract/common.ts";
+import { sourceParts } from "../../contract/source-parts.ts";
 import { PreambleError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/lib/json.ts";
 import { assertComplete } from "../../core/result/incomplete.ts";
@@ -73,7 +74,10 @@ export function uiMessages(messageId: string, { isNextStep, metadata }: UiOption
       });
       const finishReason = FINISH_REASONS[result.stopReason] ?? "other";
       const finish = { type: "finish", finishReason, messageMetadata: { ...metadata?.(), result } };
-      return events(...(hasText ? [{ type: "text-end", id }] : []), ...calls, finish) + DONE;
+      return (
+        events(...(hasText ? [{ type: "text-end", id }] : []), ...sourceParts(result), ...calls, finish) +
+        DONE
+      );
     },
     failure({ code, message, details }) {
       const coded = { type: "data-ba-error", transient: true, data: { code, message, details } };

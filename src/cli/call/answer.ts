@@ -40,6 +40,10 @@ function account(result: RunResult): string[] {
   return [
     ...(toolCalls ?? []).map(({ name, input }) => `tool call: ${name} ${JSON.stringify(input)}`),
     ...(grounding?.lines ?? []),
+    ...(result.citations ?? []).map(
+      ({ documentId, page, status, quote }) =>
+        `${documentId}${page ? `, page ${page}` : ""}: ${status} -> ${JSON.stringify(quote)}`,
+    ),
     ...warnings.map(({ message }) => `warning: ${message}`),
     `${promptRef} on ${model}: ${count(totalInput(usage))} tokens in, ${count(usage.outputTokens)} out, ${usd(costUsd)}${tries}, cache ${cache.outcome}`,
   ];

@@ -63,6 +63,7 @@ export function MessageView({ message }: { message: Message }): VNode {
 function PartView({ part }: { part: Part }): VNode {
   if (part.type === "text") return <p>{part.text}</p>;
   if (part.type === "file") return <Badge>Image: {part.filename ?? part.mediaType}</Badge>;
+  if ("sourceId" in part) return <Badge>Source: {part.title}</Badge>;
   const [title, text] =
     part.type === "data-document"
       ? [`Document ${part.data.id}`, part.data.text]

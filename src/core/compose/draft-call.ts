@@ -56,7 +56,7 @@ function assertFilesSendable({ documents }: Draft): void {
 }
 
 /** A quote is looked for in the untrusted texts alone, and the report names each by its id. */
-function assertQuotable({ output, documents, input, toolOutcomes }: Draft): void {
+function assertQuotable({ call, output, documents, input, toolOutcomes }: Draft): void {
   const variables = input.rest.flatMap((piece) => (typeof piece === "string" ? [] : piece.untrusted));
   const twin = documents.findIndex(({ id }) => variables.includes(id));
   if (twin >= 0) {
@@ -67,7 +67,8 @@ function assertQuotable({ output, documents, input, toolOutcomes }: Draft): void
   }
   const { cite = [], groundingDrop = true } = output?.spec ?? {};
   const sources = documents.length + variables.length + toolOutcomes.length;
-  if (sources > 0 || Object.keys(cite).length === 0 || !groundingDrop) return;
+  // A session may have earlier documents, and "hello" needs none.
+  if (call.conversation || sources > 0 || Object.keys(cite).length === 0 || !groundingDrop) return;
   throw invalidField(
     "/documents",
     'There is nothing to quote from, so every cited field would be null. Send the text as a document, list its variable under "untrusted", or set "cite" to [].',

@@ -21,6 +21,8 @@ export interface Draft {
   maxTokens: number;
   window: number;
   output: CompiledOutput | undefined;
+  /** The answer is text with the provider's citations. */
+  cites: boolean;
   documents: ReadDocument[];
   input: RenderedText & { name: "template" | "question" };
   toolOutcomes: ToolOutcome[];
@@ -50,6 +52,7 @@ export async function renderDraft(call: Call, catalog: Catalog | undefined, tag?
     maxTokens: outputReserve(call.maxTokens ?? setup.maxTokens, model),
     window: windowOf(call.budget?.window, model),
     output: output?.type === "object" ? await compiled(output, call) : undefined,
+    cites: output?.type === "text" && output.cite === true,
     documents: await readDocuments(call.documents ?? [], tag),
     input: inputOf(rendered.template, call.question),
     toolOutcomes,

@@ -44,12 +44,12 @@ export async function fit(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
   }
 }
 
-async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Promise<Fitted> {
+async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget, firstTurn = 0): Promise<Fitted> {
   const { formatTokens, tag, repairs } = fixed;
   const history = historyContent(draft);
   const images = await imageContent(draft);
   const toolResults = toolResultContent(draft);
-  const documents = await documentContent(draft);
+  const documents = await documentContent(draft, firstTurn);
   const input = await inputContent(draft);
 
   const contents = [history, images, toolResults, documents, input, untrimmed("repair", repairs)];
@@ -70,6 +70,8 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
     ...wanted,
   ].filter((section) => "text" in section || section.tokens > 0);
   const { parts, report } = budget.place(sections);
+  // A document that was only named must be sent after all, if the turn that holds it is cut.
+  if (documents.oldestTurn < history.turnsCut()) return fitContent(draft, fixed, budget, history.turnsCut());
   const partsBySection = new Map(sections.map((section, index) => [section, parts[index]]));
   const partOf = (section: Section): Part => {
     const part = partsBySection.get(section);
@@ -84,7 +86,13 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
     sections.flatMap((section) =>
       "text" in section && section.untrusted ? { id: section.untrusted.id, text: partOf(section).kept } : [],
     );
-  const quotable = [...untrustedIn(toolResults), ...sourcesIn(sent), ...untrustedIn(input)];
-  const blocks = [...system, ...messages, ...(await history.toBlocks(partOf)), ...sent, ...repairs];
+  const past = await history.toBlocks(partOf);
+  const quotable = [
+    ...untrustedIn(toolResults),
+    ...sourcesIn(sent),
+    ...untrustedIn(input),
+    ...sourcesIn(past).reverse(),
+  ];
+  const blocks = [...system, ...messages, ...past, ...sent, ...repairs];
   return { blocks, sent, quotable, turnsCut: history.turnsCut(), report };
 }

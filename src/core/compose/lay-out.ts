@@ -76,6 +76,7 @@ export async function layOut(
     bounds: { maxTokens },
     effort,
     format,
+    cites: draft.cites,
     prefixes,
     chat,
     cache: call.cache,

@@ -3,6 +3,7 @@ import type { Model } from "../models/catalog.ts";
 import type { Tool } from "../prompts/definition.ts";
 import { toolJson } from "../prompts/tools.ts";
 import type { Block, BlockKind, Stability } from "../request/block.ts";
+import { CITE_INSTRUCTION } from "../request/citable.ts";
 import { measure, measureFixed } from "../request/measure.ts";
 import type { Draft } from "./draft.ts";
 import { TRUST_INSTRUCTION } from "./trust/wrap.ts";
@@ -17,7 +18,7 @@ export function headAndRest(head: string, rest: string): [head: string, rest: st
 
 /** The tools and the system text, most stable first. */
 export async function systemBlocks(
-  { setup, model, output }: Draft,
+  { setup, model, output, cites }: Draft,
   { tag, hasUntrusted }: { tag: string | undefined; hasUntrusted: boolean },
 ): Promise<Block[]> {
   const [head, rest] = headAndRest(setup.system.head, setup.system.rest);
@@ -28,7 +29,7 @@ export async function systemBlocks(
     ...setup.included.map(({ ref, system }): SystemText => ["agent", "include", system, `include:${ref}`]),
     ["prompt", "system", varies ? "" : head + rest],
     ["prompt", "trust", hasUntrusted ? TRUST_INSTRUCTION : ""],
-    ["prompt", "schema", output?.instructions],
+    ["prompt", "schema", cites ? CITE_INSTRUCTION : output?.instructions],
     ["prompt", "examples", setup.examples],
     ["prompt", "system", varies ? head : ""],
     ["variables", "system_variable", varies ? rest : ""],

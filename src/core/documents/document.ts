@@ -67,6 +67,8 @@ export interface Quotable {
   url?: string;
   /** The model saw pictures or pages too, which may hold more than `text`. */
   visual?: boolean;
+  /** The history holds it already, so its block only names it. */
+  repeated?: boolean;
   /** The message that brought it, if that was in an earlier turn of the session. */
   messageId?: string;
 }

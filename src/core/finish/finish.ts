@@ -5,6 +5,7 @@ import { toUsd } from "../models/cost.ts";
 import type { CompiledOutput } from "../output/compile.ts";
 import type { FollowUp } from "../output/repair.ts";
 import type { Reply } from "../provider.ts";
+import type { Block } from "../request/block.ts";
 import { warnIfIncomplete } from "../result/incomplete.ts";
 import { type RunResult, toolCallsOf } from "../result/result.ts";
 import type { Warning } from "../result/warning.ts";
@@ -42,6 +43,7 @@ export async function finish(state: RunState, first: Reply, ask: Ask): Promise<R
     costUsd: toUsd(costNano),
     usage,
     cache,
+    ...(state.draft.cites && { citations: await citationsOf(reply, blocks) }),
     ...(documents && { documents }),
   };
   await call.conversation?.commit?.({ setup, request: blocks, sent, reply, turnsCut, result });
@@ -66,6 +68,11 @@ export function finishFailed(state: RunState, thrown: unknown): PreambleError {
   };
   const { code, message, param, status, cause } = error;
   return new PreambleError(code, message, { param, status, cause, details: { ...spent, ...error.details } });
+}
+
+async function citationsOf({ citations = [] }: Reply, request: Block[]): Promise<RunResult["citations"]> {
+  const { checkCitations } = await import("../grounding/answer-citations.ts");
+  return checkCitations(citations, request);
 }
 
 function fallbackWarning(asked: string, answered: string): Warning[] {

@@ -43,3 +43,21 @@ export const GroundingReport = z.object({
   fields: z.array(FieldGrounding),
 });
 export type GroundingReport = z.infer<typeof GroundingReport>;
+
+/** A passage that a text answer rests on. It is checked to be in the document, not to prove the answer. */
+export const AnswerCitation = FieldGrounding.pick({
+  start: true,
+  end: true,
+  page: true,
+  messageId: true,
+}).extend({
+  status: GroundingStatus.extract(["grounded", "unverifiable", "citation_not_found"]),
+  quote: z.string(),
+  documentId: z.string().nullable(),
+  title: z.string().optional(),
+  url: z.string().optional(),
+  /** `text.slice(answerStart, answerEnd)` is the part of the answer that cites it. */
+  answerStart: z.number(),
+  answerEnd: z.number(),
+});
+export type AnswerCitation = z.infer<typeof AnswerCitation>;

@@ -32,10 +32,13 @@ export const ObjectOutput = z.strictObject({
 });
 export type ObjectOutput = z.infer<typeof ObjectOutput>;
 
-export const Output = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("text") }),
-  ObjectOutput,
-]);
+export const TextOutput = z.strictObject({
+  type: z.literal("text"),
+  /** Has the answer cite its documents. */
+  cite: z.boolean().optional(),
+});
+
+export const Output = z.discriminatedUnion("type", [TextOutput, ObjectOutput]);
 export type Output = z.infer<typeof Output>;
 
 /** A request's schema replaces only the prompt's schema: its rules and cited fields hold unless the request sets them. */

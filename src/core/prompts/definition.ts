@@ -103,7 +103,7 @@ export function sourcesOf({ system, messages = [], template, ...definition }: Pr
 }
 
 function normalizeOutput(output: Output | undefined): Output | undefined {
-  if (output?.type !== "object") return undefined;
+  if (output?.type !== "object") return output?.cite ? output : undefined;
   return {
     ...output,
     rules: unlessEmpty(output.rules),

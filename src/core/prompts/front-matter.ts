@@ -2,7 +2,7 @@ import { Document, isPair, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../lib/json.ts";
 import { LargeInteger } from "../lib/json-exact.ts";
-import { ObjectOutput } from "../output/spec.ts";
+import { ObjectOutput, TextOutput } from "../output/spec.ts";
 import { Copies } from "./copies.ts";
 import { PromptDefinition } from "./definition.ts";
 import { PromptDetails } from "./details.ts";
@@ -16,7 +16,7 @@ const FileOutput = ObjectOutput.extend({
 
 /** A definition in which `output.schema` may be the path of a schema file. */
 export const FileDefinition = PromptDefinition.extend({
-  output: z.discriminatedUnion("type", [z.strictObject({ type: z.literal("text") }), FileOutput]).optional(),
+  output: z.discriminatedUnion("type", [TextOutput, FileOutput]).optional(),
 });
 export type FileDefinition = z.infer<typeof FileDefinition>;
 

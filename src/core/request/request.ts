@@ -3,6 +3,7 @@ import type { JsonObject } from "../lib/json.ts";
 import type { Effort, Model } from "../models/catalog.ts";
 import type { ProviderRequest } from "../provider.ts";
 import type { Block, Prefix } from "./block.ts";
+import { citable } from "./citable.ts";
 
 /** What an exchange needs to know of a request. It holds no trace of how the request was made. */
 export interface ModelRequest {
@@ -27,12 +28,14 @@ export interface BlockRequest extends ModelRequest {
   effort?: Effort;
   /** The JSON Schema that the provider is to enforce. */
   format?: JsonObject;
+  /** Documents go in the form that the provider can cite. */
+  cites?: boolean;
   blocks: Block[];
 }
 
 /** The exact body for the provider. Markers go on copies, so none is ever stored with a block. */
 export function toBody(request: Omit<BlockRequest, "prefixes" | "chat">, markers: Marker[]): ProviderRequest {
-  const { model, bounds, effort, format: schema, blocks } = request;
+  const { model, bounds, effort, format: schema, cites, blocks } = request;
   const body: ProviderRequest = { model: model.id, max_tokens: bounds.maxTokens, messages: [] };
   if (effort || schema) body.output_config = { effort, format: schema && { type: "json_schema", schema } };
 
@@ -43,8 +46,11 @@ export function toBody(request: Omit<BlockRequest, "prefixes" | "chat">, markers
     const message = body.messages.at(-1);
     if (block.place === "tools") body.tools = [...(body.tools ?? []), marked(block.content)];
     else if (block.place === "system") body.system = [...(body.system ?? []), marked(block.content)];
-    else if (message?.role === block.place) message.content.push(marked(block.content));
-    else body.messages.push({ role: block.place, content: [marked(block.content)] });
+    else {
+      const content = marked((cites && citable(block)) || block.content);
+      if (message?.role === block.place) message.content.push(content);
+      else body.messages.push({ role: block.place, content: [content] });
+    }
   }
   return body;
 }

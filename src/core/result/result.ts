@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Marker } from "../cache/marker.ts";
 import { CacheReport } from "../cache/report.ts";
 import { DocumentText } from "../documents/document.ts";
-import { GroundingReport } from "../grounding/report.ts";
+import { AnswerCitation, GroundingReport } from "../grounding/report.ts";
 import { JsonObject } from "../lib/json.ts";
 import { Usage } from "../models/cost.ts";
 import { RepairAttempt } from "../output/report.ts";
@@ -52,6 +52,8 @@ export const RunResult = z.object({
   firstTry: z.boolean().optional(),
   history: z.array(RepairAttempt).optional(),
   grounding: GroundingReport.optional(),
+  /** For text with `cite`. */
+  citations: z.array(AnswerCitation).optional(),
   /** Those with `returnText`. */
   documents: z.array(DocumentText).optional(),
 });

@@ -161,6 +161,7 @@ export class PromptRegistry {
     const { output, ...fields } = file.definition;
     const definition: PromptDefinition = { ...fields };
     let loaded: LoadedSchema | undefined;
+    if (output?.type === "text") definition.output = output;
     if (output?.type === "object") {
       const { schema } = output;
       const { pathOf, read } = this.#folder;

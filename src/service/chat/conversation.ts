@@ -9,6 +9,7 @@ import type { ToolCall } from "../../core/result/result.ts";
 import type { History } from "../../store/sessions/history.ts";
 import type { ResolvedCall } from "../resolve-call.ts";
 import type { TurnInput } from "./input.ts";
+import { blocksWithSources } from "./stored-turn.ts";
 
 export async function conversationOf(
   past: History,
@@ -16,8 +17,14 @@ export async function conversationOf(
   model: Model,
 ): Promise<Conversation & Replayed> {
   const toolOutcomes = outcomesOf(input.toolResults, past.openCalls);
-  const turns = past.turns.map(({ value: { blocks, tokenizer, thinking, answer } }) => {
-    return { blocks, tokenizer, thinking, refused: answer.result.stopReason === "refusal" };
+  const turns = past.turns.map(({ value }) => {
+    const { tokenizer, thinking, answer } = value;
+    return {
+      blocks: blocksWithSources(value),
+      tokenizer,
+      thinking,
+      refused: answer.result.stopReason === "refusal",
+    };
   });
   return {
     ...(await replay(turns, model, { wasCut: past.overLimits > 0, answersCalls: toolOutcomes.length > 0 })),

@@ -20,8 +20,9 @@ export async function newSessionId(owner: string[], key: string | undefined): Pr
 
 /** The ids that identify a retry (messages, tool calls, the idempotency key), each with a digest of the input. */
 export async function claimsOf(body: ChatBody, input: TurnInput, key: string | undefined): Promise<Claim[]> {
-  const { promptId, variables, question, documents, output, trigger, messageId = "" } = body;
+  const { promptId, variables, question, output, trigger, messageId = "" } = body;
   const { messages, images, toolResults } = input;
+  const documents = input.files.length > 0 ? [...(body.documents ?? []), ...input.files] : body.documents;
   const parts = messages.map((message) => message.parts);
   const digest = await digestOf(
     canonicalJson({ promptId, variables, question, documents, output, parts, images, toolResults }),

@@ -10,10 +10,15 @@ export interface Image {
   large: boolean;
 }
 
-export function readImage(url: string, path: string): Image {
+export function dataOf(url: string, path: string): string {
   const header = /^data:[^,]{0,200};base64,/i.exec(url)?.[0];
-  if (!header) throw invalidField(path, "Expected a base64 data URL. Preamble does not fetch images.");
-  const data = url.slice(header.length);
+  if (!header)
+    throw invalidField(path, "Expected a base64 data URL. Preamble does not fetch images or files.");
+  return url.slice(header.length);
+}
+
+export function readImage(url: string, path: string): Image {
+  const data = dataOf(url, path);
   if (!z.base64().safeParse(data).success) {
     throw invalidField(
       path,

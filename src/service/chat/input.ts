@@ -2,9 +2,9 @@ import type { AssistantMessage, ChatBody, ToolResult, UserMessage } from "../../
 import { unsupported } from "../../contract/hosted.ts";
 import type { SentMessage, SentPart } from "../../contract/sessions-stored.ts";
 import { assertImagesFit, imageLoad, type Load } from "../../core/compose/history/limits.ts";
-import type { Document } from "../../core/documents/document.ts";
+import { type Document, PDF_TYPE, WORD_TYPE } from "../../core/documents/document.ts";
 import { invalidField } from "../../core/errors.ts";
-import { type Image, readImage } from "./image.ts";
+import { dataOf, type Image, readImage } from "./image.ts";
 
 /** Leaves room in a session's history for the turn to be followed up. */
 const MAX_IMAGES_LENGTH = 10 * 2 ** 20;
@@ -16,6 +16,8 @@ export interface TurnInput {
   /** All the messages' text. */
   text: string | undefined;
   images: Image[];
+  /** The messages' PDF and Word files. */
+  files: Document[];
   load: Load;
   toolResults: ToolResult[];
   /** The assistant message that carried the tool results. `useChat` adds the answer to it. */
@@ -25,6 +27,7 @@ export interface TurnInput {
 export function readInput(body: ChatBody): TurnInput {
   if (body.functions !== undefined) throw unsupported("functions", "Give the agent or the prompt tools.");
   const images: Image[] = [];
+  const files: Document[] = [];
   const messages: SentMessage[] = [];
   const toolResults = [...(body.toolResults ?? [])];
   let continues: string | undefined;
@@ -34,7 +37,7 @@ export function readInput(body: ChatBody): TurnInput {
       if (messages.some(({ id }) => id === message.id)) {
         throw invalidField(`${path}/id`, `Two messages have the id "${message.id}". Give each its own.`);
       }
-      messages.push(readMessage(message, path, images));
+      messages.push(readMessage(message, path, images, files));
       continue;
     }
     const results = index === 0 ? resultsIn(message) : [];
@@ -55,20 +58,34 @@ export function readInput(body: ChatBody): TurnInput {
     messages,
     text: texts.length > 0 ? texts.join("\n\n") : undefined,
     images,
+    files,
     load: loadOf(images),
     toolResults,
     continues: messages.length === 0 ? continues : undefined,
   };
 }
 
-function readMessage({ id, parts, metadata }: UserMessage, path: string, images: Image[]): SentMessage {
+function readMessage(
+  { id, parts, metadata }: UserMessage,
+  path: string,
+  images: Image[],
+  files: Document[],
+): SentMessage {
+  const filesBefore = files.length;
   const kept = parts.flatMap((part, index): SentPart[] => {
     if (part.type === "text") return /\S/.test(part.text) ? [part] : [];
     if (part.type !== "file") return [];
-    const image = readImage(part.url, `${path}/parts/${index}/url`);
+    const { mediaType, filename, url } = part;
+    const urlPath = `${path}/parts/${index}/url`;
+    if (mediaType === PDF_TYPE || mediaType === WORD_TYPE) {
+      files.push({ id: filename || `file-${files.length + 1}`, data: dataOf(url, urlPath), mediaType });
+      return [];
+    }
+    const image = readImage(url, urlPath);
     return [{ type: "image", block: images.push(image) - 1, large: image.large, filename: part.filename }];
   });
-  if (kept.length === 0) throw invalidField(`${path}/parts`, "The message is blank. Send text or an image.");
+  if (kept.length === 0 && files.length === filesBefore)
+    throw invalidField(`${path}/parts`, "The message is blank. Send text or an image.");
   return { id, parts: kept, metadata };
 }
 

@@ -87,8 +87,10 @@ export async function openTurn(
     }
     const { seq } = opened;
     if (seq === null) throw noSuchAnswer(body.messageId);
-    const documents = body.documents ?? (opened.replaces && (await documentsOf(service, opened.replaces)));
-    const wanted = { next: withFiles(input.load, documents ?? []), refresh: body.refresh ?? false };
+    const kept = !body.documents && opened.replaces ? await documentsOf(service, opened.replaces) : [];
+    const isNotResent = ({ id }: Document): boolean => !input.files.some((file) => file.id === id);
+    const documents = [...(body.documents ?? kept.filter(isNotResent)), ...input.files];
+    const wanted = { next: withFiles(input.load, documents), refresh: body.refresh ?? false };
     const history = await readHistory(service.env, opened, held, wanted);
     const turn = {
       body: { ...body, documents },
@@ -112,7 +114,7 @@ async function storedAnswer(service: ServiceContext, ref: BodyRef): Promise<Pend
 }
 
 /** The documents of a turn that is being regenerated. A browser never had them, so it cannot send them again. */
-async function documentsOf(service: ServiceContext, ref: BodyRef): Promise<ChatBody["documents"]> {
+async function documentsOf(service: ServiceContext, ref: BodyRef): Promise<Document[]> {
   return toMessages(await readTurn(service, ref), []).flatMap(({ parts }) =>
     parts.flatMap((part): Document | [] => {
       if (part.type !== "data-document") return [];

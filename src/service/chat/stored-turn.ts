@@ -3,6 +3,7 @@ import type { HistoryBlock, SentMessage, SentPart, StoredTurn } from "../../cont
 import type { FinishedTurn } from "../../core/call.ts";
 import { answerBlocks } from "../../core/compose/history/answer.ts";
 import { isLargeImage } from "../../core/compose/history/limits.ts";
+import type { PastTurn } from "../../core/compose/history/replay.ts";
 import type { Quotable } from "../../core/documents/document.ts";
 import { newId } from "../../core/lib/ids.ts";
 import type { Model } from "../../core/models/catalog.ts";
@@ -48,16 +49,35 @@ function sentMessages(sent: Block[], input: TurnInput): SentMessage[] {
     else if (block.kind !== "document" && block.content.type === "text") rendered += block.content.text;
   }
   if (rendered && input.text === undefined) added.push({ type: "text", text: rendered });
-  if (added.length === 0) return messages;
   const last = messages.pop() ?? { id: newId("msg"), parts: [] };
-  return [...messages, { ...last, parts: [...last.parts, ...added] }];
+  // A message that was only a file has no parts of its own.
+  return [...messages, { ...last, parts: [...last.parts, ...added] }].filter(({ parts }) => parts.length > 0);
 }
 
 function documentPart(source: Quotable, content: Content, block: number): SentPart {
-  const { id, title, url } = source;
+  const { id, title, url, repeated } = source;
   const text = source.text === unwrapped(source, content) ? undefined : source.text;
   const large = content.type === "image" ? isLargeImage(content) : undefined;
-  return { type: "document", block, id, title, url, text, large };
+  return { type: "document", block, id, title, url, text, repeated, large };
+}
+
+/** A stored turn's blocks, each with the document that it holds. */
+export function blocksWithSources({
+  messages,
+  blocks,
+}: Pick<StoredTurn, "messages" | "blocks">): PastTurn["blocks"] {
+  const all: PastTurn["blocks"] = [...blocks];
+  for (const { id: messageId, parts } of messages) {
+    for (const part of parts) {
+      if (part.type !== "document" || part.repeated) continue;
+      const block = blocks[part.block];
+      if (!block) continue;
+      const { id, title, url, text = unwrapped(part, block.content) } = part;
+      const visual = block.content.type !== "text";
+      all[part.block] = { ...block, source: { id, title, url, text, visual, messageId } };
+    }
+  }
+  return all;
 }
 
 export function answerMetadata(

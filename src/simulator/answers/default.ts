@@ -4,6 +4,7 @@ import { type Message, type MessageRequest, type Tool, textOf } from "../request
 import type { Answer } from "../script.ts";
 import { oneLine } from "./contract/search.ts";
 import { fillSchema } from "./fill.ts";
+import { citingAnswer } from "./native-citations.ts";
 
 const OPENING_TAG = /<untrusted_document\b[^<>]{0,5000}>/;
 const CLOSING_TAG = "</untrusted_document>";
@@ -24,6 +25,9 @@ export function defaultAnswer(request: MessageRequest): Answer {
 
   const schema = request.output_config.format?.schema ?? schemaInText(textOf(request.system));
   if (schema) return { json: extract(schema, messages) };
+
+  const citing = citingAnswer(request, own);
+  if (citing) return citing;
 
   const returned = results.map(({ content }) =>
     textOf(content).replace(OPENING_TAG, "").replace(CLOSING_TAG, ""),

@@ -52,10 +52,10 @@ function blockFrames(block: ReplyBlock, index: number, deltas: number | undefine
   ];
   switch (block.type) {
     case "text":
-      return frames(
-        { text: "" },
-        split(block.text, deltas).map((text) => ({ type: "text_delta", text })),
-      );
+      return frames({ text: "", citations: block.citations && [] }, [
+        ...(block.citations ?? []).map((citation) => ({ type: "citations_delta", citation })),
+        ...split(block.text, deltas).map((text) => ({ type: "text_delta", text })),
+      ]);
     case "web_search_tool_result":
       return frames({}, []);
     case "server_tool_use":

@@ -1,6 +1,7 @@
 import { randomBase62 } from "../../core/lib/ids.ts";
 import type { JsonObject } from "../../core/lib/json.ts";
 import { defaultAnswer } from "../answers/default.ts";
+import { citedBlocks } from "../answers/native-citations.ts";
 import type { InputTokens } from "../bill.ts";
 import type { SimulatedModel } from "../models.ts";
 import { thinks } from "../request/parameters.ts";
@@ -12,7 +13,7 @@ import { sign } from "../thinking.ts";
 
 export type ReplyBlock =
   | { type: "thinking"; thinking: string; signature: string }
-  | { type: "text"; text: string; citations: null }
+  | { type: "text"; text: string; citations: JsonObject[] | null }
   | { type: "tool_use"; id: string; name: string; input: JsonObject; caller: { type: "direct" } }
   | { type: "server_tool_use"; id: string; name: string; input: JsonObject }
   | { type: "web_search_tool_result"; tool_use_id: string; content: [] };
@@ -64,7 +65,7 @@ export function generate({ request, model, prompt }: Accepted, scripted: Answer,
   const said = sequence === undefined ? whole : whole.slice(0, whole.indexOf(sequence));
   let needed = wanted + count(said);
   const kept = needed > room ? longestPrefix(said, (prefix) => thinkingTokens + count(prefix) <= room) : said;
-  if (kept) content.push({ type: "text", text: kept, citations: null });
+  content.push(...citedBlocks(request, kept, answer.citations));
 
   const calls = sequence === undefined ? (answer.toolCalls ?? []) : [];
   for (const { name, input = {}, id = `toolu_${randomBase62(24)}` } of calls) {

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { canonicalJson } from "../../core/lib/json.ts";
+import { checkCitable } from "../answers/native-citations.ts";
 import { digest } from "../digest.ts";
 import type { SimulatedModel } from "../models.ts";
 import type { Settings } from "../settings.ts";
@@ -58,6 +59,7 @@ export class PromptReader {
 
   read({ request, turns, model, dialect }: Reading): Prompt {
     const { formatPosition, formatOverheadTokens, settingsKeepSystem, newAccount } = this.#settings;
+    checkCitable(request);
     const { effort, format } = request.output_config;
     const schema = format && this.#text(JSON.stringify(format.schema), request.model);
     const formatTokens = schema ? schema.tokens + formatOverheadTokens : 0;

@@ -12,7 +12,7 @@ import type { OpenedSession } from "./open.ts";
 export type Loaded<Value> = BodyRef & { value: Value };
 
 /** What later turns need of a stored one. The rest, such as a tool's untrimmed result, is for the transcript. */
-export type RecalledTurn = Omit<StoredTurn, "messages" | "toolResults" | "answer"> & {
+export type RecalledTurn = Omit<StoredTurn, "toolResults" | "answer"> & {
   answer: { result: Pick<RunResult, "stopReason" | "toolCalls"> };
 };
 
@@ -102,7 +102,12 @@ async function readNewest(
   };
 }
 
-function recall({ blocks, tokenizer, thinking, answer }: RecalledTurn): RecalledTurn {
+function recall({ messages: sent, blocks, tokenizer, thinking, answer }: RecalledTurn): RecalledTurn {
   const { stopReason, toolCalls } = answer.result;
-  return { blocks, tokenizer, thinking, answer: { result: { stopReason, toolCalls } } };
+  // These say which blocks are documents that can be quoted.
+  const messages = sent.map(({ id, parts }) => ({
+    id,
+    parts: parts.filter((part) => part.type === "document" && !part.repeated),
+  }));
+  return { messages, blocks, tokenizer, thinking, answer: { result: { stopReason, toolCalls } } };
 }

@@ -1,6 +1,7 @@
 import type { ToolResult } from "../../contract/chat.ts";
 import type { Message } from "../../contract/sessions.ts";
 import type { SentPart, StoredTurn } from "../../contract/sessions-stored.ts";
+import { sourceParts } from "../../contract/source-parts.ts";
 import { tagsFor } from "../../core/compose/trust/wrap.ts";
 import type { Content } from "../../core/provider.ts";
 import type { ToolCall } from "../../core/result/result.ts";
@@ -19,7 +20,10 @@ export function toMessages(turn: StoredTurn, results: ToolResult[]): Message[] {
       metadata,
     };
   });
-  const parts: PartOf<"assistant">[] = toolCalls.map((call) => toolPart(call, results));
+  const parts: PartOf<"assistant">[] = [
+    ...sourceParts(turn.answer.result),
+    ...toolCalls.map((call) => toolPart(call, results)),
+  ];
   if (text || parts.length === 0) parts.unshift({ type: "text", text });
   return [...sent, { id: messageId, role: "assistant", branchable: false, parts, metadata: turn.answer }];
 }

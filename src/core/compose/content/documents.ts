@@ -3,18 +3,39 @@ import type { Model } from "../../models/catalog.ts";
 import { type Block, messageBlock } from "../../request/block.ts";
 import { digestOf, measure, measureContent } from "../../request/measure.ts";
 import type { Draft } from "../draft.ts";
+import { earlierCopy } from "../history/earlier-documents.ts";
 import { tagsFor } from "../trust/wrap.ts";
 import { type Fittable, PRIORITY, untrimmed } from "./content.ts";
 
-/** Each document is wrapped and sent in blocks of its own. One that got no room is left out. */
-export async function documentContent({ documents, model }: Draft): Promise<Fittable> {
+/**
+ * Each document is wrapped and sent in blocks of its own. One that got no room is left out, and one that the history
+ * holds, from `firstTurn` on, is only named. `oldestTurn` is the first turn that those rest on.
+ */
+export async function documentContent(
+  { documents, model, loop, call }: Draft,
+  firstTurn: number,
+): Promise<Fittable & { oldestTurn: number }> {
+  const history = loop ?? call.conversation?.history ?? [];
+  const copies = documents.map((document) => earlierCopy(document, history, firstTurn));
   const contents = await Promise.all(
-    documents.map((document) => (document.file ? asFile(document, document.file, model) : asText(document))),
+    documents.map((document, index) => {
+      const copy = copies[index];
+      if (copy) return asNote(document, copy.note, model);
+      return document.file ? asFile(document, document.file, model) : asText(document);
+    }),
   );
   return {
     sections: contents.flatMap(({ sections }) => sections),
     toBlocks: async (partOf) => (await Promise.all(contents.map((each) => each.toBlocks(partOf)))).flat(),
+    oldestTurn: Math.min(...copies.map((copy) => copy?.turn ?? Infinity)),
   };
+}
+
+async function asNote(document: ReadDocument, text: string, model: Model): Promise<Fittable> {
+  const name = `document:${document.id}`;
+  const block = messageBlock("document", { type: "text", text }, { name, ...(await measure(text, model)) });
+  const source = document.file ? undefined : { ...sourceOf(document, document.text), repeated: true };
+  return untrimmed(name, [{ ...block, source }]);
 }
 
 function asText(document: ReadDocument): Fittable {

@@ -1,3 +1,4 @@
+import type { Quotable } from "../../documents/document.ts";
 import type { Model } from "../../models/catalog.ts";
 import type { Content } from "../../provider.ts";
 import type { Block, BlockFacts, HistoryTurn } from "../../request/block.ts";
@@ -6,7 +7,11 @@ import { isThinking, type ThinkingContext, withoutThinking } from "./thinking.ts
 import { answersToolCall, historyTurn } from "./turns.ts";
 
 export interface PastTurn {
-  blocks: (Omit<BlockFacts, "stability"> & { place: "user" | "assistant"; content: Content })[];
+  blocks: (Omit<BlockFacts, "stability"> & {
+    place: "user" | "assistant";
+    content: Content;
+    source?: Quotable;
+  })[];
   refused: boolean;
   /** The one that counted its tokens. */
   tokenizer: Model["tokenizer"];

@@ -1,5 +1,5 @@
 import type { Model } from "../../models/catalog.ts";
-import type { ProviderMessage } from "../../provider.ts";
+import type { Content, ProviderMessage } from "../../provider.ts";
 import { type Block, type HistoryTurn, messageBlock, tokensOf } from "../../request/block.ts";
 import { measureContent } from "../../request/measure.ts";
 
@@ -9,7 +9,7 @@ import { measureContent } from "../../request/measure.ts";
  */
 const SHARE_KEPT = 0.5;
 
-export async function historyTurn(messages: ProviderMessage[], model: Model): Promise<HistoryTurn> {
+export async function historyTurn(messages: ProviderMessage<Content>[], model: Model): Promise<HistoryTurn> {
   const blocks = messages.flatMap(({ role, content: contents }) =>
     contents.map(async (content) => {
       const measured = await measureContent(content, model);
