@@ -5,7 +5,7 @@ export const MAX_SCORES = 20;
 
 export const ScoreName = z
   .string()
-  .regex(/^[A-Za-z][\w.-]{0,63}$/, "Expected a letter, and then up to 63 letters, digits, dots, _ or -.");
+  .regex(/^[A-Za-z][\w.-]{0,63}$/, "Expected up to 64 letters, digits, dots, _ or -, with a letter first.");
 
 export const ScoreCreate = z.strictObject({
   name: ScoreName,

@@ -44,7 +44,14 @@ async function label(call, name, body) {
   return ["PUT", `/v1/prompts/${id}/labels/${name}`, { version: 1, ...body }];
 }
 
-/** `probe(n, call)` gives the request that uses `n` of the limit. */
+/** Makes a run, and returns what builds a request to score it. */
+async function scorer({ client, idle }) {
+  const { id } = await client.generate({ prompt: "Hello" });
+  await idle();
+  return (body) => ["POST", `/v1/runs/${id}/scores`, { name: "ok", value: 1, ...body }];
+}
+
+/** `probe(n, call, app)` gives the request that uses `n` of the limit. */
 export const EXACT = {
   "Body, in MiB": (n) => [
     "POST",
@@ -54,6 +61,18 @@ export const EXACT = {
   "JSON values in a body": (n) => preview({ metadata: { a: list(n - 3) } }),
   "Levels of nesting": (n) => preview({ metadata: nest(n, 1, (a) => ({ a })) }),
   "Metadata, in KiB": (n) => preview({ metadata: { a: text(n * 1024 - '{"a":""}'.length) } }),
+  "Scores on a run": async (n, call, app) => {
+    const score = await scorer(app);
+    for (let made = 1; made < n; made++) await call(...score({ name: `s${made}` }));
+    return score();
+  },
+  "Characters in a score's name": async (n, _, app) => (await scorer(app))({ name: text(n) }),
+  "Characters in a score's comment": async (n, _, app) => (await scorer(app))({ comment: text(n) }),
+  "Runs behind usage": async (n, _, app) => {
+    await scorer(app);
+    app.env.DB.sqlite.prepare("UPDATE usage_daily SET runs = ?").run(n);
+    return ["GET", "/v1/usage?groupBy=key"];
+  },
   "Characters in a user id": (n) => preview({ userId: text(n) }),
   "Characters in the name of an agent": (n) => ["POST", "/v1/agents", { name: text(n) }],
   "Wrong keys a minute": async (n, call) => {

@@ -29,8 +29,9 @@ describe("the table of limits", () => {
     const name = Object.keys(probes).findLast((start) => what.startsWith(start));
     const namesLimit = new RegExp(`(?<![\\d,])(${limit}|${limit.toLocaleString("en-US")})(?!,?\\d)`);
     async function use(amount) {
-      const { call, env, simulator } = deploy();
-      const request = await probes[name](amount, call);
+      const app = deploy();
+      const { call, env, simulator } = app;
+      const request = await probes[name](amount, call, app);
       const readRows = await rowReader(env.DB);
       const before = await readRows();
       const { status, body } = await call(...request);
