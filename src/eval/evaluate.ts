@@ -10,7 +10,7 @@ import { Journal } from "./run/journal.ts";
 import { failedLayer, type Outcome } from "./run/outcome.ts";
 import { Throttle } from "./run/throttle.ts";
 import { type Grounded, ground } from "./score/grounding.ts";
-import { scoreAssertions, scoreLabels } from "./score/score.ts";
+import { scoreAssertions, scoreLabels, scoreRubric } from "./score/score.ts";
 import { Tally } from "./score/tally.ts";
 import { objectOutputOf, type PromptCall, type Target } from "./target/target.ts";
 
@@ -25,6 +25,8 @@ export interface EvalOptions {
   schema?: string;
   /** Keeps the saved answers of two runs apart when all else is equal, as when a prompt is compared with itself. */
   role?: string;
+  /** Judges rubrics. It is the same whichever model answers, so that two runs are held to one standard. */
+  judgeModel?: string;
   repeat?: number;
   concurrency?: number;
   maxCostUsd?: number;
@@ -67,6 +69,7 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
       run: batch ? target.batch(journal, signal) : (one) => target.run(one),
       journal,
       throttle,
+      judgeModel: options.judgeModel,
       repeats: repeat,
       concurrency: options.concurrency ?? (batch ? DEFAULT_BATCH_SIZE : DEFAULT_CONCURRENCY),
       onAnswer,
@@ -107,16 +110,20 @@ async function toReport(
   const uncited = new Set<string>();
   const outages = { count: 0, first: "" };
   let first: Outcome | undefined;
+  let judgeModel: string | undefined;
   for await (const answered of answers) {
-    const { goldenCase, outcome, resumed } = answered;
+    const { goldenCase, outcome, judged, resumed } = answered;
     const grounded = ground(outcome, output ? goldenCase.critical : [], groundingDrop);
     const result = toResult(answered, grounded, output !== undefined);
     tally.add(result, outcome, grounded, resumed);
+    if (judged) tally.addJudgement(judged);
+    judgeModel ??= judged?.model;
     spool.add(result);
     for (const path of grounded.uncited) uncited.add(path);
     if (outcome.model) first ??= outcome;
-    if (failedLayer(outcome) === "error" && outages.count++ === 0) {
-      outages.first = `${outcome.error?.code}: ${outcome.error?.message}`;
+    const outage = failedLayer(outcome) === "error" ? outcome.error : judged?.error;
+    if (outage && outages.count++ === 0) {
+      outages.first = `${judged ? "The judge failed with " : ""}${outage.code}: ${outage.message}`;
     }
   }
 
@@ -132,6 +139,7 @@ async function toReport(
     model: first?.model ?? null,
     prefixSignature: first?.prefixSignature ?? null,
     groundingDrop,
+    judgeModel,
     batch,
     repeat,
     dataset: { path: goldenSet.path, hash: goldenSet.hash, cases: goldenSet.size },
@@ -147,13 +155,14 @@ async function toReport(
 }
 
 function toResult(
-  { goldenCase, repeat, outcome }: Answered,
+  { goldenCase, repeat, outcome, judged }: Answered,
   grounded: Grounded,
   isObject: boolean,
 ): CaseResult {
   const { id, inputHash, tags } = goldenCase;
   const { answer, error, attempts, costUsd, latencyMs } = outcome;
   const fields = isObject ? scoreLabels(goldenCase, outcome, grounded) : scoreAssertions(goldenCase, outcome);
+  fields.push(...scoreRubric(goldenCase, outcome, judged));
   const text = !isObject && typeof answer === "string" ? answer : undefined;
   return { id, repeat, inputHash, tags, fields, text, error, attempts, costUsd, latencyMs };
 }

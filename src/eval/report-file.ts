@@ -4,6 +4,7 @@ import { dirname, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { badInput, fileError } from "./bad-input.ts";
+import { toCsv } from "./format/csv.ts";
 import { toJson } from "./format/json.ts";
 import { toJunit } from "./format/junit.ts";
 import { toMarkdown } from "./format/markdown.ts";
@@ -20,13 +21,14 @@ async function* toMarkdownFile(report: StreamedReport | Comparison): AsyncGenera
 const FORMATS = new Map<string, Format>([
   [".json", toJson],
   [".md", toMarkdownFile],
+  [".csv", toCsv],
   [".xml", toJunit],
 ]);
 
 function formatOf(path: string): Format {
   const format = FORMATS.get(extname(path).toLowerCase());
   if (!format)
-    throw badInput(`Cannot tell the format of ${path}. End its name in .json, .md or .xml (JUnit).`);
+    throw badInput(`Cannot tell the format of ${path}. End its name in .json, .md, .csv or .xml (JUnit).`);
   return format;
 }
 

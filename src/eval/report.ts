@@ -27,12 +27,26 @@ export const FieldResult = z.object({
   actual: z.unknown(),
   right: z.boolean(),
   rightBeforeGrounding: z.boolean(),
+  /** Only for a list. Its share is that of the items of both lists which found a match, known as F1. */
+  items: z
+    .object({
+      share: z.number(),
+      shareBeforeGrounding: z.number(),
+      missing: z.array(z.unknown()),
+      extra: z.array(z.unknown()),
+    })
+    .optional(),
   /** Only for a miss. */
   layer: Layer.optional(),
-  /** The grounding status, the trim or the error code behind a miss. */
+  /** The grounding status, the trim or the error code behind a miss, or a judge's reason. */
   reason: z.string().optional(),
 });
 export type FieldResult = z.infer<typeof FieldResult>;
+
+/** What a field adds to an accuracy: 0 or 1, or for a list anything between. */
+export function creditOf({ items, right }: FieldResult): number {
+  return items?.share ?? Number(right);
+}
 
 /** One run of one case. */
 export const CaseResult = z.object({
@@ -53,6 +67,7 @@ export const CaseResult = z.object({
 export type CaseResult = z.infer<typeof CaseResult>;
 
 export const Score = z.object({
+  /** Wholly right. `accuracy` also counts the right part of a list. */
   right: z.int(),
   total: z.int(),
   accuracy: z.number(),
@@ -81,6 +96,8 @@ export const Summary = Score.extend({
   /** Null when the model has no price. */
   costUsd: z.number().nullable(),
   costPerCaseUsd: z.number().nullable(),
+  /** What judging rubrics cost, which is in no other figure. */
+  judgeCostUsd: z.number().nullable().optional(),
   latencyMs: z.object({ p50: z.number(), p95: z.number() }),
 });
 export type Summary = z.infer<typeof Summary>;
@@ -99,6 +116,8 @@ export const RunIdentity = z.object({
   /** Of the first answer. */
   prefixSignature: z.string().nullable(),
   groundingDrop: z.boolean(),
+  /** The model that judged rubrics. */
+  judgeModel: z.string().optional(),
   batch: z.boolean(),
   repeat: z.int(),
   dataset: z.object({ path: z.string(), hash: z.string(), cases: z.int() }),
@@ -154,6 +173,8 @@ export const EvalReport = z.object({
   /** The weakest first. */
   fields: z.array(Score.extend({ path: z.string() })),
   tags: z.array(Score.extend({ tag: z.string() })),
+  /** Cases that were wholly right on some of their repeats, and not on others. */
+  flaky: z.array(z.object({ id: z.string(), passed: z.int(), runs: z.int() })).optional(),
   notes: z.array(z.string()),
   gates: z.array(Gate),
   /** Against `--baseline`. */

@@ -57,6 +57,17 @@ test("PDF and Word files are read by their bytes, as inputs and in a golden set"
   expect((await run("run read --input fake.pdf")).stderr).toContain("fake.pdf is not a PDF file");
 });
 
+test("each side of a comparison can have its own model", async () => {
+  const { run } = await withProvider();
+  const { stdout } = await run(
+    "compare read read --model claude-haiku-5-5 --candidate-model claude-haiku-4-5 --json",
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    baseline: { model: "claude-haiku-5-5" },
+    candidate: { model: "claude-haiku-4-5" },
+  });
+});
+
 test("when every call gets 401 the status is 2, whatever the gate", async () => {
   const { run } = await withProvider({}, new Simulator({ apiKey: "another" }));
   const { status, stdout } = await run("eval read --min-field-accuracy 0 --json");
@@ -74,7 +85,13 @@ describe("the status is 2, and nothing is spent, for", () => {
   test.each([
     ["an empty golden set", "eval read -d empty.csv", /empty.csv has no cases/],
     ["a row that lacks a variable", "eval greet -d g.jsonl", /g.jsonl, row 7: .*needs the variable "name"/],
-    ["a report of no known format", "eval read -o report.txt", /\.json, \.md or \.xml/],
+    ["a report of no known format", "eval read -o report.txt", /\.json, \.md, \.csv or \.xml/],
+    [
+      "a report in place of the golden set",
+      "eval read -d golden/read.jsonl -o ./golden/read.jsonl",
+      /would replace/,
+    ],
+    ["a model for a finished report", "compare other.json read --baseline-model m", /finished report/],
     ["a floor on a misspelt field", "eval read --min-field-accuracy totl=0.5", /does not score "totl"/],
     ["a baseline that is no report", "eval read --baseline other.json", /other.json is not a report/],
     ["a missing candidate", "compare read read@v9", /no prompt "read@v9"/],

@@ -155,7 +155,7 @@ describe("a fault is named with its place", () => {
     ["g.csv", "document,total\n", /has no cases/],
     ["g.json", "[]", /has no cases/],
     ["g.csv", "document\ntext", /nothing to score/],
-    ["g.xlsx", "PK", /\.json, \.jsonl or \.csv/],
+    ["g.xls", "PK", /\.json, \.jsonl, \.csv or \.xlsx/],
     ["g.csv", Buffer.from("document,total\nCafé,1", "latin1"), /not UTF-8/],
     ["g.csv", Buffer.from("\uFEFFdocument,total\ntext,1", "utf16le"), /not UTF-8/],
     ["g.csv", 'document,total\ntext,1\n"open,2\nmore,3', /row 3, column 1: a double quote/],

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { badInput, fileError } from "../../eval/bad-input.ts";
 import { evaluate } from "../../eval/evaluate.ts";
 import { toJson } from "../../eval/format/json.ts";
@@ -38,7 +38,11 @@ export async function plan(reference: string, options: MeasureOptions): Promise<
     options.limit,
   );
   if (goldenSet.unconfirmed > 0) note(`Unconfirmed cases that are left out: ${goldenSet.unconfirmed}.`);
-  for (const path of options.out ?? []) await prepareReportFile(path);
+  for (const path of options.out ?? []) {
+    if (resolve(path) === resolve(goldenSet.path))
+      throw badInput(`The report would replace the golden set ${path}. Give --out another name.`);
+    await prepareReportFile(path);
+  }
   return { target, call, goldenSet };
 }
 
@@ -103,13 +107,13 @@ async function keep(report: StreamedReport): Promise<void> {
 }
 
 function defaultDataset(name: string): string {
-  const [path, other] = ["json", "jsonl", "csv"]
+  const [path, other] = ["json", "jsonl", "csv", "xlsx"]
     .map((type) => join("golden", `${name}.${type}`))
     .filter(existsSync);
   if (path && !other) return path;
   const problem = path
     ? `Both ${path} and ${other} exist`
-    : `There is no golden/${name}.json, .jsonl or .csv`;
+    : `There is no golden/${name}.json, .jsonl, .csv or .xlsx`;
   throw badInput(`${problem}. Name the golden set with --dataset.`);
 }
 

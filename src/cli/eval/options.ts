@@ -13,6 +13,12 @@ export interface MeasureOptions extends CallOptions {
   fresh?: boolean;
   out?: string[];
   maxDrop?: number;
+  judgeModel?: string;
+}
+
+export interface CompareOptions extends MeasureOptions {
+  baselineModel?: string;
+  candidateModel?: string;
 }
 
 export interface EvalOptions extends MeasureOptions {
@@ -24,7 +30,7 @@ export interface EvalOptions extends MeasureOptions {
 export function withMeasure(command: Command): Command {
   return command
     .optionsGroup("The run:")
-    .option("-d, --dataset <file>", "the golden set (default: golden/NAME.json, .jsonl or .csv)")
+    .option("-d, --dataset <file>", "the golden set (default: golden/NAME.json, .jsonl, .csv or .xlsx)")
     .option("--limit <n>", "run only the first n cases", wholeNumber)
     .option("--repeat <n>", "run each case n times", wholeNumber)
     .option("--concurrency <n>", "calls at once (default: 4, or 10000 with --batch)", wholeNumber)
@@ -32,11 +38,12 @@ export function withMeasure(command: Command): Command {
     .addOption(
       new Option("--batch", "use Message Batches: half the price, and up to a day's wait").conflicts("url"),
     )
+    .addOption(new Option("--judge-model <id>", "the model that judges rubrics").conflicts("url"))
     .option("--fresh", "do not resume an interrupted run")
     .addOption(liveOption())
     .option(
       "-o, --out <file>",
-      "write the report as .json, .md or .xml (JUnit); repeat it for more",
+      "write the report as .json, .md, .csv or .xml (JUnit); repeat it for more",
       each(String),
     );
 }

@@ -2,6 +2,7 @@ import { badInput } from "../bad-input.ts";
 import {
   type Change,
   type Comparison,
+  creditOf,
   type FieldResult,
   type Flip,
   RunIdentity,
@@ -14,6 +15,7 @@ import { type Pairable, pairCases } from "./pairing.ts";
 /** One field of one case, over its repeats. `sample` is a miss if there was one. */
 interface Trials {
   right: number;
+  credit: number;
   total: number;
   sample: FieldResult;
 }
@@ -50,15 +52,17 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
     for (const [path, b] of now.fields) {
       const a = then.fields.get(path);
       if (!a || !sameLabel(a.sample, b.sample)) continue;
-      const [was, is] = [a.right / a.total, b.right / b.total];
+      // A report that scored a list as a whole can only be met on those terms.
+      const measure = isWholeList(a.sample) || isWholeList(b.sample) ? "right" : "credit";
+      const [was, is] = [a[measure] / a.total, b[measure] / b.total];
       const pairs = fields.get(path) ?? [];
       pairs.push({ was, is, weight: 1 });
       fields.set(path, pairs);
       sum.was += was;
       sum.is += is;
       sum.weight++;
-      if (is > was) flips.fixed.push(flipOf(now.id, a.sample, b.sample));
-      if (is < was) flips.broke.push(flipOf(now.id, b.sample, a.sample));
+      if (is - was > ROUNDING) flips.fixed.push(flipOf(now.id, a.sample, b.sample));
+      if (was - is > ROUNDING) flips.broke.push(flipOf(now.id, b.sample, a.sample));
     }
     unpairedFields += new Set([...then.fields.keys(), ...now.fields.keys()]).size - sum.weight;
     if (sum.weight === 0) continue;
@@ -88,6 +92,10 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
       unpairedCases > 0 && `Cases left out, as one run lacks them or had other input: ${unpairedCases}.`,
       unpairedFields > 0 && `Labels left out, as they differ between the runs: ${unpairedFields}.`,
       baseline.groundingDrop !== candidate.groundingDrop && "Only one of the runs let grounding drop values.",
+      baseline.judgeModel &&
+        candidate.judgeModel &&
+        baseline.judgeModel !== candidate.judgeModel &&
+        `Rubrics were judged by ${baseline.judgeModel} in one run, and by ${candidate.judgeModel} in the other.`,
       baseline.batch !== candidate.batch && "Only one of the runs had the half price of Message Batches.",
     ].filter((note) => typeof note === "string"),
     gates: [],
@@ -140,15 +148,26 @@ async function byCase({ cases }: StreamedReport): Promise<CaseTrials[]> {
     one.runs++;
     one.costUsd += costUsd ?? Number.NaN;
     for (const field of fields) {
-      const { right, total, sample } = one.fields.get(field.path) ?? { right: 0, total: 0, sample: field };
+      const { right, credit, total, sample } = one.fields.get(field.path) ?? {
+        right: 0,
+        credit: 0,
+        total: 0,
+        sample: field,
+      };
       one.fields.set(field.path, {
         right: right + Number(field.right),
+        credit: credit + creditOf(field),
         total: total + 1,
         sample: field.right ? sample : field,
       });
     }
   }
   return [...all.values()];
+}
+
+/** A list that the model answered, with no score for its items. */
+function isWholeList({ expected, actual, items, layer }: FieldResult): boolean {
+  return Array.isArray(expected) && !items && (actual !== null || layer === undefined);
 }
 
 /** Each run's schema typed the label, so one cell can be 30 in one run and "30" in the other. */

@@ -50,6 +50,7 @@ async function evalBlocks(report: StreamedReport): Promise<Block[]> {
     ...notes.map((text): Block => ({ kind: "text", text })),
     { kind: "facts", facts: summaryFacts(report) },
     ...(await missBlocks(report)),
+    ...flakyBlocks(report),
     ...(comparison ? comparisonBlocks(comparison, "heading") : []),
   ];
 }
@@ -83,7 +84,16 @@ function scoreRow(
   ];
 }
 
-function summaryFacts({ summary }: StreamedReport): [string, string][] {
+function flakyBlocks({ flaky = [] }: StreamedReport): Block[] {
+  const rows = flaky.slice(0, MAX_ROWS).map(({ id, passed, runs }) => [id, `${passed} of ${runs}`]);
+  return section("Flaky", flaky.length, table(["Case", "Passed"], "lr", rows));
+}
+
+function summaryFacts({ summary, judgeModel }: StreamedReport): [string, string][] {
+  const judge: [string, string][] =
+    summary.judgeCostUsd === undefined
+      ? []
+      : [["Judge", `${judgeModel ?? "unknown"}, a further ${usd(summary.judgeCostUsd)}`]];
   const { usage, latencyMs, meanAttempts, resumed } = summary;
   const written = usage.cacheWrite5mTokens + usage.cacheWrite1hTokens;
   const reused = resumed > 0 ? ` (${count(resumed, "answer")} resumed, not paid for again)` : "";
@@ -101,6 +111,7 @@ function summaryFacts({ summary }: StreamedReport): [string, string][] {
     ["Tokens", `${count(totalInput(usage))} in, ${count(usage.outputTokens)} out`],
     ["Cache", `${percent(summary.cacheHitRate)} of input read from it, ${count(written, "token")} written`],
     ["Cost", `${usd(summary.costPerCaseUsd)} a case, ${usd(summary.costUsd)} in all${reused}`],
+    ...judge,
     ["Latency", `median ${count(latencyMs.p50)} ms, 95th percentile ${count(latencyMs.p95)} ms`],
   ];
 }
@@ -112,11 +123,20 @@ async function missBlocks({ cases, summary }: StreamedReport): Promise<Block[]> 
   const seen = new Map<string, number>();
   const rows: string[][] = [];
   for await (const { id, fields } of cases) {
-    for (const { path, expected, actual, layer, reason } of fields) {
+    for (const { path, expected, actual, items, layer, reason } of fields) {
       const earlier = seen.get(`${layer} ${path}`) ?? 0;
       if (!layer || earlier >= perKind) continue;
       seen.set(`${layer} ${path}`, earlier + 1);
-      rows.push([reason ? `${layer} (${reason})` : layer, id, path, shown(expected, 32), shown(actual, 32)]);
+      // Of a list that the model got partly right, only the items that differ are worth the room.
+      const values =
+        items?.share && layer !== "grounding" ? [items.missing, items.extra] : [expected, actual];
+      const field = items?.share ? `${path} (${percent(items.share)} right)` : path;
+      rows.push([
+        reason ? `${layer} (${reason})` : layer,
+        id,
+        field,
+        ...values.map((value) => shown(value, 32)),
+      ]);
     }
   }
   const header = ["Lost by", "Case", "Field", "Expected", "Model wrote"];

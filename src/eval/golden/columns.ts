@@ -6,7 +6,7 @@ import { badInput } from "../bad-input.ts";
 import { assertIntact, readJsonCell } from "./cell.ts";
 import { type Heading, placeAmong, readHeading } from "./headings.ts";
 import { type Label, readLabels, UNLABELLED } from "./labels.ts";
-import { NumberReader } from "./numbers.ts";
+import { CellNumber, NumberReader } from "./numbers.ts";
 import type { Row } from "./rows.ts";
 import type { Shape } from "./shape.ts";
 import { readVariable } from "./variable.ts";
@@ -19,12 +19,24 @@ export interface SortedRow {
   labels: Label[];
 }
 
+/** The assertions whose cell may hold JSON, and how such a cell starts. */
+const JSON_CELLS = new Map<PathSegment, RegExp>([
+  ["contains", /^\[/],
+  ["notContains", /^\[/],
+  ["toolCalled", /^[[{]/],
+]);
+
 /** `shape` is that of the prompt's schema, and undefined for a text prompt. */
 export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Row) => SortedRow {
   const headings = new Map<string, Heading>();
-  let numbers: NumberReader | undefined;
+  let fileNumbers: NumberReader | undefined;
 
-  function put(sorted: SortedRow, [group = "", ...path]: PathSegment[], value: unknown): void {
+  function put(
+    sorted: SortedRow,
+    [group = "", ...path]: PathSegment[],
+    value: unknown,
+    numbers: NumberReader | undefined,
+  ): void {
     const cell = numbers && typeof value === "string" ? value : undefined;
     if (cell && group !== "notes") assertIntact(cell);
     if (group === "expected" && shape) {
@@ -53,20 +65,17 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
       } else if (group === "variables") {
         setOnce(sorted.variables, name, cell ? readVariable(prompt, String(name), cell, numbers) : value);
       } else {
-        setOnce(
-          sorted.assert,
-          name,
-          cell?.startsWith("[") && /contains/i.test(String(name)) ? readJsonCell(cell) : value,
-        );
+        const isJson = cell && JSON_CELLS.get(name)?.test(cell);
+        setOnce(sorted.assert, name, isJson ? readJsonCell(cell) : value);
       }
     } else {
       setOnce(sorted.single, group, cell ? fromCell(group, cell) : value);
     }
   }
 
-  return ({ entries, delimiter }) => {
+  return ({ entries, delimiter, cellNumbers }) => {
     const sorted: SortedRow = { single: new Map(), variables: new Map(), assert: new Map(), labels: [] };
-    if (delimiter) numbers ??= new NumberReader(delimiter);
+    if (delimiter) fileNumbers ??= new NumberReader(delimiter);
     const columns = entries.map(([column, value]) => {
       const heading = headings.get(column) ?? readHeading(column, prompt, shape);
       headings.set(column, heading);
@@ -74,7 +83,9 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
     });
     for (const { column, value, ...heading } of columns) {
       try {
-        put(sorted, placeAmong(heading, columns), value);
+        const held = cellNumbers?.get(column);
+        const numbers = held === undefined ? fileNumbers : new CellNumber(held, column);
+        put(sorted, placeAmong(heading, columns), value, numbers);
       } catch (error) {
         throw badInput(`${delimiter ? "column" : "key"} "${column}": ${messageOf(error)}`);
       }

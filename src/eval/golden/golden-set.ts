@@ -113,7 +113,7 @@ export async function openGoldenSet(
 async function checkCase(goldenCase: GoldenCase, call: PromptCall, shape: Shape | undefined): Promise<void> {
   const { input, assertions, critical } = goldenCase;
   await draftCall(callFor(call, input), undefined);
-  if (shape && Object.keys(assertions).length > 0) {
+  if (shape && Object.keys(assertions).some((name) => name !== "rubric")) {
     throw badInput(
       `"${call.prompt.name}" answers with an object. Label its fields under "expected", not "assert".`,
     );

@@ -8,23 +8,27 @@ import { parseJson } from "../../core/lib/json-exact.ts";
 import { badInput } from "../bad-input.ts";
 import { shown } from "../format/values.ts";
 import { readChunks, readJson, readLines } from "../text-file.ts";
+import type { SheetCell } from "./workbook.ts";
 
 /** One case as the file has it: the keys of a JSON object, or the cells of a CSV row under their headings. */
 export interface Row {
   /** The place in a JSON list, the line of JSON Lines, or the row as a spreadsheet numbers it. */
   number: number;
   entries: [column: string, value: unknown][];
-  /** Only for CSV, where every value is text. */
+  /** Only for CSV and workbooks, where every value is text. */
   delimiter?: string;
+  /** By column, the numbers that a workbook's cells hold behind their text. */
+  cellNumbers?: Map<string, number | undefined>;
 }
 
-/** A JSON file is read whole. The other formats are streamed. */
+/** JSON and workbooks are read whole. The other formats are streamed. */
 export function readRows(path: string): AsyncGenerator<Row> {
   const extension = extname(path).toLowerCase();
   if (extension === ".json") return jsonRows(path);
   if (extension === ".jsonl" || extension === ".ndjson") return jsonLinesRows(path);
   if (extension === ".csv" || extension === ".tsv") return csvRows(path);
-  throw badInput(`${path} is not a golden set that Preamble reads. Save it as .json, .jsonl or .csv.`);
+  if (extension === ".xlsx") return workbookRows(path);
+  throw badInput(`${path} is not a golden set that Preamble reads. Save it as .json, .jsonl, .csv or .xlsx.`);
 }
 
 const JsonFile = z.strictObject({
@@ -69,10 +73,29 @@ function objectRow(path: string, number: number, value: unknown): Row {
 
 async function* csvRows(path: string): AsyncGenerator<Row> {
   const delimiter = await delimiterOf(path);
+  const hint = ` A cell that holds ${JSON.stringify(delimiter)} or a line break must be in double quotes.`;
+  async function* records(): AsyncGenerator<SheetCell[]> {
+    for await (const record of csvRecords(path, delimiter)) yield record.map((text) => ({ text }));
+  }
+  yield* tableRows(path, records(), delimiter, hint);
+}
+
+async function* workbookRows(path: string): AsyncGenerator<Row> {
+  const { workbookRecords } = await import("./workbook.ts");
+  // Numbers that were typed as text are read as in a comma-separated file.
+  yield* tableRows(path, workbookRecords(path), ",");
+}
+
+async function* tableRows(
+  path: string,
+  records: AsyncIterable<SheetCell[]>,
+  delimiter: string,
+  hint = "",
+): AsyncGenerator<Row> {
   let header: string[] | undefined;
   let number = 0;
-  for await (const record of csvRecords(path, delimiter)) {
-    const cells = record.map((cell) => cell.replace(/\r\n?/g, "\n").trim());
+  for await (const record of records) {
+    const cells = record.map(({ text }) => text.replace(/\r\n?/g, "\n").trim());
     number++;
     // Excel reads, and some exporters write, a first line that names the delimiter.
     if (cells.every((cell) => cell === "") || (number === 1 && cells[0] === "sep=")) continue;
@@ -85,11 +108,12 @@ async function* csvRows(path: string): AsyncGenerator<Row> {
       const fault =
         stray >= 0 ? `column ${stray + 1} has no heading` : `column ${cells.length + 1} is missing`;
       throw badInput(
-        `${path}, row ${number}: ${fault}. The first row, which starts ${shown(header[0])}, must name every column, with no title above it. A cell that holds ${JSON.stringify(delimiter)} or a line break must be in double quotes.`,
+        `${path}, row ${number}: ${fault}. The first row, which starts ${shown(header[0])}, must name every column, with no title above it.${hint}`,
       );
     }
     const entries = header.map((column, index): [string, unknown] => [column, cells[index]]);
-    yield { number, delimiter, entries: entries.filter(([column]) => column !== "") };
+    const cellNumbers = new Map(header.map((column, index) => [column, record[index]?.number]));
+    yield { number, delimiter, cellNumbers, entries: entries.filter(([column]) => column !== "") };
   }
 }
 

@@ -3,7 +3,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { FieldGrounding } from "../../core/grounding/report.ts";
 import { NO_USAGE, Usage } from "../../core/models/cost.ts";
 import { shortfallOf } from "../../core/result/incomplete.ts";
-import type { RunResult } from "../../core/result/result.ts";
+import { type RunResult, ToolCall } from "../../core/result/result.ts";
 import type { Layer } from "../report.ts";
 
 /** All that scoring needs from one call. It holds no label, so a corrected label costs no new call. */
@@ -12,6 +12,7 @@ export const Outcome = z.object({
   prefixSignature: z.string().optional(),
   /** The object, or the text. */
   answer: z.unknown().optional(),
+  toolCalls: z.array(ToolCall.pick({ name: true, input: true })).optional(),
   grounding: z.array(FieldGrounding.pick({ path: true, status: true, value: true })),
   /** The budget's line about the first section that it cut. */
   trimmed: z.string().optional(),
@@ -58,6 +59,7 @@ function fromResult(result: RunResult): Omit<Outcome, "latencyMs"> {
     model,
     prefixSignature,
     answer: result.object === undefined ? result.text : result.object,
+    toolCalls: result.toolCalls?.map(({ name, input }) => ({ name, input })),
     grounding: result.grounding?.fields.map(({ path, status, value }) => ({ path, status, value })) ?? [],
     trimmed: warnings.find(({ code }) => code === "trimmed")?.message ?? cut,
     error: error && { code: error.code, message: error.message },

@@ -52,8 +52,8 @@ export class Throttle {
     return true;
   }
 
-  /** An admitted call has ended. */
-  settle(size: number, outcome: Outcome): void {
+  /** An admitted call has ended. `resumedUsd` is the part of its cost that an earlier run paid. */
+  settle(size: number, outcome: Outcome, resumedUsd = 0): void {
     this.#running.calls--;
     this.#running.size -= size;
     const failure = failedLayer(outcome) === "error" ? outcome.error : undefined;
@@ -62,7 +62,7 @@ export class Throttle {
       this.stop(`${failure.code}: ${failure.message}`);
     }
     if (isSample(outcome)) this.#oneAtATime = false;
-    this.#spentUsd += outcome.costUsd ?? 0;
+    this.#spentUsd += (outcome.costUsd ?? resumedUsd) - resumedUsd;
     this.learn(size, outcome);
     this.#wake();
   }

@@ -1,7 +1,10 @@
 import { RE2JS } from "re2js";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { foldText } from "./equality.ts";
+import { Rubric } from "../../core/judge/judge.ts";
+import { JsonObject } from "../../core/lib/json.ts";
+import type { Outcome } from "../run/outcome.ts";
+import { foldText, matchItems, sameValue } from "./equality.ts";
 
 const Phrases = z.preprocess((value) => [value].flat(), z.array(z.string().trim().min(1)).min(1));
 const Count = z.preprocess(
@@ -17,7 +20,16 @@ const Pattern = z.string().superRefine((source, context) => {
   }
 });
 
-/** What the answer of a text prompt must satisfy. */
+const ToolName = z.string().regex(/^[\w-]{1,64}$/);
+const ExpectedCall = z.union(
+  [
+    ToolName.transform((name) => ({ name })),
+    z.strictObject({ name: ToolName, input: JsonObject.optional() }),
+  ],
+  { error: "Expected a tool's name, {name, input}, a list of those, or [] for no call" },
+);
+
+/** What an answer must satisfy. All but `rubric` are for a text prompt. */
 export const Assertions = z
   .strictObject({
     equals: z.string(),
@@ -27,6 +39,8 @@ export const Assertions = z
     minLength: Count,
     maxLength: Count,
     maxWords: Count,
+    toolCalled: z.preprocess((value) => [value].flat(), z.array(ExpectedCall)),
+    rubric: Rubric,
   })
   .partial();
 export type Assertions = z.infer<typeof Assertions>;
@@ -36,9 +50,39 @@ export interface Checked {
   expected: unknown;
   actual: unknown;
   passed: boolean;
+  reason?: string;
 }
 
-export function checkAssertions(assertions: Assertions, answer: string): Checked[] {
+/** All but `rubric`, which a model decides. */
+export function checkAssertions(assertions: Assertions, { answer, toolCalls = [] }: Outcome): Checked[] {
+  const { toolCalled } = assertions;
+  const asExpected = callsMatch(toolCalled ?? [], toolCalls);
+  const ofText = checkText(assertions, String(answer ?? ""));
+  // A model that called a tool has not answered yet, and its silence would pass `notContains` and `maxLength`.
+  const reason = !asExpected && toolCalls[0] && `it called the tool ${toolCalls[0].name}`;
+  return [
+    ...(reason ? ofText.map((checked) => ({ ...checked, passed: false, reason })) : ofText),
+    ...(toolCalled
+      ? [{ name: "toolCalled", expected: toolCalled, actual: toolCalls, passed: asExpected }]
+      : []),
+  ];
+}
+
+/** Each expected call needs a call of its own. Further calls are allowed, unless none was expected. */
+function callsMatch(
+  expected: { name: string; input?: JsonObject }[],
+  made: NonNullable<Outcome["toolCalls"]>,
+): boolean {
+  if (expected.length === 0) return made.length === 0;
+  const { missing } = matchItems(
+    expected,
+    made,
+    ({ name, input = {} }, call) => name === call.name && sameValue(input, call.input),
+  );
+  return missing.length === 0;
+}
+
+function checkText(assertions: Assertions, answer: string): Checked[] {
   const text = answer.trim();
   const folded = foldText(text);
   const has = (phrase: string): boolean => folded.includes(foldText(phrase));

@@ -38,16 +38,29 @@ export function sameValue(expected: unknown, actual: unknown): boolean {
   );
 }
 
-/** Bipartite matching, because a partly labelled object may fit an item that another label needs. */
 function sameItems(expected: unknown[], actual: unknown[]): boolean {
-  const owners = new Map<number, unknown>();
-  const place = (label: unknown, tried: Set<number>): boolean => {
-    const free = actual.findIndex((item, index) => !owners.has(index) && sameValue(label, item));
+  return expected.length === actual.length && matchItems(expected, actual, sameValue).missing.length === 0;
+}
+
+/** What is left of each list. Bipartite matching, because a partly labelled object may fit an item that another label needs. */
+export function matchItems<Label, Item>(
+  expected: Label[],
+  actual: Item[],
+  fits: (label: Label, item: Item) => boolean,
+): { missing: Label[]; extra: Item[] } {
+  const owners = new Map<number, { label: Label }>();
+  const place = (label: Label, tried: Set<number>): boolean => {
+    const free = actual.findIndex((item, index) => !owners.has(index) && fits(label, item));
     const index = free >= 0 ? free : actual.findIndex((item, taken) => evict(label, item, taken, tried));
-    if (index >= 0) owners.set(index, label);
+    if (index >= 0) owners.set(index, { label });
     return index >= 0;
   };
-  const evict = (label: unknown, item: unknown, index: number, tried: Set<number>): boolean =>
-    !tried.has(index) && sameValue(label, item) && place(owners.get(index), tried.add(index));
-  return expected.length === actual.length && expected.every((label) => place(label, new Set()));
+  const evict = (label: Label, item: Item, index: number, tried: Set<number>): boolean => {
+    const owner = owners.get(index);
+    return (
+      owner !== undefined && !tried.has(index) && fits(label, item) && place(owner.label, tried.add(index))
+    );
+  };
+  const missing = expected.filter((label) => !place(label, new Set()));
+  return { missing, extra: actual.filter((_, index) => !owners.has(index)) };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { chmod, mkdir, readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { parseJson } from "../../../core/lib/json-exact.ts";
-import { fileError } from "../../bad-input.ts";
+import { badInput, fileError } from "../../bad-input.ts";
 import { fold } from "../headings.ts";
 import { csvRecords, delimiterOf, readRows } from "../rows.ts";
 import { withCsvRows } from "./csv.ts";
@@ -12,6 +12,8 @@ const BYTE_ORDER_MARK = "\uFEFF";
 
 /** The ids in a golden set, which need not exist yet. One that cannot be read is refused, and so never rewritten. */
 export async function readCaseIds(path: string): Promise<Set<string>> {
+  if (extname(path).toLowerCase() === ".xlsx")
+    throw badInput(`Preamble cannot add to a workbook. Add to a .csv file, and paste its rows into ${path}.`);
   const rows = readRows(path);
   const ids = new Set<string>();
   if (!existsSync(path) || (await stat(path)).size === 0) return ids;
