@@ -9,6 +9,7 @@ import { accounts } from "./routes/accounts.ts";
 import { agents } from "./routes/agents.ts";
 import { alarms } from "./routes/alarms.ts";
 import { audit } from "./routes/audit.ts";
+import { judges } from "./routes/judges.ts";
 import { keys } from "./routes/keys.ts";
 import { labels } from "./routes/labels.ts";
 import { models } from "./routes/models.ts";
@@ -26,6 +27,7 @@ const LAZY_ROUTES = [
   versions,
   prompts,
   labels,
+  judges,
   agents,
   audit,
   transfer,

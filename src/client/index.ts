@@ -10,6 +10,7 @@ import { type Answer, readAnswer } from "./answer.ts";
 import { audit } from "./audit.ts";
 import { chat } from "./chat.ts";
 import { type Connection, Http, path, type RequestOptions } from "./http.ts";
+import { judges } from "./judges.ts";
 import { keys } from "./keys.ts";
 import { labels } from "./labels.ts";
 import { type ObjectOf, type ObjectSchema, parseObject, toOutput } from "./object.ts";
@@ -46,6 +47,7 @@ export class Preamble {
   readonly agents: ReturnType<typeof agents>;
   readonly sessions: ReturnType<typeof sessions>;
   readonly labels: ReturnType<typeof labels>;
+  readonly judges: ReturnType<typeof judges>;
   readonly audit: ReturnType<typeof audit>;
   readonly transfer: ReturnType<typeof transfer>;
   readonly chat: ReturnType<typeof chat>;
@@ -63,6 +65,7 @@ export class Preamble {
     this.agents = agents(this.#http);
     this.sessions = sessions(this.#http);
     this.labels = labels(this.#http);
+    this.judges = judges(this.#http);
     this.audit = audit(this.#http);
     this.transfer = transfer(this.#http);
     this.chat = chat(this.#http);

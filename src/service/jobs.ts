@@ -4,10 +4,15 @@ import type { Bindings, Isolate } from "./isolate.ts";
 import { sweepPart } from "./sweep.ts";
 
 /** Does a job. If this returns false or throws, the queue delivers the job again later. */
-export async function runJob(env: Bindings, job: Job, now: number, _isolate: Isolate): Promise<boolean> {
+export async function runJob(env: Bindings, job: Job, now: number, isolate: Isolate): Promise<boolean> {
   switch (job.type) {
     case "webhook":
       return deliverWebhooks(env.DB, [job]);
+    case "judge": {
+      const { judgeRun } = await import("./judge-run.ts");
+      await judgeRun(env, job.runId, now, isolate);
+      return true;
+    }
     case "sweep":
       await sweepPart(env, job, now);
       return true;

@@ -14,6 +14,7 @@ export type LedgerMessage =
  */
 export type Job =
   | { type: "webhook"; alarmId: string; event: AlarmEvent["type"] }
+  | { type: "judge"; runId: string }
   /** Goes on with one part of the sweep, until the next scheduled sweep takes over. */
   | { type: "sweep"; part: string; until: number };
 

@@ -58,7 +58,7 @@ export function judgeCall({ rubric, model }: Judge, { input, answer, toolCalls }
     output: { type: "object", schema: SCHEMA, maxAttempts: 2 },
     maxTokens: MAX_TOKENS,
     // No later call reads these documents, so caching them would only cost more.
-    cache: { documents: false },
+    cache: false,
   };
 }
 
