@@ -2,12 +2,13 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { z } from "zod";
 import type { ServiceContext } from "../service/context.ts";
+import { readTraceparent } from "../service/run-spans.ts";
 import { throwIfInvalid } from "./reply/errors.ts";
 
 export interface ApiEnv {
   Bindings: ServiceContext["env"];
   /** `caller` and `tenant` are set once the key has been checked. */
-  Variables: Omit<ServiceContext, "env" | "waitUntil"> & {
+  Variables: Omit<ServiceContext, "env" | "waitUntil" | "tracing" | "traceparent"> & {
     requestId: string;
     /** Null for the admin key. */
     keyHash?: string | null;
@@ -18,7 +19,15 @@ export interface ApiEnv {
 export type ApiContext = Context<ApiEnv>;
 
 export function serviceContext(c: ApiContext): ServiceContext {
-  return { ...c.var, env: c.env, waitUntil: (work) => c.executionCtx.waitUntil(work) };
+  // Hono's type for the context leaves out `tracing`.
+  const runtime: ApiContext["executionCtx"] & { tracing?: Tracing } = c.executionCtx;
+  return {
+    ...c.var,
+    env: c.env,
+    waitUntil: (work) => runtime.waitUntil(work),
+    tracing: runtime.tracing,
+    traceparent: readTraceparent(c.req.header("traceparent")),
+  };
 }
 
 /** The routes of one file. `tag` is their heading in the OpenAPI document and the reference. */

@@ -15,6 +15,7 @@ export const Run = z
     id: z.string().describe("The `id` of the call's result."),
     status: RunStatus,
     errorCode: z.string().nullable(),
+    traceparent: z.string().optional().describe("The header of that name, if the call had a valid one."),
     errorMessage: z
       .string()
       .optional()

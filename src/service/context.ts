@@ -12,6 +12,10 @@ export interface ServiceContext {
   caller: Caller;
   tenant: Tenant;
   waitUntil: WaitUntil;
+  /** Absent outside the Workers runtime. */
+  tracing?: Tracing;
+  /** The caller's place in its own trace. */
+  traceparent?: string;
 }
 
 /** How a service's caller follows a run, and cancels it. */

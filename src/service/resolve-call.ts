@@ -15,6 +15,7 @@ import { checkResolved } from "../store/prompts/resolve.ts";
 import type { Tenant } from "../store/write.ts";
 import type { ServiceContext } from "./context.ts";
 import { sharedGate } from "./fan-out.ts";
+import { RunSpans } from "./run-spans.ts";
 import { RunLimit } from "./spend-limit.ts";
 
 type Version = CatalogMatch["versions"][number];
@@ -122,13 +123,16 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     ...entry,
     accountId,
     keyId,
+    traceparent: service.traceparent,
     keepText: Boolean(caller.account.keep_text),
     retentionDays: deployment.settings.runRetentionDays,
     reserved: Boolean(caller.limit),
   };
   const limit = caller.limit && new RunLimit(service, caller.limit, owner);
+  const trace = service.tracing && new RunSpans(service.tracing);
   return {
     limit,
+    trace,
     keepText: owner.keepText,
     provider: deployment.provider,
     catalog: deployment.settings.catalog,
@@ -139,6 +143,7 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     record: (run) => {
       const recorded = { ...(limit?.settle(run) ?? run), ...owner };
       service.waitUntil(isolate.ledger.record(env, recorded));
+      trace?.endRun(recorded);
       // The cached reuse summary is read again only once a minute, so this run is added to it now.
       learn(reuse, recorded, run.chat);
     },

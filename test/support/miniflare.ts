@@ -20,9 +20,9 @@ export async function applySchema(db) {
 /**
  * A bundle on Miniflare alone, with D1, KV and the queues. Unlike wrangler's test harness it has no proxy between
  * the Worker and the provider, so a cancelled request really reaches the other side. `moreIsolates` names
- * further copies of the Worker, on the same stores.
+ * further copies of the Worker, on the same stores. `tail` is a worker that is streamed the spans, which turns tracing on.
  */
-export function newMiniflare(modules, bindings, { moreIsolates = [], ...options } = {}) {
+export function newMiniflare(modules, bindings, { moreIsolates = [], tail = undefined, ...options } = {}) {
   const compatibilityDate = unstable_readConfig({ config: join(ROOT, "wrangler.toml") }).compatibility_date;
   const worker = {
     name: "preamble",
@@ -40,6 +40,10 @@ export function newMiniflare(modules, bindings, { moreIsolates = [], ...options 
       : {},
     queueProducers: PRODUCERS,
     queueConsumers: CONSUMERS,
+    ...(tail && {
+      streamingTails: [tail.name],
+      compatibilityFlags: ["streaming_tail_worker", "tail_worker_user_spans"],
+    }),
   };
   const objects = Object.entries(worker.durableObjects).map(([name, object]) => [
     name,
@@ -51,7 +55,13 @@ export function newMiniflare(modules, bindings, { moreIsolates = [], ...options 
     durableObjects: Object.fromEntries(objects),
     queueConsumers: {},
   }));
-  return new Miniflare(convertV4MiniflareOptions({ cf: false, ...options, workers: [worker, ...others] }));
+  return new Miniflare(
+    convertV4MiniflareOptions({
+      cf: false,
+      ...options,
+      workers: [worker, ...others, ...(tail ? [tail] : [])],
+    }),
+  );
 }
 
 /** The same, running, with the schema applied. */

@@ -8,6 +8,7 @@ import type { ModelRequest } from "../request/request.ts";
 import type { SpendLimit } from "../spend/reserve.ts";
 import type { Tally } from "./attempt.ts";
 import type { ModelHealth } from "./model-health.ts";
+import type { Trace } from "./trace.ts";
 
 export interface ExchangeContext {
   provider: Provider;
@@ -22,6 +23,7 @@ export interface ExchangeContext {
   gate?: Gate;
   /** Only for a key that has one. */
   limit?: SpendLimit;
+  trace?: Trace;
   now?: () => number;
   signal?: AbortSignal;
 }

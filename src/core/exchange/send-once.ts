@@ -78,12 +78,15 @@ async function sendMarked<Request extends ModelRequest>(
     tally.providerRequestId = id;
   };
 
+  const endSpan = context.trace?.startAttempt(attempt);
   try {
     const reply = await requester.send(request, markers, { signal, retry, onUsage, onText, onRequestId });
     onUsage(reply.usage, reply.billing);
     attempt.usageComplete = true;
+    endSpan?.({ stopReason: reply.stopReason });
     return reply;
   } catch (error) {
+    endSpan?.({ errorCode: PreambleError.from(error).code });
     const cut = { request, attempt, output, error, now: now(), priceFactor: provider.priceFactor };
     if (tally.attempts.includes(attempt)) attempt.unreportedCostNano = estimateUnreported(cut, reserved);
     else if (mayBeRunning(error))

@@ -27,6 +27,7 @@ export interface RunState extends Tally {
 
 export function startRun(draft: Draft, composer: Composer, context: RecordContext): RunState {
   const { id = newId("turn"), now = Date.now } = context;
+  context.trace?.startRun();
   return { id, draft, composer, context, startedAt: now(), attempts: [] };
 }
 

@@ -38,6 +38,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
   const { catalog, now = Date.now } = context;
   const tally: Tally = { id: call.id, startedAt: now(), attempts: [] };
   const request = await readRequest(call.body, { ...call.read, catalog });
+  context.trace?.startRun();
 
   const record = (failure: Failure | undefined, reply?: Reply): void => {
     const { id, promptRef, variables, outputFields } = call;

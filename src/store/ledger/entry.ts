@@ -21,6 +21,7 @@ export type LedgerEntry = RunRecord & {
   sessionId: string | null;
   userId: string;
   metadata: JsonObject;
+  traceparent?: string;
   keepText: boolean;
   /** How long the ledger keeps a run. */
   retentionDays?: number;

@@ -78,6 +78,7 @@ function detailOf(run: LedgerEntry) {
     errorCode: run.errorCode,
     errorMessage: run.errorMessage && clip(run.errorMessage),
     providerRequestId: run.providerRequestId && clip(run.providerRequestId),
+    traceparent: run.traceparent,
     repairs: run.repairs,
     dropped: run.dropped,
     stopReason: run.stopReason && clip(run.stopReason),
