@@ -1,3 +1,4 @@
+import { entry, insert } from "../store/ledger/fixtures.ts";
 import { pngPart } from "./samples.ts";
 
 const MEBIBYTE = 2 ** 20;
@@ -44,11 +45,11 @@ async function label(call, name, body) {
   return ["PUT", `/v1/prompts/${id}/labels/${name}`, { version: 1, ...body }];
 }
 
-/** Makes a run, and returns what builds a request to score it. */
-async function scorer({ client, idle }) {
-  const { id } = await client.generate({ prompt: "Hello" });
-  await idle();
-  return (body) => ["POST", `/v1/runs/${id}/scores`, { name: "ok", value: 1, ...body }];
+/** Stores a run, and returns what builds a request to score it. */
+async function scorer({ env }) {
+  const run = entry({ accountId: "ten_0000000000000000", startedAt: Date.now() });
+  await insert(env.DB, [run]);
+  return (body) => ["POST", `/v1/runs/${run.id}/scores`, { name: "ok", value: 1, ...body }];
 }
 
 /** `probe(n, call, app)` gives the request that uses `n` of the limit. */
