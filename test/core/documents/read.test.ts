@@ -22,7 +22,7 @@ const textOf = async (document) => (await read(document)).text;
 
 describe("a PDF", () => {
   it("is its text, with a form feed after each page", async () => {
-    const document = await read(pdf(["One.\nTwo.", " ", "Three."]));
+    const document = await read(pdf(["One.\nTwo.", "", "Three."]));
     expect(document).toMatchObject({ text: "One.\nTwo.\n\f\n\fThree.\n\f", pages: 3, scannedPages: [] });
     expect(document.file).toBeUndefined();
   });
@@ -31,9 +31,15 @@ describe("a PDF", () => {
     const stamped = { draw: `${SCAN.draw} ${lines("Scanned with a phone")}` };
     const logo = { draw: `q 90 0 0 40 0 0 cm /Im Do Q ${lines("Exhibit A")}` };
     const outlines = { draw: "10 10 m 20 30 l 30 10 l f ".repeat(40) };
-    const document = await read(pdf(["Typed.", SCAN, stamped, logo, outlines]));
+    const blank = { draw: `${"0 0 612 792 re W n ".repeat(20)} 1 g 0 0 612 792 re f` };
+    const document = await read(pdf(["Typed.", SCAN, stamped, logo, outlines, blank]));
     expect(document.scannedPages).toEqual([2, 3, 5]);
     expect(document.file.content.type).toBe("document");
+  });
+
+  it("takes a page for a scan, unlisted, if its operators could fill a Worker's memory", async () => {
+    const clips = { draw: "0 0 612 792 re W n\n".repeat(60_000) };
+    expect((await read(pdf(["Typed. ".repeat(15).concat("\n").repeat(3), clips]))).scannedPages).toEqual([2]);
   });
 
   it("keeps a footnote mark apart from a number, and has what was typed into its form", async () => {

@@ -18,7 +18,7 @@ interface TextItem {
 /** A PDF's text layer. `binary` has one byte to a character. */
 export async function readPdf(binary: string): Promise<ExtractedText & { isEncrypted: boolean }> {
   const bytes = strToU8(binary, true);
-  checkStreams(binary, bytes);
+  const largestDrawing = checkStreams(binary, bytes);
   const pdf = await getDocumentProxy(bytes, { verbosity: 0, maxImageSize: 0 }).catch(refuse);
   try {
     const pages = pdf.numPages;
@@ -31,7 +31,7 @@ export async function readPdf(binary: string): Promise<ExtractedText & { isEncry
     for (let number = 1; number <= pages; number++) {
       const page = await pdf.getPage(number);
       const written = await textOf(page, text.length);
-      if (await isScanned(page, written)) scannedPages.push(number);
+      if (await isScanned(page, written, largestDrawing)) scannedPages.push(number);
       text += `${written}${IsAcroFormPresent ? await formValuesOf(page) : ""}\n${PAGE_END}`;
       assertTextFits(text.length);
       page.cleanup();

@@ -9,10 +9,16 @@ const PICTURE_AREA = 1000;
 /** A blank page may have a background and a border. Letters drawn as outlines take far more numbers. */
 const BLANK_PATH_LENGTH = 100;
 
-/** Whether a page shows something that its text lacks. A blank page does not. */
-export async function isScanned(page: PDFPageProxy, text: string): Promise<boolean> {
+/** A page's operators take over ten times the memory of its stream, so those of a plan or a map are not listed. */
+const MAX_DRAWING_BYTES = 2 ** 20;
+/** Text in a font that cannot be mapped to characters has no glyphs. Nor has a blank page's empty header. */
+const BLANK_EMPTY_TEXTS = 4;
+
+/** Whether a page shows something that its text lacks. A blank page does not. `largestDrawing` is the file's, in bytes. */
+export async function isScanned(page: PDFPageProxy, text: string, largestDrawing: number): Promise<boolean> {
   const { length } = text.replace(/\s+/g, "");
   if (length > STAMP_LENGTH) return false;
+  if (largestDrawing > MAX_DRAWING_BYTES) return true;
   const { pictureArea, pathLength, hasLetters } = await drawingOf(page);
   if (length === 0) return pictureArea > 0 || pathLength > BLANK_PATH_LENGTH || hasLetters;
   const { width, height } = page.getViewport({ scale: 1 });
@@ -27,12 +33,16 @@ async function drawingOf(
   const drawing = { pictureArea: 0, pathLength: 0, hasLetters: false };
   const saved: number[] = [];
   let area = 1;
+  let emptyTexts = 0;
   for (const [index, operator] of fnArray.entries()) {
     const args = argsArray[index];
     if (operator === OPS.save) saved.push(area);
     else if (operator === OPS.restore) area = saved.pop() ?? 1;
-    else if (operator === OPS.constructPath) drawing.pathLength += args[1][0]?.length ?? 0;
-    else if (operator === OPS.showText) drawing.hasLetters ||= isVisible(args[0]);
+    // A path that ends unpainted only clips, and a browser's blank page has many.
+    else if (operator === OPS.constructPath && args[0] !== OPS.endPath)
+      drawing.pathLength += args[1][0]?.length ?? 0;
+    else if (operator === OPS.showText)
+      drawing.hasLetters ||= args[0].length === 0 ? ++emptyTexts > BLANK_EMPTY_TEXTS : isVisible(args[0]);
     else if (operator === OPS.transform) {
       area *= Math.abs(args[0] * args[3] - args[1] * args[2]);
       if (area >= PICTURE_AREA) drawing.pictureArea += area;
@@ -41,7 +51,6 @@ async function drawingOf(
   return drawing;
 }
 
-/** A font that cannot be mapped to characters gives no glyphs at all. */
 function isVisible(glyphs: ({ unicode?: string } | null)[]): boolean {
-  return glyphs.length === 0 || glyphs.some((glyph) => glyph?.unicode?.trim());
+  return glyphs.some((glyph) => glyph?.unicode?.trim());
 }
