@@ -138,6 +138,7 @@ export function runContext(service: ServiceContext, reuse: Reuse, entry: Attribu
     catalog: deployment.settings.catalog,
     reuse,
     gate: sharedGate(env.PREFIX_GATE, accountId, service.waitUntil),
+    release: { agentId: entry.agentId, agentVersion: entry.agentVersion, pinned: entry.pinned },
     health: isolate.modelHealth,
     tag: caller.account.tag ?? undefined,
     record: (run) => {

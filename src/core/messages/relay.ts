@@ -42,6 +42,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
 
   const record = (failure: Failure | undefined, reply?: Reply): void => {
     const { id, promptRef, variables, outputFields } = call;
+    const facts = { promptRef, historyCut: false, keptMarkers: request.keptMarkers !== undefined };
     const isPlanned = request.prefixes.length > 0;
     context.record?.({
       ...outcomeOf({ ...tally, model: request.model }, failure?.code ?? null, context),
@@ -53,7 +54,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
       chat: request.chat,
       stopReason: reply?.stopReason ?? null,
       prefixSignature: headOf(request.prefixes).at(-1)?.hash ?? null,
-      cache: isPlanned ? explainAttempts(tally.attempts, context, { promptRef, historyCut: false }) : null,
+      cache: isPlanned ? explainAttempts(tally.attempts, context, facts) : null,
       trimmedTokens: 0,
       groundingRatio: null,
       text: { input: context.keepText ? newestText(request) : "", output: reply?.text ?? "" },
