@@ -73,7 +73,7 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
     }
   }
 
-  return ({ entries, delimiter, cellNumbers }) => {
+  return ({ entries, delimiter, sheetCells }) => {
     const sorted: SortedRow = { single: new Map(), variables: new Map(), assert: new Map(), labels: [] };
     if (delimiter) fileNumbers ??= new NumberReader(delimiter);
     const columns = entries.map(([column, value]) => {
@@ -83,8 +83,8 @@ export function columnSorter(prompt: Prompt, shape: Shape | undefined): (row: Ro
     });
     for (const { column, value, ...heading } of columns) {
       try {
-        const held = cellNumbers?.get(column);
-        const numbers = held === undefined ? fileNumbers : new CellNumber(held, column);
+        const { number, isPercent } = sheetCells?.get(column) ?? {};
+        const numbers = number === undefined ? fileNumbers : new CellNumber(column, number, isPercent);
         put(sorted, placeAmong(heading, columns), value, numbers);
       } catch (error) {
         throw badInput(`${delimiter ? "column" : "key"} "${column}": ${messageOf(error)}`);

@@ -40,17 +40,19 @@ export class NumberReader {
 /** Reads one cell of a workbook, which holds its number whatever it shows. */
 export class CellNumber extends NumberReader {
   readonly #value: number;
+  readonly #isPercent: boolean;
   readonly #column: string;
 
-  constructor(value: number, column: string) {
+  constructor(column: string, value: number, isPercent = false) {
     super();
     this.#value = value;
+    this.#isPercent = isPercent;
     this.#column = column;
   }
 
   /** 15% is 0.15, except where the column's name or its whole numbers show that it counts per cent. */
-  override read(shown: string, whole = false): number {
-    const countsPercent = shown.includes("%") && (whole || /per_?cent|pct/i.test(this.#column));
+  override read(_shown: string, whole = false): number {
+    const countsPercent = this.#isPercent && (whole || /per[ _]?cent|pct/i.test(this.#column));
     return countsPercent ? Number((this.#value * 100).toPrecision(15)) : this.#value;
   }
 }

@@ -17,8 +17,8 @@ export interface Row {
   entries: [column: string, value: unknown][];
   /** Only for CSV and workbooks, where every value is text. */
   delimiter?: string;
-  /** By column, the numbers that a workbook's cells hold behind their text. */
-  cellNumbers?: Map<string, number | undefined>;
+  /** By column. A workbook's cells may hold a number behind their text. */
+  sheetCells?: Map<string, SheetCell | undefined>;
 }
 
 /** JSON and workbooks are read whole. The other formats are streamed. */
@@ -112,8 +112,8 @@ async function* tableRows(
       );
     }
     const entries = header.map((column, index): [string, unknown] => [column, cells[index]]);
-    const cellNumbers = new Map(header.map((column, index) => [column, record[index]?.number]));
-    yield { number, delimiter, cellNumbers, entries: entries.filter(([column]) => column !== "") };
+    const sheetCells = new Map(header.map((column, index) => [column, record[index]]));
+    yield { number, delimiter, sheetCells, entries: entries.filter(([column]) => column !== "") };
   }
 }
 

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { type Cell, formatValue, type Sheet } from "hucre";
+import { type Cell, dateToSerial, formatValue, type Sheet } from "hucre";
 import { cellRef, readXlsx } from "hucre/xlsx";
 import { messageOf } from "../../core/errors.ts";
 import { badInput, fileError } from "../bad-input.ts";
@@ -8,6 +8,8 @@ import { badInput, fileError } from "../bad-input.ts";
 export interface SheetCell {
   text: string;
   number?: number;
+  /** It is shown as a hundred times that number. */
+  isPercent?: boolean;
 }
 
 /** A spreadsheet keeps this many digits of a number. */
@@ -64,14 +66,23 @@ function toSheetCell(value: Cell["value"], format: string): SheetCell {
   if (Math.abs(value) >= 10 ** DIGITS) return { text: value.toExponential().toUpperCase() };
   const number = Number(value.toPrecision(DIGITS));
   const isPlain = /^(General|@)$|E[+-]/i.test(format);
-  return { text: isPlain ? String(number) : formatValue(number, format), number };
+  const shown = isPlain ? "" : formatValue(number, format).trim();
+  // A format may show nothing, as for zero, and an empty cell would expect null.
+  return { text: shown || String(number), number, isPercent: codesOf(format).includes("%") };
 }
 
 /** In ISO order, since the order that a spreadsheet shows depends on who opens it. */
 function dateText(date: Date, format: string): string {
+  // Such as [h]:mm, which is a length of time and may pass a day.
+  if (/\[(h+|m+|s+)\]/i.test(format)) return formatValue(dateToSerial(date), format);
   const iso = new Date(Math.round(date.getTime() / 1000) * 1000).toJSON() ?? "#VALUE!";
   const [day = "", time = ""] = iso.split(/[T.]/);
-  const codes = format.replace(/"[^"]*"|\[[^\]]*\]|\\./g, "");
+  const codes = codesOf(format);
   if (/[hs]/i.test(codes) && !/[dy]/i.test(codes)) return time;
   return time === "00:00:00" || !/h/i.test(codes) ? day : `${day} ${time}`;
+}
+
+/** A number format without its literal text, colours and locale. */
+function codesOf(format: string): string {
+  return format.replace(/"[^"]*"|\[[^\]]*\]|[\\_*]./g, "");
 }
