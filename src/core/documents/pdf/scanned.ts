@@ -6,8 +6,8 @@ const STAMP_LENGTH = 200;
 const SCAN_SHARE = 0.25;
 /** In square points. A transform that scales a unit square to this much is placing a picture. */
 const PICTURE_AREA = 1000;
-/** A blank page may have a background and a border. Letters drawn as outlines take far more numbers. */
-const BLANK_PATH_LENGTH = 100;
+/** A blank page may have a background and a few rules. Letters drawn as outlines take far more numbers. */
+const BLANK_PATH_LENGTH = 200;
 
 /** A page's operators take over ten times the memory of its stream, so those of a plan or a map are not listed. */
 const MAX_DRAWING_BYTES = 2 ** 20;
