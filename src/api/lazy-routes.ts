@@ -9,6 +9,7 @@ import { accounts } from "./routes/accounts.ts";
 import { agents } from "./routes/agents.ts";
 import { alarms } from "./routes/alarms.ts";
 import { audit } from "./routes/audit.ts";
+import { batches } from "./routes/batches.ts";
 import { judges } from "./routes/judges.ts";
 import { keys } from "./routes/keys.ts";
 import { labels } from "./routes/labels.ts";
@@ -23,6 +24,7 @@ import { versions } from "./routes/versions.ts";
 
 /** `versions` comes before `prompts`, so that /v1/prompts/resolve is not read as an id. */
 const LAZY_ROUTES = [
+  batches,
   sessions,
   versions,
   prompts,

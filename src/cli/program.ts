@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addAudit } from "./audit.ts";
+import { addBatch } from "./batch/command.ts";
 import { addCall } from "./call/commands.ts";
 import { addRender } from "./call/render.ts";
 import { addCases } from "./cases/command.ts";
@@ -16,6 +17,7 @@ import { addTransfer } from "./transfer/commands.ts";
 const COMMANDS = [
   addRender,
   addCall,
+  addBatch,
   addEval,
   addCompare,
   addCases,

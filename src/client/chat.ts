@@ -3,7 +3,7 @@ import { HEADERS } from "../contract/headers.ts";
 import type { ChatResult } from "../contract/sessions.ts";
 import { newId } from "../core/lib/ids.ts";
 import { type Answer, readAnswer } from "./answer.ts";
-import { type Http, path, type RequestOptions } from "./http.ts";
+import { type Http, keyHeader, path, type RequestOptions } from "./http.ts";
 
 export interface ChatRequest extends Omit<ChatBody, "message" | "functions">, RequestOptions {
   /** Defaults to the account's default agent. */
@@ -41,7 +41,7 @@ export function chat(http: Http): Chat {
     const response = await http.send("POST", route, {
       signal,
       body: { ...rest, message: typeof message === "string" ? textMessage(message) : message },
-      headers: { Accept: "text/event-stream", ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }) },
+      headers: { Accept: "text/event-stream", ...keyHeader(idempotencyKey) },
     });
     return { sessionId: sessionId ?? response.headers.get("Location")?.split("/").at(-1) ?? "", response };
   }

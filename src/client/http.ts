@@ -3,6 +3,8 @@ import { HEADERS } from "../contract/headers.ts";
 import { type ErrorCode, invalidField, PreambleError } from "../core/errors.ts";
 import { hasUnsafeInteger, parseJson, UNSAFE_INTEGER } from "../core/lib/json-exact.ts";
 
+export const LOCAL_URL = "http://127.0.0.1:8787";
+
 export interface Connection {
   apiKey: string;
   baseUrl: string;
@@ -41,6 +43,10 @@ export function path(literals: TemplateStringsArray, ...values: (string | number
       throw new PreambleError("validation_failed", `"${value}" is not an id.`);
   }
   return String.raw(literals, ...values.map(encodeURIComponent));
+}
+
+export function keyHeader(idempotencyKey: string | undefined): Record<string, string> {
+  return idempotencyKey ? { "Idempotency-Key": idempotencyKey } : {};
 }
 
 export function abortedError(): PreambleError {

@@ -1,15 +1,15 @@
-import type { GenerationBody } from "../contract/generation.ts";
+import type { GenerationBody, GenerationResult } from "../contract/generation.ts";
 import type { ModelList } from "../contract/models.ts";
 import { invalidField, PreambleError } from "../core/errors.ts";
 import type { OutputOptions } from "../core/output/zod.ts";
-import type { Preview, RunResult } from "../core/result/result.ts";
+import type { Preview } from "../core/result/result.ts";
 import { accounts } from "./accounts.ts";
 import { agents } from "./agents.ts";
 import { alarms } from "./alarms.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { audit } from "./audit.ts";
 import { chat } from "./chat.ts";
-import { type Connection, Http, path, type RequestOptions } from "./http.ts";
+import { type Connection, Http, keyHeader, LOCAL_URL, path, type RequestOptions } from "./http.ts";
 import { judges } from "./judges.ts";
 import { keys } from "./keys.ts";
 import { labels } from "./labels.ts";
@@ -34,11 +34,14 @@ export interface PreambleOptions {
 }
 
 /** `agentId` defaults to the account's default agent. */
-export type GenerationRequest = GenerationBody & RequestOptions & { agentId?: string };
+export type GenerationRequest = GenerationBody &
+  RequestOptions & {
+    agentId?: string;
+    /** A retry with the same key gets the first answer, and is not charged. */
+    idempotencyKey?: string;
+  };
 
 export type ObjectRequest<Schema> = Omit<GenerationRequest, "output"> & OutputOptions & { schema?: Schema };
-
-const LOCAL_URL = "http://127.0.0.1:8787";
 
 export class Preamble {
   readonly #connection: Connection;
@@ -90,8 +93,13 @@ export class Preamble {
   }
 
   /** Resolves once the model has begun. */
-  async completion({ agentId = "default", signal, ...body }: GenerationRequest): Promise<Answer> {
-    const outgoing = { body, signal, headers: { Accept: "text/event-stream" } };
+  async completion({
+    agentId = "default",
+    signal,
+    idempotencyKey,
+    ...body
+  }: GenerationRequest): Promise<Answer> {
+    const outgoing = { body, signal, headers: { Accept: "text/event-stream", ...keyHeader(idempotencyKey) } };
     return readAnswer(
       await this.#http.send("POST", path`/v1/agents/${agentId}/generation`, outgoing),
       signal,
@@ -99,8 +107,14 @@ export class Preamble {
   }
 
   /** The whole result at once, with no stream. */
-  generate({ agentId = "default", signal, ...body }: GenerationRequest): Promise<RunResult> {
-    return this.#http.json("POST", path`/v1/agents/${agentId}/generation`, { body, signal });
+  generate({
+    agentId = "default",
+    signal,
+    idempotencyKey,
+    ...body
+  }: GenerationRequest): Promise<GenerationResult> {
+    const outgoing = { body, signal, headers: keyHeader(idempotencyKey) };
+    return this.#http.json("POST", path`/v1/agents/${agentId}/generation`, outgoing);
   }
 
   /** A validated value, typed by a Zod schema. A stored prompt supplies whatever of its output is not given here. */
@@ -117,7 +131,7 @@ export class Preamble {
   }
 
   /** The exact request that a run would send, with its budget and cache plan. It calls no model. */
-  preview({ agentId = "default", signal, ...body }: GenerationRequest): Promise<Preview> {
+  preview({ agentId = "default", signal, idempotencyKey: _, ...body }: GenerationRequest): Promise<Preview> {
     return this.#http.json("POST", path`/v1/agents/${agentId}/preview`, { body, signal });
   }
 

@@ -4,6 +4,7 @@ export type { Alarm, AlarmEvent, ListedAlarm } from "../contract/alarms.ts";
 export type { AuditEntry } from "../contract/audit.ts";
 export type { ToolResult } from "../contract/chat.ts";
 export type { Page } from "../contract/common.ts";
+export type { GenerationResult } from "../contract/generation.ts";
 export type { Judge, JudgeSet } from "../contract/judges.ts";
 export type { Key, NewKey, Scope } from "../contract/keys.ts";
 export type { Break, Canary, CanaryVerdict, Label, LabelMove, MovedLabel } from "../contract/labels.ts";

@@ -96,7 +96,3 @@ export const ChatBody = CallBody.extend({
   })
   .meta({ id: "ChatRequest" });
 export type ChatBody = z.infer<typeof ChatBody>;
-
-export const ChatHeaders = z.object({
-  "idempotency-key": Id.optional().describe("A retry with the same key gets the first answer."),
-});

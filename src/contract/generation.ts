@@ -1,6 +1,7 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { CallOptions } from "../core/call.ts";
 import { Text } from "../core/lib/text.ts";
+import { RunResult } from "../core/result/result.ts";
 import { Metadata, UserId, VersionNumber } from "./common.ts";
 import { PromptRef } from "./prompts.ts";
 
@@ -26,3 +27,18 @@ export const GenerationBody = CallBody.extend({
   })
   .meta({ id: "GenerationRequest" });
 export type GenerationBody = z.infer<typeof GenerationBody>;
+
+export const GenerationResult = RunResult.extend({
+  replayed: z
+    .literal(true)
+    .optional()
+    .describe("For a retry, which gets the first answer and costs nothing."),
+});
+export type GenerationResult = z.infer<typeof GenerationResult>;
+
+export const IdempotencyHeaders = z.object({
+  "idempotency-key": Text.min(1)
+    .max(256)
+    .optional()
+    .describe("A retry with the same key gets the first answer."),
+});

@@ -7,6 +7,7 @@ export const HEADERS = {
   revision: "Preamble-Revision",
   promptRef: "Preamble-Prompt-Ref",
   prefixSignature: "Preamble-Prefix-Signature",
+  replayed: "Preamble-Replayed",
   simulated: "Preamble-Simulated",
   trimmed: "Preamble-Trimmed",
 } as const;

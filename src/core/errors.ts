@@ -30,6 +30,7 @@ export const ERRORS = {
   session_busy: [409, "The session has a turn running."],
   session_version_mismatch: [409, "The turn lost the session's lease and was not saved."],
   message_id_conflict: [409, "The message id or idempotency key was already used for other input."],
+  idempotency_key_busy: [409, "The first request with this `Idempotency-Key` is still running."],
   precondition_failed: [412, "The record changed after the `If-Match` value was read."],
   output_invalid: [422, "No attempt passed the schema and the rules. `details.history` has each one."],
   output_truncated: [422, "The answer was cut at `maxTokens` or at the end of the window."],
@@ -81,6 +82,7 @@ export interface Evidence {
 const RETRYABLE = new Set<string>([
   "agent_busy",
   "session_busy",
+  "idempotency_key_busy",
   "rate_limited",
   "spend_limit_busy",
   "provider_rate_limited",

@@ -39,7 +39,7 @@ export class HeldResponse {
 const DEFAULT_BASE_URL = "https://api.anthropic.com";
 /** A connection that fails after this long had probably been made. */
 const CONNECTED_MS = 5000;
-const SENT_HEADERS = ["anthropic-version", "anthropic-beta"];
+export const SENT_HEADERS = ["anthropic-version", "anthropic-beta"];
 /** The provider's ids for the deployment's organization and workspace are not a caller's business. */
 const RETURNED_HEADERS =
   /^(content-type|request-id|retry-after(-ms)?|x-should-retry|anthropic-(?!organization|workspace).*)$/;

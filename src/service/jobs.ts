@@ -1,3 +1,4 @@
+import { logError } from "../log.ts";
 import { deliverWebhooks } from "../store/ledger/webhooks.ts";
 import type { Job } from "../store/queue.ts";
 import type { Bindings, Isolate } from "./isolate.ts";
@@ -11,6 +12,14 @@ export async function runJob(env: Bindings, job: Job, now: number, isolate: Isol
     case "judge": {
       const { judgeRun } = await import("./judge-run.ts");
       await judgeRun(env, job.runId, now, isolate);
+      return true;
+    }
+    case "batch": {
+      const { collectBatch } = await import("./batches/collect.ts");
+      // A failure is not retried by the queue, since the sweep comes back to every batch that is open.
+      await collectBatch(env, await isolate.deployment(env), job.id, now).catch((error) =>
+        logError("batch_check_failed", error, { batchId: job.id }),
+      );
       return true;
     }
     case "sweep":

@@ -50,9 +50,14 @@ export class RunLimit implements SpendLimit {
     const isUnknown = run.costNano === null && run.attempts.length > 0;
     const unreportedCostNano = isUnknown ? this.#heldNano : run.unreportedCostNano;
     const nano = (run.costNano ?? 0) + (unreportedCostNano ?? 0);
-    if (this.#mayHold) this.#inBackground("settle_failed", run.id, (limiter) => limiter.settle(run.id, nano));
-    if (run.errorCode === "spend_limit_reached" && this.#refusedAt) this.#report(run.id, this.#refusedAt);
+    this.release(run.id, run.errorCode, nano);
     return { ...run, unreportedCostNano };
+  }
+
+  /** Replaces the reservation, if there is one, with what was spent, and reports a refusal. Both in the background. */
+  release(runId: string, errorCode: RunRecord["errorCode"] = null, nano = 0): void {
+    if (this.#mayHold) this.#inBackground("settle_failed", runId, (limiter) => limiter.settle(runId, nano));
+    if (errorCode === "spend_limit_reached" && this.#refusedAt) this.#report(runId, this.#refusedAt);
   }
 
   #report(runId: string, { limitNano, spentNano }: Balance): void {

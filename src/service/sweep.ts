@@ -1,6 +1,8 @@
 import { logError } from "../log.ts";
+import { checkBatches } from "../store/batches/checks.ts";
 import { finishErasures } from "../store/erasure/steps.ts";
 import { queueJudgements } from "../store/judges/sample.ts";
+import { expireAnswers } from "../store/kept-answers.ts";
 import { LEDGER_SWEEP } from "../store/ledger/sweep.ts";
 import { enqueue, type Job } from "../store/queue.ts";
 import { SESSION_SWEEP } from "../store/sessions/sweep.ts";
@@ -13,7 +15,14 @@ type SweepJob = Extract<Job, { type: "sweep" }>;
 type Part = (env: Bindings, now: number, settings: Settings) => Promise<boolean>;
 
 /** One step of each must together fit an invocation's 50 D1 queries and 1,000 KV operations. */
-const PARTS: Record<string, Part> = { ...LEDGER_SWEEP, ...SESSION_SWEEP, queueJudgements, finishErasures };
+const PARTS: Record<string, Part> = {
+  ...LEDGER_SWEEP,
+  ...SESSION_SWEEP,
+  queueJudgements,
+  finishErasures,
+  checkBatches,
+  expireAnswers,
+};
 const EVERY_MS = 60_000;
 
 /** The scheduled work. One part failing does not stop the others, and still fails the invocation. */

@@ -74,6 +74,22 @@ export class Batches {
     return present(await this.#settled(id), origin);
   }
 
+  /** Newest first, on one page. */
+  list(origin: string): JsonObject {
+    const all = [...this.#running.values(), ...this.#ended.values()].sort(
+      (a, b) => b.createdAt - a.createdAt,
+    );
+    const data = all.map((batch) => present(batch, origin));
+    return { data, has_more: false, first_id: all[0]?.id ?? null, last_id: all.at(-1)?.id ?? null };
+  }
+
+  async delete(id: string): Promise<JsonObject> {
+    const { endedAt } = await this.#settled(id);
+    if (endedAt === undefined) throw invalid(`Batch ${id} has not ended, so it cannot be deleted.`);
+    this.#ended.delete(id);
+    return { id, type: "message_batch_deleted" };
+  }
+
   cancel(id: string): JsonObject {
     const batch = this.#find(id);
     if (batch.ending) throw invalid(`Batch ${id} has ended, so it cannot be canceled.`);

@@ -101,6 +101,10 @@ export class Simulator {
         return json(
           this.#batches.create(parseBody(body, BATCH_MEGABYTES), dialect, (item) => this.#log(item)),
         );
+      case "GET /v1/messages/batches":
+        return json(this.#batches.list(url.origin));
+      case `DELETE /v1/messages/batches/${id}`:
+        return json(await this.#batches.delete(id));
       case `GET /v1/messages/batches/${id}`:
         return json(await this.#batches.retrieve(id, url.origin));
       case `GET /v1/messages/batches/${id}/results`:

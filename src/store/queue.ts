@@ -15,6 +15,8 @@ export type LedgerMessage =
 export type Job =
   | { type: "webhook"; alarmId: string; event: AlarmEvent["type"] }
   | { type: "judge"; runId: string }
+  /** Looks at a Message Batch, and records its requests if it has ended. */
+  | { type: "batch"; id: string }
   /** Goes on with one part of the sweep, until the next scheduled sweep takes over. */
   | { type: "sweep"; part: string; until: number };
 

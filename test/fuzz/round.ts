@@ -56,6 +56,8 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
     // Plain text has no other way to fail once it has begun.
     const text = await response.text().catch((error) => (type === "text/plain" ? "" : Promise.reject(error)));
     const { status } = response;
+    // A look at a batch can start a job, whose writes are not the next request's.
+    if (url.startsWith("/v1/messages/batches/")) await deployment.idle();
     const before = rows;
     rows = await readRows();
 
@@ -81,6 +83,7 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
   function learn({ name }, { value }, { headers }, type, text) {
     outcomes.get(name).accepted++;
     known.learn(`${text} ${headers.get("location")}`);
+    if (name === "POST /v1/messages/batches") known.remember("batchId", JSON.parse(text).id);
     if (value) known.remember(name, value);
     if (headers.has("etag")) known.remember("if-match", headers.get("etag"));
     const cursor = /"(?:nextC|c)ursor":"([^"]+)"/.exec(text)?.[1];

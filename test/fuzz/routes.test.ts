@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { Simulator } from "../../src/simulator/index.ts";
 import { serveSimulator } from "../../src/simulator/server.ts";
@@ -29,7 +30,12 @@ async function onWorkerd() {
     ANTHROPIC_BASE_URL: provider.url,
   };
   const { runtime, url, DB } = await startMiniflare(bundle.modules, { ...secrets, ...vars });
-  return { ...callers(url, fetch), DB, close: () => runtime.dispose().then(provider.close) };
+  return {
+    ...callers(url, fetch),
+    DB,
+    idle: () => sleep(500),
+    close: () => runtime.dispose().then(provider.close),
+  };
 }
 
 describe(`requests made from the OpenAPI document, with seed ${SEED}`, () => {

@@ -1,7 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { AgentParams } from "../../contract/agents.ts";
-import { ChatBody, ChatHeaders } from "../../contract/chat.ts";
+import { ChatBody } from "../../contract/chat.ts";
+import { IdempotencyHeaders } from "../../contract/generation.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import { type AnswerMetadata, ChatResult, SessionParams } from "../../contract/sessions.ts";
 import { openTurn } from "../../service/chat/open-turn.ts";
@@ -11,7 +12,7 @@ import { uiMessages } from "../reply/stream-formats.ts";
 import { type ApiContext, jsonBody, resource, serviceContext } from "../route.ts";
 
 export const chat = resource("Chat");
-const request = { headers: ChatHeaders, body: jsonBody(ChatBody) };
+const request = { headers: IdempotencyHeaders, body: jsonBody(ChatBody) };
 const answer = {
   description: "By `Accept`: the AI SDK's UI message stream, or the result alone.",
   content: { "text/event-stream": { schema: z.string() }, "application/json": { schema: ChatResult } },
@@ -50,7 +51,7 @@ function outliveCaller(c: ApiContext, response: Promise<Response>): Promise<Resp
 async function respond(
   c: ApiContext,
   { agentId, sessionId }: { agentId: string; sessionId?: string },
-  { "idempotency-key": idempotencyKey }: z.infer<typeof ChatHeaders>,
+  { "idempotency-key": idempotencyKey }: z.infer<typeof IdempotencyHeaders>,
   body: ChatBody,
 ): Promise<Response> {
   const found = await signInToCall(c, "run", agentId, body);

@@ -1,12 +1,13 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { AgentParams } from "../../contract/agents.ts";
-import { GenerationBody } from "../../contract/generation.ts";
+import { GenerationBody, GenerationResult, IdempotencyHeaders } from "../../contract/generation.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import { newId } from "../../core/lib/ids.ts";
-import { Preview, RunResult } from "../../core/result/result.ts";
+import { Preview } from "../../core/result/result.ts";
 import { preview, run } from "../../core/run.ts";
 import { resolveCall } from "../../service/resolve-call.ts";
+import { claimOrReplay, runAndKeep } from "../../service/run-once.ts";
 import { needsWithBody, signInToCall } from "../middleware/auth.ts";
 import { acceptedType, describeInHeaders, runAndReply } from "../reply/run-reply.ts";
 import { plainText, type StreamFormat, uiMessages } from "../reply/stream-formats.ts";
@@ -25,7 +26,7 @@ generation.openapi(
     method: "post",
     path: "/v1/agents/{agentId}/generation",
     summary: "Run a prompt",
-    request,
+    request: { ...request, headers: IdempotencyHeaders },
     ...needsWithBody("run"),
     responses: {
       200: {
@@ -33,7 +34,7 @@ generation.openapi(
         content: {
           "text/plain": { schema: z.string() },
           "text/event-stream": { schema: z.string() },
-          "application/json": { schema: RunResult },
+          "application/json": { schema: GenerationResult },
         },
       },
     },
@@ -44,8 +45,19 @@ generation.openapi(
     const { call, context } = await resolveCall(serviceContext(c), found, body, "run");
     const id = newId("turn");
     const type = acceptedType(c, ["text/plain", "text/event-stream", "application/json"]);
-    c.header(HEADERS.runId, id);
-    return runAndReply(c, formatFor(type), 200, (listener) => run(call, { ...context, ...listener, id }));
+    const { "idempotency-key": idempotencyKey } = c.req.valid("header");
+    const kept = idempotencyKey
+      ? await claimOrReplay(serviceContext(c), found, { idempotencyKey, runId: id, body })
+      : undefined;
+    c.header(HEADERS.runId, kept?.id ?? id);
+    if (kept) c.header(HEADERS.replayed, "true");
+    return runAndReply(c, formatFor(type), 200, async (listener) => {
+      const runUntil = (signal: AbortSignal) => run(call, { ...context, ...listener, signal, id });
+      return (
+        kept ??
+        (idempotencyKey ? runAndKeep(c.env.DB, id, listener.signal, runUntil) : runUntil(listener.signal))
+      );
+    });
   },
 );
 

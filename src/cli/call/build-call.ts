@@ -70,7 +70,7 @@ async function variablesOf(prompt: Prompt, options: CallOptions): Promise<JsonOb
 }
 
 /** Named after their files, which is how a grounding report then refers to them. */
-async function readDocuments(paths: string[]): Promise<Document[]> {
+export async function readDocuments(paths: string[]): Promise<Document[]> {
   const names = paths.map((path) => (path === "-" ? "stdin" : basename(path).slice(0, 200)));
   const distinct = new Set(names).size === names.length;
   return Promise.all(

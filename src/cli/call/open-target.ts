@@ -30,7 +30,7 @@ async function openFolder(folder: string): Promise<Target> {
   return localTarget(new PromptRegistry(folder), await providerOptions(settings), catalogOf(settings));
 }
 
-async function providerOptions(settings: Settings): Promise<ProviderOptions> {
+export async function providerOptions(settings: Settings): Promise<ProviderOptions> {
   const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = settings;
   if (apiKey) return { apiKey, baseUrl, workspaceId: settings.ANTHROPIC_WORKSPACE_ID, ...PATIENT_RETRIES };
   const { Simulator } = await import("../../simulator/index.ts");

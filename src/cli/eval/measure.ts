@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { badInput, fileError } from "../../eval/bad-input.ts";
+import { badInput } from "../../eval/bad-input.ts";
 import { evaluate } from "../../eval/evaluate.ts";
 import { toJson } from "../../eval/format/json.ts";
 import { outline } from "../../eval/format/outline.ts";
@@ -13,6 +12,7 @@ import type { PromptCall, Target } from "../../eval/target/target.ts";
 import { buildCall } from "../call/build-call.ts";
 import { openTarget } from "../call/open-target.ts";
 import { EXIT, note, print, printAll } from "../output.ts";
+import { makeStateFolder } from "../state-folder.ts";
 import type { MeasureOptions } from "./options.ts";
 import { showProgress } from "./progress.ts";
 
@@ -25,7 +25,6 @@ export interface Plan {
   spentUsd?: number;
 }
 
-const STATE = ".preamble";
 /** npm and the launcher each pass a signal on, so one Ctrl-C arrives several times. */
 const REPEATED_SIGNAL_MS = 1000;
 
@@ -54,7 +53,7 @@ export async function measure(
 ): Promise<void> {
   const { target, call, goldenSet } = planned;
   const { repeat = 1, maxCost } = options;
-  const stateFolder = await makeStateFolder();
+  const stateFolder = await makeStateFolder("runs");
   const label = `${call.prompt.ref}${target.simulated ? " (simulated)" : ""}`;
   if (options.batch) note("Waiting for Message Batches, which can take hours. It is safe to interrupt.");
   const progress = await showProgress(label, goldenSet.size * repeat);
@@ -101,7 +100,7 @@ export async function deliver(report: StreamedReport | Comparison, options: Meas
 
 async function keep(report: StreamedReport): Promise<void> {
   const name = `${report.createdAt}-${report.promptRef}`.replace(/[^\w@+.-]/g, "-");
-  const path = join(STATE, "reports", `${name}.json`);
+  const path = join(await makeStateFolder("reports"), `${name}.json`);
   await writeReport(path, report);
   note(`The whole${report.simulated ? " simulated" : ""} report is in ${path}`);
 }
@@ -115,17 +114,6 @@ function defaultDataset(name: string): string {
     ? `Both ${path} and ${other} exist`
     : `There is no golden/${name}.json, .jsonl, .csv or .xlsx`;
   throw badInput(`${problem}. Name the golden set with --dataset.`);
-}
-
-/** The folder gets its own .gitignore, because it holds what the model wrote about the documents. */
-async function makeStateFolder(): Promise<string> {
-  try {
-    for (const part of ["runs", "reports"]) await mkdir(join(STATE, part), { recursive: true });
-    await writeFile(join(STATE, ".gitignore"), "*\n");
-    return join(STATE, "runs");
-  } catch (error) {
-    throw fileError("write", STATE, error);
-  }
 }
 
 function catchInterrupts(): { signal: AbortSignal; release(): void } {

@@ -68,7 +68,7 @@ function placeOf(column: string, prompt: Prompt, shape: Shape | undefined): Path
 }
 
 /** `Start Date` is `start_date`, as headings are typed by hand. */
-function spelledLike(given: PathSegment, names: string[]): string | undefined {
+export function spelledLike(given: PathSegment, names: string[]): string | undefined {
   return names.find((name) => name === given) ?? names.find((name) => fold(name) === fold(given));
 }
 

@@ -1,3 +1,4 @@
+import { eraseBatches, eraseBatchPrompts } from "../batches/erase.ts";
 import { LEASE_MS } from "../sessions/lease.ts";
 import { type Tenant, write } from "../write.ts";
 import { userSubject } from "./erased-run.ts";
@@ -21,6 +22,9 @@ const ERASE_RECORDS = [
   `DELETE FROM ${ALARMS}`,
   ...["alarm_watch", "reuse"].map((table) => `DELETE FROM ${table} WHERE ${OF_THEIR_RECORDS}`),
   `DELETE FROM prompt_callers WHERE account_id = ?1 AND prompt_id IN (${PROMPTS})`,
+  `DELETE FROM idempotency_keys WHERE account_id = ?1 AND user_id = ?2 OR ${OF_THEIR_RECORDS}`,
+  ...eraseBatches("account_id = ?1 AND user_id = ?2"),
+  eraseBatchPrompts(PROMPTS),
   ...["agents", "prompts", "former_names", "deleted_sessions"].map(
     (table) => `DELETE FROM ${table} WHERE account_id = ?1 AND user_id = ?2`,
   ),

@@ -5,7 +5,7 @@ import { userSubject, WITHOUT_PROMPT, WITHOUT_USER } from "../erasure/erased-run
 import { RUN_COLUMNS, type RunRow } from "./row.ts";
 
 /** In UTF-16 units, of at most three bytes each, so that a batch stays under D1's limit of 2 MB for a value. */
-const BATCH_LENGTH = 600_000;
+export const BATCH_LENGTH = 600_000;
 
 /** SQL for whether the run started before one of these was erased. */
 function wasErased(subjects: string): string {

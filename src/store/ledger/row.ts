@@ -6,7 +6,7 @@ import { MORE_NAMES } from "../../core/prompts/compatibility.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 /** Characters kept of the input, and of the answer. With 128 KiB of metadata a row stays well under D1's 2 MB. */
-const KEPT_TEXT_LENGTH = 64_000;
+export const KEPT_TEXT_LENGTH = 64_000;
 /** Characters kept of a list of names, and of any other text whose length a caller or the provider decides. */
 const NAMES_LENGTH = 16_000;
 const FIELD_LENGTH = 1_000;

@@ -7,7 +7,7 @@ import { NOW } from "./sql.ts";
 
 export const LEASE_MS = 60_000;
 /** One renewal can fail, and the next still comes in time. */
-const RENEW_MS = 20_000;
+export const RENEW_MS = 20_000;
 /** Within the 30 seconds of `waitUntil`. */
 const RELEASE_PAUSES = [0, 1000, 2000, 4000, 8000];
 

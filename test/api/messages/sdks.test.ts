@@ -47,6 +47,19 @@ describe("@anthropic-ai/sdk", () => {
     expect((await client.models.list()).data.map(({ id }) => id)).toContain(SONNET);
   });
 
+  it("runs a batch, also in beta, and its runs reach the ledger through the job queue", async () => {
+    for (const { batches } of [client.messages, client.beta.messages]) {
+      const { id } = await batches.create({ requests: [{ custom_id: "a", params: ask() }] });
+      const results = await Array.fromAsync(await batches.results(id));
+      expect(results).toMatchObject([{ custom_id: "a", result: { type: "succeeded" } }]);
+      await vi.waitFor(async () => {
+        const { data } = await preamble.runs.list();
+        expect(data.filter(({ metadata }) => metadata.batch?.id === id)).toHaveLength(1);
+      }, 10_000);
+      expect((await batches.delete(id)).id).toBe(id);
+    }
+  });
+
   it("streams each delta as it comes", async () => {
     const gate = new Gate();
     simulator.script({ text: "One, and after that two.", deltas: 2, gate });
