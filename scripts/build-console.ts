@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fillFolder, replaceFile } from "./build-folder.ts";
-import { ROOT } from "./commands.ts";
+import { ROOT } from "./root.ts";
 
 const SCRIPT = fileURLToPath(import.meta.url);
 const SOURCE = join(ROOT, "src", "console");

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "./commands.ts";
+import { ROOT } from "./root.ts";
 
 /** In one step, so that no reader sees half a file. Builds of the same source write the same bytes. */
 export function replaceFile(path: string, contents: string | Uint8Array): void {

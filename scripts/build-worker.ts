@@ -3,7 +3,7 @@
 import { basename, join } from "node:path";
 import { build, type Plugin } from "esbuild";
 import { fillFolder } from "./build-folder.ts";
-import { ROOT } from "./commands.ts";
+import { ROOT } from "./root.ts";
 
 const OUTPUT = join(ROOT, ".wrangler", "worker");
 

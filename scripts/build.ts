@@ -2,8 +2,9 @@
 import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { must } from "../src/project/commands.ts";
 import { buildConsole } from "./build-console.ts";
-import { must, ROOT } from "./commands.ts";
+import { ROOT } from "./root.ts";
 
 const dist = join(ROOT, "dist");
 await buildConsole();
@@ -12,5 +13,7 @@ for (const entry of readdirSync(dist)) {
 }
 must("compile the source", [
   fileURLToPath(new URL("bin/tsc", import.meta.resolve("typescript/package.json"))),
+  "--project",
+  ROOT,
 ]);
 chmodSync(join(dist, "cli", "main.js"), 0o755);

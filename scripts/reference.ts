@@ -10,7 +10,7 @@ import { CLIENT_ERRORS, ERRORS, type ErrorCode, PreambleError } from "../src/cor
 import { CATALOG, CATALOG_DATE, DEFAULT_MODEL, type Prices } from "../src/core/models/catalog.ts";
 import { BINDINGS, Isolate } from "../src/service/isolate.ts";
 import { Variables } from "../src/service/settings.ts";
-import { ROOT } from "./commands.ts";
+import { ROOT } from "./root.ts";
 
 const METHODS = ["get", "post", "put", "patch", "delete"] as const;
 

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { ROOT } from "../scripts/commands.ts";
 import { referencePages } from "../scripts/reference.ts";
+import { ROOT } from "../scripts/root.ts";
 import { startServer } from "./support/server.ts";
 
 const run = promisify(execFile);

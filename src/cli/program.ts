@@ -6,15 +6,19 @@ import { addCall } from "./call/commands.ts";
 import { addRender } from "./call/render.ts";
 import { addCases } from "./cases/command.ts";
 import { addCheck } from "./check/command.ts";
+import { addConvert } from "./convert/command.ts";
 import { addErase } from "./erase.ts";
 import { addCompare } from "./eval/compare.ts";
 import { addEval } from "./eval/eval.ts";
+import { addInit } from "./init/command.ts";
 import { addRelease } from "./release/commands.ts";
 import { addSync } from "./sync/commands.ts";
 import { addTransfer } from "./transfer/commands.ts";
 
 // A command's file imports only its options, and the rest inside its action, so that --help loads nothing heavy.
 const COMMANDS = [
+  addInit,
+  addConvert,
   addRender,
   addCall,
   addBatch,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import axe from "axe-core";
 import { expect } from "vitest";
-import { ROOT } from "../../scripts/commands.ts";
+import { ROOT } from "../../scripts/root.ts";
 import { DAY, entries, insert, miss, usage } from "../store/ledger/fixtures.ts";
 import { ADMIN_KEY } from "../support/api.ts";
 import { EXAMPLE, HOSTING, POLICY, storeExample } from "./fixtures.ts";

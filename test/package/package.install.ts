@@ -1,4 +1,5 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import {
   cpSync,
   existsSync,
@@ -9,13 +10,14 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { createTestHarness } from "wrangler";
-import { ROOT } from "../../scripts/commands.ts";
+import { ROOT } from "../../scripts/root.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "preamble-package-"));
 const source = join(scratch, "source");
@@ -103,8 +105,10 @@ const ORIGINS = {
 
 describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
   const project = join(scratch, origin);
+  let spec;
 
   beforeAll(async () => {
+    spec = await ORIGINS[origin]();
     mkdirSync(project);
     writeFileSync(join(project, "package.json"), '{"type": "module"}');
     writeFileSync(join(project, "app.ts"), APP);
@@ -118,7 +122,7 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
       "npm",
       "install",
       "--prefer-offline",
-      await ORIGINS[origin](),
+      spec,
       "@types/node@22",
       "@cloudflare/workers-types@5",
     );
@@ -157,6 +161,52 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
     } finally {
       await harness.close();
     }
+  });
+
+  it("goes from an empty folder through init to a streamed answer", async () => {
+    const folder = join(scratch, `new-${origin}`);
+    mkdirSync(folder);
+    await run(
+      folder,
+      "npx",
+      "--yes",
+      "--package",
+      origin === "git" ? spec : `file:${spec}`,
+      "preamble",
+      "init",
+    );
+    expect(await run(folder, "npm", "test")).toMatch(/Errors: 0.*category/s);
+    expect(await run(folder, "npm", "run", "deploy", "--", "--dry-run")).toContain(`new-${origin}-ledger`);
+
+    const probe = createServer().listen(0, "127.0.0.1");
+    await once(probe, "listening");
+    const url = `http://127.0.0.1:${probe.address().port}`;
+    await once(probe.close(), "close");
+    const server = spawn("npm", ["start", "--", "--port", new URL(url).port], {
+      cwd: folder,
+      env,
+      detached: true,
+    });
+    onTestFinished(() => process.kill(-server.pid, "SIGTERM"));
+    let output = "";
+    for (const stream of [server.stdout, server.stderr]) stream.on("data", (text) => (output += text));
+    await vi.waitFor(() => expect(output).toContain("export PREAMBLE_URL"), {
+      timeout: 120_000,
+      interval: 200,
+    });
+
+    expect(await (await fetch(url)).text()).toMatch(/<title>Preamble/);
+    const response = await fetch(`${url}/v1/agents/default/generation`, {
+      method: "POST",
+      headers: {
+        Authorization: `Bearer ${/Key +(\S+)/.exec(output)[1]}`,
+        "Content-Type": "application/json",
+        Accept: "text/event-stream",
+      },
+      body: JSON.stringify({ promptId: "triage", variables: { ticket: "My parcel is late." } }),
+    });
+    expect(response.headers.get("content-type")).toContain("text/event-stream");
+    expect(await response.text()).toMatch(/triage@v1.*category/s);
   });
 
   it("runs an eval on the simulator", async () => {

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { unstable_readConfig } from "wrangler";
-import { attempt, must, stop } from "../../scripts/commands.ts";
-import { deploy } from "../../scripts/deploy/deploy.ts";
-import { setRegion } from "../../scripts/deploy/placement.ts";
+import { attempt, must, stop } from "../../src/project/commands.ts";
+import { deploy } from "../../src/project/deploy/deploy.ts";
+import { setRegion } from "../../src/project/deploy/placement.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { cloudflareAccount } from "./cloudflare.ts";
 
 // Nothing here may reach Cloudflare, so wrangler and `fetch` are stand-ins.
-vi.mock("../../scripts/commands.ts", () => ({
+vi.mock("../../src/project/commands.ts", () => ({
   WRANGLER: "wrangler",
   attempt: vi.fn(),
   must: vi.fn(),

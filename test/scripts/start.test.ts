@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, it, onTestFinished, vi } from "vitest";
-import { ROOT } from "../../scripts/commands.ts";
+import { ROOT } from "../../scripts/root.ts";
 import { Preamble } from "../../src/client/index.ts";
 
 // Each of these characters means something to a shell or to an env file.
@@ -20,7 +20,17 @@ async function takePort() {
 }
 
 function start(port) {
-  const args = ["scripts/launch.mjs", "node", "scripts/start.ts", "--port", port, "--state", state];
+  const args = [
+    "scripts/launch.mjs",
+    "node",
+    "src/project/start.ts",
+    "--prompts",
+    "examples/contracts/prompts",
+    "--port",
+    port,
+    "--state",
+    state,
+  ];
   const env = { ...process.env, PREAMBLE_ADMIN_KEY: KEY, ANTHROPIC_API_KEY: "" };
   const child = spawn(process.execPath, args, { cwd: ROOT, env, detached: true });
   const started = { child, output: "", isRunning: () => signalGroup(child, 0) };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_readConfig, unstable_splitSqlQuery } from "wrangler";
 import { bundleWorker } from "../../scripts/build-worker.ts";
-import { ROOT } from "../../scripts/commands.ts";
+import { ROOT } from "../../scripts/root.ts";
 import { CONSUMERS, PRODUCERS } from "./queue.ts";
 
 /** What `wrangler deploy` uploads, entry first, and the source files that went into it. */

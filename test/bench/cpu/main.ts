@@ -2,7 +2,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
-import { stop } from "../../../scripts/commands.ts";
+import { stop } from "../../../src/project/commands.ts";
 import { CONTENDERS, type Contender } from "./contenders.ts";
 import { measure } from "./measure.ts";
 import { cpuMs, type Results, report } from "./report.ts";

@@ -1,6 +1,6 @@
 import { password } from "@clack/prompts";
-import { readSettings } from "../../src/cli/settings.ts";
-import { newSecretKey } from "../../src/core/lib/ids.ts";
+import { readSettings } from "../../cli/settings.ts";
+import { newSecretKey } from "../../core/lib/ids.ts";
 import { must, WRANGLER } from "../commands.ts";
 
 export async function setMissingSecrets(): Promise<void> {

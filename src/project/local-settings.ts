@@ -1,9 +1,7 @@
 import { appendFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { readSettings } from "../src/cli/settings.ts";
-import { newSecretKey } from "../src/core/lib/ids.ts";
-import { Variables } from "../src/service/settings.ts";
-import { ROOT } from "./commands.ts";
+import { readSettings } from "../cli/settings.ts";
+import { newSecretKey } from "../core/lib/ids.ts";
+import { Variables } from "../service/settings.ts";
 
 export type WorkerVariables = Record<string, string | undefined> & { PREAMBLE_ADMIN_KEY: string };
 
@@ -12,7 +10,7 @@ export async function localVariables(): Promise<WorkerVariables> {
   const given = await readSettings();
   const adminKey = given.PREAMBLE_ADMIN_KEY ?? newSecretKey();
   if (!given.PREAMBLE_ADMIN_KEY) {
-    appendFileSync(join(ROOT, ".dev.vars"), `\nPREAMBLE_ADMIN_KEY=${adminKey}\n`, { mode: 0o600 });
+    appendFileSync(".dev.vars", `\nPREAMBLE_ADMIN_KEY=${adminKey}\n`, { mode: 0o600 });
   }
   const known = Variables.keyof().options.map((name) => [name, given[name]]);
   return { ...Object.fromEntries(known), PREAMBLE_ADMIN_KEY: adminKey };

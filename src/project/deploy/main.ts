@@ -1,11 +1,10 @@
 // `npm run deploy`: from a login to a working deployment. Run it again to upgrade; it never replaces a secret.
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { Command, Option } from "commander";
-import { ROOT } from "../commands.ts";
 import { build, deploy } from "./deploy.ts";
 import { setRegion } from "./placement.ts";
 
-const CONFIG = join(ROOT, "wrangler.toml");
+const CONFIG = resolve("wrangler.toml");
 
 const { dryRun, region } = new Command("npm run deploy --")
   .option("--dry-run", "build the Worker and check its configuration, without an account")

@@ -1,7 +1,10 @@
 import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
-export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+// Set here, because every use of wrangler goes through this file.
+process.env.WRANGLER_SEND_METRICS ??= "false";
+process.env.WRANGLER_HIDE_BANNER ??= "true";
+process.env.CLOUDFLARE_CF_FETCH_ENABLED ??= "false";
 
 /** Run through Node itself, so that no shell reads an argument and a signal reaches the right process. */
 export const WRANGLER = fileURLToPath(
@@ -19,7 +22,6 @@ export function attempt(
   options: SpawnSyncOptions = {},
 ): { ok: boolean; stdout: string; stderr: string } {
   const { status, stdout, stderr } = spawnSync(process.execPath, args, {
-    cwd: ROOT,
     ...options,
     encoding: "utf8",
   });

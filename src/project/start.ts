@@ -1,24 +1,28 @@
-// `npm start`: sets up the database and the examples, and runs the Worker with `wrangler dev` on loopback.
+// `npm start`, here and in a project that `preamble init` made: sets up the database and the first prompts,
+// and runs the Worker with `wrangler dev` on loopback.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { join, resolve } from "node:path";
+import { extname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import { Simulator } from "../src/simulator/index.ts";
-import { serveSimulator } from "../src/simulator/server.ts";
-import { attempt, must, ROOT, stop, WRANGLER } from "./commands.ts";
+import { Simulator } from "../simulator/index.ts";
+import { serveSimulator } from "../simulator/server.ts";
+import { attempt, must, stop, WRANGLER } from "./commands.ts";
 import { localVariables, writeEnvFile } from "./local-settings.ts";
 
+/** TypeScript in a checkout, and JavaScript in the package. */
+const CLI = join(import.meta.dirname, "..", "cli", `main${extname(import.meta.filename)}`);
 const HOST = "127.0.0.1";
 const SWEEP_EVERY_MS = 60_000;
 
 const options = new Command("npm start --")
   .option("--port <number>", "the port to listen on", "8787")
-  .option("--state <folder>", "where the local D1 and KV are kept", join(ROOT, ".wrangler", "state"))
+  .option("--state <folder>", "where the local D1 and KV are kept", resolve(".wrangler", "state"))
+  .option("--prompts <folder>", "the prompt files to store on the first start", "prompts")
   .parse()
-  .opts<{ port: string; state: string }>();
+  .opts<{ port: string; state: string; prompts: string }>();
 const state = resolve(process.env.INIT_CWD ?? ".", options.state);
 const port = await claimPort(options.port);
 const url = `http://${HOST}:${port}`;
@@ -78,7 +82,6 @@ function startWorker(): void {
   };
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
   const wrangler = spawn(process.execPath, [WRANGLER, "dev", ...args], {
-    cwd: ROOT,
     stdio: ["ignore", "inherit", "inherit"],
   });
 
@@ -105,11 +108,11 @@ async function isAnswering(): Promise<boolean> {
 /** Once for each state folder, so that an example which was edited or deleted stays that way. */
 function storeExamples(): void {
   const done = join(state, "examples-stored");
-  if (existsSync(done)) return;
-  const push = ["src/cli/main.ts", "push", "--prompts", "examples/contracts/prompts", "--url", url];
-  const { ok, stderr } = attempt(push, { env: { ...process.env, INIT_CWD: ROOT, PREAMBLE_API_KEY: key } });
+  if (existsSync(done) || !existsSync(options.prompts)) return;
+  const push = [CLI, "push", "--prompts", options.prompts, "--url", url];
+  const { ok, stderr } = attempt(push, { env: { ...process.env, PREAMBLE_API_KEY: key } });
   if (ok) writeFileSync(done, "");
-  else console.error(`The example prompts were not stored.\n${stderr}`);
+  else console.error(`The prompts were not stored.\n${stderr}`);
 }
 
 function quoted(text: string): string {

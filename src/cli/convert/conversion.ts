@@ -1,0 +1,101 @@
+import type { JsonObject } from "../../core/lib/json.ts";
+
+/** Something that was not carried over as it stood. With an `error`, no file is written. */
+export interface Remark {
+  severity: "error" | "warning";
+  line: number;
+  message: string;
+  /** Only when that is not the file being converted. */
+  file?: string;
+}
+
+/** `text` is Jinja. `history` stands where the other tool would put a conversation's earlier messages. */
+export interface Turn {
+  role: "system" | "user" | "assistant" | "history";
+  text: string;
+  line: number;
+}
+
+const ROLES = new Map<string, Turn["role"]>([
+  ["system", "system"],
+  ["developer", "system"],
+  ["user", "user"],
+  ["human", "user"],
+  ["assistant", "assistant"],
+  ["model", "assistant"],
+  ["ai", "assistant"],
+]);
+
+/** One prompt, as a format's reader gathers it. */
+export class Conversion {
+  name: string;
+  version = 1;
+  readonly line: number;
+  readonly turns: Turn[] = [];
+  /** The front matter of the file to be. */
+  readonly fields: JsonObject = {};
+  readonly remarks: Remark[] = [];
+  /** The line of each default value that the variable has. */
+  readonly defaults = new Map<string, { value: unknown; line: number }>();
+
+  constructor(name: string, line = 1) {
+    this.name = name;
+    this.line = line;
+  }
+
+  get stopped(): boolean {
+    return this.remarks.some(({ severity }) => severity === "error");
+  }
+
+  warn(line: number, message: string, file?: string): void {
+    this.remarks.push({ severity: "warning", line, message, file });
+  }
+
+  stop(line: number, message: string): void {
+    this.remarks.push({ severity: "error", line, message });
+  }
+
+  startTurn(name: string, line: number): void {
+    const role = ROLES.get(name.toLowerCase());
+    if (!role)
+      this.stop(
+        line,
+        `A prompt has no turn with the role "${name}". Rewrite it as a user or assistant turn.`,
+      );
+    this.turns.push({ role: role ?? "user", text: "", line });
+  }
+
+  /** Adds Jinja to the newest turn. Text before any role is the user's. */
+  write(jinja: string, line: number): void {
+    const turn = this.turns.at(-1);
+    if (turn && turn.role !== "history") turn.text += jinja;
+    else this.turns.push({ role: "user", text: jinja, line });
+  }
+
+  history(what: string, line: number): void {
+    this.turns.push({ role: "history", text: "", line });
+    this.warn(
+      line,
+      `${what} is left out. A chat session puts its history after the prompt's own turns, and can start from the messages that you have.`,
+    );
+  }
+
+  /** The variable, with its default if it has one. */
+  variable(name: string): string {
+    const given = this.defaults.get(name);
+    return given ? `${name} | default(${literal(given.value)})` : name;
+  }
+}
+
+/** Jinja that renders to exactly this text, also when a tag follows it. */
+export function plain(text: string): string {
+  return text.replace(/\{[{%#]|\{$/g, (opener) => `{{ "${opener}" }}`);
+}
+
+export function literal(value: unknown): string {
+  return value === null || value === undefined ? "none" : JSON.stringify(value);
+}
+
+export function linesIn(text: string): number {
+  return text.split("\n").length - 1;
+}
