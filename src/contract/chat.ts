@@ -6,6 +6,7 @@ import { CallBody } from "./generation.ts";
 
 const MAX_MESSAGES = 20;
 const MAX_PARTS = 200;
+const MAX_HISTORY = 400;
 /** The AI SDK sends back every step of a tool loop. */
 const MAX_TOOL_PARTS = 1000;
 
@@ -63,6 +64,38 @@ export type AssistantMessage = z.infer<typeof AssistantMessage>;
 const NewMessage = z.discriminatedUnion("role", [UserMessage, AssistantMessage]);
 export type NewMessage = z.infer<typeof NewMessage>;
 
+const TextParts = z
+  .array(
+    z.discriminatedUnion(
+      "type",
+      [z.object({ type: z.literal("text"), text: Text }), z.object({ type: z.literal("step-start") })],
+      {
+        error: "History holds only text. Leave this part out, or tell it as text.",
+      },
+    ),
+  )
+  .max(MAX_PARTS);
+
+/** As a prompt's turn (`text`), a Messages API message (`content`) or the AI SDK's (`parts`). */
+const PastMessage = z
+  .strictObject({
+    id: Id.optional(),
+    role: z.enum(["user", "assistant"], {
+      error: 'Expected "user" or "assistant". System text belongs to the agent or the prompt.',
+    }),
+    text: Text.optional(),
+    content: z.union([Text, TextParts], { error: "Expected text, or a list of text blocks." }).optional(),
+    parts: TextParts.optional(),
+  })
+  .refine(
+    ({ text, content, parts }) => [text, content, parts].filter((one) => one !== undefined).length === 1,
+    {
+      path: ["text"],
+      error: "Send exactly one of text, content and parts.",
+    },
+  );
+export type PastMessage = z.infer<typeof PastMessage>;
+
 export const ToolResult = z
   .strictObject({ toolCallId: Id, output: JsonValue.optional(), errorText: Text.optional() })
   .refine((result) => (result.output === undefined) !== (result.errorText === undefined), {
@@ -74,6 +107,11 @@ export type ToolResult = z.infer<typeof ToolResult>;
 export const ChatBody = CallBody.extend({
   messages: z.array(NewMessage).min(1).max(MAX_MESSAGES).optional().describe("New ones, not the history."),
   message: NewMessage.optional(),
+  history: z
+    .array(PastMessage)
+    .max(MAX_HISTORY)
+    .optional()
+    .describe("With a session's first turn: what was said before it, oldest first."),
   toolResults: z.array(ToolResult).min(1).max(MAX_TOOL_PARTS).optional(),
   trigger: z.enum(["submit-message", "regenerate-message"]).optional(),
   messageId: Id.optional().describe(

@@ -73,8 +73,8 @@ export type SentMessage = z.infer<typeof SentMessage>;
 export const StoredTurn = z.strictObject({
   messages: z.array(SentMessage),
   toolResults: z.array(ToolResult),
-  /** The user's message as the model saw it, then the answer. */
-  blocks: z.array(HistoryBlock).min(2),
+  /** The user's message as the model saw it, then the answer. A greeting given as history is an answer alone. */
+  blocks: z.array(HistoryBlock).min(1),
   tokenizer: Model.shape.tokenizer,
   /** What the request held, which says whether thinking can be sent back. */
   thinking: z.strictObject({ prefix: z.string(), turns: z.int().nonnegative() }).optional(),

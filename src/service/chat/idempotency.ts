@@ -25,7 +25,17 @@ export async function claimsOf(body: ChatBody, input: TurnInput, key: string | u
   const documents = input.files.length > 0 ? [...(body.documents ?? []), ...input.files] : body.documents;
   const parts = messages.map((message) => message.parts);
   const digest = await digestOf(
-    canonicalJson({ promptId, variables, question, documents, output, parts, images, toolResults }),
+    canonicalJson({
+      history: body.history,
+      promptId,
+      variables,
+      question,
+      documents,
+      output,
+      parts,
+      images,
+      toolResults,
+    }),
   );
   const claims = [
     ...messages.map(({ id }) => `message:${id}`),

@@ -44,7 +44,7 @@ export function readInput(body: ChatBody): TurnInput {
     if (results.length === 0) {
       throw invalidField(
         path,
-        "Send only new messages: the session has the rest. An answer comes back only first, with tool results.",
+        "Send only new messages: the session has the rest. An answer comes back only first, with tool results. To start a session from earlier messages, send them as history.",
       );
     }
     toolResults.push(...results);

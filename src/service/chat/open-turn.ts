@@ -1,7 +1,7 @@
 import { type ChatBody, LAST_ANSWER } from "../../contract/chat.ts";
 import type { StoredTurn } from "../../contract/sessions-stored.ts";
 import { type Document, MediaType, PDF_TYPE } from "../../core/documents/document.ts";
-import { PreambleError } from "../../core/errors.ts";
+import { invalidField, PreambleError } from "../../core/errors.ts";
 import { userFor } from "../../store/access.ts";
 import { Bodies, type BodyRef } from "../../store/sessions/bodies.ts";
 import { readHistory } from "../../store/sessions/history.ts";
@@ -10,6 +10,7 @@ import { toMessages } from "../../store/sessions/messages.ts";
 import { openSession } from "../../store/sessions/open.ts";
 import type { ServiceContext } from "../context.ts";
 import { type AgentAndPrompt, assertMayRun } from "../resolve-call.ts";
+import { readGivenHistory } from "./given-history.ts";
 import { claimsOf, earlierTurn, newSessionId } from "./idempotency.ts";
 import { readInput, withFiles } from "./input.ts";
 import { newAnswer, type PendingAnswer } from "./run-turn.ts";
@@ -48,6 +49,7 @@ export async function openTurn(
   }
   const userId = userFor(tenant, body.userId);
   const input = readInput(body);
+  const given = readGivenHistory(body.history ?? []);
   const claims = await claimsOf(body, input, idempotencyKey);
   const sessionId =
     request.sessionId ?? (await newSessionId([tenant.accountId, agentId, userId ?? ""], idempotencyKey));
@@ -87,6 +89,8 @@ export async function openTurn(
     }
     const { seq } = opened;
     if (seq === null) throw noSuchAnswer(body.messageId);
+    if (given.length > 0 && (seq > 1 || opened.replaces))
+      throw invalidField("/history", "The session has turns already. Send history only with its first.");
     const kept = !body.documents && opened.replaces ? await documentsOf(service, opened.replaces) : [];
     const isNotResent = ({ id }: Document): boolean => !input.files.some((file) => file.id === id);
     const documents = [...(body.documents ?? kept.filter(isNotResent)), ...input.files];
@@ -100,6 +104,7 @@ export async function openTurn(
       lease,
       opened: { ...opened, seq },
       history,
+      given,
     };
     return started(newAnswer(service, turn));
   } catch (error) {

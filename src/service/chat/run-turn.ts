@@ -10,8 +10,8 @@ import { findModel } from "../../core/models/catalog.ts";
 import type { RunStart } from "../../core/result/result.ts";
 import { run } from "../../core/run.ts";
 import { readReuse } from "../../store/reuse.ts";
-import { toBody } from "../../store/sessions/bodies.ts";
-import { commitTurn, copyToKv } from "../../store/sessions/commit.ts";
+import { type Body, toBody } from "../../store/sessions/bodies.ts";
+import { commitTurn, copyToKv, type NewTurn } from "../../store/sessions/commit.ts";
 import type { History } from "../../store/sessions/history.ts";
 import { type Lease, leaseLost } from "../../store/sessions/lease.ts";
 import type { OpenedSession } from "../../store/sessions/open.ts";
@@ -19,6 +19,7 @@ import type { RunListener, ServiceContext } from "../context.ts";
 import { type AgentAndPrompt, type ResolvedCall, runContext, toCall } from "../resolve-call.ts";
 import { laterEntry, originOf } from "./attribution.ts";
 import { assertKeepsPrefix, conversationOf, questionOf } from "./conversation.ts";
+import { type Exchange, toGivenTurns } from "./given-history.ts";
 import type { TurnInput } from "./input.ts";
 import { answerMetadata, toStoredTurn } from "./stored-turn.ts";
 
@@ -31,6 +32,8 @@ export interface LeasedTurn {
   lease: Lease;
   opened: OpenedSession & { seq: number };
   history: History;
+  /** What was said before the session, if this is its first turn. */
+  given: Exchange[];
 }
 
 /** An answer that is either stored or about to be made. */
@@ -59,7 +62,9 @@ async function runTurn(
   const fixed = history.setup?.value;
   const { call, entry } = await callFor(turn, sessionId);
   const model = findModel(fixed?.setup.model ?? modelIdOf(call), service.deployment.settings.catalog);
-  const conversation = await conversationOf(history, input, model);
+  const given = await toGivenTurns(turn.given, model, { entry, tenantId, sessionId });
+  const past = { ...history, turns: [...given, ...history.turns] };
+  const conversation = await conversationOf(past, input, model);
 
   let answer: AnswerMetadata | undefined;
   const commit = async (finished: FinishedTurn): Promise<void> => {
@@ -75,7 +80,13 @@ async function runTurn(
     answer = answerMetadata(result, entry, tenantId, startedAt);
     const setup = fixed ?? { setup: finished.setup, origin: originOf(entry) };
     const thinking = await thinkingContextOf(finished, conversation.thinkingTurns);
-    await save(service, turn, { ...(await toStoredTurn(finished, input, answer, model)), thinking }, setup);
+    await save(
+      service,
+      turn,
+      { ...(await toStoredTurn(finished, input, answer, model)), thinking },
+      setup,
+      given,
+    );
   };
 
   const lost = lease.keepAlive();
@@ -123,21 +134,25 @@ async function save(
   turn: LeasedTurn,
   stored: StoredTurn,
   setup: StoredSetup,
+  given: (Body & { value: StoredTurn })[],
 ): Promise<void> {
   const { lease, opened, claims, history } = turn;
   const { id, sessionId, turnsLeftOut } = stored.answer.result;
   const prefix = history.setup ?? (await toBody(`${id}.setup`, setup));
   // An export may write the two as one record.
   const body = await toBody(id, stored, prefix.bytes);
-  const row = {
-    seq: opened.seq,
-    turn: stored,
+  const rowAt = (index: number, turn: StoredTurn, body: Body, claims: Claim[]): NewTurn => ({
+    seq: opened.seq + index,
+    turn,
     body,
     claims,
     origin: setup.origin,
-    setup: "json" in prefix ? prefix : prefix.id,
-  };
-  await commitTurn(service.env.DB, lease, row, opened.replaces !== undefined);
+    setup: index === 0 && "json" in prefix ? prefix : prefix.id,
+  });
+  const row = rowAt(given.length, stored, body, claims);
+  const earlier = given.map((each, index) => rowAt(index, each.value, each, []));
+  await commitTurn(service.env.DB, lease, row, opened.replaces !== undefined, earlier);
+  // The sweep copies the earlier turns, which may be more than one request should write.
   service.waitUntil(copyToKv(service.env.KV, row));
   const stillSent = history.turns.slice(turnsLeftOut - history.leftOut);
   service.isolate.bodies.keep(sessionId, [prefix, ...stillSent, body]);

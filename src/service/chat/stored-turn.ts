@@ -22,13 +22,17 @@ export async function toStoredTurn(
   model: Model,
 ): Promise<StoredTurn> {
   const { sent } = finished;
-  const blocks = [...sent, ...(await answerBlocks(finished, model))].flatMap((block): HistoryBlock[] => {
+  const blocks = historyBlocks([...sent, ...(await answerBlocks(finished, model))]);
+  const { toolResults } = input;
+  return { messages: sentMessages(sent, input), toolResults, blocks, tokenizer: model.tokenizer, answer };
+}
+
+export function historyBlocks(blocks: Block[]): HistoryBlock[] {
+  return blocks.flatMap((block): HistoryBlock[] => {
     if (block.place === "tools" || block.place === "system") return [];
     const { place, content, tokens, digest } = block;
     return [{ kind: "history", name: "history", place, content, tokens, digest }];
   });
-  const { toolResults } = input;
-  return { messages: sentMessages(sent, input), toolResults, blocks, tokenizer: model.tokenizer, answer };
 }
 
 /** The caller's messages. Documents and a prompt's rendered text join the last of them, or make one. */

@@ -92,12 +92,13 @@ function cutBack(db: D1Database, { session }: Lease, { seq, setup }: NewTurn): D
   ];
 }
 
-/** Saves the turn and ends the lease in one batch, or does neither. */
+/** Saves the turn, after any `earlier` ones that the session starts from, and ends the lease in one batch, or does neither. */
 export async function commitTurn(
   db: D1Database,
   lease: Lease,
   turn: NewTurn,
   replaces: boolean,
+  earlier: NewTurn[] = [],
 ): Promise<void> {
   const saved = new PreambleError("internal", "The turn is already saved.");
   const steps: BatchItem[] = [
@@ -105,7 +106,7 @@ export async function commitTurn(
     { holds: "NOT EXISTS (SELECT 1 FROM bodies WHERE id = ?)", values: [turn.body.id], otherwise: saved },
     lease.guard,
     ...(replaces ? cutBack(db, lease, turn) : []),
-    ...appendTurn(db, lease.session, turn, Date.now()),
+    ...[...earlier, turn].flatMap((each) => appendTurn(db, lease.session, each, Date.now())),
     db
       .prepare(
         `UPDATE sessions SET lease = NULL, lease_until = 0,
