@@ -82,7 +82,7 @@ it("reads Langfuse's chat prompt", async () => {
       { type: "placeholder", name: "past" },
       { type: "chatmessage", role: "user", content: '{"film":{{film-name}}}' },
     ],
-    config: { model: "gpt-4o", max_tokens: 50 },
+    config: { model: "gpt-4o", max_tokens: "50" },
     labels: ["production", "latest"],
     tags: ["films"],
     commitMessage: "Shorter",

@@ -68,7 +68,12 @@ export function parseFields(text: string, path: string, { above = 0, beside = fa
     intAsBigInt: true,
   });
   const [fault] = document.errors;
-  if (fault) throw fileFault(path, above + lineCounter.linePos(fault.pos[0]).line, `${fault.message}.`);
+  if (fault)
+    throw fileFault(
+      path,
+      above + lineCounter.linePos(fault.pos[0]).line,
+      `This is not valid JSON or YAML (${fault.message}). Look for a missing comma or quote, a comment or a code fence.`,
+    );
   const lineOf = (pointer: string): number => above + (lineOfPointer(document, lineCounter, pointer) ?? 1);
   try {
     return new Field(jsonOf(document), [], lineOf, beside ? path : undefined);

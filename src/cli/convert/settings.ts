@@ -59,7 +59,7 @@ function take(conversion: Conversion, field: Field): boolean {
     return !id || set("model", id);
   }
   if (/^max(output|completion)?tokens$/.test(key))
-    return Number.isSafeInteger(value) && Number(value) > 0 && set("maxTokens", value);
+    return /^[1-9]\d{0,8}$/.test(String(value)) && set("maxTokens", Number(value));
   if (/^(reasoning)?effort$/.test(key)) return set("effort", Effort.safeParse(value).data);
   if (key === "description") return set("description", PromptDetails.shape.description.safeParse(value).data);
   if (key === "tags") return set("tags", PromptDetails.shape.tags.safeParse(value).data);
