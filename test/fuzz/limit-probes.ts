@@ -69,6 +69,10 @@ export const EXACT = {
   },
   "Characters in a score's name": async (n, _, app) => (await scorer(app))({ name: text(n) }),
   "Characters in a score's comment": async (n, _, app) => (await scorer(app))({ comment: text(n) }),
+  "Characters in a judge's rubric": async (n, call) => {
+    const { body } = await call(...save({}));
+    return ["PUT", `/v1/prompts/${body.id}/judge`, { rubric: text(n) }];
+  },
   "Runs behind usage": async (n, _, app) => {
     await scorer(app);
     app.env.DB.sqlite.prepare("UPDATE usage_daily SET runs = ?").run(n);
