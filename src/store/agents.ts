@@ -6,7 +6,7 @@ import { canonicalJson, type JsonObject } from "../core/lib/json.ts";
 import { assertMayChange, userFor, visible } from "./access.ts";
 import { unchanged } from "./edits.ts";
 import { readPage } from "./page.ts";
-import { assertStorable, type BatchItem, type Tenant, write } from "./write.ts";
+import { assertStorable, type BatchItem, ownerDetail, type Tenant, write } from "./write.ts";
 
 /** An agent with the settings of one version. */
 export interface AgentRow {
@@ -103,7 +103,11 @@ export async function createAgent(
   settings: AgentSettings,
 ): Promise<AgentRow> {
   const agent = { id: newId("ag"), name, isDefault: false, userId: userFor(tenant, userId) ?? "", metadata };
-  const change = { action: "agent.create", subjectId: agent.id, details: { name } };
+  const change = {
+    action: "agent.create",
+    subjectId: agent.id,
+    details: { name, ...ownerDetail(agent.userId) },
+  };
   await write(tenant, change, insertAgent(tenant, agent, settings));
   return getAgent(tenant, agent.id);
 }
@@ -147,7 +151,8 @@ export async function deleteAgent(tenant: Tenant, agent: AgentRow, first: BatchI
   if (agent.is_default) {
     throw new PreambleError("agent_protected", "The default agent cannot be deleted. Disable it instead.");
   }
-  await write(tenant, { action: "agent.delete", subjectId: agent.id, details: { name: agent.name } }, [
+  const details = { name: agent.name, ...ownerDetail(agent.user_id) };
+  await write(tenant, { action: "agent.delete", subjectId: agent.id, details }, [
     ...first,
     tenant.db.prepare("DELETE FROM agents WHERE account_id = ? AND id = ?").bind(tenant.accountId, agent.id),
   ]);

@@ -32,6 +32,11 @@ export interface Change {
   details?: JsonObject;
 }
 
+/** For the details of a record's creation and deletion. Erasure finds a user's deleted records by it. */
+export function ownerDetail(userId: string): JsonObject {
+  return userId === "" ? {} : { owner: userId };
+}
+
 /** Runs one transaction. If a guard does not hold, it rolls back and throws that guard's error. */
 export async function transact<Row = unknown>(db: D1Database, items: BatchItem[]): Promise<D1Result<Row>[]> {
   const statements = items.map((item, index) =>

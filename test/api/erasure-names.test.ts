@@ -26,3 +26,18 @@ test("the totals of others who ran a user's prompt lose its name, and add up onc
   expect((await client.usage.get({ userId: "" })).totals).toEqual(totals);
   expect(app.DB.sqlite.prepare("SELECT * FROM usage_daily WHERE runs <= 0").all()).toEqual([]);
 });
+
+test("the names of records that were deleted earlier go too, whoever made and deleted them", async () => {
+  const app = deployment();
+  const { client } = app;
+  for (const maker of [client, client.forUser(ANN), client]) {
+    const agent = await maker.agents.create({ name: `${ANN} agent`, userId: ANN });
+    // The same name each time, so that `former_names` forgets the prompt before.
+    const fields = { name: `${ANN} diary`, template: "Hello.", userId: ANN, agentId: agent.id };
+    await maker.generate({ promptId: (await maker.prompts.create(fields)).id });
+    await maker.agents.delete(agent.id);
+  }
+  await app.idle();
+  await client.users.delete(ANN);
+  expect(tracesOfAnn(app)).toBeNull();
+});

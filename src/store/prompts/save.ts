@@ -7,7 +7,7 @@ import { PRODUCTION } from "../../core/prompts/reference.ts";
 import { assertMayChange, notFound, userFor } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import { unchanged } from "../edits.ts";
-import { type BatchItem, type Change, type Guard, type Tenant, write } from "../write.ts";
+import { type BatchItem, type Change, type Guard, ownerDetail, type Tenant, write } from "../write.ts";
 import { composePrompt } from "./compose.ts";
 import { assertAboveFloor, claimName } from "./names.ts";
 import { getPrompt, type PromptRow, selectPrompt, sourceOf, toPrompt, toVersion } from "./read.ts";
@@ -36,7 +36,8 @@ export async function createPrompt(
   assertAboveFloor(name, version, floor);
   const link = await linkAgent(tenant, agentId);
 
-  return save(tenant, { action: "prompt.create", subjectId: id, details: auditDetails(prompt) }, prompt, [
+  const details = { ...auditDetails(prompt), ...ownerDetail(owner) };
+  return save(tenant, { action: "prompt.create", subjectId: id, details }, prompt, [
     ...guards,
     ...link.guards,
     roomForPrompt(tenant, limits, id),
@@ -166,7 +167,8 @@ export async function addVersion(
 export async function deletePrompt(tenant: Tenant, id: string): Promise<void> {
   const row = await getPrompt(tenant, id);
   assertMayChange(row, tenant);
-  await write(tenant, { action: "prompt.delete", subjectId: id, details: { name: row.name } }, [
+  const details = { name: row.name, ...ownerDetail(row.user_id) };
+  await write(tenant, { action: "prompt.delete", subjectId: id, details }, [
     tenant.db.prepare("DELETE FROM prompts WHERE account_id = ? AND id = ?").bind(tenant.accountId, id),
   ]);
 }
