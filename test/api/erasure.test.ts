@@ -247,3 +247,13 @@ test("the alarms of a user's prompt go, and the note of the erasure itself goes 
   await app.sweep();
   expect(app.DB.sqlite.prepare("SELECT * FROM erasures").all()).toEqual([]);
 });
+
+test("an erased user's run no longer leads to the caller's trace", async () => {
+  const app = await newDeployment();
+  const traceparent = `00-${"a".repeat(32)}-${"b".repeat(16)}-01`;
+  const [run] = entries(1, () => ({ accountId: "ten_0000000000000000", userId: ANN, traceparent }));
+  await insert(app.DB, [run]);
+  expect(await app.client.runs.get(run.id)).toMatchObject({ traceparent });
+  await app.client.users.delete(ANN);
+  expect(await app.client.runs.get(run.id)).not.toHaveProperty("traceparent");
+});

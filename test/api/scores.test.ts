@@ -79,6 +79,26 @@ describe("a score", () => {
     expect(app.inD1()).not.toContain("COMMENT-SECRET");
     expect((await app.client.usage.get()).totals.scores).toEqual({ ok: { mean: 1, count: 1 } });
   });
+
+  test.each([
+    ["its user is erased", (app) => app.client.users.delete("ann")],
+    ["its session is deleted", (app, sessionId) => app.client.sessions.delete(sessionId)],
+  ])("is taken without its comment after %s", async (_, remove) => {
+    const app = deployment();
+    const { id, sessionId } = await app.say({ message: user("Hi."), userId: "ann" });
+    await app.idle();
+    await remove(app, sessionId);
+    const score = await app.client.runs.score(id, { name: "ok", value: true, comment: "COMMENT-SECRET" });
+    expect(score).toEqual({ runId: id, name: "ok", value: 1, comment: null });
+    expect(app.inD1()).not.toContain("COMMENT-SECRET");
+  });
+
+  test("keeps its comment in a session that only the caller holds", async () => {
+    const app = deployment();
+    const [id] = await seed(app, 1, () => ({ messagesApi: true, sessionId: "their-own" }));
+    await app.client.runs.score(id, { name: "ok", value: true, comment: "Good." });
+    expect((await app.client.runs.get(id)).scoreComments).toEqual({ ok: "Good." });
+  });
 });
 
 test("runs are filtered by score, grounding and metadata", async () => {

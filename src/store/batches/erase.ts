@@ -1,3 +1,5 @@
+import { ERASED_UNIT } from "../erasure/erased-run.ts";
+
 /**
  * SQL that erases the user of the batches that `which` picks. Each stays until its requests are in the ledger,
  * with no user, and is then deleted at the provider.
@@ -5,7 +7,8 @@
 export function eraseBatches(which: string): string[] {
   const theirs = `user_id != '' AND ${which}`;
   return [
-    `UPDATE batch_items SET input = NULL WHERE input IS NOT NULL AND batch_seq IN (SELECT seq FROM batches WHERE ${theirs})`,
+    `UPDATE batch_items SET input = NULL, facts = json_set(facts, '$.samplingUnit', ${ERASED_UNIT})
+     WHERE batch_seq IN (SELECT seq FROM batches WHERE ${theirs})`,
     `UPDATE batches SET user_id = '', session_id = NULL, metadata = NULL, deleted = 1, check_at = 0 WHERE ${theirs}`,
   ];
 }

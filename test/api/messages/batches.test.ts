@@ -322,6 +322,12 @@ describe("erasing a user", () => {
       await expect(app.sdk().retrieve(id)).rejects.toMatchObject({ status: 404 });
 
       await app.passTime(30 * MINUTE);
+      const [run] = (await app.client.runs.list()).data;
+      const scorer = app.clientFor((await app.client.keys.create({ name: "App", scopes: ["messages"] })).key);
+      expect(await scorer.runs.score(run.id, { name: "ok", value: 1, comment: ANN })).toMatchObject({
+        value: 1,
+        comment: null,
+      });
       expect(await stored(app)).not.toContain(ANN);
       expect(await app.runs()).toMatchObject([{ user_id: "", cost_nano: app.simulator.bill().costNano }]);
       const provider = new Anthropic({
