@@ -53,6 +53,18 @@ test("a verdict counts each user once, and only this canary's runs", async () =>
   await expect(verdict(app.client.forUser("ann"))).rejects.toMatchObject({ code: "forbidden" });
 });
 
+test("a score is compared on both sides, however many rarer names the larger side has", async () => {
+  const { app, serve, verdict } = await canary();
+  const [main, small] = [await serve(1, 63), await serve(2, 20)];
+  for (const { id } of main) await putScore(app.DB, id, { name: "ok", value: 1 });
+  for (const { id } of small) await putScore(app.DB, id, { name: "ok", value: 0 });
+  for (const [i, { id }] of main.entries())
+    for (let n = 0; n < 15; n++) await putScore(app.DB, id, { name: `rare-${i % 3}-${n}`, value: 1 });
+  const scores = (await verdict()).measures.filter(({ measure }) => measure === "score");
+  expect(scores[0]).toMatchObject({ scoreName: "ok", canary: { units: 20 }, verdict: "worse" });
+  expect(scores).toHaveLength(20);
+});
+
 test("a guard rolls a worse canary back, once, and leaves an unguarded one", async () => {
   const guarded = await canary();
   const { app } = guarded;

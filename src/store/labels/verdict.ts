@@ -37,7 +37,8 @@ const READ = `WITH chosen AS MATERIALIZED (
   SELECT measure, name AS scoreName, prompt_version AS version, sum(runs) AS runs, count(*) AS units,
     sum(mean) AS sum, sum(mean * mean) AS squares
   FROM means WHERE mean IS NOT NULL GROUP BY measure, name, prompt_version
-  ORDER BY measure = 'score', units DESC LIMIT ${2 * (MEASURES.length + MAX_SCORE_NAMES)}`;
+  ORDER BY measure = 'score', sum(count(*)) OVER (PARTITION BY measure, name) DESC, name
+  LIMIT ${2 * (MEASURES.length + MAX_SCORE_NAMES)}`;
 
 type SumsRow = SideSums & Pick<MeasureComparison, "measure" | "scoreName"> & { version: number };
 
@@ -56,7 +57,9 @@ export async function judgeCanary(db: D1Database, label: CanaryRow): Promise<Can
     const side = (of: number): SideSums => rows.find((row) => row.version === of) ?? NO_RUNS;
     return { measure, scoreName, main: side(version), canary: side(canaryVersion) };
   };
-  const scoreNames = [...new Set(results.flatMap(({ scoreName }) => scoreName ?? []))].sort();
+  const scoreNames = [...new Set(results.flatMap(({ scoreName }) => scoreName ?? []))]
+    .slice(0, MAX_SCORE_NAMES)
+    .sort();
   const sums = MeasureComparison.shape.measure.options.flatMap((measure) =>
     measure === "score" ? scoreNames.map((name) => sumsOf(measure, name)) : sumsOf(measure, null),
   );
