@@ -109,3 +109,22 @@ test("a file document is written as a file, and read back as it was sent", async
   const { input } = await toCase({ single, variables: [], assert: [], labels: [] }, 1, root);
   expect(input.documents).toEqual(documents);
 });
+
+test.each([
+  ["who,tone,assert.contains\nAnn,warm,Hello\n", { contains: ["Hello"] }],
+  ["who,tone,expected\nAnn,warm,Hello\n", { equals: "Hello" }],
+])("a text answer joins %j, and a variable that was not sent stays empty", async (saved, assertions) => {
+  const path = join(mkdtempSync(join(root, "set-")), "greet.csv");
+  writeFileSync(path, saved);
+  writeFileSync(
+    join(root, "greet@v1.md"),
+    "<!-- user -->\nGreet {{ who }}. Be {{ tone | default('brief') }}.",
+  );
+  const sent = { call: { variables: { who: "Bob" } }, answer: { text: "Hi, Bob." }, error: null };
+  await appendCases(path, [caseFromRun(run, sent, path).newCase]);
+  writeFileSync(path, readFileSync(path, "utf8").replace("true", "false"));
+  const set = await openGoldenSet(path, { prompt: await new PromptRegistry(root).get("greet") });
+  const [old, added] = await Array.fromAsync(set.cases());
+  expect([old.assertions, added.assertions]).toEqual([assertions, { equals: "Hi, Bob." }]);
+  expect(added.input.variables).toEqual({ who: "Bob" });
+});

@@ -44,8 +44,11 @@ function cellsOf({ variables = {}, expected, ...rest }: NewCase, header: string[
       return value;
     const isLabel = group === "expected" ? path.length > 0 : group !== "" && !OWN_COLUMNS.has(group);
     if (name !== undefined || !isLabel) return "";
+    const label = labelAt(expected, group === "expected" ? path : [heading]);
+    // A bare name that the answer lacks may be a variable that the call did not send.
+    if (label === UNLABELLED && path.length === 0) return "";
     hasLabels = true;
-    return labelAt(expected, group === "expected" ? path : [heading]);
+    return label;
   });
   const whole = {
     ...rest,
