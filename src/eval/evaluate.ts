@@ -3,7 +3,7 @@ import { DEFAULT_MODEL } from "../core/models/catalog.ts";
 import { badInput } from "./bad-input.ts";
 import { hashJson } from "./golden/case.ts";
 import type { GoldenSet } from "./golden/golden-set.ts";
-import type { CaseResult, StreamedReport } from "./report.ts";
+import { type CaseResult, type StreamedReport, unconfirmedNotes } from "./report.ts";
 import { type Answered, answerCases } from "./run/answers.ts";
 import { Spool } from "./run/case-spool.ts";
 import { Journal } from "./run/journal.ts";
@@ -142,13 +142,21 @@ async function toReport(
     judgeModel,
     batch,
     repeat,
-    dataset: { path: goldenSet.path, hash: goldenSet.hash, cases: goldenSet.size },
+    dataset: {
+      path: goldenSet.path,
+      hash: goldenSet.hash,
+      cases: goldenSet.size,
+      unconfirmed: goldenSet.unconfirmed || undefined,
+    },
     incomplete:
       answered < total
         ? `${answered} of ${total} calls were answered. ${throttle.stopped ?? outages.first}`
         : null,
     ...totals,
-    notes: uncited.size > 0 ? [uncitedNote([...uncited], groundingDrop)] : [],
+    notes: [
+      ...unconfirmedNotes(goldenSet.unconfirmed),
+      ...(uncited.size > 0 ? [uncitedNote([...uncited], groundingDrop)] : []),
+    ],
     gates: [],
     cases: spool,
   };

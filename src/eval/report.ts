@@ -120,9 +120,14 @@ export const RunIdentity = z.object({
   judgeModel: z.string().optional(),
   batch: z.boolean(),
   repeat: z.int(),
-  dataset: z.object({ path: z.string(), hash: z.string(), cases: z.int() }),
+  dataset: z.object({ path: z.string(), hash: z.string(), cases: z.int(), unconfirmed: z.int().optional() }),
 });
 export type RunIdentity = z.infer<typeof RunIdentity>;
+
+/** What a report says of the cases that no person has confirmed, if there are any. */
+export function unconfirmedNotes(count = 0): string[] {
+  return count > 0 ? [`Unconfirmed cases that are left out: ${count}.`] : [];
+}
 
 /** How one field, or all together, moved over the cases that two runs share. */
 export const Change = z.object({

@@ -151,3 +151,15 @@ describe("a rubric", () => {
     expect(spent).toBeLessThanOrEqual(whole * 0.55);
   });
 });
+
+test("a report and a comparison say how many unconfirmed cases they leave out", async () => {
+  const cases = [true, true, false].map((unconfirmed, n) => ({
+    question: `${n}?`,
+    expected: "Yes",
+    unconfirmed,
+  }));
+  const report = await reportOf(promptFile({}), cases, ["Yes"]);
+  expect(report.dataset).toMatchObject({ cases: 1, unconfirmed: 2 });
+  for (const each of [report, await compareRuns(report, report)])
+    expect(toTerminal(await outline(each))).toContain("Unconfirmed cases that are left out: 2.");
+});

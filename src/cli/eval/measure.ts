@@ -6,7 +6,12 @@ import { toJson } from "../../eval/format/json.ts";
 import { outline } from "../../eval/format/outline.ts";
 import { toTerminal } from "../../eval/format/terminal.ts";
 import { type GoldenSet, openGoldenSet } from "../../eval/golden/golden-set.ts";
-import { type Comparison, SIMULATED_NOTICE, type StreamedReport } from "../../eval/report.ts";
+import {
+  type Comparison,
+  SIMULATED_NOTICE,
+  type StreamedReport,
+  unconfirmedNotes,
+} from "../../eval/report.ts";
 import { prepareReportFile, writeReport } from "../../eval/report-file.ts";
 import type { PromptCall, Target } from "../../eval/target/target.ts";
 import { buildCall } from "../call/build-call.ts";
@@ -36,7 +41,7 @@ export async function plan(reference: string, options: MeasureOptions): Promise<
     call,
     options.limit,
   );
-  if (goldenSet.unconfirmed > 0) note(`Unconfirmed cases that are left out: ${goldenSet.unconfirmed}.`);
+  for (const text of unconfirmedNotes(goldenSet.unconfirmed)) note(text);
   for (const path of options.out ?? []) {
     if (resolve(path) === resolve(goldenSet.path))
       throw badInput(`The report would replace the golden set ${path}. Give --out another name.`);

@@ -7,6 +7,7 @@ import {
   type Flip,
   RunIdentity,
   type StreamedReport,
+  unconfirmedNotes,
 } from "../report.ts";
 import { sameValue } from "../score/equality.ts";
 import { signTest } from "../statistics.ts";
@@ -89,6 +90,7 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
     ...flips,
     costPerCaseUsd: { baseline: mean(cost.baseline), candidate: mean(cost.candidate) },
     notes: [
+      ...unconfirmedNotes(candidate.dataset.unconfirmed),
       unpairedCases > 0 && `Cases left out, as one run lacks them or had other input: ${unpairedCases}.`,
       unpairedFields > 0 && `Labels left out, as they differ between the runs: ${unpairedFields}.`,
       baseline.groundingDrop !== candidate.groundingDrop && "Only one of the runs let grounding drop values.",
