@@ -54,7 +54,7 @@ function requesterFor(state: RunState, context: RunContext): Requester<ComposedR
   const { draft, composer, attempts } = state;
   const { onStart, onText } = draft.output ? {} : context;
   return {
-    tally: state,
+    spend: state,
     bodyOf: toBody,
     countTokens: (request) => context.provider.countTokens(toBody(request, []), context.signal),
     send: (request, markers, options) => context.provider.send(composer.toSend(request, markers), options),

@@ -27,7 +27,7 @@ async function storageWaits(isolate, key, body) {
     waits = DB.calls - before;
   });
   await isolate.clientFor(key).generate(body);
-  await isolate.ledger.settle(isolate.env);
+  await isolate.ledger.flush(isolate.env);
   wait(500);
   await isolate.idle();
   return waits;

@@ -52,6 +52,9 @@ const LEDGER = ["0002_ledger.sql", "0003_reuse.sql"]
   .map((file) => readFileSync(new URL(`../../src/store/migrations/${file}`, import.meta.url), "utf8"))
   .join("");
 
+/** An earlier run's row can arrive during any request, and leaves a tombstone if its content was erased. */
+const NOT_THE_LEDGERS = { tombstones: "WHERE body_id NOT LIKE 'runs/%'" };
+
 /** A turn that fails leaves this note on its session, for the next attempt. */
 const TURN_NOTES = ["lease_seq"];
 
@@ -68,7 +71,9 @@ export async function rowReader(db) {
       .filter(({ name }) => !TURN_NOTES.includes(name))
       .map(({ name }) => `substr(hex("${name}"), 1, 200), length("${name}")`)
       .join();
-    selects.push(`'${table}', (SELECT json_group_array(json_array(${row})) FROM ${table})`);
+    selects.push(
+      `'${table}', (SELECT json_group_array(json_array(${row})) FROM ${table} ${NOT_THE_LEDGERS[table] ?? ""})`,
+    );
   }
   const sql = `SELECT ${selects.map((select) => `json_array(${select})`).join(" || ")} AS rows`;
   return () => db.prepare(sql).first("rows");

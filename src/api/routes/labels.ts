@@ -21,7 +21,7 @@ const path = "/v1/prompts/{promptId}/labels/{label}";
 
 /** The safe-move check reads the ledger, which must first hold the calls that this isolate has just served. */
 async function readyToMove(c: ApiContext, params: LabelAddress): Promise<LabelAddress> {
-  await c.var.isolate.ledger.settle(c.env);
+  await c.var.isolate.ledger.flush(c.env);
   return { ...params, ifMatch: c.req.header("If-Match") };
 }
 
@@ -66,7 +66,7 @@ labels.openapi(
   async (c) => {
     assertWholeAccount(c);
     const { promptId, label } = c.req.valid("param");
-    await c.var.isolate.ledger.settle(c.env);
+    await c.var.isolate.ledger.flush(c.env);
     return c.json(await getVerdict(c.var.tenant, promptId, label), 200);
   },
 );

@@ -14,7 +14,7 @@ export const runs = resource("Ledger");
 
 async function requireRun(c: ApiContext, runId: string): Promise<RunWithText> {
   const { tenant, isolate } = c.var;
-  await isolate.ledger.settle(c.env);
+  await isolate.ledger.flush(c.env);
   const run = await findRun(tenant.db, tenant.accountId, runId, tenant.userId);
   if (!run) throw notFound(`Run ${runId}`);
   return run;
@@ -32,7 +32,7 @@ runs.openapi(
   async (c) => {
     const { tenant, isolate } = c.var;
     const query = await resolveFilters(tenant, c.req.valid("query"));
-    await isolate.ledger.settle(c.env);
+    await isolate.ledger.flush(c.env);
     return c.json(await listRuns(tenant.db, tenant.accountId, query), 200);
   },
 );

@@ -21,7 +21,7 @@ async function report(c: ApiContext, query: UsageQuery): Promise<UsageReport> {
   const now = Date.now();
   const { from = dayOf(now - (DEFAULT_DAYS - 1) * DAY_MS), to = dayOf(now), groupBy, limit } = query;
   const filter = { ...(await resolveFilters(tenant, query)), accountId: tenant.accountId, from, to };
-  await isolate.ledger.settle(c.env);
+  await isolate.ledger.flush(c.env);
   return readUsage(tenant.db, filter, groupBy, limit, { latency: query.latency });
 }
 

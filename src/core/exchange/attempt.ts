@@ -29,7 +29,7 @@ export interface Attempt extends SentRequest, Spend {
 }
 
 /** The run that an exchange works for. It is added to as the exchange goes, so that a failure knows what was spent. */
-export interface Tally {
+export interface SpendSoFar {
   id: string;
   startedAt: number;
   attempts: Attempt[];
@@ -40,7 +40,7 @@ export interface Tally {
 }
 
 /** The sum of a run's estimates, if it has any. */
-export function unreportedNano({ attempts, unansweredNano }: Tally): number | undefined {
+export function unreportedNano({ attempts, unansweredNano }: SpendSoFar): number | undefined {
   const estimates = attempts.map((attempt) => attempt.unreportedCostNano ?? 0);
   return estimates.reduce((sum, nano) => sum + nano, unansweredNano ?? 0) || undefined;
 }

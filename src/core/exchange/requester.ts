@@ -6,7 +6,7 @@ import type { Catalog, Model } from "../models/catalog.ts";
 import type { Provider, Reply, SendOptions } from "../provider.ts";
 import type { ModelRequest } from "../request/request.ts";
 import type { SpendLimit } from "../spend/reserve.ts";
-import type { Tally } from "./attempt.ts";
+import type { SpendSoFar } from "./attempt.ts";
 import type { ModelHealth } from "./model-health.ts";
 import type { Trace } from "./trace.ts";
 
@@ -30,7 +30,7 @@ export interface ExchangeContext {
 
 /** How an exchange talks to whoever made the request. */
 export interface Requester<Request extends ModelRequest> {
-  tally: Tally;
+  spend: SpendSoFar;
   /** The body as the provider would get it. Only a spend limit asks for this, or for a count. */
   bodyOf(request: Request, markers: Marker[]): object;
   countTokens(request: Request): Promise<number>;

@@ -47,7 +47,7 @@ async function sendMarked<Request extends ModelRequest>(
 ): Promise<Reply> {
   const { provider, catalog, signal, now = Date.now } = context;
   const { model, prefixes } = request;
-  const { tally } = requester;
+  const { spend } = requester;
   const reserved = context.limit && (await reserve(context.limit, request, markers, context, requester));
   // Checked here, where it is still certain that nothing was sent.
   if (signal?.aborted) throw new PreambleError("request_aborted", "The caller cancelled the request.");
@@ -64,8 +64,8 @@ async function sendMarked<Request extends ModelRequest>(
     Object.assign(attempt, priced(usage, model, { billing, catalog, priceFactor: provider.priceFactor }));
     attempt.model = billing?.answeredBy ?? model.id;
     attempt.promptUsage = billing?.promptUsage;
-    if (tally.attempts.includes(attempt)) return;
-    tally.attempts.push(attempt);
+    if (spend.attempts.includes(attempt)) return;
+    spend.attempts.push(attempt);
     leave(true);
     requester.onBegin?.(request);
   };
@@ -75,7 +75,7 @@ async function sendMarked<Request extends ModelRequest>(
     requester.onText?.(delta);
   };
   const onRequestId = (id: string): void => {
-    tally.providerRequestId = id;
+    spend.providerRequestId = id;
   };
 
   const endSpan = context.trace?.startAttempt(attempt);
@@ -88,9 +88,9 @@ async function sendMarked<Request extends ModelRequest>(
   } catch (error) {
     endSpan?.({ errorCode: PreambleError.from(error).code });
     const cut = { request, attempt, output, error, now: now(), priceFactor: provider.priceFactor };
-    if (tally.attempts.includes(attempt)) attempt.unreportedCostNano = estimateUnreported(cut, reserved);
+    if (spend.attempts.includes(attempt)) attempt.unreportedCostNano = estimateUnreported(cut, reserved);
     else if (mayBeRunning(error))
-      tally.unansweredNano = (tally.unansweredNano ?? 0) + (estimateUnreported(cut, reserved) ?? 0);
+      spend.unansweredNano = (spend.unansweredNano ?? 0) + (estimateUnreported(cut, reserved) ?? 0);
     throw error;
   }
 }
@@ -102,14 +102,14 @@ function reserve<Request extends ModelRequest>(
   { catalog, provider }: ExchangeContext,
   requester: Requester<Request>,
 ): Promise<Sizing> {
-  const { tally } = requester;
+  const { spend } = requester;
   const factors = costFactorsOf(requester.bodyOf(request, markers));
   for (const { ttl } of markers) factors.ttls.add(ttl);
-  const reported = tally.attempts.reduce((sum, attempt) => sum + (attempt.costNano ?? 0), 0);
+  const reported = spend.attempts.reduce((sum, attempt) => sum + (attempt.costNano ?? 0), 0);
   const spender = {
-    runId: tally.id,
-    startedAt: tally.startedAt,
-    spentNano: reported + (unreportedNano(tally) ?? 0),
+    runId: spend.id,
+    startedAt: spend.startedAt,
+    spentNano: reported + (unreportedNano(spend) ?? 0),
     countTokens: () => requester.countTokens(request),
   };
   const { model, bounds } = request;

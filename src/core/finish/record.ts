@@ -3,7 +3,7 @@ import type { Call } from "../call.ts";
 import type { Composer } from "../compose/compose.ts";
 import type { Draft } from "../compose/draft.ts";
 import type { PreambleError } from "../errors.ts";
-import type { Tally } from "../exchange/attempt.ts";
+import type { SpendSoFar } from "../exchange/attempt.ts";
 import { explainAttempts } from "../exchange/explain-attempts.ts";
 import { newId } from "../lib/ids.ts";
 import type { Reply } from "../provider.ts";
@@ -17,7 +17,7 @@ import { explainAnswer, explainFailure, type Failure } from "./explain.ts";
 const Evidence = RunResult.pick({ history: true, grounding: true });
 
 /** How far a run has come. Its record is made from this, whether it succeeds or fails. */
-export interface RunState extends Tally {
+export interface RunState extends SpendSoFar {
   draft: Draft;
   composer: Composer;
   context: RecordContext;

@@ -1,6 +1,6 @@
 import { headOf } from "../cache/points.ts";
 import { PreambleError } from "../errors.ts";
-import type { Tally } from "../exchange/attempt.ts";
+import type { SpendSoFar } from "../exchange/attempt.ts";
 import { exchange } from "../exchange/exchange.ts";
 import { explainAttempts } from "../exchange/explain-attempts.ts";
 import { explainFailure, type Failure } from "../finish/explain.ts";
@@ -36,7 +36,7 @@ export interface Relayed extends Pick<RunRecord, "id" | "promptRef" | "variables
 /** The pipeline for a caller's own body: read, exchange, record. The reply is the provider's, so nothing finishes it. */
 export async function relay(call: Relayed, context: RecordContext): Promise<void> {
   const { catalog, now = Date.now } = context;
-  const tally: Tally = { id: call.id, startedAt: now(), attempts: [] };
+  const spend: SpendSoFar = { id: call.id, startedAt: now(), attempts: [] };
   const request = await readRequest(call.body, { ...call.read, catalog });
   context.trace?.startRun();
 
@@ -45,8 +45,8 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
     const facts = { promptRef, historyCut: false, keptMarkers: request.keptMarkers !== undefined };
     const isPlanned = request.prefixes.length > 0;
     context.record?.({
-      ...outcomeOf({ ...tally, model: request.model }, failure?.code ?? null, context),
-      ...explainFailure(failure, tally.providerRequestId),
+      ...outcomeOf({ ...spend, model: request.model }, failure?.code ?? null, context),
+      ...explainFailure(failure, spend.providerRequestId),
       id,
       promptRef,
       variables,
@@ -54,7 +54,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
       chat: request.chat,
       stopReason: reply?.stopReason ?? null,
       prefixSignature: headOf(request.prefixes).at(-1)?.hash ?? null,
-      cache: isPlanned ? explainAttempts(tally.attempts, context, facts) : null,
+      cache: isPlanned ? explainAttempts(spend.attempts, context, facts) : null,
       trimmedTokens: 0,
       groundingRatio: null,
       text: { input: context.keepText ? newestText(request) : "", output: reply?.text ?? "" },
@@ -63,7 +63,7 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
   };
 
   const reply = await exchange(request, context, {
-    tally,
+    spend,
     bodyOf: ({ body }) => outlineOf(body),
     countTokens: (sent) => call.countTokens(writeBodyToCount(sent)),
     send: (sent, markers, options) => call.send(writeBody(sent, markers), options),

@@ -1,6 +1,6 @@
 import type { CacheReport } from "../cache/report.ts";
 import type { PreambleError } from "../errors.ts";
-import { type Attempt, type Tally, totalSpend, unreportedNano } from "../exchange/attempt.ts";
+import { type Attempt, type SpendSoFar, totalSpend, unreportedNano } from "../exchange/attempt.ts";
 import type { ExchangeContext } from "../exchange/requester.ts";
 import type { GroundingStatus } from "../grounding/report.ts";
 import type { Model } from "../models/catalog.ts";
@@ -63,7 +63,7 @@ export interface RecordContext extends ExchangeContext {
 
 /** The part of a record that follows from a run's attempts and from how it ended, whatever made its request. */
 export function outcomeOf(
-  run: Tally & { model: Model },
+  run: SpendSoFar & { model: Model },
   errorCode: RunRecord["errorCode"],
   { provider, now = Date.now }: ExchangeContext,
 ) {

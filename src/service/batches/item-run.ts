@@ -36,8 +36,8 @@ export function itemRun(
     usageComplete: true,
     ...priced(usage, model, { billing, catalog: settings.catalog, priceFactor: BATCH_PRICE_FACTOR }),
   }));
-  const tally = { id: item.runId, startedAt: row.created_at, attempts, model };
-  const outcome = outcomeOf(tally, result ? errorCodeOf(result.outcome) : null, {
+  const spend = { id: item.runId, startedAt: row.created_at, attempts, model };
+  const outcome = outcomeOf(spend, result ? errorCodeOf(result.outcome) : null, {
     provider,
     now: () => endedAt,
   });

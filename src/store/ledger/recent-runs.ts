@@ -6,7 +6,7 @@ import { boundedNames, toRow } from "./row.ts";
 
 /** By this age a row has come through the queue. */
 const RECENT_MS = 5_000;
-const SETTLE_QUERIES = 5;
+const FLUSH_QUERIES = 5;
 /** How long an isolate trusts that the ledger knows of a way of calling a prompt. */
 const CALLER_KNOWN_MS = 3_600_000;
 
@@ -36,10 +36,10 @@ export class RecentRuns {
   }
 
   /** Writes the rows of the last few seconds, so that a read which follows sees them. It never rejects. */
-  async settle({ DB }: Pick<LedgerStores, "DB">): Promise<void> {
+  async flush({ DB }: Pick<LedgerStores, "DB">): Promise<void> {
     const held = [...this.#rows.entries()].reverse();
     const recent = held.flatMap(([, { row, at }]) => (Date.now() - at < RECENT_MS ? row : []));
-    if (recent.length > 0) await succeeds("ledger_write_failed", insertApart(DB, recent, SETTLE_QUERIES));
+    if (recent.length > 0) await succeeds("ledger_write_failed", insertApart(DB, recent, FLUSH_QUERIES));
     for (const [id] of held) this.#rows.delete(id);
   }
 
