@@ -30,6 +30,8 @@ export function findChange({ at, prefixes }: SentRequest, reuse: Reuse, run: Run
 
   const block = head.find(({ digest }, index) => shortHash(digest) !== before.digests[index]);
   if (!block && head.length < before.digests.length && isSameRelease(before, run)) return undefined;
+  // A call with documents adds the trust instruction. At the head's end, that takes nothing from what was cached.
+  if (block === last && block.kind === "trust" && head.length > before.digests.length) return undefined;
   const settings = !block && head.length === before.digests.length;
   const name = block?.name ?? (settings ? "settings" : last.name);
   const what = settings

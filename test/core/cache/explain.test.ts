@@ -118,6 +118,15 @@ test("prefix changed, by a release, once; a rollback reads the old entry", async
   expect((await send({ prompt: review })).cache.outcome).toBe("hit");
 });
 
+test.each([1, 2])("the first call with a document changes no prefix, in version %i", async (version) => {
+  const { send } = traffic();
+  await send({ prompt: review });
+  const same = await prompt({ system: prose("review") }, "review", version);
+  const { cache } = await send({ prompt: same, documents: [{ text: "A short note." }] }, MINUTE);
+  expect(cache).toMatchObject({ outcome: "partial", cause: "first_use", block: "trust" });
+  expect(cache.release).toBeUndefined();
+});
+
 test("a release that keeps the prefix is a hit, and one after an idle day is a first use", async () => {
   const { send } = traffic();
   await send({ prompt: review });
