@@ -9,7 +9,13 @@ import { FLIPS } from "./assumptions.ts";
 import { FIXED_POLICIES } from "./policies.ts";
 import { type Costs, replay } from "./replay.ts";
 import { replaySessions } from "./sessions/replay.ts";
-import { callsOf, heldOutSessions, SCHEDULES, type Schedule } from "./sessions/transcripts.ts";
+import {
+  callsOf,
+  heldOutSessions,
+  MESSAGE_BLOCKS,
+  SCHEDULES,
+  type Schedule,
+} from "./sessions/transcripts.ts";
 import { parseTrace, TraceError } from "./trace.ts";
 import { traceOf, WORKLOADS } from "./workloads.ts";
 
@@ -29,6 +35,7 @@ interface Options {
   flip?: string;
   schedule: Schedule;
   sessions?: number;
+  messageBlocks: number;
 }
 
 function wholeNumber(text: string): number {
@@ -101,13 +108,21 @@ async function replayWorkloads({ json, model, seed, flip }: Options): Promise<vo
   );
 }
 
-async function replayRealSessions({ json, model, flip, schedule, sessions: most }: Options): Promise<void> {
+async function replayRealSessions(options: Options): Promise<void> {
+  const { json, model, flip, schedule, sessions: most, messageBlocks } = options;
   const sessions = heldOutSessions().slice(0, most);
-  const calls = callsOf(sessions, schedule);
+  const calls = callsOf(sessions, schedule, messageBlocks);
   const shares = await replaySessions(calls, model, FLIPS[flip]);
   const target = flip === "blocksKeepPaidTtl" ? TARGET.unkindSessions : TARGET.sessions;
   if (shares.planner > target) process.exitCode = 1;
-  const about = { sessions: sessions.length, calls: calls.length, schedule, model: model.id, flip };
+  const about = {
+    sessions: sessions.length,
+    calls: calls.length,
+    schedule,
+    messageBlocks,
+    model: model.id,
+    flip,
+  };
   if (json) return console.log(JSON.stringify({ shareOfUsualBill: shares, ...about, simulated: true }));
 
   const settings = [model.id, schedule, ...(flip ? [flip] : [])].join(", ");
@@ -160,6 +175,12 @@ const options = new Command("npm run bench:cost --")
       .default("sequential"),
   )
   .option("--sessions <count>", "replay only the first so many", wholeNumber)
+  .option(
+    "--message-blocks <count>",
+    "the most blocks in a message of a session",
+    wholeNumber,
+    MESSAGE_BLOCKS,
+  )
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
   .opts<Options>();

@@ -35,7 +35,7 @@ export interface TimedCall {
 const TOOLS = 16;
 /** A long message comes in blocks of about this size, so that some pass the provider's look-back of 20. */
 const BLOCK_TOKENS = 1000;
-const MAX_MESSAGE_BLOCKS = 40;
+export const MESSAGE_BLOCKS = 40;
 /** The least that is left for a message. Recorded lengths are multiples of 64. */
 const SHORTEST = 16;
 const HOUR_MS = 3_600_000;
@@ -54,18 +54,26 @@ export function heldOutSessions(): Session[] {
   return readCorpus("agent_sessions.jsonl.gz").filter((_, index) => index % 2 === 1);
 }
 
-/** Every call of every session as blocks, in order of time. */
-export function callsOf(sessions: Session[], schedule: Schedule): TimedCall[] {
+/** Every call of every session as blocks, in order of time. No message has more than `messageBlocks`. */
+export function callsOf(
+  sessions: Session[],
+  schedule: Schedule,
+  messageBlocks = MESSAGE_BLOCKS,
+): TimedCall[] {
   const calls: TimedCall[] = [];
   for (const [index, session] of sessions.entries()) {
     const start = SCHEDULES[schedule](index, calls.at(-1)?.atMs ?? 0);
-    const requests = requestsOf(session, index.toString(36));
+    const requests = requestsOf(session, index.toString(36), messageBlocks);
     calls.push(...session.calls.map(({ at }, call) => ({ atMs: start + at * 1000, blocks: requests[call] })));
   }
   return calls.sort((a, b) => a.atMs - b.atMs);
 }
 
-function requestsOf({ toolTokens, systemTokens, calls }: Session, name: string): Block[][] {
+function requestsOf(
+  { toolTokens, systemTokens, calls }: Session,
+  name: string,
+  messageBlocks: number,
+): Block[][] {
   const requests: Block[][] = [];
   let made = 0;
   const newHash = (): string => `${name}-${made++}`;
@@ -92,7 +100,7 @@ function requestsOf({ toolTokens, systemTokens, calls }: Session, name: string):
       const size = Math.min(Math.max(SHORTEST, answerTokens), left() - SHORTEST);
       add("assistant", stopReason === "end_turn" ? "text" : "tool_use", size);
     }
-    for (let count = Math.min(MAX_MESSAGE_BLOCKS, Math.ceil(left() / BLOCK_TOKENS)); count > 0; count--)
+    for (let count = Math.min(messageBlocks, Math.ceil(left() / BLOCK_TOKENS)); count > 0; count--)
       add("user", blocks.at(-1).type === "tool_use" ? "tool_result" : "text", Math.ceil(left() / count));
     requests.push(blocks);
   }
