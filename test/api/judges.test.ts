@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Isolate } from "../../src/service/isolate.ts";
 import { judgeRun } from "../../src/service/judge-run.ts";
+import { RUN_COLUMNS } from "../../src/store/ledger/row.ts";
 import { deployment } from "./chat/rig.ts";
 
 const RUBRIC = "It apologises.";
@@ -79,6 +80,20 @@ test("agreement is over the runs that both scored, and starts again with a new r
   expect((await judge()).agreement).toEqual([{ name: "thumbs", count: 4, share: 0.75, kappa: 0.5 }]);
   expect((await client.judges.set(promptId, { rubric: RUBRIC, sampleRate: 0 })).agreement).toHaveLength(1);
   expect((await client.judges.set(promptId, { rubric: "It is brief." })).agreement).toEqual([]);
+});
+
+test("agreement reads only the prompt's newest 50,000 runs", async () => {
+  const { app, client, serve, judge } = await judged({ sampleRate: 0 });
+  const [id] = await serve(["Sorry."]);
+  for (const name of ["judge", "thumbs"]) await client.runs.score(id, { name, value: true });
+  const copied = RUN_COLUMNS.filter((column) => !["id", "started_at"].includes(column));
+  const addLater = (from, to) =>
+    app.DB.sqlite.exec(`WITH RECURSIVE n (i) AS (SELECT ${from} UNION ALL SELECT i + 1 FROM n WHERE i < ${to})
+      INSERT INTO runs (id, started_at, ${copied}) SELECT 'later' || i, started_at + i, ${copied} FROM n, runs WHERE id = '${id}'`);
+  addLater(1, 49_999);
+  expect((await judge()).agreement).toMatchObject([{ name: "thumbs", count: 1 }]);
+  addLater(50_000, 50_000);
+  expect((await judge()).agreement).toEqual([]);
 });
 
 test("a run that is not sampled, or is erased, is not sent to the judge", async () => {

@@ -12,13 +12,15 @@ const OF_PROMPT = "account_id = ?1 AND prompt_id = ?2";
 const MONTHS = `SELECT month, spent_nano / 1e9 AS costUsd, scored, failed, over_limit AS overLimit
   FROM judge_months WHERE ${OF_PROMPT} ORDER BY month DESC LIMIT 12`;
 
-// It starts from the scores, so that unscored runs are not read.
+/** D1 runs one query at a time, so reading every run of a busy prompt would keep calls waiting. */
+const AGREEMENT_RUNS = 50_000;
+
 const PASS_COUNTS = `SELECT other.name, count(*) AS count, sum(own.value >= 0.5) AS judgePassed,
     sum(other.value >= 0.5) AS otherPassed, sum(own.value >= 0.5 AND other.value >= 0.5) AS bothPassed
-  FROM scores AS own INDEXED BY scores_by_time
-    CROSS JOIN scores AS other ON other.run_id = own.run_id AND other.name != own.name
-    CROSS JOIN runs ON runs.id = own.run_id
-  WHERE own.account_id = ?1 AND prompt_id = ?2 AND own.name = ?3 AND own.started_at >= ?4
+  FROM (SELECT id FROM runs INDEXED BY runs_by_prompt WHERE ${OF_PROMPT} AND started_at >= ?4
+      ORDER BY started_at DESC LIMIT ${AGREEMENT_RUNS})
+    CROSS JOIN scores AS own ON own.run_id = id AND own.name = ?3
+    CROSS JOIN scores AS other ON other.run_id = id AND other.name != ?3
   GROUP BY other.name ORDER BY count DESC, other.name LIMIT 20`;
 
 const SET = `INSERT INTO judges (account_id, prompt_id, name, rubric, model, sample_rate, limit_nano, since)
