@@ -86,11 +86,20 @@ it.each([
   { messages },
   { messages: [{ role: "user", text: "a\n<!-- assistant -->\nb" }], template: "T" },
   { messages, template: "a\r\nb" },
+  { system: "S", messages: [{ role: "assistant", text: "Hello." }, ...messages], template: "T" },
 ])("writes a file that gives the same turns back: %#", (fields) => {
   const definition = { ...fields, syntax: "jinja" };
   expect(parsePromptFile("a@v1.md", formatPromptFile({ name: "a", definition })).definition).toEqual(
     definition,
   );
+});
+
+it("keeps an assistant line above the first user line as system text, as version 0.1 did, and warns", async () => {
+  const system = "Start each answer with:\n<!-- assistant -->\nThen answer.";
+  const { definition } = parsePromptFile("a@v1.md", `${system}\n<!-- user -->\nT`);
+  expect(definition).toEqual({ syntax: "jinja", system, template: "T" });
+  const { warnings } = await deployment().client.prompts.check(definition);
+  expect(warnings).toContainEqual(expect.objectContaining({ code: "role_line_in_text", line: 2 }));
 });
 
 it("renders a file's turns, and places a fault in one", async () => {

@@ -16,7 +16,7 @@ export function checkRoleLines({ definition }: Prompt): Finding[] {
     const found = ROLE_LINE.exec(text);
     if (!found) return [];
     const cure =
-      'Put turns in "messages", which in a file are <!-- user --> and <!-- assistant --> sections. preamble convert does that for the files of other tools.';
+      'Put turns in "messages", which in a file are <!-- user --> and <!-- assistant --> sections, starting with the user. preamble convert does that for the files of other tools.';
     return [
       {
         severity: "warning",

@@ -113,17 +113,20 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
 /** `marker` and `start` are the indexes of the line that opens it and of its first line of text. */
 type Section = PromptMessage & { marker: number; start: number };
 
-/** The body from line `from` on, cut at its markers. The first section has none, and is the system text. */
+/**
+ * The body from line `from` on, cut at its markers. The first section has none, and is the system text.
+ * That runs to the first user marker even past an assistant marker, which files of version 0.1 may hold as text.
+ */
 function sectionsOf(lines: string[], from: number): Section[] {
-  const markers = [
-    from - 1,
-    ...[...lines.keys()].filter((index) => index >= from && MARKER.test(lines[index] ?? "")),
-  ];
+  const roleAt = (index: number): Section["role"] =>
+    /assistant/i.test(lines[index] ?? "") ? "assistant" : "user";
+  const found = [...lines.keys()].filter((index) => index >= from && MARKER.test(lines[index] ?? ""));
+  const firstUser = found.find((index) => roleAt(index) === "user") ?? from;
+  const markers = [from - 1, ...found.filter((index) => index >= firstUser)];
   return markers.map((marker, index) => {
     const body = lines.slice(marker + 1, markers[index + 1]);
-    const role = /assistant/i.test(lines[marker] ?? "") ? "assistant" : "user";
     return {
-      role,
+      role: roleAt(marker),
       text: body.join("\n").trim(),
       marker,
       start: marker + 1 + body.findIndex((line) => /\S/.test(line)),
@@ -140,7 +143,8 @@ export function formatPromptFile(
   const [systemBody, templateBody] = [system, template].map((text) =>
     survivesInBody(text) ? text : undefined,
   );
-  const turns = messages.every(({ text }) => survivesInBody(text)) ? messages : [];
+  const fitsBody = messages[0]?.role !== "assistant" && messages.every(({ text }) => survivesInBody(text));
+  const turns = fitsBody ? messages : [];
   const fields = {
     name: isPlainName(name) ? undefined : name,
     ...details,
