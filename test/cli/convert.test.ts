@@ -158,10 +158,53 @@ it.each([
   ['[{"role": "user",\n"content": [{"type": "image"}]}]', /^2 error .*"image"/],
   ['{"name": "a", "prompt": "@@@langfusePrompt:name=b|version=1@@@"}', /^1 error .*another prompt/],
   ['{"name": "a",\n"prompt": "b" "c"}', /^2 error/],
+  ['{"type": "chat",\n"prompt": "[]"}', /^2 error A chat prompt is a list/],
+  ['[{"role": "assistant", "content": "",\n"tool_calls": [{"id": "1"}]}]', /^2 error .*a tool call/],
+  ['{{role "user"}}{{a-b}}\n{{a_b}}', /^2 error .*both be the variable/],
 ])("names what stops %j, with its line", async (source, remark) => {
   const { file, remarks } = await convert(source);
   expect(file).toBeUndefined();
   expect(remarks).toContainEqual(expect.stringMatching(remark));
+});
+
+it.each([
+  ["a.json", '{"prompt": "{{true}} {{not}}"}'],
+  ["a.prompt", "{{[true]}} {{not}}"],
+  ["skprompt.txt", "{{$true}} {{$not}}"],
+])("renames a variable that Jinja would read as a keyword, in %s", async (fileName, source) => {
+  const { turns, remarks } = await convert(source, {}, fileName);
+  expect(await turns({ true_: "a", not_: "b" })).toEqual(["user: a b"]);
+  expect(remarks.join()).toMatch(/"true" is now "true_".*"not" is now "not_"/);
+});
+
+it.each([
+  [
+    '{"prompt": "a", "config": {"response_format": {"json_schema": {\n"description": "D", "schema": {"type": "object", "properties": {}}}}}}',
+    /^2 warning ".*json_schema.description" is left out/,
+  ],
+  ['{"prompt": "a",\n"tags": [1]}', /^2 warning "tags" .*cannot take this value/],
+  ["---\noutputs:\n  n:\n    type: integer\n    maximum: 5\n---\nuser:\na", /^5 warning "outputs.n.maximum"/],
+  ['\n<message role="user" name="Bob">a</message>', /^2 warning name="Bob" is left out/],
+  ["a\n{{#each prices}}{{this}}{{/each}}", /^2 warning "prices" is taken to be a list/],
+])("lists what %j loses, with its line", async (source, remark) => {
+  const { file, remarks } = await convert(source);
+  expect(file).toBeDefined();
+  expect(remarks).toContainEqual(expect.stringMatching(remark));
+});
+
+it("prefers a setting to one of the same name in the metadata", async () => {
+  const config = { metadata: { model: "claude-haiku-4-5" }, model: "claude-sonnet-4-5" };
+  const { prompt, remarks } = await convert(JSON.stringify({ prompt: "a", config }));
+  expect(prompt.definition.model).toBe("claude-sonnet-4-5");
+  expect(remarks).toEqual([expect.stringMatching(/"config.metadata.model" .*given twice/)]);
+});
+
+it("leaves the text of a raw block in Prompty as it is", async () => {
+  const raw = "{{q}}\n{% if a %}b{% endif %}";
+  const { turns } = await convert(
+    `---\ninputs: {q: Hi}\n---\nuser:\n{{q}} {% raw %}${raw}{% endraw %} {{q}}`,
+  );
+  expect(await turns({})).toEqual([`user: Hi ${raw} Hi`]);
 });
 
 it("converts what it can, overwrites nothing, and fails for the rest", async () => {

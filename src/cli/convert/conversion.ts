@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../core/lib/json.ts";
+import { asVariableName } from "../../core/prompts/text.ts";
 
 /** Something that was not carried over as it stood. With an `error`, no file is written. */
 export interface Remark {
@@ -26,6 +27,9 @@ const ROLES = new Map<string, Turn["role"]>([
   ["ai", "assistant"],
 ]);
 
+/** Jinja reads these as a value or an operator, never as a variable. */
+const KEYWORD = /^([Tt]rue|[Ff]alse|[Nn]one|not)$/;
+
 /** One prompt, as a format's reader gathers it. */
 export class Conversion {
   name: string;
@@ -37,6 +41,9 @@ export class Conversion {
   readonly remarks: Remark[] = [];
   /** The line of each default value that the variable has. */
   readonly defaults = new Map<string, { value: unknown; line: number }>();
+
+  /** How the source spells each variable. */
+  readonly #spellings = new Map<string, string>();
 
   constructor(name: string, line = 1) {
     this.name = name;
@@ -78,6 +85,21 @@ export class Conversion {
       line,
       `${what} is left out. A chat session puts its history after the prompt's own turns, and can start from the messages that you have.`,
     );
+  }
+
+  /** A name that Jinja can read. Any change is listed once, and two variables never become one. */
+  nameFor(written: string, line: number): string {
+    const word = /^[A-Za-z_]\w*$/.test(written) ? written : asVariableName(written);
+    const name = KEYWORD.test(word) ? `${word}_` : word;
+    const before = this.#spellings.get(name);
+    if (before === undefined && name !== written)
+      this.warn(line, `The variable "${written}" is now "${name}".`);
+    if (before !== undefined && before !== written)
+      this.stop(line, `"${written}" and "${before}" would both be the variable "${name}". Rename one.`);
+    this.#spellings.set(name, written);
+    const given = this.defaults.get(written);
+    if (given) this.defaults.set(name, given);
+    return name;
   }
 
   /** The variable, with its default if it has one. */

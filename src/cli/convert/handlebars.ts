@@ -1,6 +1,6 @@
 import Handlebars from "handlebars";
 import { messageOf } from "../../core/errors.ts";
-import { asVariableName, excerpt } from "../../core/prompts/text.ts";
+import { excerpt } from "../../core/prompts/text.ts";
 import { type Conversion, literal, plain } from "./conversion.ts";
 
 type Node =
@@ -76,12 +76,11 @@ export function readHandlebars(
       throw new Unsupported(`reads ${original}, which a prompt does not have. Pass it as a variable.`);
     const [root, ...keys] = path;
     if (root === undefined) throw new Unsupported("uses the whole input. Name a variable.");
-    if (/^[A-Za-z_]\w*$/.test(root)) return path;
-    conversion.warn(
-      firstLine + node.loc.start.line - 1,
-      `The variable "${root}" is now "${asVariableName(root)}".`,
-    );
-    return [asVariableName(root), ...keys];
+    // A path from a loop or a block starts with a name that is Jinja's already.
+    if (named || (!data && scope.contexts[depth]?.length)) return path;
+    const name = conversion.nameFor(root, firstLine + node.loc.start.line - 1);
+    if (optional.has(root)) optional.add(name);
+    return [name, ...keys];
   }
 
   /** With `otherwise`, a value that is missing, at any step, is that. */
@@ -167,10 +166,16 @@ export function readHandlebars(
       });
 
     const item = freshName("item", scope);
+    const types = [input.properties?.[path.join(".")]?.type].flat();
     const isMap =
-      [input.properties?.[path.join(".")]?.type].flat().includes("object") ||
+      types.includes("object") ||
       node.program.body.some(
         (child) => child.type !== "BlockStatement" && JSON.stringify(child).includes('"original":"@key"'),
+      );
+    if (!isMap && !types.includes("array"))
+      conversion.warn(
+        firstLine + node.loc.start.line - 1,
+        `"${Object(first).original}" is taken to be a list. If it is an object, loop over its .values(), or the loop gives its keys.`,
       );
     const key = isMap ? freshName("key", scope) : undefined;
     names
@@ -231,8 +236,7 @@ export function readHandlebars(
     if (call && helperOf(call) === "role" && call.params[0]?.type === "StringLiteral") {
       conversion.startTurn(Object(call.params[0]).value, line);
     } else if (call && helperOf(call) === "history") {
-      conversion.history("{{history}}", line);
-      // Dotprompt gives what follows to the model, until the next role.
+      conversion.history("{{history}}, after which Dotprompt gives the turn to the model,", line);
       conversion.startTurn("model", line);
     } else if (node.type === "CommentStatement") {
       // Alone it would make a turn, so it waits for text.

@@ -1,5 +1,5 @@
 import { isObject } from "../../core/lib/json.ts";
-import { asVariableName, excerpt } from "../../core/prompts/text.ts";
+import { excerpt } from "../../core/prompts/text.ts";
 import { Conversion, plain } from "./conversion.ts";
 import { type Field, parseFields } from "./field.ts";
 import { leaveOut, readSettings } from "./settings.ts";
@@ -28,7 +28,13 @@ function readPrompt(root: Field, name: string): Conversion {
     );
     return conversion;
   }
-  const readText = textReader(conversion);
+  if (body.text && root.at("type").text === "chat") {
+    conversion.stop(
+      body.line,
+      "A chat prompt is a list of messages, and this is one string. Write it as a JSON list.",
+    );
+    return conversion;
+  }
   function addTurn(role: string, content: Field): void {
     conversion.startTurn(role, content.line);
     const blocks = Array.isArray(content.value) ? content.children : [content];
@@ -43,7 +49,7 @@ function readPrompt(root: Field, name: string): Conversion {
         );
       for (const other of block.children)
         if (text && !["type", "text"].includes(other.key)) leaveOut(conversion, other);
-      return readText(text ?? "", block.line);
+      return toJinja(conversion, text ?? "", block.line);
     });
     conversion.write(texts.join("\n\n"), content.line);
   }
@@ -56,8 +62,12 @@ function readPrompt(root: Field, name: string): Conversion {
       continue;
     }
     addTurn(message.at("role").text ?? "", message.at("content"));
-    for (const other of message.children)
-      if (!["role", "content", "type"].includes(other.key) && !other.isEmpty) leaveOut(conversion, other);
+    for (const other of message.children) {
+      if (["role", "content", "type"].includes(other.key) || other.isEmpty) continue;
+      if (/^(tool_?calls|function_?call)$/i.test(other.key))
+        conversion.stop(other.line, "A turn holds only text, and this is a tool call. Remove it.");
+      else leaveOut(conversion, other);
+    }
   }
   if (!isObject(root.value)) return conversion;
 
@@ -86,32 +96,21 @@ function readPrompt(root: Field, name: string): Conversion {
 }
 
 /** Langfuse fills in `{{name}}`, and leaves all else as it is. */
-function textReader(conversion: Conversion): (text: string, line: number) => string {
-  const spellings = new Map<string, string>();
-  function variable(written: string, line: number): string {
-    const name = /^[A-Za-z_]\w*$/.test(written) ? written : asVariableName(written);
-    const before = spellings.get(name);
-    if (before === undefined && name !== written)
-      conversion.warn(line, `The variable "${written}" is now "${name}".`);
-    if (before !== undefined && before !== written)
-      conversion.stop(line, `"${written}" and "${before}" would both be the variable "${name}". Rename one.`);
-    spellings.set(name, written);
-    return `{{ ${name} }}`;
-  }
-  return (text, line) => {
-    const linked = /@@@langfusePrompt:([^@]*)@@@/.exec(text)?.[1];
-    if (linked)
-      conversion.stop(
-        line,
-        `This includes another prompt (${linked}). Get it from Langfuse's API, which fills that in.`,
-      );
-    const pieces = text.replace(/\r\n?/g, "\n").split(/\{\{\s*([\p{L}\p{N}_][\p{L}\p{N}_.-]*)\s*\}\}/u);
-    const tag = /\{[{%].{0,200}?[%}]\}/.exec(pieces.filter((_, index) => index % 2 === 0).join("\n"))?.[0];
-    if (tag)
-      conversion.warn(
-        line,
-        `${excerpt(tag)} is no variable, so it is kept as text, like any others of its kind.`,
-      );
-    return pieces.map((piece, index) => (index % 2 === 0 ? plain(piece) : variable(piece, line))).join("");
-  };
+function toJinja(conversion: Conversion, text: string, line: number): string {
+  const linked = /@@@langfusePrompt:([^@]*)@@@/.exec(text)?.[1];
+  if (linked)
+    conversion.stop(
+      line,
+      `This includes another prompt (${linked}). Get it from Langfuse's API, which fills that in.`,
+    );
+  const pieces = text.replace(/\r\n?/g, "\n").split(/\{\{\s*([\p{L}\p{N}_][\p{L}\p{N}_.-]*)\s*\}\}/u);
+  const tag = /\{[{%].{0,200}?[%}]\}/.exec(pieces.filter((_, index) => index % 2 === 0).join("\n"))?.[0];
+  if (tag)
+    conversion.warn(
+      line,
+      `${excerpt(tag)} is no variable, so it is kept as text, like any others of its kind.`,
+    );
+  return pieces
+    .map((piece, index) => (index % 2 === 0 ? plain(piece) : `{{ ${conversion.nameFor(piece, line)} }}`))
+    .join("");
 }

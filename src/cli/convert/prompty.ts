@@ -18,6 +18,21 @@ const KINDS = new Map([
   ["object", "object"],
 ]);
 
+/** What is read of an output's property. */
+const OUTPUT_KEYS = [
+  "name",
+  "kind",
+  "type",
+  "description",
+  "enumValues",
+  "enum",
+  "items",
+  "properties",
+  "required",
+];
+/** Jinja that is not run, so that a tag inside it is only text. */
+const NOT_RUN = /(\{%-?\s*raw\s*-?%\}[\s\S]*?(?:\{%-?\s*endraw\s*-?%\}|$)|\{#[\s\S]*?(?:#\}|$))/;
+
 /** The body is Jinja already, so it is only cut into turns. */
 export function readPrompty(text: string, path: string, name: string): Conversion[] {
   const { head, body, line } = splitFrontMatter(text, path);
@@ -99,11 +114,16 @@ function readBody(
       const kept = history
         ? text.replace(/\{\{\s*(\w+)\s*\}\}/g, (tag, name) => (name === history ? "" : tag))
         : text;
-      conversion.write(`${withDefaults(conversion, kept)}\n`, line);
+      conversion.write(`${kept}\n`, line);
     }
     depth +=
       (text.match(/\{%-?\s*(if|for)\b/g)?.length ?? 0) - (text.match(/\{%-?\s*end(if|for)\b/g)?.length ?? 0);
   }
+  for (const turn of conversion.turns)
+    turn.text = turn.text
+      .split(NOT_RUN)
+      .map((piece, index) => (index % 2 === 0 ? withDefaults(conversion, piece) : piece))
+      .join("");
 }
 
 /** Python's Jinja takes a missing value as false in a condition and as empty in a loop. Here that has to be written. */
@@ -142,6 +162,9 @@ function readOutputs(conversion: Conversion, outputs: Field): void {
       type === "object" && (property === outputs || !property.at("properties").isEmpty)
         ? propertiesOf(property)
         : undefined;
+    for (const other of property === outputs ? [] : property.children)
+      if (!OUTPUT_KEYS.includes(other.key))
+        leaveOut(conversion, other, "", 'add it to the schema under "output"');
     if (!type) leaveOut(conversion, property.at("kind"), "", "JSON Schema has no such type");
     return {
       type,

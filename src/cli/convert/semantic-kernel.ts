@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { decodeXML } from "entities";
-import { asVariableName, excerpt } from "../../core/prompts/text.ts";
+import { excerpt } from "../../core/prompts/text.ts";
 import { readText } from "../../library/registry/folder.ts";
 import { Conversion, linesIn, plain } from "./conversion.ts";
 import { type Field, parseFields } from "./field.ts";
@@ -65,9 +65,10 @@ function readTemplate(conversion: Conversion, template: string, firstLine: numbe
 
   function variable(written: string): string {
     const key = written.toLowerCase();
-    const name = names.get(key) ?? (/^\d/.test(written) ? asVariableName(written) : written);
-    names.set(key, name);
-    if (name !== written) conversion.warn(line, `The variable "${written}" is now "${name}".`);
+    const first = names.get(key) ?? written;
+    names.set(key, first);
+    const name = conversion.nameFor(first, line);
+    if (first !== written) conversion.warn(line, `The variable "${written}" is now "${name}".`);
     const given = conversion.defaults.get(key);
     if (given) conversion.defaults.set(name, given);
     return `{{ ${conversion.variable(name)} }}`;
@@ -88,8 +89,10 @@ function readTemplate(conversion: Conversion, template: string, firstLine: numbe
   for (const [index, piece] of template.split(TOKEN).entries()) {
     const isToken = index % 2 === 1;
     if (hasRoles && isToken && piece.startsWith("<")) {
-      const role = /role=["'](\w+)/.exec(piece)?.[1];
+      const [, role, attributes] = /role=["'](\w+)["']\s*([^>]*)/.exec(piece) ?? [];
       if (role) conversion.startTurn(role, line);
+      if (attributes)
+        conversion.warn(line, `${excerpt(attributes)} is left out: a turn has only a role and text.`);
       inMessage = role !== undefined;
     } else if (hasRoles && !inMessage) {
       if (isToken && /^\{\{\s*\$\w*history\s*\}\}$/i.test(piece)) conversion.history(piece, line);

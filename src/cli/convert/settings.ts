@@ -13,7 +13,9 @@ const CLAUDE = /^(?:[\w-]+[/:])?(claude-[a-z\d-]+)$/;
 
 /** Takes the settings under `holder`, however the tool spells them, and lists the others. `read` are keys to pass over. */
 export function readSettings(conversion: Conversion, holder: Field, read: string[] = []): void {
-  for (const field of holder.children) {
+  // A setting beats one of the same name inside a group, such as `metadata`.
+  const fields = holder.children.sort((a, b) => Number(isObject(a.value)) - Number(isObject(b.value)));
+  for (const field of fields) {
     if (read.includes(field.key) || field.isEmpty || take(conversion, field)) continue;
     // A connection's settings can hold a key, which must not reach a log.
     const isShown = typeof field.value !== "object" && !/key|secret|password|token$/i.test(field.key);
@@ -34,9 +36,10 @@ function take(conversion: Conversion, field: Field): boolean {
   const { value, text } = field;
   const key = field.key.toLowerCase().replace(/[_-]/g, "");
   const set = (name: string, to: unknown): boolean => {
-    const isFree = to !== undefined && conversion.fields[name] === undefined;
-    if (isFree) conversion.fields[name] = to;
-    return isFree;
+    if (to === undefined) leaveOut(conversion, field, "", `a prompt's "${name}" cannot take this value`);
+    else if (conversion.fields[name] === undefined) conversion.fields[name] = to;
+    else if (conversion.fields[name] !== to) leaveOut(conversion, field, "", `"${name}" is given twice`);
+    return true;
   };
   if (isObject(value) && (GROUPS.test(key) || key === "model")) {
     readSettings(conversion, field);
@@ -65,7 +68,7 @@ function take(conversion: Conversion, field: Field): boolean {
   if (key === "tags") return set("tags", PromptDetails.shape.tags.safeParse(value).data);
   if (key === "commitmessage") return set("note", PromptDetails.shape.note.safeParse(value).data);
   if (/^(responseformat|outputformat|format|jsonschema|schema)$/.test(key)) {
-    const schema = schemaIn(field);
+    const schema = schemaIn(conversion, field);
     return set("output", schema && { type: "object", schema });
   }
   if (!/^(tools|tooldefs|functions)$/.test(key) || !Array.isArray(value)) return false;
@@ -76,10 +79,14 @@ function take(conversion: Conversion, field: Field): boolean {
 }
 
 /** A JSON Schema, bare or in Anthropic's or OpenAI's wrapping. */
-function schemaIn(field: Field): unknown {
+function schemaIn(conversion: Conversion, field: Field): unknown {
   if (!isObject(field.value)) return undefined;
   if (field.at("properties").value || field.at("items").value) return field.value;
-  return schemaIn(field.at("json_schema")) ?? schemaIn(field.at("schema"));
+  const inner = field.at(field.at("json_schema").isEmpty ? "schema" : "json_schema");
+  const schema = schemaIn(conversion, inner);
+  for (const other of field.children)
+    if (schema && !["type", inner.key].includes(other.key)) leaveOut(conversion, other);
+  return schema;
 }
 
 function toolOf(conversion: Conversion, field: Field): object[] {
