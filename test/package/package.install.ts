@@ -21,9 +21,16 @@ import { ROOT } from "../../scripts/root.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "preamble-package-"));
 const source = join(scratch, "source");
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC_|PREAMBLE_|npm_package_|INIT_CWD)/.test(name)),
-);
+const env = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(ANTHROPIC_|PREAMBLE_|npm_package_|INIT_CWD)/.test(name),
+    ),
+  ),
+  // Also for the installs that npx and init start.
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+};
 
 async function run(cwd, command, ...args) {
   try {
@@ -117,15 +124,7 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
       'export { default, PrefixGate, SpendLimiter } from "preamble-edge/worker";',
     );
     writeFileSync(join(project, "wrangler.toml"), WRANGLER_TOML);
-    await run(
-      project,
-      "npm",
-      "install",
-      "--prefer-offline",
-      spec,
-      "@types/node@22",
-      "@cloudflare/workers-types@5",
-    );
+    await run(project, "npm", "install", spec, "@types/node@22", "@cloudflare/workers-types@5");
   });
 
   it("has types for the client, the library and the Worker", async () => {
@@ -191,7 +190,7 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
     let output = "";
     for (const stream of [server.stdout, server.stderr]) stream.on("data", (text) => (output += text));
     await vi.waitFor(() => expect(output).toContain("export PREAMBLE_URL"), {
-      timeout: 120_000,
+      timeout: 300_000,
       interval: 200,
     });
 
@@ -206,7 +205,15 @@ describe.each(Object.keys(ORIGINS))("installed from a %s", (origin) => {
       body: JSON.stringify({ promptId: "triage", variables: { ticket: "My parcel is late." } }),
     });
     expect(response.headers.get("content-type")).toContain("text/event-stream");
-    expect(await response.text()).toMatch(/triage@v1.*category/s);
+    const events = [...(await response.text()).matchAll(/^data: (\{.*)/gm)].map(([, json]) =>
+      JSON.parse(json),
+    );
+    const streamed = JSON.parse(events.map(({ delta = "" }) => delta).join(""));
+    expect(["billing", "shipping", "other"]).toContain(streamed.category);
+    expect(events.at(-1).messageMetadata.result).toMatchObject({
+      promptRef: expect.stringMatching(/^triage@v1\+/),
+      object: streamed,
+    });
   });
 
   it("runs an eval on the simulator", async () => {
