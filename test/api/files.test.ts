@@ -130,3 +130,19 @@ it("keeps a session's files through an export, an import and a regenerated answe
   await app.say({ sessionId, message: user("q1"), trigger: "regenerate-message" });
   expect(contentIn(app)).toEqual(sent);
 });
+
+it.each([
+  ["claude-haiku-4-5", 100],
+  ["claude-sonnet-5-6", 600],
+])("lets %s look at %i pages in a call, and refuses one more before any spend", async (model, limit) => {
+  const { client, simulator } = deployment();
+  await client.agents.update("default", { model });
+  const pages = (count) => ({ ...pdf(Array(count).fill("")), visual: true });
+  const call = (more) => ({ prompt: "Read it.", documents: [pages(limit - 1), pages(more)] });
+  const error = await failureOf(client.generate(call(2)));
+  expect(error).toMatchObject({ code: "validation_failed", param: "/documents" });
+  expect(error.message).toContain(`up to ${limit} pages of PDF in a call, and these have ${limit + 1}`);
+  expect(simulator.bill().costNano).toBe(0);
+  const atLimit = await client.preview(call(1)).catch((refusal) => refusal);
+  expect(atLimit.code).not.toBe("validation_failed");
+});

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { strToU8, zipSync } from "fflate";
 import { PDF_TYPE, WORD_TYPE } from "../../src/core/documents/document.ts";
@@ -16,8 +17,36 @@ export const lines = (text) =>
 const stream = (dictionary, bytes) =>
   `<< ${dictionary} /Length ${bytes.length} >>\nstream\n${bytes.toString("latin1")}\nendstream`;
 
-/** Each page is its text, or `{ draw }` with its operators. */
-export function pdfBytes(pages, { trailer = "", catalog = "", extra = [] } = {}) {
+const md5 = (...parts) => createHash("md5").update(Buffer.concat(parts)).digest();
+
+function rc4(key, bytes) {
+  const state = Array.from({ length: 256 }, (_, n) => n);
+  let j = 0;
+  function swap(i, extra) {
+    j = (j + state[i] + extra) % 256;
+    [state[i], state[j]] = [state[j], state[i]];
+    return state[(state[i] + state[j]) % 256];
+  }
+  for (let i = 0; i < 256; i++) swap(i, key[i % key.length]);
+  j = 0;
+  return bytes.map((byte, n) => byte ^ swap((n + 1) % 256, 0));
+}
+
+// The standard handler's second revision, with an owner's password and none to open the file.
+const NO_PASSWORD = Buffer.from("28bf4e5e4e758a4164004e56fffa01082e2e00b6d0683e802f0ca9fe6453697a", "hex");
+const OWNER = Buffer.alloc(32, 0xab);
+const KEY = md5(NO_PASSWORD, OWNER, Buffer.from("fcffffff01", "hex")).subarray(0, 5);
+const PROTECTION = `/ID [<01> <01>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4
+  /O <${OWNER.toString("hex")}> /U <${rc4(KEY, NO_PASSWORD).toString("hex")}> >>`;
+const encrypt = (number, bytes) =>
+  rc4(md5(KEY, Buffer.from([number, number >> 8, 0, 0, 0])).subarray(0, 10), bytes);
+
+/** Each page is its text, `{ draw }` with its operators, or `{ filter, packed }` with its stream. */
+export function pdfBytes(
+  pages,
+  { isProtected = false, trailer = isProtected ? PROTECTION : "", catalog = "", extra = [] } = {},
+) {
+  const sealed = (number, bytes) => (isProtected ? encrypt(number, bytes) : bytes);
   const first = 5 + extra.length;
   const objects = [
     `<< /Type /Catalog /Pages 2 0 R ${catalog} >>`,
@@ -31,7 +60,10 @@ export function pdfBytes(pages, { trailer = "", catalog = "", extra = [] } = {})
     ...pages.flatMap((page, n) => [
       `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${first + 1 + 2 * n} 0 R ${page.entries ?? ""}
          /Resources << /Font << /F 3 0 R >> /XObject << /Im 4 0 R >> >> >>`,
-      stream("/Filter /FlateDecode", deflateSync(page.draw ?? lines(page))),
+      stream(
+        `/Filter ${page.filter ?? "/FlateDecode"}`,
+        sealed(first + 1 + 2 * n, page.packed ?? deflateSync(page.draw ?? lines(page))),
+      ),
     ]),
   ];
   let file = "%PDF-1.4\n";

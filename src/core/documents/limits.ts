@@ -7,6 +7,8 @@ export const MAX_PAGES = 2000;
 export const MAX_STREAM_BYTES = 16 * MIB;
 /** Of all that is unpacked from a file. Each piece is let go once it is read, so this bounds the time. */
 export const MAX_UNPACKED_BYTES = 64 * MIB;
+/** Of an encrypted PDF that opens without a password, which is copied to be measured. */
+export const MAX_PROTECTED_MIB = 5;
 const MAX_TEXT_LENGTH = 5_000_000;
 
 export function assertUnpacksWithin(bytes: number, limit: number): void {

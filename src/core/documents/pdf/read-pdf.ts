@@ -5,6 +5,7 @@ import { type ExtractedText, PAGE_END } from "../document.ts";
 import { UnreadableFile } from "../file-type.ts";
 import { assertTextFits, MAX_PAGES } from "../limits.ts";
 import { superscript } from "../superscript.ts";
+import { checkProtected } from "./check-protected.ts";
 import { checkStreams } from "./check-streams.ts";
 import { isScanned } from "./scanned.ts";
 
@@ -18,12 +19,13 @@ interface TextItem {
 /** A PDF's text layer. `binary` has one byte to a character. */
 export async function readPdf(binary: string): Promise<ExtractedText & { isEncrypted: boolean }> {
   const bytes = strToU8(binary, true);
-  const largestDrawing = checkStreams(binary, bytes);
+  const measured = checkStreams(binary, bytes);
   const pdf = await getDocumentProxy(bytes, { verbosity: 0, maxImageSize: 0 }).catch(refuse);
   try {
     const pages = pdf.numPages;
     if (pages > MAX_PAGES)
       throw new UnreadableFile(`has ${pages} pages, and the limit is ${MAX_PAGES}. Split it.`);
+    const largestDrawing = measured ?? (await checkProtected(pdf, binary.length));
     const { info } = await pdf.getMetadata();
     const { EncryptFilterName, IsAcroFormPresent } = Object(info);
     const scannedPages: number[] = [];
