@@ -111,7 +111,7 @@ describe("an export restores although, while it is read,", () => {
     const first = await prompts.create({ name: "a", template: "First" });
     await prompts.create({ name: "b", template: "Second" });
     let third;
-    const swap = once(/name_floor, v.hash/, async () => {
+    const swap = once(/name_floor,.*v\.hash/s, async () => {
       await prompts.delete(first.id);
       third = await prompts.create({ name: "a", template: "Third" });
     });
@@ -124,7 +124,7 @@ describe("an export restores although, while it is read,", () => {
     const first = await app.client.prompts.create({ name: "a", template: "First" });
     await app.client.prompts.create({ name: "b", template: "Second" });
     const backup = await exported(app);
-    const restore = once(/name_floor, v.hash/, async () => {
+    const restore = once(/name_floor,.*v\.hash/s, async () => {
       await app.client.prompts.delete(first.id);
       await app.client.transfer.import(backup);
     });

@@ -285,7 +285,7 @@ describe("a run that is still in the queue", () => {
   test("is written for a reader in its own isolate, and counted once", async () => {
     const isolate = new RecentRuns();
     for (const item of entries(5)) await isolate.record(stores, item);
-    await isolate.settle(stores);
+    await isolate.flush(stores);
     expect(await tallies(DB)).toEqual(each(5));
     queues.paused = false;
     await queues.idle();
