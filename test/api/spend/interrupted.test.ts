@@ -70,7 +70,7 @@ test.each([null, 1])(
   "a call that is hung up before any answer counts its input too, with a limit of %s",
   async (limit) => {
     const rig = await withKey(limit);
-    await hangUp(rig, { after: "request" }, 0, { prompt: LONG_TEXT });
+    await hangUp(rig, { after: "request" }, 0, { prompt: LONG_TEXT, cache: false });
     const run = await lastRun(rig);
     expect(run).toMatchObject({ status: "cancelled", attempts: 0, costUsd: 0, usageComplete: false });
     // At least 6,000 tokens at 2 USD a million.
