@@ -7,6 +7,13 @@ const share = new Intl.NumberFormat(LOCALE, { style: "percent", maximumFractionD
 const usd = { style: "currency", currency: "USD", signDisplay: "negative" } as const;
 const dollars = new Intl.NumberFormat(LOCALE, usd);
 const fractions = new Intl.NumberFormat(LOCALE, { ...usd, maximumSignificantDigits: 3 });
+const exact = new Intl.NumberFormat(LOCALE, {
+  ...usd,
+  minimumFractionDigits: 4,
+  maximumFractionDigits: 4,
+  maximumSignificantDigits: 3,
+  roundingPriority: "morePrecision",
+});
 const moment = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "medium" });
 const utcDay = new Intl.DateTimeFormat(LOCALE, { month: "short", day: "numeric", timeZone: "UTC" });
 const relative = new Intl.RelativeTimeFormat(LOCALE, { style: "narrow" });
@@ -27,6 +34,11 @@ export function plural(value: number, noun: string): string {
 export function money(value: number | null): string {
   if (value === null) return UNKNOWN;
   return (value !== 0 && Math.abs(value) < 0.1 ? fractions : dollars).format(value);
+}
+
+/** The price of one call, to at least a hundredth of a cent, so that two can be compared. */
+export function price(value: number | null): string {
+  return value === null ? UNKNOWN : exact.format(value);
 }
 
 export function percent(value: number | null): string {

@@ -1,6 +1,24 @@
 import type { VNode } from "preact";
+import { Store, useStore } from "../store.ts";
 import { CopyButton } from "./copy-button.tsx";
 import { Dialog } from "./dialog.tsx";
+
+const waiting = new Store<{ title: string; secret: string }[]>([]);
+
+addEventListener("beforeunload", (event) => {
+  if (waiting.value.length > 0) event.preventDefault();
+});
+
+/** Shows a secret that the API gives only once, over whichever view is open by then. */
+export function showSecret(title: string, secret: string): void {
+  waiting.set([...waiting.value, { title, secret }]);
+}
+
+export function Secrets(): VNode | null {
+  const [first] = useStore(waiting);
+  if (!first) return null;
+  return <SecretDialog key={first.secret} {...first} onClose={() => waiting.set(waiting.value.slice(1))} />;
+}
 
 export function SecretDialog({
   title,
