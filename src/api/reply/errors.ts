@@ -6,6 +6,7 @@ import type { ErrorBody } from "../../contract/common.ts";
 import { type Issue, PreambleError, validationFailed } from "../../core/errors.ts";
 import { jsonPointer } from "../../core/lib/json.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
+import { plainMessage } from "../../core/lib/plain-message.ts";
 import { logError } from "../../log.ts";
 import { inProvidersEnvelope, isProvidersApi } from "./providers-errors.ts";
 
@@ -53,7 +54,7 @@ function explain(
   issue: z.core.$ZodIssue,
   parent: PropertyKey[],
 ): { code: string; path: PropertyKey[]; message: string }[] {
-  const { code, message } = issue;
+  const { code } = issue;
   const path = [...parent, ...issue.path];
   if (code === "unrecognized_keys") {
     return issue.keys
@@ -66,7 +67,7 @@ function explain(
     );
     if (meant) return meant.slice(0, MAX_ISSUES).flatMap((inner) => explain(inner, path));
   }
-  return [{ code, path, message }];
+  return [{ code, path, message: plainMessage(issue) }];
 }
 
 function clip(text: string, length = MAX_TEXT_LENGTH): string {

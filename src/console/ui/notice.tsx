@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
-import { messageOf } from "../../core/errors.ts";
 import { signInAgain } from "../app/access.ts";
 import { storedKey } from "../app/key.ts";
 import type { Tone } from "./badge.tsx";
 import { Button } from "./button.tsx";
+import { describeError } from "./describe-error.ts";
 import { Icon } from "./icon.tsx";
 
 interface Props {
@@ -23,7 +23,7 @@ export function Notice({ tone, action, children }: Props): VNode {
   );
 }
 
-/** The API's own message, with the code and request id that find it in the docs and the logs. */
+/** The API's message, with the code and request id that find it in the docs and the logs. */
 export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => void }): VNode | null {
   if (!error) return null;
   const known = error instanceof PreambleError ? error : undefined;
@@ -34,7 +34,7 @@ export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => vo
       tone="bad"
       action={act && <Button onClick={act}>{revoked ? "Sign in again" : "Try again"}</Button>}
     >
-      {messageOf(error)}
+      {describeError(error)}
       {known?.requestId && (
         <div class="mono muted">
           {known.code} · {known.requestId}

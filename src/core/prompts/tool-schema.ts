@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { invalidField } from "../errors.ts";
 import { isObject, type JsonObject, jsonPointer } from "../lib/json.ts";
+import { plainMessage } from "../lib/plain-message.ts";
 import { withModernForms } from "../output/schema/dialect.ts";
 import {
   Constraints,
@@ -84,7 +85,7 @@ function convert(raw: JsonObject, pointer: string, root: JsonObject): JsonObject
   if (node.examples !== undefined && !Array.isArray(node.examples)) node.examples = [node.examples];
   for (const key of ["required", "type"]) if (Array.isArray(node[key])) node[key] = [...new Set(node[key])];
   const [issue] = Keywords.safeParse(node).error?.issues ?? [];
-  if (issue) throw invalidField(pointer + jsonPointer(issue.path), issue.message);
+  if (issue) throw invalidField(pointer + jsonPointer(issue.path), plainMessage(issue));
 
   const subschema = (child: unknown, ...path: (string | number)[]): unknown => {
     const at = pointer + jsonPointer(path);

@@ -1,5 +1,6 @@
 import { invalidField } from "../../errors.ts";
 import { canonical, isObject, type JsonObject, jsonPointer } from "../../lib/json.ts";
+import { plainMessage } from "../../lib/plain-message.ts";
 import type { Warning } from "../../result/warning.ts";
 import type { PatternSource } from "../pattern/compile.ts";
 import { modernize, OTHER_KEYWORDS } from "./dialect.ts";
@@ -126,7 +127,7 @@ function constraintsOf(modern: JsonObject, pointer: string): Node {
   const { data, error } = Constraints.safeParse(modern);
   if (!data) {
     const [issue] = error.issues;
-    throw invalidField(pointer + jsonPointer(issue?.path ?? []), issue?.message ?? error.message);
+    throw invalidField(pointer + jsonPointer(issue?.path ?? []), issue ? plainMessage(issue) : error.message);
   }
   for (const [low, high] of RANGES) {
     if ((data[low] ?? -Infinity).valueOf() <= (data[high] ?? Infinity).valueOf()) continue;

@@ -1,0 +1,60 @@
+import { type Issue, messageOf, PreambleError } from "../../core/errors.ts";
+
+export type Mistake = Pick<Issue, "path" | "message">;
+
+/** The fields that the console calls something else than the API does, and the items of each list. */
+const NAMES: [pointer: RegExp, name: string][] = [
+  [/^\/output\/rules\/(\d+)(\/rule)?/, "Rule"],
+  [/^\/output\/cite\/(\d+)/, "Cited field"],
+  [/^\/output\/cite/, "Cited fields"],
+  [/^\/output\/schema/, "Schema"],
+  [/^\/output\/maxAttempts/, "Attempts"],
+  [/^\/messages\/(\d+)(\/text)?/, "Turn"],
+  [/^\/messages/, "Turns"],
+  [/^\/examples\/(\d+)/, "Example"],
+  [/^\/tools\/(\d+)/, "Tool"],
+  [/^\/includes\/(\d+)/, "Include"],
+  [/^\/documents\/(\d+)/, "Document"],
+  [/^\/tags\/(\d+)/, "Tag"],
+  [/^\/fallbackModels\/(\d+)/, "Fallback model"],
+  [/^\/canary\/percent/, "Share"],
+  [/^\/canary\/version/, "Version"],
+  [/^\/budget\/window/, "Window"],
+  [/^\/agentId/, "Agent"],
+  [/^\/webhookUrl/, "Webhook"],
+  [/^\/monthlyLimitUsd/, "Monthly limit"],
+];
+
+export function keysOf(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/** `/output/rules/0/message` as "Rule 1, at message", and `/maxTokens` as "Max tokens". */
+export function nameOfField(pointer: string): string {
+  const [pattern, known] = NAMES.find(([pattern]) => pattern.test(pointer)) ?? [/^\/[^/]*/];
+  const [head = "", index] = pattern.exec(pointer) ?? [];
+  const words = head.slice(1).replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  const name = known ?? words.charAt(0).toUpperCase() + words.slice(1);
+  const inside = keysOf(pointer.slice(head.length)).filter((key) => key !== "properties");
+  return `${name}${index ? ` ${Number(index) + 1}` : ""}${inside.length > 0 ? `, at ${inside.join(" › ")}` : ""}`;
+}
+
+/** What an error finds wrong, each with the pointer to its field, which is "" if it has none. */
+export function mistakesOf(error: unknown): Mistake[] {
+  if (!(error instanceof PreambleError)) return [{ path: "", message: messageOf(error) }];
+  const issues = error.details?.issues;
+  return Array.isArray(issues) ? issues : [{ path: error.param ?? "", message: error.message }];
+}
+
+export function describeMistake({ path, message }: Mistake): string {
+  return path ? `${nameOfField(path)}: ${message}` : message;
+}
+
+/** The error's message, with the name of each field in place of its JSON Pointer. */
+export function describeError(error: unknown): string {
+  const hasIssues = error instanceof PreambleError && error.details?.issues;
+  return hasIssues ? mistakesOf(error).map(describeMistake).join(" ") : messageOf(error);
+}
