@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { toRow } from "../../../src/store/ledger/row.ts";
 import { memoryD1 } from "../../support/d1.ts";
@@ -15,13 +16,16 @@ test("an upgrade adds the first release's estimates to the daily totals, as if t
     cache: i % 7 < 2 ? miss("prefix_changed", { release: "summary@v1" }) : null,
     startedAt: NOON + (i % 2) * DAY,
   }));
+  const schema = RELEASED.map((name) => readFileSync(new URL(name, FOLDER), "utf8"));
+  const released = new DatabaseSync(":memory:");
+  released.exec(schema.join("\n"));
+  const releasedColumns = released.prepare("SELECT name FROM pragma_table_info('runs')").all();
   const inserts = runs.map((run) => {
-    const { reserved: _, ...row } = JSON.parse(toRow(run));
-    const columns = Object.keys(row);
+    const row = JSON.parse(toRow(run));
+    const columns = releasedColumns.map(({ name }) => name).filter((name) => name in row);
     const values = columns.map((column) => `value ->> '${column}'`);
     return `INSERT INTO runs (${columns}) SELECT ${values} FROM json_each('${JSON.stringify([row])}');`;
   });
-  const schema = RELEASED.map((name) => readFileSync(new URL(name, FOLDER), "utf8"));
   const upgraded = memoryD1({ dump: [...schema, ...inserts].join("\n"), applied: RELEASED.length });
   const fresh = memoryD1();
   await insert(fresh, runs);
