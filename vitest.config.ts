@@ -7,6 +7,8 @@ export default defineConfig({
     execArgv: ["--disable-warning=ExperimentalWarning"],
     // An SDK that a test gives no address must never reach the real provider.
     env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:9" },
+    // By default a machine with two cores gets one worker, though most files wait on workerd or a browser.
+    maxWorkers: "100%",
     // Many tests make the Worker fail on purpose, and it logs each time.
     silent: "passed-only",
     // End-to-end files start workerd, which is slow on a busy machine. No test asserts on time.
