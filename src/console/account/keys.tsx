@@ -16,7 +16,7 @@ import { Empty } from "../ui/empty.tsx";
 import { Time } from "../ui/facts.tsx";
 import { type Option, SelectField, TextField } from "../ui/field.tsx";
 import { Page } from "../ui/page.tsx";
-import { SecretDialog } from "../ui/secret-dialog.tsx";
+import { showSecret } from "../ui/secret-dialog.tsx";
 import { type Column, PagedTable } from "../ui/table.tsx";
 import { KeyDialog } from "./key-dialog.tsx";
 
@@ -59,7 +59,6 @@ export function Keys(): VNode {
   const { client, account } = useAccess();
   const [{ account: accountId = account.id }, setSearch] = useSearch();
   const [editing, setEditing] = useState<{ key?: Key }>();
-  const [secret, setSecret] = useState<string>();
   const [addingAccount, setAddingAccount] = useState(false);
   const accounts = useQuery(() => everyItem(client.accounts.list()), [accountId]).data ?? [account];
   const pages = usePages((cursor) => client.keys.list({ accountId, cursor }), [accountId]);
@@ -117,14 +116,11 @@ export function Keys(): VNode {
           accountId={accountId}
           existing={editing.key}
           onSaved={(secret) => {
-            setSecret(secret);
+            if (secret) showSecret("Your new key", secret);
             pages.reload();
           }}
           onClose={() => setEditing(undefined)}
         />
-      )}
-      {secret && !editing && (
-        <SecretDialog title="Your new key" secret={secret} onClose={() => setSecret(undefined)} />
       )}
       {addingAccount && (
         <AccountDialog onMade={(account) => setSearch({ account })} onClose={() => setAddingAccount(false)} />

@@ -53,6 +53,6 @@ export function signInAgain(): void {
 
 /** Loading the page again also drops the drafts, documents and answers that are in memory. */
 export function signOut(): void {
-  forgetKey();
+  sessionStorage.clear();
   location.reload();
 }

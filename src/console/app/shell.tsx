@@ -3,6 +3,7 @@ import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { Badge } from "../ui/badge.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
+import { Secrets } from "../ui/secret-dialog.tsx";
 import { Toast } from "../ui/toast.tsx";
 import { useAccess } from "./access.ts";
 import { Routes } from "./routes.tsx";
@@ -43,6 +44,7 @@ export function Shell(): VNode {
         )}
         {fault ? <ErrorNotice error={fault} retry={recover} /> : <Routes />}
       </main>
+      <Secrets />
       <Toast />
     </div>
   );
