@@ -21,8 +21,13 @@ export async function applySchema(db) {
  * A bundle on Miniflare alone, with D1, KV and the queues. Unlike wrangler's test harness it has no proxy between
  * the Worker and the provider, so a cancelled request really reaches the other side. `moreIsolates` names
  * further copies of the Worker, on the same stores. `tail` is a worker that is streamed the spans, which turns tracing on.
+ * `direct` gives the Worker a socket of its own, past Miniflare's entry Worker.
  */
-export function newMiniflare(modules, bindings, { moreIsolates = [], tail = undefined, ...options } = {}) {
+export function newMiniflare(
+  modules,
+  bindings,
+  { moreIsolates = [], tail = undefined, direct = false, ...options } = {},
+) {
   const compatibilityDate = unstable_readConfig({ config: join(ROOT, "wrangler.toml") }).compatibility_date;
   const worker = {
     name: "preamble",
@@ -40,6 +45,7 @@ export function newMiniflare(modules, bindings, { moreIsolates = [], tail = unde
       : {},
     queueProducers: PRODUCERS,
     queueConsumers: CONSUMERS,
+    ...(direct && { unsafeDirectSockets: [{}] }),
     ...(tail && {
       streamingTails: [tail.name],
       compatibilityFlags: ["streaming_tail_worker", "tail_worker_user_spans"],

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
 import { productionBundle } from "../../support/miniflare.ts";
 import { portkeyBundle } from "./portkey.ts";
-import { rival, startWorkerd } from "./workerd.ts";
+import { rival, startWithStores, startWorkerd } from "./workerd.ts";
 import { CONVERSATION, DOCUMENT, PROMPT, REQUEST, type Workload } from "./workloads.ts";
 
 export interface Contender {
@@ -10,7 +10,7 @@ export interface Contender {
   /** The answer's text, from the whole response. */
   read(body: string, workload: Workload): string;
   /** Absent for the provider itself. */
-  worker?: Awaited<ReturnType<typeof startWorkerd>>;
+  worker?: Awaited<ReturnType<typeof startWorkerd | typeof startWithStores>>;
   /** Where it logs each call. */
   table?: string;
 }
@@ -48,12 +48,13 @@ function proxy(url: string, headers = {}): Contender {
 
 const secretsFor = (provider: string) => ({ ANTHROPIC_API_KEY: PROVIDER_KEY, ANTHROPIC_BASE_URL: provider });
 
-export const CONTENDERS: Record<string, (provider: string) => Promise<Contender>> = {
+export const CONTENDERS: Record<string, (provider: string, storageMs?: number) => Promise<Contender>> = {
   direct: async (provider) => proxy(provider),
 
-  async preamble(provider) {
+  async preamble(provider, storageMs = 0) {
     const { modules } = await productionBundle();
-    const worker = await startWorkerd(modules, { ...secretsFor(provider), PREAMBLE_ADMIN_KEY: ADMIN_KEY });
+    const secrets = { ...secretsFor(provider), PREAMBLE_ADMIN_KEY: ADMIN_KEY };
+    const worker = await startWithStores(modules, secrets, storageMs);
     const { client } = callers(worker.url, fetch);
     await client.prompts.create(PROMPT);
     const { key } = await client.keys.create({
@@ -93,8 +94,8 @@ export const CONTENDERS: Record<string, (provider: string) => Promise<Contender>
     return { ...proxy(worker.url), read, worker };
   },
 
-  async handBuilt(provider) {
-    const worker = await startWorkerd(await rival("hand-built"), secretsFor(provider));
+  async handBuilt(provider, storageMs = 0) {
+    const worker = await startWithStores(await rival("hand-built"), secretsFor(provider), storageMs);
     const { DB } = worker;
     const key = "hand-built-key";
     await DB.batch([

@@ -1,10 +1,11 @@
-// `npm run bench [-- --json] [--portkey] [--only call,stream] [--rounds 7]`. docs/benchmarks.md has the method.
+// `npm run bench [-- --json] [--portkey] [--only call,stream] [--rounds 7]`. docs/measurements.md has the method.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { stop } from "../../../src/project/commands.ts";
 import { CONTENDERS, type Contender } from "./contenders.ts";
-import { measure } from "./measure.ts";
+import { reportDistantStorage } from "./distant-storage.ts";
+import { measure, warmUp } from "./measure.ts";
 import { cpuMs, type Results, report } from "./report.ts";
 import { reportStartUp } from "./startup.ts";
 import { WORKLOADS } from "./workloads.ts";
@@ -28,17 +29,21 @@ const HEADLINE = [
   "stream",
 ];
 const known = Object.keys(WORKLOADS);
-const names =
-  values.only?.split(",") ?? (values.json ? known.filter((name) => HEADLINE.includes(name)) : known);
+const names = values.only?.split(",") ?? (values.json ? HEADLINE : [...new Set([...HEADLINE, ...known])]);
 const rounds = Number(values.rounds);
 if (process.platform !== "linux") stop("This benchmark reads CPU time from /proc, so it needs Linux.");
 if (names.some((name) => !known.includes(name))) stop(`--only takes any of ${known.join(",")}.`);
 if (!Number.isInteger(rounds) || rounds < 1) stop("--rounds takes a whole number, 1 or more.");
 
 /** A Worker that skipped its log would look faster than it is. */
-async function assertLogged(who: string, { worker, table }: Contender, results: Results): Promise<void> {
+async function assertLogged(
+  who: string,
+  { worker, table }: Contender,
+  results: Results,
+  warmUps: number,
+): Promise<void> {
   if (!table) return;
-  const sent = Object.values(results).reduce((sum, all) => sum + (all[who]?.sent ?? 0), 0);
+  const sent = Object.values(results).reduce((sum, all) => sum + (all[who]?.sent ?? 0), warmUps);
   const rows = await worker.DB.prepare(`SELECT count(*) AS n FROM ${table} WHERE output_tokens > 0`).first(
     "n",
   );
@@ -52,6 +57,7 @@ try {
   for (const [who, start] of Object.entries(CONTENDERS)) {
     if (who !== "portkey" || values.portkey) contenders[who] = await start(url);
   }
+  const warmUps = await warmUp(contenders);
   const results: Results = {};
   for (const name of names) {
     console.error(`${WORKLOADS[name].title}…`);
@@ -61,10 +67,12 @@ try {
     const { handBuilt: _, ...proxies } = contenders;
     results[name] = await measure(WORKLOADS[name].messages ? proxies : contenders, name, plan);
   }
-  for (const [who, contender] of Object.entries(contenders)) await assertLogged(who, contender, results);
+  for (const [who, contender] of Object.entries(contenders))
+    await assertLogged(who, contender, results, warmUps);
   console.log(values.json ? JSON.stringify({ cpuMs: cpuMs(results) }) : report(results));
+  if (!values.json && !values.only) console.log(`\n${await reportDistantStorage(url)}`);
 } finally {
-  for (const { worker } of Object.values(contenders)) await worker?.runtime.dispose();
+  for (const { worker } of Object.values(contenders)) await worker?.stop();
   provider.kill();
 }
 if (!values.json && !values.only) console.log(`\n${await reportStartUp(2 * rounds)}`);

@@ -5,8 +5,9 @@ import { WORKLOADS } from "./workloads.ts";
 
 const CALLERS = 8;
 const REQUESTS_ALONE = 200;
-/** Until V8 has compiled the path of a call. The first workload warms what the others share with it. */
-const WARM_UP_ROUNDS = { call: 5, stream: 2, document: 2, messagesAgent: 4 };
+/** Until V8 has compiled the path of a call and of a stream, which every workload shares. */
+const WARM_UP = { call: 2000, stream: 96 };
+const WARM_UP_ROUNDS = { document: 2, messagesAgent: 4 };
 /** Longer than the ledger holds a row, so that what a Worker does after it has answered is counted. */
 const SETTLE_MS = 600;
 
@@ -18,6 +19,14 @@ export interface Samples {
   alone: Timing[];
   /** Warm-up included. */
   sent: number;
+}
+
+/** Returns how many requests each contender got. */
+export async function warmUp(contenders: Record<string, Contender>): Promise<number> {
+  for (const contender of Object.values(contenders)) {
+    for (const [name, count] of Object.entries(WARM_UP)) await load(contender, name, count, CALLERS);
+  }
+  return WARM_UP.call + WARM_UP.stream;
 }
 
 /** Each round gives every contender a turn, starting from the next one, so that a noisy moment is shared. */

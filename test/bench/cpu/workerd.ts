@@ -39,9 +39,21 @@ function cpuMsOf(pid: string): number {
 /** Starts a Worker in a workerd process of its own. Start one at a time, so that the new process is known. */
 export async function startWorkerd(modules, bindings) {
   const before = runningWorkerds();
-  const worker = await startMiniflare(modules, bindings);
+  const runtime = newMiniflare(modules, bindings, { direct: true });
+  const url = (await runtime.unsafeGetDirectURL()).origin;
   const pid = runningWorkerds().find((running) => !before.includes(running));
-  return { ...worker, pid, cpuMs: () => cpuMsOf(pid) };
+  return { url, pid, cpuMs: () => cpuMsOf(pid), stop: () => runtime.dispose() };
+}
+
+/** The same for a Worker that has stores. They get a second process, and answer after `storageMs`. */
+export async function startWithStores(modules, bindings, storageMs: number) {
+  const behind = (name: string) => {
+    const contents = readFileSync(new URL(`stores/${name}`, import.meta.url), "utf8");
+    return [{ type: "ESModule", path: name, contents }, ...modules];
+  };
+  const stores = await startMiniflare(behind("serve.js"), { ...bindings, STORAGE_MS: storageMs });
+  const worker = await startWorkerd(behind("connect.js"), { ...bindings, STORES_URL: stores.url });
+  return { ...worker, DB: stores.DB, stop: () => Promise.all([worker.stop(), stores.runtime.dispose()]) };
 }
 
 /** From the start of the process until it listens, which is after the Worker's top level has run. */

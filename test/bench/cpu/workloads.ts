@@ -71,7 +71,7 @@ export const WORKLOADS: Record<string, Workload> = {
   burstStream: { title: "Stream, deltas ten at a time", requests: 48, deltas: 200, stream: true, burst: 10 },
   shortCall: { title: "Call, an answer of one delta", requests: 400, deltas: 1 },
   pacedStream: { title: "Stream, deltas 10 ms apart", requests: 8, deltas: 200, stream: true, gapMs: 10 },
-  pacedCall: { title: "Call, 200 deltas 10 ms apart", requests: 8, deltas: 200, gapMs: 10 },
+  pacedCall: { title: "Call, 200 deltas 10 ms apart", requests: 16, deltas: 200, gapMs: 10 },
   messagesStream: {
     title: "/v1/messages, deltas 10 ms apart",
     requests: 8,

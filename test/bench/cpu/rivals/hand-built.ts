@@ -8,11 +8,12 @@ const anthropic = createAnthropic({ apiKey: env.ANTHROPIC_API_KEY, baseURL: `${e
 
 export default new Hono().post("/", async (c) => {
   const { promptId, variables, documents = [], stream } = await c.req.json();
+  const { DB } = c.env;
   const token = new TextEncoder().encode(c.req.header("authorization")?.replace("Bearer ", ""));
   const hash = Buffer.from(await crypto.subtle.digest("SHA-256", token)).toString("hex");
-  const found = await env.DB.batch([
-    env.DB.prepare("SELECT id FROM api_keys WHERE hash = ?").bind(hash),
-    env.DB.prepare("SELECT model, system, template FROM templates WHERE name = ?").bind(promptId),
+  const found = await DB.batch([
+    DB.prepare("SELECT id FROM api_keys WHERE hash = ?").bind(hash),
+    DB.prepare("SELECT model, system, template FROM templates WHERE name = ?").bind(promptId),
   ]);
   const [key, prompt] = found.map(({ results }) => results[0]);
   if (!key || !prompt) return c.json({ error: "No such key or prompt." }, 404);
@@ -21,7 +22,7 @@ export default new Hono().post("/", async (c) => {
   const log = ({ usage }) => {
     const row = [key.id, promptId, usage.inputTokens, usage.outputTokens, startedAt, Date.now() - startedAt];
     c.executionCtx.waitUntil(
-      env.DB.prepare("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)")
+      DB.prepare("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)")
         .bind(...row)
         .run(),
     );
