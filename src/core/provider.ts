@@ -109,6 +109,8 @@ export interface SendOptions {
   onText?: (delta: string) => void;
   /** The provider's own id for the request, which its support asks for. */
   onRequestId?: (id: string) => void;
+  /** Nobody needs the answer before it is complete, so it need not be streamed. `onText` may then never be called. */
+  whole?: boolean;
   /** False asks for one try, since another model can take over. */
   retry?: boolean;
   /** Names the request, for a provider that can collect an answer it was already paid for. */

@@ -1,8 +1,9 @@
 import { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import type { MessageCountTokensParams, MessageTokensCount } from "@anthropic-ai/sdk/resources/messages";
 import { PreambleError } from "../core/errors.ts";
-import type { Provider } from "../core/provider.ts";
+import type { Provider, Reply } from "../core/provider.ts";
 import { translateFault } from "./faults.ts";
+import { askForMessage, MAX_UNSTREAMED_TOKENS } from "./one-message.ts";
 import { backoffMs, DEFAULT_RETRIES, pause, type Retries, withRetries } from "./retry.ts";
 import { readReply, reportRequestId } from "./stream.ts";
 import { jsonBytes, postToMessages } from "./transport.ts";
@@ -18,6 +19,11 @@ export interface ProviderOptions extends Partial<Retries> {
   simulated?: boolean;
   /** How long the provider may stay silent. It pings at least every 30 seconds. */
   idleTimeoutMs?: number;
+  /**
+   * With this deadline, an answer that nobody reads as it is written is asked for as one message, which takes far less
+   * CPU than a stream. The Worker sets it. Node's `fetch` waits only five minutes for such an answer.
+   */
+  replyTimeoutMs?: number;
 }
 
 export const DEFAULT_IDLE_TIMEOUT_MS = 90_000;
@@ -43,19 +49,23 @@ export function sdkClient(options: ProviderOptions): BaseAnthropic {
 }
 
 export function anthropicProvider(options: ProviderOptions): Provider {
-  const { apiKey, simulated = false, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
+  const { apiKey, simulated = false, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS, replyTimeoutMs } = options;
   const { maxRetries = DEFAULT_RETRIES.maxRetries, maxWaitMs = DEFAULT_RETRIES.maxWaitMs } = options;
   const client = sdkClient(options);
   return {
     simulated,
 
-    // Always a stream: only a stream can be metered when it breaks, and told apart from a stall.
     async send(request, listener = {}) {
-      const { signal, retry = true } = listener;
-      const post = (): Promise<Response> =>
-        postToMessages(client, jsonBytes({ ...request, stream: true }), signal);
+      const { signal, retry = true, whole } = listener;
+      const retries = { maxRetries: retry ? maxRetries : 0, maxWaitMs };
       try {
-        const response = await withRetries(post, { maxRetries: retry ? maxRetries : 0, maxWaitMs }, signal);
+        if (whole && replyTimeoutMs && request.max_tokens <= MAX_UNSTREAMED_TOKENS) {
+          const ask = (): Promise<Reply> => askForMessage(client, request, replyTimeoutMs, listener);
+          return await withRetries(ask, retries, signal);
+        }
+        const post = (): Promise<Response> =>
+          postToMessages(client, jsonBytes({ ...request, stream: true }), { signal });
+        const response = await withRetries(post, retries, signal);
         reportRequestId(response, listener);
         return await readReply(response, idleTimeoutMs, listener);
       } catch (error) {

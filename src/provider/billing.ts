@@ -30,6 +30,12 @@ function toUsage(reported: ReportedUsage): Usage {
   };
 }
 
+/** A count that is not a whole number would spoil every total that it is added to. */
+export function assertCounts(usage: Usage): void {
+  if (!Object.values(usage).every((count) => Number.isSafeInteger(count) && count >= 0))
+    throw new Error("The provider reported usage that is not a count of tokens.");
+}
+
 /** All the tokens of a message, and what else decides its price. `opening` is the first usage of its stream. */
 export function readUsage(message: Reported, opening?: ReportedUsage): { usage: Usage; billing: Billing } {
   const { inference_geo, speed, server_tool_use } = message.usage;

@@ -59,7 +59,10 @@ export function toReply(
   opening?: ReportedUsage,
 ): Reply {
   const citations = citationsIn(message.content);
-  const blocks = message.content.flatMap(toContent);
+  // An answer that stopped for any other reason than to call tools may have cut a call in half.
+  const isWhole = ({ type }: ContentBlock): boolean =>
+    type !== "tool_use" || message.stop_reason === "tool_use";
+  const blocks = message.content.filter(isWhole).flatMap(toContent);
   const content = citations.length > 0 ? withTextJoined(blocks) : blocks;
   return {
     content,

@@ -9,7 +9,7 @@ import { createParser } from "eventsource-parser";
 import { PreambleError } from "../core/errors.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import type { Reply, SendOptions } from "../core/provider.ts";
-import { type ReportedUsage, readUsage } from "./billing.ts";
+import { assertCounts, type ReportedUsage, readUsage } from "./billing.ts";
 import { StreamError } from "./faults.ts";
 import { toReply } from "./reply.ts";
 
@@ -82,8 +82,7 @@ class Assembler {
     this.#usage = { ...this.#usage, ...Object.fromEntries(given) };
     const message = { ...this.#stop, content: this.#content, usage: this.#usage };
     const { usage, billing } = readUsage(message, this.#opening);
-    if (!Object.values(usage).every((count) => Number.isSafeInteger(count) && count >= 0))
-      throw streamFailed();
+    assertCounts(usage);
     this.#listener.onUsage?.(usage, billing);
   }
 
@@ -121,13 +120,10 @@ class Assembler {
     }
   }
 
-  /** An answer that stopped for any other reason than to call tools may have cut a call in half. */
   #wholeBlocks(): ContentBlock[] {
-    return this.#content.flatMap((block): ContentBlock[] => {
-      if (block.type !== "tool_use") return [block];
-      const input = this.#toolInputs.get(block);
-      if (this.#stop.stop_reason !== "tool_use") return [];
-      return [input ? { ...block, input: this.#parse(input) } : block];
+    return this.#content.map((block) => {
+      const input = this.#stop.stop_reason === "tool_use" && this.#toolInputs.get(block);
+      return input && block.type === "tool_use" ? { ...block, input: this.#parse(input) } : block;
     });
   }
 }

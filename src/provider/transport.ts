@@ -6,10 +6,10 @@ const encoder = new TextEncoder();
 export function postToMessages(
   client: BaseAnthropic,
   body: Uint8Array,
-  signal?: AbortSignal,
+  limits: { signal?: AbortSignal; timeout?: number },
 ): Promise<Response> {
   const headers = { "content-type": "application/json" };
-  return client.post("/v1/messages", { body, headers, stream: true, signal }).asResponse();
+  return client.post("/v1/messages", { body, headers, stream: true, ...limits }).asResponse();
 }
 
 /**

@@ -19,4 +19,4 @@ export interface ServiceContext {
 }
 
 /** How a service's caller follows a run, and cancels it. */
-export type RunListener = Required<Pick<RunContext, "signal" | "onStart" | "onText">>;
+export type RunListener = Required<Pick<RunContext, "signal" | "onStart">> & Pick<RunContext, "onText">;

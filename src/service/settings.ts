@@ -83,7 +83,14 @@ export const Variables = z.object({
     0,
   ),
   PREAMBLE_PROVIDER_MAX_WAIT_MS: count(DEFAULT_RETRIES.maxWaitMs, "The longest wait before a retry.", 0),
-  PREAMBLE_PROVIDER_IDLE_TIMEOUT_MS: count(DEFAULT_IDLE_TIMEOUT_MS, "How long the provider may stay silent."),
+  PREAMBLE_PROVIDER_IDLE_TIMEOUT_MS: count(
+    DEFAULT_IDLE_TIMEOUT_MS,
+    "How long the provider's stream may stay silent.",
+  ),
+  PREAMBLE_PROVIDER_REPLY_TIMEOUT_MS: count(
+    600_000,
+    "How long the provider may take over an answer that is not streamed.",
+  ),
   PREAMBLE_RUN_RETENTION_DAYS: count(30, "How long a run's row is kept."),
   PREAMBLE_USER_TOTALS_RETENTION_DAYS: count(
     0,
@@ -121,6 +128,7 @@ export function readSettings(env: object) {
           maxRetries: vars.PREAMBLE_PROVIDER_RETRIES,
           maxWaitMs: vars.PREAMBLE_PROVIDER_MAX_WAIT_MS,
           idleTimeoutMs: vars.PREAMBLE_PROVIDER_IDLE_TIMEOUT_MS,
+          replyTimeoutMs: vars.PREAMBLE_PROVIDER_REPLY_TIMEOUT_MS,
         }
       : undefined,
     catalog: catalogWith(vars.PREAMBLE_MODELS),

@@ -76,7 +76,7 @@ describe("a stored prompt", () => {
     const { request } = await client.preview(body);
     expect(simulator.requests).toEqual([]);
     await client.generate(body);
-    expect(simulator.requests).toEqual([{ ...request, stream: true }]);
+    expect(simulator.requests).toEqual([request]);
   });
 
   it.each([
@@ -217,7 +217,7 @@ describe("a stream that fails", () => {
       fault: "close",
       after: 9,
     });
-    await failureOf(client.generate(RELEASE));
+    await failureOf((await client.completion(RELEASE)).result);
     const { costUsd, unreportedCostUsd } = await onlyRun();
     // 1,800 sentences of at least six tokens, at 10 USD a million.
     expect(unreportedCostUsd).toBeGreaterThan(0.1);

@@ -70,14 +70,15 @@ describe("fallback models", () => {
   });
 
   it("never follow text that the caller has seen, but do replace an object that was held back", async () => {
-    const { generate, simulator, asked, runOf } = await start({ fallbackModels: [SONNET] });
+    const { client, agentId, generate, simulator, asked, runOf } = await start({ fallbackModels: [SONNET] });
     simulator.script({ text: "Half of an answer, and then some more.", fault: "error" });
-    expect((await generate()).body.error.code).toBe("provider_overloaded");
+    const answer = await client.completion({ agentId, prompt: "Hello?" });
+    await expect(answer.result).rejects.toMatchObject({ code: "provider_overloaded" });
     expect(asked()).toEqual([OPUS]);
 
     simulator.reset();
     simulator.script({ json: { n: 1 }, fault: "error" }, "not JSON", { json: { n: 2 } });
-    const { body } = await generate({ output: { type: "object", schema } });
+    const { body } = await generate({ output: { type: "object", schema }, maxTokens: 30_000 });
     expect([body.object, asked()]).toEqual([{ n: 2 }, [OPUS, SONNET, SONNET]]);
     expect(await runOf(body.id)).toMatchObject({ attempts: 3, costUsd: simulator.bill().costNano / 1e9 });
   });

@@ -60,6 +60,10 @@ export function runAndReply(
     response.resolve(c.body(body.stream, status, { ...format.headers, ...UNBUFFERED }));
     return body;
   };
+  const writeText = (format: StreamFormat, delta: string): void => {
+    hasText = true;
+    open(format).write(format.delta(delta));
+  };
 
   const succeed = (result: RunResult): void => {
     if (!body) describeInHeaders(c, result);
@@ -84,11 +88,7 @@ export function runAndReply(
       start = started;
       if (format?.prelude) open(format);
     },
-    onText: (delta) => {
-      if (!format) return;
-      hasText = true;
-      open(format).write(format.delta(delta));
-    },
+    onText: format && ((delta) => writeText(format, delta)),
   });
   c.executionCtx.waitUntil(running.then(succeed).catch(fail));
   return response.promise;

@@ -40,7 +40,7 @@ export async function sendOnce<Request extends ModelRequest>(
 /** Reserves the spend, sends the request, and prices what the provider reports. */
 async function sendMarked<Request extends ModelRequest>(
   request: Request,
-  { markers, leave }: GatePass,
+  { markers, isWriter, leave }: GatePass,
   context: ExchangeContext,
   requester: Requester<Request>,
   retry: boolean,
@@ -78,9 +78,13 @@ async function sendMarked<Request extends ModelRequest>(
     spend.providerRequestId = id;
   };
 
+  // Only a stream shows when an answer begins, which is when a writer's cache entry can be read.
+  const whole = !requester.onText && !isWriter;
+
   const endSpan = context.trace?.startAttempt(attempt);
   try {
-    const reply = await requester.send(request, markers, { signal, retry, onUsage, onText, onRequestId });
+    const options = { signal, retry, whole, onUsage, onText, onRequestId };
+    const reply = await requester.send(request, markers, options);
     onUsage(reply.usage, reply.billing);
     attempt.usageComplete = true;
     endSpan?.({ stopReason: reply.stopReason });

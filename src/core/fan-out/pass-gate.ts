@@ -19,6 +19,8 @@ export interface GateContext {
 
 export interface GatePass {
   markers: Marker[];
+  /** Other calls with its prefix wait until this one's answer begins. */
+  isWriter: boolean;
   /** Lets the calls that wait for this one go. Only its first use counts. */
   leave(hasBegun: boolean): void;
 }
@@ -31,7 +33,7 @@ export async function passGate(
 ): Promise<GatePass> {
   const { gate, reuse = NO_REUSE, now = Date.now, signal } = context;
   const cold = gate ? coldPrefixes(request, markers, reuse, now()) : [];
-  if (!gate || cold.length === 0) return { markers, leave: () => {} };
+  if (!gate || cold.length === 0) return { markers, isWriter: false, leave: () => {} };
 
   const asked = cold.map(({ hash, marked }) => ({ hash, marked }));
   // The gate only saves money, so a call goes ahead without it.
@@ -42,6 +44,7 @@ export async function passGate(
   const toMark = mayAddMarkers(request) ? cold.filter(({ hash }) => admission?.mark.includes(hash)) : [];
   return {
     markers: withMarkersAt(markers, toMark),
+    isWriter: admission?.holds.some(({ state }) => state === "writing") ?? false,
     leave(hasBegun) {
       if (admission?.holds.length) gate.leave(admission, hasBegun, now());
       admission = undefined;

@@ -5,6 +5,8 @@ import { balanceOf, everyView, failureOf, later, useFakeClock, withKey } from ".
 useFakeClock();
 
 const LONG_TEXT = "The goods arrive on Monday. ".repeat(1000);
+/** Too long to ask for as one message. */
+const STREAMED = { maxTokens: 22_000 };
 
 /** Hangs up once the provider has played `reply` as far as its `after`, and `ms` have passed. */
 async function hangUp(rig, reply, ms = 0, call = {}) {
@@ -34,7 +36,10 @@ test.each([null, 1])(
   async (limit) => {
     const rig = await withKey(limit);
     for (let calls = 0; calls < 5; calls++)
-      await hangUp(rig, { text: LONG_TEXT, thinkingTokens: 0, deltas: 10, after: 9 }, 0, { userId: "ann" });
+      await hangUp(rig, { text: LONG_TEXT, thinkingTokens: 0, deltas: 10, after: 9 }, 0, {
+        ...STREAMED,
+        userId: "ann",
+      });
     const views = await rig.views();
     const billed = 5 * 0.9 * (await wholeCostNano({ text: LONG_TEXT, thinkingTokens: 0 }));
     expect(billed).toBeGreaterThan(0.3e9);
@@ -61,9 +66,9 @@ test("thinking is counted by the time that it took", async () => {
 
 test("the estimate never passes maxTokens", async () => {
   const rig = await withKey(null);
-  await hangUp(rig, { text: "Yes, it is.", deltas: 3 }, 600_000, { maxTokens: 2000 });
+  await hangUp(rig, { text: "Yes, it is.", deltas: 3 }, 600_000, STREAMED);
   const { usage, unreportedCostUsd } = await lastRun(rig);
-  expect(unreportedCostUsd).toBeCloseTo((2000 - usage.outputTokens) / 100_000, 9);
+  expect(unreportedCostUsd).toBeCloseTo((STREAMED.maxTokens - usage.outputTokens) / 100_000, 9);
 });
 
 test.each([null, 1])(
@@ -87,14 +92,14 @@ test.each([
 ])("nothing is estimated when the provider %s", async (_, reply) => {
   const rig = await withKey(null);
   rig.simulator.respondWith(() => reply);
-  await failureOf(rig.client.generate({ prompt: LONG_TEXT }));
+  await failureOf(rig.client.generate({ prompt: LONG_TEXT, ...STREAMED }));
   expect(await rig.views()).toEqual(everyView(0));
 });
 
 test("a failure tells its caller the estimate", async () => {
   const rig = await withKey(null);
   rig.simulator.script({ text: LONG_TEXT, deltas: 10, after: 9, fault: "close" });
-  const { details } = await failureOf(rig.client.generate({ prompt: "Write." }));
+  const { details } = await failureOf(rig.client.generate({ prompt: "Write.", ...STREAMED }));
   await rig.idle();
   expect(details.unreportedCostUsd).toBeGreaterThan(0.05);
   expect(details.unreportedCostUsd).toBe((await lastRun(rig)).unreportedCostUsd);

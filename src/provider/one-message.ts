@@ -1,0 +1,50 @@
+import type { BaseAnthropic } from "@anthropic-ai/sdk/client";
+import { APIConnectionTimeoutError, APIError } from "@anthropic-ai/sdk/core/error";
+import { PreambleError } from "../core/errors.ts";
+import { parseJson } from "../core/lib/json-exact.ts";
+import type { ProviderRequest, Reply, SendOptions } from "../core/provider.ts";
+import { assertCounts } from "./billing.ts";
+import { toReply } from "./reply.ts";
+import { reportRequestId } from "./stream.ts";
+import { jsonBytes, postToMessages } from "./transport.ts";
+
+/** The SDK's limit: what a model writes in ten minutes, at 128,000 tokens an hour. */
+export const MAX_UNSTREAMED_TOKENS = 21_333;
+
+/** Cloudflare's own statuses for a server that took a request, and then dropped it or stayed silent. */
+const LOST_BY_A_PROXY = [520, 524];
+
+/**
+ * Asks for an answer as one message. It has no headers until it is whole, so after a timeout or a lost connection
+ * it may have been written and billed. Those fail with a `PreambleError`, which is never retried.
+ */
+export async function askForMessage(
+  client: BaseAnthropic,
+  request: ProviderRequest,
+  timeoutMs: number,
+  listener: SendOptions,
+): Promise<Reply> {
+  // The SDK's own timeout ends with the headers, and this one covers the body too.
+  const overdue = new AbortController();
+  const timer = setTimeout(() => overdue.abort(), timeoutMs);
+  const signal = listener.signal ? AbortSignal.any([listener.signal, overdue.signal]) : overdue.signal;
+  try {
+    const response = await postToMessages(client, jsonBytes(request), { signal, timeout: timeoutMs });
+    reportRequestId(response, listener);
+    const message = parseJson(await response.text());
+    if (typeof message.stop_reason !== "string")
+      throw new Error("The provider's message has no stop reason.");
+    const reply = toReply(message);
+    assertCounts(reply.usage);
+    return reply;
+  } catch (error) {
+    if (error instanceof APIError && error.status && !LOST_BY_A_PROXY.includes(error.status)) throw error;
+    const notResent = "The call may have been billed, so it was not sent again.";
+    if (overdue.signal.aborted || error instanceof APIConnectionTimeoutError)
+      throw new PreambleError("provider_timeout", `The provider did not answer in time. ${notResent}`);
+    const message = `The provider could not be reached, or its answer broke off. ${notResent}`;
+    throw new PreambleError("provider_stream_failed", message, { cause: error });
+  } finally {
+    clearTimeout(timer);
+  }
+}
