@@ -149,6 +149,9 @@ export const Flip = z.object({
   /** What the worse run wrote, and the layer that lost it. */
   wrong: z.unknown(),
   layer: Layer,
+  /** What the better run wrote, and the difference in words. A report from 0.1.0 has neither. */
+  better: z.unknown().optional(),
+  why: z.string().optional(),
 });
 export type Flip = z.infer<typeof Flip>;
 

@@ -2,7 +2,6 @@ import { badInput } from "../bad-input.ts";
 import {
   type Change,
   type Comparison,
-  creditOf,
   type FieldResult,
   type Flip,
   RunIdentity,
@@ -11,15 +10,9 @@ import {
 } from "../report.ts";
 import { sameValue } from "../score/equality.ts";
 import { signTest } from "../statistics.ts";
+import { flipOf } from "./flip.ts";
 import { type Pairable, pairCases } from "./pairing.ts";
-
-/** One field of one case, over its repeats. `sample` is a miss if there was one. */
-interface Trials {
-  right: number;
-  credit: number;
-  total: number;
-  sample: FieldResult;
-}
+import { type Trials, withTrial } from "./trials.ts";
 
 interface CaseTrials extends Pairable {
   runs: number;
@@ -52,9 +45,9 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
     const sum: Pair = { was: 0, is: 0, weight: 0 };
     for (const [path, b] of now.fields) {
       const a = then.fields.get(path);
-      if (!a || !sameLabel(a.sample, b.sample)) continue;
+      if (!a || !sameLabel(a.worst, b.worst)) continue;
       // A report that scored a list as a whole can only be met on those terms.
-      const measure = isWholeList(a.sample) || isWholeList(b.sample) ? "right" : "credit";
+      const measure = isWholeList(a.worst) || isWholeList(b.worst) ? "right" : "credit";
       const [was, is] = [a[measure] / a.total, b[measure] / b.total];
       const pairs = fields.get(path) ?? [];
       pairs.push({ was, is, weight: 1 });
@@ -62,8 +55,8 @@ export async function compareRuns(baseline: StreamedReport, candidate: StreamedR
       sum.was += was;
       sum.is += is;
       sum.weight++;
-      if (is - was > ROUNDING) flips.fixed.push(flipOf(now.id, a.sample, b.sample));
-      if (was - is > ROUNDING) flips.broke.push(flipOf(now.id, b.sample, a.sample));
+      if (is - was > ROUNDING) flips.fixed.push(flipOf(now.id, a, b));
+      if (was - is > ROUNDING) flips.broke.push(flipOf(now.id, b, a));
     }
     unpairedFields += new Set([...then.fields.keys(), ...now.fields.keys()]).size - sum.weight;
     if (sum.weight === 0) continue;
@@ -149,20 +142,7 @@ async function byCase({ cases }: StreamedReport): Promise<CaseTrials[]> {
     all.set(id, one);
     one.runs++;
     one.costUsd += costUsd ?? Number.NaN;
-    for (const field of fields) {
-      const { right, credit, total, sample } = one.fields.get(field.path) ?? {
-        right: 0,
-        credit: 0,
-        total: 0,
-        sample: field,
-      };
-      one.fields.set(field.path, {
-        right: right + Number(field.right),
-        credit: credit + creditOf(field),
-        total: total + 1,
-        sample: field.right ? sample : field,
-      });
-    }
+    for (const field of fields) one.fields.set(field.path, withTrial(one.fields.get(field.path), field));
   }
   return [...all.values()];
 }
@@ -177,16 +157,6 @@ function sameLabel(a: FieldResult, b: FieldResult): boolean {
   if (a.layer === "schema" || b.layer === "schema") return true;
   const retyped = typeof a.expected !== typeof b.expected;
   return retyped ? sameValue(String(a.expected), String(b.expected)) : sameValue(a.expected, b.expected);
-}
-
-function flipOf(id: string, worse: FieldResult, better: FieldResult): Flip {
-  return {
-    id,
-    path: worse.path,
-    expected: better.expected,
-    wrong: worse.actual,
-    layer: worse.layer ?? "model",
-  };
 }
 
 function changeOf(pairs: Pair[]): Change {

@@ -189,8 +189,14 @@ function changeRow(name: string, { baseline, candidate, fixed, broke, pValue }: 
 function flipBlocks(title: string, wrote: string, flips: Flip[]): Block[] {
   const rows = flips
     .slice(0, MAX_ROWS)
-    .map(({ layer, id, path, expected, wrong }) => [layer, id, path, shown(expected, 32), shown(wrong, 32)]);
-  return section(title, flips.length, table(["Lost by", "Case", "Field", "Expected", wrote], "lllll", rows));
+    .map(({ layer, id, path, expected, wrong, why = LAYERS[layer] }) => [
+      id,
+      path,
+      shown(expected, 32),
+      shown(wrong, 32),
+      why,
+    ]);
+  return section(title, flips.length, table(["Case", "Field", "Expected", wrote, "Why"], "lllll", rows));
 }
 
 function gateBlocks(gates: Gate[]): Block[] {
