@@ -34,8 +34,7 @@ async function append(name, saved) {
   const path = join(mkdtempSync(join(root, "set-")), name);
   if (saved !== undefined) writeFileSync(path, saved);
   expect((await readCaseIds(path)).has(run.id)).toBe(false);
-  const { newCase, files } = caseFromRun(run, content, path);
-  await writeDocuments(path, files);
+  const newCase = await writeDocuments(path, caseFromRun(run, content));
   await appendCases(path, [newCase]);
   expect((await readCaseIds(path)).has(run.id)).toBe(true);
   return { path, text: readFileSync(path, "utf8") };
@@ -102,8 +101,7 @@ test("a file document is written as a file, and read back as it was sent", async
   const documents = [
     { id: "scan", data: btoa("%PDF-1.4\n\xff\r\n"), mediaType: "application/pdf", visual: true },
   ];
-  const { newCase, files } = caseFromRun(run, { ...content, call: { documents } }, path);
-  await writeDocuments(path, files);
+  const newCase = await writeDocuments(path, caseFromRun(run, { ...content, call: { documents } }));
   expect(newCase.documents[0].path).toMatch(/^files-documents\/\w{16}\.pdf$/);
   const single = new Map([["documents", newCase.documents]]);
   const { input } = await toCase({ single, variables: [], assert: [], labels: [] }, 1, root);
@@ -121,7 +119,7 @@ test.each([
     "<!-- user -->\nGreet {{ who }}. Be {{ tone | default('brief') }}.",
   );
   const sent = { call: { variables: { who: "Bob" } }, answer: { text: "Hi, Bob." }, error: null };
-  await appendCases(path, [caseFromRun(run, sent, path).newCase]);
+  await appendCases(path, [caseFromRun(run, sent)]);
   writeFileSync(path, readFileSync(path, "utf8").replace("true", "false"));
   const set = await openGoldenSet(path, { prompt: await new PromptRegistry(root).get("greet") });
   const [old, added] = await Array.fromAsync(set.cases());

@@ -88,9 +88,7 @@ async function toCase(client: Preamble, id: string, goldenSet: string): Promise<
     const content = await client.runs.content(id);
     const obstacle = obstacleTo(run, content);
     if (obstacle) return { id, reason: `A case cannot repeat it, since ${obstacle}.` };
-    const { newCase, files } = caseFromRun(run, content, goldenSet);
-    await writeDocuments(goldenSet, files);
-    return newCase;
+    return await writeDocuments(goldenSet, caseFromRun(run, content));
   } catch (error) {
     if (error instanceof PreambleError && ["not_found", "service_unavailable"].includes(error.code))
       return { id, reason: error.message };

@@ -1,12 +1,14 @@
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
-import { dirname, extname, join } from "node:path";
+import { dirname, extname, join, parse } from "node:path";
+import { type Document, WORD_TYPE } from "../../../core/documents/document.ts";
 import { parseJson } from "../../../core/lib/json-exact.ts";
 import { badInput, fileError } from "../../bad-input.ts";
 import { fold } from "../headings.ts";
 import { csvRecords, delimiterOf, readRows } from "../rows.ts";
 import { withCsvRows } from "./csv.ts";
-import type { DocumentFiles, NewCase } from "./new-case.ts";
+import type { NewCase } from "./new-case.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 
@@ -23,8 +25,19 @@ export async function readCaseIds(path: string): Promise<Set<string>> {
   return ids;
 }
 
-export async function writeDocuments(goldenSet: string, files: DocumentFiles): Promise<void> {
-  for (const [path, bytes] of files) await replaceFile(join(dirname(goldenSet), path), bytes);
+/** Writes a case's documents to files beside the golden set, and returns the case with their paths in their place. */
+export async function writeDocuments(goldenSet: string, newCase: NewCase<Document>): Promise<NewCase> {
+  const documents: object[] = [];
+  for (const { text = "", data, mediaType, ...options } of newCase.documents) {
+    const bytes = data === undefined ? Buffer.from(text) : Buffer.from(data, "base64");
+    const extension = mediaType === WORD_TYPE ? "docx" : (mediaType?.split("/")[1] ?? "txt");
+    // A file is named for its bytes, so runs share it, and nothing that a caller wrote becomes a path.
+    const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
+    const path = `${parse(goldenSet).name}-documents/${hash}.${extension}`;
+    await replaceFile(join(dirname(goldenSet), path), bytes);
+    documents.push({ ...options, path });
+  }
+  return { ...newCase, documents };
 }
 
 /** Keeps the set's format, indentation or delimiter, line ends and byte-order mark. */

@@ -1,24 +1,21 @@
-import { createHash } from "node:crypto";
-import { parse } from "node:path";
 import type { RunWithText } from "../../../contract/runs.ts";
-import { type Document, WORD_TYPE } from "../../../core/documents/document.ts";
+import type { Document } from "../../../core/documents/document.ts";
 import type { JsonObject } from "../../../core/lib/json.ts";
 import type { RunContent } from "../../../core/result/run-content.ts";
 
-/** A case as a JSON golden set has it. */
-export interface NewCase {
+// The console makes cases too, so this file imports nothing from Node.
+
+/** A case as a JSON golden set has it. A document is given in place, or by its path. */
+export interface NewCase<Source = object> {
   id: string;
   unconfirmed: true;
   notes: string;
   variables?: JsonObject;
   question?: string;
-  documents: object[];
+  documents: Source[];
   /** The run's own answer, for a person to correct. */
   expected?: unknown;
 }
-
-/** The bytes of documents, by their paths from the golden set's folder. */
-export type DocumentFiles = Map<string, Buffer>;
 
 /** Why a run cannot be a case, if it cannot. A case is one call to a stored prompt, with no history. */
 export function obstacleTo(run: RunWithText, { turn }: RunContent): string | undefined {
@@ -28,13 +25,7 @@ export function obstacleTo(run: RunWithText, { turn }: RunContent): string | und
   return turn.images.length > 0 ? "it has images" : undefined;
 }
 
-export function caseFromRun(
-  run: RunWithText,
-  { call, answer, error }: RunContent,
-  goldenSet: string,
-): { newCase: NewCase; files: DocumentFiles } {
-  const files: DocumentFiles = new Map();
-  const documents = (call.documents ?? []).map((document) => inFile(document, goldenSet, files));
+export function caseFromRun(run: RunWithText, { call, answer, error }: RunContent): NewCase<Document> {
   const scores = Object.entries(run.scores).map(([name, value]) =>
     [`Score ${name}: ${value}.`, Object.hasOwn(run.scoreComments, name) ? run.scoreComments[name] : []]
       .flat()
@@ -49,25 +40,13 @@ export function caseFromRun(
     ownOutput,
     error ?? [],
   ];
-  const newCase: NewCase = {
+  return {
     id: run.id,
     unconfirmed: true,
     notes: notes.flat().join(" "),
     variables: Object.keys(call.variables ?? {}).length > 0 ? call.variables : undefined,
     question: call.question,
-    documents,
+    documents: call.documents ?? [],
     expected: error === null ? (answer.object ?? (answer.text || undefined)) : undefined,
   };
-  return { newCase, files };
-}
-
-/** A file is named for its bytes, so runs share it, and nothing that a caller wrote becomes a path. */
-function inFile(document: Document, goldenSet: string, files: DocumentFiles): object {
-  const { text = "", data, mediaType, ...options } = document;
-  const bytes = data === undefined ? Buffer.from(text) : Buffer.from(data, "base64");
-  const extension = mediaType === WORD_TYPE ? "docx" : (mediaType?.split("/")[1] ?? "txt");
-  const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
-  const path = `${parse(goldenSet).name}-documents/${hash}.${extension}`;
-  files.set(path, bytes);
-  return { ...options, path };
 }
