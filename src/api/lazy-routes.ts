@@ -9,6 +9,7 @@ import { accounts } from "./routes/accounts.ts";
 import { agents } from "./routes/agents.ts";
 import { alarms } from "./routes/alarms.ts";
 import { audit } from "./routes/audit.ts";
+import { batchCosts } from "./routes/batch-costs.ts";
 import { batches } from "./routes/batches.ts";
 import { judges } from "./routes/judges.ts";
 import { keys } from "./routes/keys.ts";
@@ -35,6 +36,7 @@ const LAZY_ROUTES = [
   transfer,
   runs,
   usage,
+  batchCosts,
   alarms,
   users,
   accounts,

@@ -7,12 +7,12 @@ import type {
   UpdatedAccount,
 } from "../contract/accounts.ts";
 import type { ListQuery } from "../contract/common.ts";
-import type { Http, Paged, RequestOptions } from "./http.ts";
+import { type CreateOptions, type Http, keyHeader, type Paged, type RequestOptions } from "./http.ts";
 
 export function accounts(http: Http) {
   return {
-    create: (body: AccountCreate, options?: RequestOptions): Promise<Account> =>
-      http.json("POST", "/v1/accounts", { ...options, body }),
+    create: (body: AccountCreate, options?: CreateOptions): Promise<Account> =>
+      http.json("POST", "/v1/accounts", { ...options, body, headers: keyHeader(options?.idempotencyKey) }),
     list: (query?: ListQuery<typeof AccountsQuery>, options?: RequestOptions): Paged<Account> =>
       http.list("/v1/accounts", query, options),
     /** The key's own account, with the key's scopes and the deployment's limits. */

@@ -1,5 +1,6 @@
 import type { ErrorBody, Page } from "../contract/common.ts";
 import { HEADERS } from "../contract/headers.ts";
+import type { ProvidersError } from "../contract/messages.ts";
 import { type ErrorCode, invalidField, PreambleError } from "../core/errors.ts";
 import { hasUnsafeInteger, parseJson, UNSAFE_INTEGER } from "../core/lib/json-exact.ts";
 
@@ -21,6 +22,11 @@ export interface RequestOptions {
 export interface EditOptions extends RequestOptions {
   /** The record's `etag` when it was read. The edit fails if someone has changed it since. */
   ifMatch?: string;
+}
+
+export interface CreateOptions extends RequestOptions {
+  /** A random UUID. A retry with the same one gets the first answer, and creates nothing. */
+  idempotencyKey?: string;
 }
 
 export interface Outgoing extends EditOptions {
@@ -91,8 +97,9 @@ export class Http {
     );
     seen.revision = Math.max(seen.revision, Number(response.headers.get(HEADERS.revision)) || 0);
     if (response.ok) return response;
-    const { error } = await readJson<Partial<ErrorBody>>(response, signal);
-    throw error?.code ? errorFrom(error, response, response.status) : invalidResponse(response);
+    const { error } = await readJson<Partial<ErrorBody | ProvidersError>>(response, signal);
+    const code = error && codeOf(error);
+    throw code ? errorFrom({ ...error, code }, response, response.status) : invalidResponse(response);
   }
 
   async json<Result>(method: string, route: string, outgoing: Outgoing = {}): Promise<Result> {
@@ -122,6 +129,13 @@ export class Http {
 function assertExact(body: unknown): void {
   const field = ["variables", "metadata", "examples"].find((name) => hasUnsafeInteger(Object(body)[name]));
   if (field) throw invalidField(`/${field}`, UNSAFE_INTEGER);
+}
+
+/** The routes of Message Batches answer in the provider's envelope, where only Preamble's own errors have a code. */
+function codeOf(error: (ErrorBody | ProvidersError)["error"]): string | undefined {
+  if (typeof error !== "object") return undefined;
+  if ("code" in error) return error.code;
+  return error.type && String(error.details?.error_code ?? "provider_rejected");
 }
 
 export function errorFrom(error: ErrorBody["error"], response: Response, status?: number): PreambleError {

@@ -8,6 +8,7 @@ import { agents } from "./agents.ts";
 import { alarms } from "./alarms.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { audit } from "./audit.ts";
+import { batches } from "./batches.ts";
 import { chat } from "./chat.ts";
 import { type Connection, Http, keyHeader, LOCAL_URL, path, type RequestOptions } from "./http.ts";
 import { judges } from "./judges.ts";
@@ -55,6 +56,7 @@ export class Preamble {
   readonly transfer: ReturnType<typeof transfer>;
   readonly chat: ReturnType<typeof chat>;
   readonly runs: ReturnType<typeof runs>;
+  readonly batches: ReturnType<typeof batches>;
   readonly usage: ReturnType<typeof usage>;
   readonly alarms: ReturnType<typeof alarms>;
   readonly users: ReturnType<typeof users>;
@@ -73,6 +75,7 @@ export class Preamble {
     this.transfer = transfer(this.#http);
     this.chat = chat(this.#http);
     this.runs = runs(this.#http);
+    this.batches = batches(this.#http);
     this.usage = usage(this.#http);
     this.alarms = alarms(this.#http);
     this.users = users(this.#http);

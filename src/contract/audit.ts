@@ -5,12 +5,18 @@ import { pageQuery, Timestamp } from "./common.ts";
 /** In place of a key, on the entry of a canary that was rolled back by itself. */
 export const GUARD_KEY_ID = "guard";
 
+export const ADMIN_KEY_ID = "admin";
+
 export const AuditEntry = z
   .object({
     action: z.string().describe("Such as `label.move` or `key.revoke`."),
     subjectId: z.string().describe("The prompt, agent, key or account. For a label, its prompt."),
     summary: z.string().describe("The change in one line."),
-    details: JsonObject.describe("Names and numbers, never prompt text."),
+    details: JsonObject.describe(
+      "Names and numbers, never prompt text. `was` has the old values of an update.",
+    ),
+    accountId: z.string().describe("The admin key also sees what it did in other accounts."),
+    accountName: z.string(),
     keyId: z.string().describe("`admin` for the admin key."),
     keyName: z.string(),
     userId: z.string().nullable(),

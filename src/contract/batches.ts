@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CUSTOM_ID, MAX_BATCH_ITEMS } from "../core/messages/batch.ts";
+import { pageQuery, Timestamp } from "./common.ts";
 import { MessagesHeaders, MessagesRequest } from "./messages.ts";
 
 export const BatchId = z.string().max(200);
@@ -46,3 +47,25 @@ export const BatchList = z.object({
 export type BatchList = z.infer<typeof BatchList>;
 
 export const DeletedBatch = z.object({ id: z.string(), type: z.literal("message_batch_deleted") });
+
+/** A batch as the ledger knows it: the provider's last word, whose it is, and what it cost. */
+export const Batch = z
+  .object({
+    id: z.string(),
+    status: z.string().describe("`in_progress`, `canceling` or `ended`."),
+    counts: z.record(z.string(), z.number()).describe("Requests by their state, under the provider's names."),
+    recorded: z.boolean().describe("Whether every request is a run in the ledger."),
+    costUsd: z
+      .number()
+      .nullable()
+      .describe("With any estimates. Null until it is recorded, or if it has no price."),
+    keyId: z.string(),
+    agentId: z.string(),
+    userId: z.string(),
+    createdAt: Timestamp,
+    endedAt: z.string().nullable(),
+  })
+  .meta({ id: "Batch" });
+export type Batch = z.infer<typeof Batch>;
+
+export const BatchesQuery = z.strictObject(pageQuery(100));

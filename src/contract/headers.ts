@@ -1,3 +1,6 @@
+/** The `anthropic-version` under which Preamble itself speaks the provider's API. */
+export const ANTHROPIC_VERSION = "2026-10-21";
+
 /** The headers that the Worker and the client share. */
 export const HEADERS = {
   requestId: "X-Request-Id",

@@ -36,6 +36,16 @@ export const KeyCreate = z.strictObject({
 });
 export type KeyCreate = z.input<typeof KeyCreate>;
 
+export const CreationHeaders = z.object({
+  "idempotency-key": z
+    .uuid("Expected a random UUID.")
+    .optional()
+    .describe("A random UUID. For a day, a repeat gets the first answer and creates nothing."),
+});
+
+export const KeyName = Key.pick({ id: true, name: true, hint: true, revokedAt: true });
+export type KeyName = z.infer<typeof KeyName>;
+
 export const KeyUpdate = z
   .strictObject(settings)
   .partial()
@@ -43,4 +53,5 @@ export const KeyUpdate = z
 export type KeyUpdate = z.infer<typeof KeyUpdate>;
 
 export const KeyParams = z.object({ keyId: id("key") });
+export const KeyNamesQuery = z.strictObject(pageQuery(100));
 export const KeysQuery = z.strictObject({ accountId: id("ten").optional(), ...pageQuery(100) });

@@ -4,6 +4,7 @@ import { GroundingStatus } from "../core/grounding/report.ts";
 import { JsonObject } from "../core/lib/json.ts";
 import { Text } from "../core/lib/text.ts";
 import { Usage } from "../core/models/cost.ts";
+import { BatchId } from "./batches.ts";
 import { AgentId, id, Name, pageOf, pageQuery, Timestamp, UserId, VersionParam } from "./common.ts";
 import { SessionName } from "./messages.ts";
 import { ScoreName } from "./scores.ts";
@@ -47,6 +48,10 @@ export const Run = z
     keyId: z.string(),
     metadata: JsonObject,
     model: z.string(),
+    fallbackFrom: z
+      .string()
+      .optional()
+      .describe("The model that the call asked for, when a fallback answered."),
     simulated: z.boolean(),
     prefixSignature: z.string().nullable(),
     usage: Usage.describe("Summed over the attempts."),
@@ -61,6 +66,17 @@ export const Run = z
     savedUsd: z.number().nullable().describe("The cost with no caching, less the cost. It can be negative."),
     cache: CacheReport.nullable(),
     attempts: z.int(),
+    attemptList: z
+      .array(
+        z.object({
+          model: z.string(),
+          usage: Usage,
+          usageComplete: z.boolean(),
+          costUsd: z.number().nullable(),
+        }),
+      )
+      .optional()
+      .describe("Up to 20 attempts in their order, when there were several."),
     trimmedTokens: z.int(),
     groundingRatio: z.number().nullable(),
     scores: z.record(z.string(), z.number()).describe("By name."),
@@ -87,6 +103,8 @@ const Time = z.union(
   [z.iso.date(), z.iso.datetime({ offset: true })],
   "Expected a date such as 2027-01-31, or a time such as 2027-01-31T09:00:00Z.",
 );
+
+export const Flag = z.stringbool({ truthy: ["true"], falsy: ["false"] });
 
 const Share = z.coerce.number().min(0).max(1).optional();
 
@@ -123,6 +141,8 @@ export const RunQuery = z
     label: Name.optional(),
     keyId: z.string().min(1).max(100).optional(),
     model: z.string().min(1).max(200).optional(),
+    fallback: Flag.optional().describe("Whether a fallback model answered."),
+    batchId: BatchId.min(1).optional().describe("Quickest with the batch's `createdAt` as `from` and `to`."),
     status: RunStatus.optional(),
     cacheOutcome: CacheReport.shape.outcome.optional(),
     cacheCause: CacheCause.optional(),

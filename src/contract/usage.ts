@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CacheCause } from "../core/cache/report.ts";
 import { DAY_MS } from "../core/lib/days.ts";
 import { pageQuery } from "./common.ts";
-import { LEDGER_FILTERS, MetadataKey, VERSION_OF_A_PROMPT } from "./runs.ts";
+import { Flag, LEDGER_FILTERS, MetadataKey, VERSION_OF_A_PROMPT } from "./runs.ts";
 
 const MAX_DAYS_APART = 31;
 
@@ -28,10 +28,7 @@ export const UsageQuery = z
     ...LEDGER_FILTERS,
     groupBy: UsageGroup.default("day"),
     metadataKey: MetadataKey.describe("For `groupBy=metadata`: a top-level field of the metadata."),
-    latency: z
-      .stringbool({ truthy: ["true"], falsy: ["false"] })
-      .optional()
-      .describe("`true` adds percentiles of time."),
+    latency: Flag.optional().describe("`true` adds percentiles of time."),
     limit: pageQuery(200).limit.describe("How many sessions, users, keys or metadata values, by tokens."),
   })
   .refine(...VERSION_OF_A_PROMPT)
@@ -62,6 +59,7 @@ export const UsageTotals = z
     requestCount: z.int(),
     failedCount: z.int().describe("With the lost runs."),
     cancelledCount: z.int(),
+    fallbackCount: z.int().describe("Runs that a fallback model answered."),
     durationMs: z.int(),
     inputTokens: z.int().describe("All input, with what was read from the cache or written to it."),
     cacheReadTokens: z.int(),

@@ -2,9 +2,12 @@ import { encodeBase64 } from "hono/utils/encode";
 import type { Account, AccountUpdate, UpdatedAccount } from "../contract/accounts.ts";
 import type { Page } from "../contract/common.ts";
 import { newId, randomBase62 } from "../core/lib/ids.ts";
+import type { JsonObject } from "../core/lib/json.ts";
 import { DEFAULT_MODEL } from "../core/models/catalog.ts";
 import { notFound } from "./access.ts";
 import { insertAgent } from "./agents.ts";
+import { assertRepeat, seededId, writeOnce } from "./create-once.ts";
+import { formerValues } from "./former-values.ts";
 import { readPage, toTimestamp } from "./page.ts";
 import { type Tenant, write } from "./write.ts";
 
@@ -47,16 +50,26 @@ export function listAccounts(
   );
 }
 
-export async function createAccount(admin: Tenant, name: string): Promise<Account> {
-  const tenant = { ...admin, accountId: newId("ten") };
+export async function createAccount(admin: Tenant, name: string, seed?: string): Promise<Account> {
+  const tenant = { ...admin, accountId: seed ? await seededId("ten", seed) : newId("ten") };
   const agent = { id: newId("ag"), name: "Default", isDefault: true, userId: "", metadata: {} };
-  await write(tenant, { action: "account.create", subjectId: tenant.accountId, details: { name } }, [
+  const change = { action: "account.create", subjectId: tenant.accountId, details: { name } };
+  const wrote = await writeOnce(tenant, "accounts", change, [
     tenant.db
       .prepare("INSERT INTO accounts (id, name, tag, created_at) VALUES (?, ?, ?, ?)")
       .bind(tenant.accountId, name, `<!-- ${randomBase62(22)} -->`, Date.now()),
     ...insertAgent(tenant, agent, { instructions: "", model: DEFAULT_MODEL }),
   ]);
-  return getAccount(tenant);
+  const account = await getAccount(tenant);
+  if (!wrote) assertRepeat(account, { name });
+  return account;
+}
+
+/** A webhook's address is often a secret, so the audit log says only whether there is one. */
+function auditDetails(before: Account, { webhookUrl, ...plain }: AccountUpdate): JsonObject {
+  const update = { ...plain, ...(webhookUrl !== undefined && { webhookUrl: webhookUrl && "a new address" }) };
+  const was = formerValues({ ...before, webhookUrl: before.webhookUrl && "an address" }, update);
+  return { name: before.name, ...update, fields: Object.keys(was), was };
 }
 
 export async function updateAccount(tenant: Tenant, update: AccountUpdate): Promise<UpdatedAccount> {
@@ -67,7 +80,7 @@ export async function updateAccount(tenant: Tenant, update: AccountUpdate): Prom
   const change = {
     action: "account.update",
     subjectId: tenant.accountId,
-    details: { fields: Object.keys(update) },
+    details: auditDetails(await getAccount(tenant), update),
   };
   await write(tenant, change, [
     tenant.db

@@ -1,11 +1,21 @@
 import type { z } from "zod";
 import type { Page } from "../contract/common.ts";
-import type { Key, KeyCreate, KeysQuery, KeyUpdate, NewKey } from "../contract/keys.ts";
+import type {
+  Key,
+  KeyCreate,
+  KeyName,
+  KeyNamesQuery,
+  KeysQuery,
+  KeyUpdate,
+  NewKey,
+} from "../contract/keys.ts";
 import { sha256 } from "../core/lib/hash.ts";
 import { newId, newSecretKey } from "../core/lib/ids.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import { toUsd } from "../core/models/cost.ts";
 import { notFound } from "./access.ts";
+import { assertRepeat, seededId, seededSecretKey, writeOnce } from "./create-once.ts";
+import { formerValues } from "./former-values.ts";
 import { readPage, toTimestamp } from "./page.ts";
 import type { KeyLimit } from "./spend/book.ts";
 import { type Tenant, write } from "./write.ts";
@@ -74,45 +84,82 @@ export function listKeys(db: D1Database, query: z.output<typeof KeysQuery>): Pro
   );
 }
 
-export async function createKey(admin: Tenant, input: z.output<typeof KeyCreate>): Promise<NewKey> {
-  const { accountId = admin.accountId, name, scopes, monthlyLimitUsd, requestsPerMinute } = input;
-  const id = newId("key");
-  const key = newSecretKey();
-  await write({ ...admin, accountId }, { action: "key.create", subjectId: id, details: { name, scopes } }, [
-    {
-      holds: "EXISTS (SELECT 1 FROM accounts WHERE id = ?)",
-      values: [accountId],
-      otherwise: notFound(`Account ${accountId}`),
-    },
-    admin.db
-      .prepare(
-        `INSERT INTO keys (id, account_id, hash, hint, name, scopes, monthly_limit_nano, requests_per_minute, created_at)
+/** What an account may know of its own keys: enough to tell whose a run is. */
+export async function listKeyNames(
+  { db, accountId }: Tenant,
+  query: z.output<typeof KeyNamesQuery>,
+): Promise<Page<KeyName>> {
+  const { data, nextCursor } = await listKeys(db, { ...query, accountId });
+  return { data: data.map(({ id, name, hint, revokedAt }) => ({ id, name, hint, revokedAt })), nextCursor };
+}
+
+/** With a `seed`, the id and the secret follow from it, so that a repeat can be answered although no secret is stored. */
+export async function createKey(
+  admin: Tenant,
+  input: z.output<typeof KeyCreate>,
+  seed?: string,
+): Promise<NewKey> {
+  const { accountId = admin.accountId, ...settings } = input;
+  const { name, scopes, monthlyLimitUsd, requestsPerMinute } = settings;
+  const id = seed ? await seededId("key", seed) : newId("key");
+  const key = seed ? await seededSecretKey(seed) : newSecretKey();
+  const details = {
+    name,
+    scopes,
+    ...(monthlyLimitUsd !== null && { monthlyLimitUsd }),
+    ...(requestsPerMinute !== null && { requestsPerMinute }),
+  };
+  const wrote = await writeOnce(
+    { ...admin, accountId },
+    "keys",
+    { action: "key.create", subjectId: id, details },
+    [
+      {
+        holds: "EXISTS (SELECT 1 FROM accounts WHERE id = ?)",
+        values: [accountId],
+        otherwise: notFound(`Account ${accountId}`),
+      },
+      admin.db
+        .prepare(
+          `INSERT INTO keys (id, account_id, hash, hint, name, scopes, monthly_limit_nano, requests_per_minute, created_at)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      )
-      .bind(
-        id,
-        accountId,
-        await sha256(key),
-        key.slice(-4),
-        name,
-        JSON.stringify(scopes),
-        toNano(monthlyLimitUsd),
-        requestsPerMinute,
-        Date.now(),
-      ),
-  ]);
-  return { ...(await getKey(admin.db, id)), key };
+        )
+        .bind(
+          id,
+          accountId,
+          await sha256(key),
+          key.slice(-4),
+          name,
+          JSON.stringify(scopes),
+          toNano(monthlyLimitUsd),
+          requestsPerMinute,
+          Date.now(),
+        ),
+    ],
+  );
+  const stored = await getKey(admin.db, id);
+  if (!wrote) {
+    const asStored = {
+      ...settings,
+      accountId,
+      monthlyLimitUsd: toUsd(toNano(monthlyLimitUsd)),
+      revokedAt: null,
+    };
+    assertRepeat(stored, asStored);
+  }
+  return { ...stored, key };
 }
 
 export async function updateKey(admin: Tenant, id: string, update: KeyUpdate): Promise<Key> {
-  const { accountId } = await getKey(admin.db, id);
+  const before = await getKey(admin.db, id);
   const columns = Object.entries({
     name: update.name,
     scopes: update.scopes && JSON.stringify(update.scopes),
     monthly_limit_nano: update.monthlyLimitUsd && toNano(update.monthlyLimitUsd),
     requests_per_minute: update.requestsPerMinute,
   }).filter(([, value]) => value !== undefined);
-  await write({ ...admin, accountId }, { action: "key.update", subjectId: id, details: update }, [
+  const details = { name: before.name, ...update, was: formerValues(before, update) };
+  await write({ ...admin, accountId: before.accountId }, { action: "key.update", subjectId: id, details }, [
     admin.db
       .prepare(`UPDATE keys SET ${columns.map(([column]) => `${column} = ?`).join(", ")} WHERE id = ?`)
       .bind(...columns.map(([, value]) => value), id),

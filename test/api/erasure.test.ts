@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { recordRun } from "../../src/store/ledger/record.ts";
-import { entries, entry, insert, miss } from "../store/ledger/fixtures.ts";
+import { attempts, entries, entry, insert, miss } from "../store/ledger/fixtures.ts";
 import { invocation, outage } from "../support/faults.ts";
 import { deployment, user, words } from "./chat/rig.ts";
 
@@ -238,7 +238,7 @@ test("the alarms of a user's prompt go, and the note of the erasure itself goes 
   const app = deployment();
   const { id: promptId } = await app.client.forUser(ANN).prompts.create({ name: ANN, template: "Hello." });
   const fields = { accountId: ACCOUNT, promptId, promptRef: `${ANN}@v1+0123abcd`, startedAt: Date.now() };
-  await insert(app.DB, entries(20, { ...fields, attempts: [{}, {}] }));
+  await insert(app.DB, entries(20, { ...fields, attempts: attempts(2) }));
   await app.sweep();
   expect((await app.client.alarms.list()).data).toHaveLength(1);
   await app.client.users.delete(ANN);

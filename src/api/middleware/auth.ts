@@ -1,4 +1,5 @@
 import type { MiddlewareHandler } from "hono";
+import { ADMIN_KEY_ID } from "../../contract/audit.ts";
 import type { CallBody } from "../../contract/generation.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import type { Scope } from "../../contract/keys.ts";
@@ -14,7 +15,6 @@ import { limitBody } from "./limit-body.ts";
 /** What a route asks of a key. `admin` is the admin key alone, and `any` is every valid key. */
 type Permission = Scope | "admin" | "any";
 
-const ADMIN_KEY_ID = "admin";
 /** A larger body, or a chunked one, is not read for a key that has yet to be looked up. */
 const MAX_UNVERIFIED_BODY_BYTES = 1_000_000;
 

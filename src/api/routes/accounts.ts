@@ -8,8 +8,9 @@ import {
   UpdatedAccount,
 } from "../../contract/accounts.ts";
 import { pageOf } from "../../contract/common.ts";
-import { Scope } from "../../contract/keys.ts";
+import { CreationHeaders, Scope } from "../../contract/keys.ts";
 import { createAccount, getAccount, listAccounts, updateAccount } from "../../store/accounts.ts";
+import { seedOf } from "../../store/create-once.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { json, jsonBody, resource } from "../route.ts";
 
@@ -21,10 +22,13 @@ accounts.openapi(
     path: "/v1/accounts",
     summary: "Create an account",
     ...needs("admin"),
-    request: { body: jsonBody(AccountCreate) },
+    request: { headers: CreationHeaders, body: jsonBody(AccountCreate) },
     responses: { 201: json(Account, "The account, which has a default agent and no keys.") },
   }),
-  async (c) => c.json(await createAccount(c.var.tenant, c.req.valid("json").name), 201),
+  async (c) => {
+    const seed = seedOf(c.var.deployment.adminKeyHash, c.req.valid("header")["idempotency-key"]);
+    return c.json(await createAccount(c.var.tenant, c.req.valid("json").name, seed), 201);
+  },
 );
 
 accounts.openapi(

@@ -1,8 +1,19 @@
 import { createRoute } from "@hono/zod-openapi";
 import { pageOf } from "../../contract/common.ts";
-import { Key, KeyCreate, KeyParams, KeysQuery, KeyUpdate, NewKey } from "../../contract/keys.ts";
-import { createKey, listKeys, revokeKey, updateKey } from "../../store/keys.ts";
-import { needs } from "../middleware/auth.ts";
+import {
+  CreationHeaders,
+  Key,
+  KeyCreate,
+  KeyName,
+  KeyNamesQuery,
+  KeyParams,
+  KeysQuery,
+  KeyUpdate,
+  NewKey,
+} from "../../contract/keys.ts";
+import { seedOf } from "../../store/create-once.ts";
+import { createKey, listKeyNames, listKeys, revokeKey, updateKey } from "../../store/keys.ts";
+import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
 export const keys = resource("Keys");
@@ -13,10 +24,13 @@ keys.openapi(
     path: "/v1/keys",
     summary: "Create a key",
     ...needs("admin"),
-    request: { body: jsonBody(KeyCreate) },
+    request: { headers: CreationHeaders, body: jsonBody(KeyCreate) },
     responses: { 201: json(NewKey, "The key, with its secret.") },
   }),
-  async (c) => c.json(await createKey(c.var.tenant, c.req.valid("json")), 201),
+  async (c) => {
+    const seed = seedOf(c.var.deployment.adminKeyHash, c.req.valid("header")["idempotency-key"]);
+    return c.json(await createKey(c.var.tenant, c.req.valid("json"), seed), 201);
+  },
 );
 
 keys.openapi(
@@ -28,7 +42,25 @@ keys.openapi(
     request: { query: KeysQuery },
     responses: { 200: json(pageOf(Key), "Newest first, revoked ones included.") },
   }),
-  async (c) => c.json(await listKeys(c.env.DB, c.req.valid("query")), 200),
+  async (c) => {
+    await c.var.isolate.ledger.flush(c.env);
+    return c.json(await listKeys(c.env.DB, c.req.valid("query")), 200);
+  },
+);
+
+keys.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/account/keys",
+    summary: "List the names of the account's keys",
+    ...needs("read"),
+    request: { query: KeyNamesQuery },
+    responses: { 200: json(pageOf(KeyName), "Newest first, revoked ones included.") },
+  }),
+  async (c) => {
+    assertWholeAccount(c);
+    return c.json(await listKeyNames(c.var.tenant, c.req.valid("query")), 200);
+  },
 );
 
 keys.openapi(

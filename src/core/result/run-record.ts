@@ -23,6 +23,8 @@ export interface RunRecord {
   stopReason: string | null;
   /** The one that answered, or else the call's own. */
   model: string;
+  /** The call's own model, when another one answered. */
+  fallbackFrom?: string;
   simulated: boolean;
   /** A turn of a conversation, which a later call may extend. */
   chat: boolean;
@@ -70,10 +72,12 @@ export function outcomeOf(
   const { attempts, model, startedAt } = run;
   const failure = errorCode === "request_aborted" ? "cancelled" : "failed";
   const firstTokenAt = attempts.find((attempt) => attempt.firstTokenAt !== undefined)?.firstTokenAt;
+  const answering = attempts.at(-1)?.model ?? model.id;
   return {
     status: errorCode ? failure : "succeeded",
     errorCode,
-    model: attempts.at(-1)?.model ?? model.id,
+    model: answering,
+    fallbackFrom: answering === model.id ? undefined : model.id,
     simulated: provider.simulated,
     attempts,
     ...totalSpend(attempts, model),

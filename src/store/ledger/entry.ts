@@ -16,6 +16,8 @@ export type LedgerEntry = RunRecord & {
   prefixFrom?: { promptId: string | null; promptRef: string | null };
   /** The call came through `/v1/messages`. */
   messagesApi?: boolean;
+  /** What the call brought of its own, for the check of what a change would break. */
+  traits?: string[];
   /** Shared by the calls of one conversation during a canary, when they name no user or session. */
   samplingUnit?: string;
   sessionId: string | null;

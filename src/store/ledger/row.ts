@@ -1,5 +1,6 @@
 import type { KeptText } from "../../contract/runs.ts";
 import type { CacheReport } from "../../core/cache/report.ts";
+import type { Attempt } from "../../core/exchange/attempt.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import { toUsd } from "../../core/models/cost.ts";
 import { MORE_NAMES } from "../../core/prompts/compatibility.ts";
@@ -10,6 +11,7 @@ export const KEPT_TEXT_LENGTH = 64_000;
 /** Characters kept of a list of names, and of any other text whose length a caller or the provider decides. */
 const NAMES_LENGTH = 16_000;
 const FIELD_LENGTH = 1_000;
+const LISTED_ATTEMPTS = 20;
 
 /**
  * Every column of `runs`, with how a run fills it. The SQL and the row's type are derived from this.
@@ -79,6 +81,8 @@ function detailOf(run: LedgerEntry) {
     errorMessage: run.errorMessage && clip(run.errorMessage),
     providerRequestId: run.providerRequestId && clip(run.providerRequestId),
     traceparent: run.traceparent,
+    fallbackFrom: run.fallbackFrom && clip(run.fallbackFrom),
+    attemptList: run.attempts.length > 1 ? run.attempts.slice(0, LISTED_ATTEMPTS).map(listed) : undefined,
     repairs: run.repairs,
     dropped: run.dropped,
     stopReason: run.stopReason && clip(run.stopReason),
@@ -89,10 +93,15 @@ function detailOf(run: LedgerEntry) {
     firstTokenMs: run.firstTokenMs,
     pinned: run.pinned,
     messagesApi: run.messagesApi,
+    traits: run.traits,
     laterTurn: run.prefixFrom && (run.prefixFrom.promptId === run.promptId ? "own" : "other"),
     ...boundedDetail(run),
     metadata: run.metadata,
   } as const;
+}
+
+function listed({ model, usage, usageComplete, costNano }: Attempt) {
+  return { model: clip(model), usage, usageComplete, costUsd: toUsd(costNano) };
 }
 
 function boundedDetail({

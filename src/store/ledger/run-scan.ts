@@ -16,6 +16,9 @@ export type Position = z.infer<typeof Position>;
 export const METADATA_VALUE = `(SELECT substr(iif(type IN ('true', 'false'), type, CAST(value AS TEXT)), 1, ${METADATA_VALUE_LENGTH})
   FROM json_each(detail, '$.metadata') WHERE key = ?)`;
 
+/** SQL for whether a fallback model answered a run. */
+export const FELL_BACK = "(detail ->> 'fallbackFrom' IS NOT NULL)";
+
 /** The most selective index for these filters, with the conditions that SQLite needs in order to use it. */
 export function chooseIndex(accountId: string, filters: RunFilters): [index: string, Record<string, string>] {
   const { sessionId, userId, status, promptId, agentId } = filters;
@@ -57,6 +60,8 @@ export function planScan(
       "user_id = ?": filters.userId,
       "key_id = ?": filters.keyId,
       "model = ?": filters.model,
+      [`${FELL_BACK} = ?`]: filters.fallback === undefined ? undefined : Number(filters.fallback),
+      "detail ->> '$.metadata.batch.id' = ?": filters.batchId,
       "status = ?": filters.status,
       "cache_outcome = ?": filters.cacheOutcome,
       "cache_cause = ?": filters.cacheCause,

@@ -32,7 +32,7 @@ interface MatchedRun {
 }
 
 function toRun(row: ListedRow): Run {
-  const detail: RunDetail = parseJson(row.detail);
+  const { traits: _, ...detail }: RunDetail = parseJson(row.detail);
   return {
     id: row.id,
     status: row.status,

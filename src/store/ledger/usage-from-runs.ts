@@ -3,7 +3,7 @@ import type { Latency } from "../../contract/usage.ts";
 import { PreambleError } from "../../core/errors.ts";
 import { DAY_MS } from "../../core/lib/days.ts";
 import { type Conditions, conditions } from "../conditions.ts";
-import { chooseIndex, METADATA_VALUE } from "./run-scan.ts";
+import { chooseIndex, FELL_BACK, METADATA_VALUE } from "./run-scan.ts";
 import { SUMMED, type Sums } from "./totals.ts";
 import type { UsageFilter } from "./usage-filter.ts";
 
@@ -17,6 +17,7 @@ const SHARE: Record<keyof Sums, string> = {
   runs: "1",
   failed: "status IN ('failed', 'lost')",
   cancelled: "status = 'cancelled'",
+  fallbacks: FELL_BACK,
   unpriced: "cost_nano IS NULL",
   duration_ms: "duration_ms",
   tokens: "input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens + output_tokens",

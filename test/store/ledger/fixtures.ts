@@ -14,7 +14,15 @@ export function usage(counts = {}) {
 }
 
 export function attempts(count) {
-  return Array.from({ length: count }, () => ({ at: NOON, prefixes: [], markers: [], usage: usage() }));
+  return Array.from({ length: count }, () => ({
+    at: NOON,
+    model: "model-a",
+    prefixes: [],
+    markers: [],
+    usage: usage(),
+    usageComplete: true,
+    costNano: 0,
+  }));
 }
 
 export function miss(cause, rest = {}) {
