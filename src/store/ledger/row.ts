@@ -12,6 +12,7 @@ export const KEPT_TEXT_LENGTH = 64_000;
 const NAMES_LENGTH = 16_000;
 const FIELD_LENGTH = 1_000;
 const LISTED_ATTEMPTS = 20;
+const MODEL_LENGTH = 200;
 
 /**
  * Every column of `runs`, with how a run fills it. The SQL and the row's type are derived from this.
@@ -101,7 +102,7 @@ function detailOf(run: LedgerEntry) {
 }
 
 function listed({ model, usage, usageComplete, costNano }: Attempt) {
-  return { model: clip(model), usage, usageComplete, costUsd: toUsd(costNano) };
+  return { model: clip(model, MODEL_LENGTH), usage, usageComplete, costUsd: toUsd(costNano) };
 }
 
 function boundedDetail({
@@ -137,8 +138,8 @@ export function boundedNames(names: string[]): string[] {
   return kept.length < names.length ? [...kept, MORE_NAMES] : kept;
 }
 
-function clip(text: string): string {
-  return text.slice(0, FIELD_LENGTH).toWellFormed();
+function clip(text: string, length = FIELD_LENGTH): string {
+  return text.slice(0, length).toWellFormed();
 }
 
 function keptText({ input, output }: LedgerEntry["text"]): KeptText {

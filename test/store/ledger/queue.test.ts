@@ -121,7 +121,7 @@ test("names, reasons and blocks of any size leave a message that the queue takes
     model: long,
     stopReason: long,
     cache: miss("prefix_changed", { reason: long, block: long, variables: names }),
-    attempts: Array(4).fill(attempt),
+    attempts: Array(40).fill({ ...attempt, model: long, costNano: 1 }),
   });
   queues.paused = true;
   await recordAll([item]);
