@@ -38,7 +38,7 @@ async function routes(): Promise<string> {
     ),
   ]);
   const intro =
-    "`GET /openapi.json` has every field. [The HTTP API](../api.md) has the rules that all routes share.";
+    "`GET /openapi.json` has every field. [The HTTP API](api.md) has the rules that all routes share.";
   return page("Routes", intro, ...sections);
 }
 
@@ -109,7 +109,7 @@ function commands(): string {
   const sections = createProgram().commands.flatMap((command) => [`## ${command.name()}`, help(command)]);
   return page(
     "Commands",
-    "[The command line](../cli.md) has settings, exit status and examples.",
+    "[The command line](cli.md) has the settings and the exit status.",
     ...sections,
   );
 }

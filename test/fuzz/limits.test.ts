@@ -9,7 +9,7 @@ import { rowReader } from "./judge.ts";
 import { APPROXIMATE, EXACT } from "./limit-probes.ts";
 
 const PREVIEW = "/v1/agents/default/preview";
-const page = readFileSync(new URL("../../docs/limits.md", import.meta.url), "utf8");
+const page = readFileSync(new URL("../../docs/reference/limits.md", import.meta.url), "utf8");
 const refusals = Array.from(
   page.matchAll(/^\| (.+) \| ([\d,]+) \| (4\d\d) `(\w+)` \|$/gm),
   ([, what, limit, status, code]) => {
