@@ -107,11 +107,7 @@ function commands(): string {
   const help = (command: Command): string =>
     `\`\`\`text\n${command.configureHelp({ helpWidth: 110 }).helpInformation()}\`\`\``;
   const sections = createProgram().commands.flatMap((command) => [`## ${command.name()}`, help(command)]);
-  return page(
-    "Commands",
-    "[The command line](cli.md) has the settings and the exit status.",
-    ...sections,
-  );
+  return page("Commands", "[The command line](cli.md) has the settings and the exit status.", ...sections);
 }
 
 export async function referencePages(): Promise<Record<string, string>> {
