@@ -5,7 +5,8 @@ import type { Answer, Cited } from "../script.ts";
 
 type DocumentBlock = Extract<Block, { type: "document" }>;
 
-const SENTENCE = /[^.!?]+[.!?]*\s*/g;
+/** A full stop inside a word, as in the file name in a tag, ends no sentence. */
+const NEXT_SENTENCE = /(?=\S)(?<=[.!?]\s+)/;
 const TAG = /<\/?untrusted_document\b[^<>]*>/g;
 
 function documentsIn({ messages }: CountRequest): DocumentBlock[] {
@@ -26,7 +27,7 @@ export function citingAnswer(request: CountRequest, question: string): Answer | 
   let best: { shared: number; claim?: string; cited?: Cited } = { shared: 0 };
   for (const [document, { source, citations }] of documentsIn(request).entries()) {
     if (!citations?.enabled || source.type !== "text") continue;
-    for (const [quote] of source.data.matchAll(SENTENCE)) {
+    for (const quote of source.data.split(NEXT_SENTENCE)) {
       const claim = quote.replace(TAG, "").trim();
       const shared = new Set(wordsOf(claim).filter((word) => asked.has(word))).size;
       if (shared > best.shared) best = { shared, claim, cited: { claim, document, quote } };
