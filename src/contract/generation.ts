@@ -16,6 +16,10 @@ export type CallBody = z.infer<typeof CallBody>;
 
 export const GenerationBody = CallBody.extend({
   prompt: Text.trim().min(1).optional().describe("A literal message, in place of promptId."),
+  returnRequest: z
+    .boolean()
+    .optional()
+    .describe("Adds the request that was sent to the result, as `sent`. It needs the read scope too."),
 })
   .refine((body) => (body.prompt === undefined) !== (body.promptId === undefined), {
     path: ["prompt"],

@@ -1,3 +1,4 @@
+import type { Marker } from "./cache/marker.ts";
 import type { Call } from "./call.ts";
 import { type ComposeContext, Composer } from "./compose/compose.ts";
 import { draftCall } from "./compose/draft-call.ts";
@@ -11,7 +12,7 @@ import { type RunState, startRun } from "./finish/record.ts";
 import type { FollowUp } from "./output/repair.ts";
 import type { Reply } from "./provider.ts";
 import { toBody } from "./request/request.ts";
-import type { Preview, RunResult, RunStart } from "./result/result.ts";
+import type { DescribedRequest, Preview, RunResult, RunStart } from "./result/result.ts";
 import type { RecordContext } from "./result/run-record.ts";
 
 /** What the pipeline is given besides the call: everything that is not pure. */
@@ -19,6 +20,8 @@ export interface RunContext extends ComposeContext, RecordContext {
   /** The provider has begun a text answer. An object is held back, with no events, until it is verified. */
   onStart?: (start: RunStart) => void;
   onText?: (delta: string) => void;
+  /** Adds `sent` to the result. */
+  returnRequest?: boolean;
 }
 
 /** The one pipeline. Generation, chat, the command line, evals and benchmarks all come through here. */
@@ -34,7 +37,10 @@ export async function run(call: Call, context: RunContext): Promise<RunResult> {
   }
 
   try {
-    return await finish(state, await ask(), ask);
+    const result = await finish(state, await ask(), ask);
+    if (!context.returnRequest) return result;
+    const sent = describe(composer.latest, composer.markers);
+    return { ...result, sent: { ...sent, request: { ...sent.request } } };
   } catch (error) {
     throw finishFailed(state, error);
   }
@@ -44,10 +50,16 @@ export async function run(call: Call, context: RunContext): Promise<RunResult> {
 export async function preview(call: Call, context: RunContext): Promise<Preview> {
   const draft = await draftCall(call, context.catalog, context.tag);
   const request = await new Composer(draft, context).compose();
-  const markers = markersFor(request, context);
-  const blocks = request.blocks.map(({ kind, name, tokens }) => ({ kind, name, tokens }));
   const documents = textsOf(draft.documents.filter(({ mediaType, returnText }) => returnText ?? mediaType));
-  return { ...request.start, request: toBody(request, markers), blocks, cache: { markers }, documents };
+  return { ...request.start, ...describe(request, markersFor(request, context)), documents };
+}
+
+function describe(request: ComposedRequest, markers: Marker[]): DescribedRequest {
+  const blocks = request.blocks.map(({ kind, name, tokens, place }) => {
+    const isTurn = kind === "message" || kind === "message_variable";
+    return { kind, name, tokens, ...(isTurn && { role: place === "assistant" ? place : ("user" as const) }) };
+  });
+  return { request: toBody(request, markers), blocks, cache: { markers } };
 }
 
 function requesterFor(state: RunState, context: RunContext): Requester<ComposedRequest> {

@@ -63,7 +63,7 @@ export function requireMatch(
 export async function resolveCall(
   service: ServiceContext,
   found: AgentAndPrompt,
-  { prompt: literal, question = literal, ...body }: GenerationBody,
+  { prompt: literal, question = literal, returnRequest, ...body }: GenerationBody,
   purpose: "run" | "preview",
 ): Promise<{ call: Call; context: RunContext }> {
   if (purpose === "run") assertMayRun(found);
@@ -74,7 +74,7 @@ export async function resolveCall(
       ? await service.isolate.bursts.nameOf(body.documents, Date.now())
       : undefined;
   const { call, entry } = await toCall(found, { ...body, question }, { userId, sessionId: null }, burst);
-  return { call, context: runContext(service, found.reuse, entry) };
+  return { call, context: { ...runContext(service, found.reuse, entry), returnRequest } };
 }
 
 export async function toCall(

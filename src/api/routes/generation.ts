@@ -8,7 +8,7 @@ import { Preview } from "../../core/result/result.ts";
 import { preview, run } from "../../core/run.ts";
 import { resolveCall } from "../../service/resolve-call.ts";
 import { claimOrReplay, runAndKeep } from "../../service/run-once.ts";
-import { needsWithBody, signInToCall } from "../middleware/auth.ts";
+import { authorize, needsWithBody, signInToCall } from "../middleware/auth.ts";
 import { acceptedType, describeInHeaders, runAndReply } from "../reply/run-reply.ts";
 import { plainText, type StreamFormat, uiMessages } from "../reply/stream-formats.ts";
 import { json, jsonBody, resource, serviceContext } from "../route.ts";
@@ -42,6 +42,8 @@ generation.openapi(
   async (c) => {
     const body = c.req.valid("json");
     const found = await signInToCall(c, "run", c.req.valid("param").agentId, body);
+    // The request holds the text of the prompt and the agent, which a key that can only run must not see.
+    if (body.returnRequest) authorize(c, "read");
     const { call, context } = await resolveCall(serviceContext(c), found, body, "run");
     const id = newId("turn");
     const type = acceptedType(c, ["text/plain", "text/event-stream", "application/json"]);

@@ -27,6 +27,7 @@ export class Composer {
   #repairs: FollowUp[] = [];
   /** The first request, and after that the last one that was sent. */
   #latest: ComposedRequest | undefined;
+  #markers: Marker[] = [];
 
   constructor(draft: Draft, context: ComposeContext) {
     this.#draft = draft;
@@ -40,6 +41,11 @@ export class Composer {
   get latest(): ComposedRequest {
     if (!this.#latest) throw new Error("No request has been composed yet.");
     return this.#latest;
+  }
+
+  /** Those of the last request that was sent. */
+  get markers(): Marker[] {
+    return this.#markers;
   }
 
   /** `repairs` are all the messages that follow the first request's. They go to the model that answered it. */
@@ -69,6 +75,7 @@ export class Composer {
   /** The body for the provider. Later requests, and the run's result, follow from the one that was sent last. */
   toSend(request: ComposedRequest, markers: Marker[]): ProviderRequest {
     this.#latest = request;
+    this.#markers = markers;
     return toBody(request, markers);
   }
 

@@ -1,15 +1,13 @@
 import { z } from "zod";
 import type { ImageContent, PdfContent } from "../provider.ts";
+import { PAGE_END, PDF_TYPE, WORD_TYPE } from "./formats.ts";
 
-export const PDF_TYPE = "application/pdf";
-export const WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
+export { PAGE_END, PDF_TYPE, WORD_TYPE };
+
 export const ImageType = z.enum(["image/jpeg", "image/png", "image/gif", "image/webp"]);
 
 export const MediaType = z.enum([PDF_TYPE, WORD_TYPE, ...ImageType.options]);
 export type MediaType = z.infer<typeof MediaType>;
-
-/** Ends each page of a PDF's text, as it does in the output of `pdftotext`. */
-export const PAGE_END = "\f";
 
 /** Either `text`, or a file as `data` and `mediaType`. */
 export const Document = z.strictObject({

@@ -1,4 +1,5 @@
-import { type MediaType, PDF_TYPE, WORD_TYPE } from "./document.ts";
+import type { MediaType } from "./document.ts";
+import { PDF_TYPE, WORD_TYPE } from "./formats.ts";
 
 /** What is wrong with a file, as the end of a sentence about it: "is encrypted. Remove its password." */
 export class UnreadableFile extends Error {}

@@ -5,6 +5,8 @@ const SectionReport = z.object({
   status: z.enum(["kept", "trimmed", "dropped"]),
   originalTokens: z.number(),
   tokens: z.number(),
+  /** For a text that was trimmed: the model saw `text.slice(0, keptLength)`. */
+  keptLength: z.number().optional(),
 });
 export type SectionReport = z.infer<typeof SectionReport>;
 

@@ -14,10 +14,22 @@ import { Warning } from "./warning.ts";
 export const BlockSummary = z.object({
   kind: z.enum(BLOCK_KINDS),
   name: z.string(),
+  /** For one of the prompt's own turns. */
+  role: z.enum(["user", "assistant"]).optional(),
   /** Estimated. */
   tokens: z.number(),
 });
 export type BlockSummary = z.infer<typeof BlockSummary>;
+
+/** The provider's request, with its blocks and the markers on them. */
+const DescribedRequest = z.object({
+  request: JsonObject,
+  blocks: z.array(BlockSummary),
+  cache: z.object({ markers: z.array(Marker) }),
+});
+export type DescribedRequest = Omit<z.infer<typeof DescribedRequest>, "request"> & {
+  request: ProviderRequest;
+};
 
 /** What is known of a call before the model answers. */
 export const RunStart = z.object({
@@ -56,6 +68,8 @@ export const RunResult = z.object({
   citations: z.array(AnswerCitation).optional(),
   /** Those with `returnText`. */
   documents: z.array(DocumentText).optional(),
+  /** With `returnRequest`: the last request that was sent, after any refit, fallback or repair. */
+  sent: DescribedRequest.optional(),
 });
 export type RunResult = z.infer<typeof RunResult>;
 
@@ -65,10 +79,8 @@ export type ObjectResult<Value> = Omit<RunResult, "object"> &
 
 export const Preview = z.object({
   ...RunStart.shape,
-  request: JsonObject,
-  blocks: z.array(BlockSummary),
-  cache: z.object({ markers: z.array(Marker) }),
+  ...DescribedRequest.shape,
   /** What was read from each file. */
   documents: z.array(DocumentText).optional(),
 });
-export type Preview = Omit<z.infer<typeof Preview>, "request"> & { request: ProviderRequest };
+export type Preview = Omit<z.infer<typeof Preview>, "request"> & DescribedRequest;

@@ -142,6 +142,7 @@ export class ContextBudget {
       status: statusOf(slot),
       originalTokens: Math.floor(slot.measured.tokens * this.#scale),
       tokens: Math.floor(tokensOf(slot) * this.#scale),
+      ...(slot.shrunk?.kept && { keptLength: slot.shrunk.kept.length }),
     };
   }
 
