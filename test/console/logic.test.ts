@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { diffRows, piecesOf } from "../../src/console/editor/diff-rows.ts";
 import { keepLineEnds } from "../../src/console/editor/line-ends.ts";
 import { fieldsOf } from "../../src/console/evidence/fields.ts";
-import { passagesOf } from "../../src/console/evidence/passages.ts";
-import { money } from "../../src/console/format.ts";
+import { pageStarts, passagesOf } from "../../src/console/evidence/passages.ts";
+import { money, price } from "../../src/console/format.ts";
 import { billingOf } from "../../src/console/playground/billing.ts";
 import { rowsOf } from "../../src/console/playground/request-rows.ts";
 import { usage } from "../store/ledger/fixtures.ts";
@@ -77,7 +77,7 @@ describe("evidence", () => {
           start: at % text.length,
           end: (at % text.length) + length,
         }));
-        const passages = passagesOf(text, quotes);
+        const passages = passagesOf(text, quotes, []).map(({ spans }) => spans);
         const join = (spans) => spans.map((span) => span.text).join("");
         expect(join(passages.flat())).toBe(text);
         for (const spans of passages) expect(join(spans).isWellFormed()).toBe(true);
@@ -89,6 +89,16 @@ describe("evidence", () => {
       },
     );
     await fc.assert(property, SEEDED);
+  });
+
+  test("a passage begins at each page and at the cut, also inside a quote", () => {
+    const text = "one\ftwo three\f";
+    const passages = passagesOf(text, [{ path: "a", start: 4, end: 13 }], [...pageStarts(text), 8]);
+    expect(passages.map(({ start, spans }) => [start, spans[0].text, spans[0].paths])).toEqual([
+      [0, "one\f", []],
+      [4, "two ", ["a"]],
+      [8, "three", ["a"]],
+    ]);
   });
 
   test("fields follow the answer's order, and include a cited one that the answer lacks", () => {
@@ -138,12 +148,11 @@ describe("the request picture", () => {
     const preview = {
       blocks: [{ kind: "input", name: "template", tokens: 210 }],
       budget: { sections },
-      cache: { markers: [] },
+      cache: { markers: [{ block: 0 }] },
     };
     const result = {
       attempts: 2,
       usage: usage({ cacheReadTokens: 200 }),
-      cache: { markers: [{ block: 0 }] },
     };
     expect(rowsOf(preview, result)).toMatchObject([
       { name: "template", tokens: 210, cut: 300, paint: "marked" },
@@ -160,4 +169,8 @@ test("money shows a fraction of a cent, a loss and an unknown price as what they
     "$1,234.50",
     "–",
   ]);
+});
+
+test("a call's price shows at least four decimals and three digits", () => {
+  expect([0.1327, 0.1344, 0.0000421, 2].map(price)).toEqual(["$0.1327", "$0.1344", "$0.0000421", "$2.0000"]);
 });

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { Gate } from "../../src/simulator/script.ts";
+import { PIXEL, paragraph, pdfBytes, wordBytes } from "../support/files.ts";
 import { FEE_OUTPUT, HOSTING, longContract, POLICY, storeExample } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -93,7 +94,7 @@ test("the picture shows a prefix written and then read, and what the budget cut"
   await field("Max tokens").fill("1000");
   await see(/The budget cut [\d,]+ tokens/, card("Request"));
   await drop("scan.pdf", [0x25, 0x50, 0xe2, 0xe3, 0xcf]);
-  await see("scan.pdf is not UTF-8 text");
+  await see("scan.pdf is not a PDF, a Word file, an image or UTF-8 text");
 });
 
 test("two versions extract side by side, and a field leads to its quote deep in a long contract", async (t) => {
@@ -141,4 +142,167 @@ test("evidence gives a dropped field's reason, and the repair's history", async 
   );
   await see("valid after 2 attempts");
   await see("It was -5", card("Repair"));
+});
+
+test("the request is shown as it was sent, after a refit and by a fallback, with its turns", async (t) => {
+  const { page, client, server, open, button, card, drop, see } = t;
+  const messages = [
+    { role: "user", text: "Be brief." },
+    { role: "assistant", text: "I will." },
+  ];
+  const fallback = "claude-haiku-4-5";
+  const prompt = { name: "brief", messages, template: "Sum up.", fallbackModels: [fallback] };
+  const { id } = await client.prompts.create(prompt);
+  const tooLong = { status: 400, message: "prompt is too long: 400000 tokens > 200000 maximum" };
+  server.simulator.script({ error: { status: 529 } }, { error: tooLong }, "Short.");
+  await open(`/playground?prompt=${id}`);
+  await drop("long.txt", longContract(20_000));
+  await see("document:long.txt");
+  await button("Run").click();
+  await see(`Fallback: ${fallback}`, card("Answer of v1"));
+  for (const text of ["as sent", "turn 1, user", "turn 2, assistant", `on ${fallback}`, "The budget cut"])
+    await see(text, card("Request"));
+  await see("The model did not see the end of long.txt");
+  await page.getByText("Exact request").click();
+  const shown = JSON.parse(await card("The provider's request").textContent());
+  expect(server.simulator.requests.at(-1)).toMatchObject(shown);
+});
+
+test("two prices can be told apart, and an answer is marked once the inputs have changed", async (t) => {
+  const { page, client, server, open, button, card, field, see } = t;
+  const { id } = await client.prompts.create({ name: "reply", system: POLICY, template: "{{ticket}}" });
+  await client.prompts.update(id, { system: `Be kind.\n${POLICY}` });
+  await client.generate({ promptId: `${id}@v2`, variables: { ticket: "Warm up." } });
+  server.simulator.script(...[1, 2].map(() => ({ text: "Soon.", outputTokens: 13_000 })));
+  await open(`/playground?prompt=${id}&a=1&b=2`);
+  await field("ticket").fill("When?");
+  await button("Run both").click();
+  await see(/The cheaper is v2, by \$0\.0\d+ .* Only v2 read the cache/);
+  const prices = await page.locator(".trial footer strong").allTextContents();
+  expect(prices.join(" ")).toMatch(/^(\$0\.\d{4}) (?!\1)\$0\.\d{4}$/);
+
+  await field("ticket").fill("Why?");
+  await see("This is for earlier inputs", card("Answer of v2"));
+  expect(await page.getByText("as sent").count()).toBe(0);
+  await field("ticket").fill("When?");
+  await see("as sent");
+  expect(await page.getByText("earlier inputs").count()).toBe(0);
+  await page.reload();
+  expect(await field("ticket").inputValue()).toBe("When?");
+});
+
+test("another prompt can be run while the first still streams", async (t) => {
+  const { client, server, open, button, card, field, see } = t;
+  const { id } = await client.prompts.create({ name: "one", template: "One." });
+  const { id: next } = await client.prompts.create({ name: "two", template: "Two." });
+  const gate = new Gate();
+  server.simulator.script({ text: "First half. Other part.", deltas: 2, thinkingTokens: 0, gate }, "Second.");
+  await open(`/playground?prompt=${id}`);
+  await button("Run").click();
+  await see("First half");
+  await field("Prompt").selectOption(next);
+  await see("No answer yet");
+  await button("Run").click();
+  await see("Run details");
+  gate.open();
+  expect(await card("Answer of v1").textContent()).not.toMatch(/First half|Stopped/);
+});
+
+test("evidence marks where a document was cut, and says when the model saw none", async (t) => {
+  const { page, client, server, open, button, link, card, field, drop, see } = t;
+  const { id } = await client.prompts.create({ name: "fee", template: "Extract.", output: FEE_OUTPUT });
+  const fee = "They pay a fee of USD 90 each month.";
+  server.simulator.script(
+    { json: { fee: 90, law: null, citations: [{ field: "fee", quote: fee }] } },
+    ...Array(2).fill({ json: { fee: null, law: null, citations: [] } }),
+  );
+  await open(`/playground?prompt=${id}`);
+  await drop("msa.txt", `${fee}\n${longContract(40_000)}`);
+  await page.getByText("Options").click();
+  await field("Window").fill("8000");
+  await field("Max tokens").fill("1000");
+  await button("Run").click();
+  await link("Evidence", card("Answer of v1")).click();
+  for (const text of ["1 of 1 grounded", "1 empty", "Cut here"]) await see(text);
+  const seen = (await page.locator(".passage[data-unseen=false]").allTextContents()).join("");
+  const [{ text: sent }] = server.simulator.requests.at(-1).messages[0].content;
+  expect(sent.replace(/<\/?untrusted_document.*?>/g, "").trim()).toBe(seen.trim());
+
+  await client.accounts.updateOwn({ keepText: true });
+  const documents = [{ text: longContract(40_000), minTokens: 9000 }];
+  const run = await client.generate({ promptId: id, documents, maxTokens: 1000, budget: { window: 8000 } });
+  await page.goto(`${server.url}/playground?run=${run.id}`);
+  await see("dropped", card("Request"));
+  await button("Run").click();
+  await see("The model saw no document");
+  await link("Evidence", card("Answer of v1")).click();
+  await see("The model saw none of this document");
+  expect(await page.getByRole("main").textContent()).not.toContain("grounded");
+});
+
+test("a PDF, a Word file and an image are dropped, and each quote leads to its page", async (t) => {
+  const { page, server, open, button, card, field, drop, see } = t;
+  const [fee, law] = ["The fee is USD 90 each month.", "The laws of Delaware apply."];
+  await open("/playground");
+  await field("Message").fill("What are the terms?");
+  const files = {
+    "lease.pdf": pdfBytes(["Notice must be given in writing.", fee]),
+    "terms.docx": wordBytes(paragraph(law)),
+    "logo.png": Buffer.from(PIXEL.data, "base64"),
+  };
+  for (const [name, bytes] of Object.entries(files)) {
+    await drop(name, bytes);
+    await button(`Remove ${name}`).waitFor();
+  }
+  await drop("vast.pdf", Buffer.concat([files["lease.pdf"], Buffer.alloc(11 * 2 ** 20)]));
+  await see("vast.pdf is over the limit of 11 MiB");
+  const citations = [
+    { claim: "It costs 90.", document: 0, quote: fee },
+    { claim: "Delaware governs.", document: 1, quote: law },
+  ];
+  server.simulator.script({ text: "It costs 90. Delaware governs.", citations });
+  await button("Run").click();
+  await see("It costs 90.[1] Delaware governs.[2]");
+  expect(await card("Request").getByTitle("document:logo.png").count()).toBe(1);
+  await card("Sources").getByRole("link", { name: "page 2" }).click();
+  const passage = page.locator(".passage", { has: page.locator("mark") });
+  expect(await passage.textContent()).toContain(`Page 2${fee}`);
+  await card("Sources").getByRole("link", { name: "terms.docx" }).click();
+  expect(await card("terms.docx").locator("mark").textContent()).toBe(law);
+});
+
+test("a run opens with its kept call, which is sent again as it was, or says that none was kept", async (t) => {
+  const { page, client, server, open, button, card, field, see } = t;
+  const template = "{{ ticket }}{{ note }} {{ items[0] }}";
+  const { id } = await client.prompts.create({ name: "reply", syntax: "jinja", template });
+  const call = {
+    promptId: id,
+    variables: { ticket: "Where?", note: "", items: [7] },
+    documents: [{ text: "Packed.", title: "Status" }],
+    output: { type: "text", cite: true },
+    maxTokens: 900,
+    cache: { ttl: "1h", documents: true },
+  };
+  const unkept = await client.generate(call);
+  await client.accounts.updateOwn({ keepText: true });
+  const kept = await client.generate(call);
+  const sent = server.simulator.requests.at(-1);
+  await client.prompts.update(id, { template: "Changed." });
+
+  await open(`/playground?run=${unkept.id}`);
+  await see("Its call was not kept");
+  await field("ticket").fill("My own");
+  await page.goto(`${server.url}/playground?run=${kept.id}`);
+  await see("The form was filled from");
+  await button("Run").click();
+  await see("Run details", card("Answer of v1"));
+  expect(server.simulator.requests.at(-1)).not.toBe(sent);
+  expect(server.simulator.requests.at(-1)).toEqual({ ...sent, stream: true });
+  await button("Put my earlier inputs back").click();
+  await page.reload();
+  expect(await field("ticket").inputValue()).toBe("My own");
+
+  await client.prompts.delete(id);
+  await page.goto(`${server.url}/playground?run=${kept.id}`);
+  await see("has been deleted");
 });

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import type { RunResult } from "../../client/index.ts";
 import { address, type Query } from "../address.ts";
-import { percent, plural } from "../format.ts";
+import { plural } from "../format.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { trials } from "../playground/trials.ts";
 import { useStore } from "../store.ts";
@@ -10,16 +11,19 @@ import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Ref } from "../ui/facts.tsx";
 import { Page } from "../ui/page.tsx";
+import { Scroller } from "../ui/scroller.tsx";
 import { Tabs } from "../ui/tabs.tsx";
+import { CitationList, CitedText } from "./citations.tsx";
 import { FieldList } from "./field-list.tsx";
-import { fieldsOf } from "./fields.ts";
+import { fieldsOf, hasEvidence } from "./fields.ts";
 import { RepairHistory } from "./repair-history.tsx";
 import { Sources, sourcesOf } from "./sources.tsx";
+import { UnseenNotice, Verdict } from "./verdict.tsx";
 
 export function Evidence(): VNode {
   const [search] = useSearch();
   const answered = useStore(trials).flatMap(({ request, result, version }, column) =>
-    request && result?.object !== undefined ? { column, request, result, version } : [],
+    request && result && hasEvidence(result) ? { column, request, result, version } : [],
   );
   const shown = answered.find(({ column }) => column === Number(search.column)) ?? answered[0];
   const back = (
@@ -31,9 +35,9 @@ export function Evidence(): VNode {
     return (
       <Page title="Evidence">
         <Card flush>
-          <Empty icon="quote" title="No structured answer yet" action={back}>
-            Run a prompt that has an output schema, and its fields appear here beside the quotes that prove
-            them. Documents are kept in this tab only, until it reloads.
+          <Empty icon="quote" title="No answer with quotes yet" action={back}>
+            Run a prompt that has an output schema, or ask about a document, and the answer appears here
+            beside its quotes. Answers are kept until this tab reloads.
           </Empty>
         </Card>
       </Page>
@@ -41,19 +45,9 @@ export function Evidence(): VNode {
   }
 
   const { column, request, result, version } = shown;
-  const { promptRef, grounding, history = [] } = result;
+  const { promptRef, text, citations } = result;
   const linkTo = (query: Query): string => address("/evidence", { column: column || null, ...query });
   const linkToField = (field: string): string => linkTo({ field });
-  const verdict = grounding && (
-    <>
-      {grounding.dropped.length > 0 && <Badge tone="bad">{grounding.dropped.length} dropped</Badge>}
-      {grounding.ratio === null ? (
-        <Badge>No cited field has a value</Badge>
-      ) : (
-        <Badge tone={grounding.ratio === 1 ? "good" : "warn"}>{percent(grounding.ratio)} grounded</Badge>
-      )}
-    </>
-  );
 
   const versions = answered.length > 1 && (
     <Tabs
@@ -79,30 +73,46 @@ export function Evidence(): VNode {
         )
       }
     >
+      <UnseenNotice result={result} />
       <div class="evidence">
         <div class="stack">
-          <Card title="Fields" actions={verdict} flush>
-            <FieldList fields={fieldsOf(result)} linkTo={linkToField} selected={search.field} withQuotes />
-            {!grounding && (
-              <footer class="muted small">
-                This version cites no field. List some in its output's cite.
-              </footer>
-            )}
-          </Card>
-          <Card
-            title="Repair"
-            note={
-              history.length > 0
-                ? `valid after ${plural(history.length + 1, "attempt")}`
-                : "valid on the first try"
-            }
-            flush
-          >
-            <RepairHistory history={history} />
-          </Card>
+          {citations ? (
+            <Card title="Answer" flush>
+              <Scroller label="Answer text" kind="answer">
+                <CitedText text={text} citations={citations} />
+              </Scroller>
+              <CitationList citations={citations} linkTo={linkToField} selected={search.field} />
+            </Card>
+          ) : (
+            <ObjectCards result={result} linkTo={linkToField} selected={search.field} />
+          )}
         </div>
-        <Sources sources={sourcesOf(request, version)} result={result} linkTo={linkToField} />
+        <Sources sources={sourcesOf(request, version, result)} result={result} linkTo={linkToField} />
       </div>
     </Page>
+  );
+}
+
+interface ObjectProps {
+  result: RunResult;
+  linkTo: (path: string) => string;
+  selected: string | undefined;
+}
+
+function ObjectCards({ result, linkTo, selected }: ObjectProps): VNode {
+  const { grounding, history = [] } = result;
+  const outcome = history.length > 0 ? `after ${plural(history.length + 1, "attempt")}` : "on the first try";
+  return (
+    <>
+      <Card title="Fields" actions={grounding && <Verdict grounding={grounding} />} flush>
+        <FieldList fields={fieldsOf(result)} linkTo={linkTo} selected={selected} withQuotes />
+        {!grounding && (
+          <footer class="muted small">This version cites no field. List some in its output's cite.</footer>
+        )}
+      </Card>
+      <Card title="Repair" note={`valid ${outcome}`} flush>
+        <RepairHistory history={history} />
+      </Card>
+    </>
   );
 }

@@ -11,6 +11,10 @@ export interface AnswerField {
   dropped: boolean;
 }
 
+export function hasEvidence({ object, citations }: RunResult): boolean {
+  return object !== undefined || citations !== undefined;
+}
+
 /** Every leaf of the answer in its own order, each with what grounding made of it. */
 export function fieldsOf({ object, grounding }: Pick<RunResult, "object" | "grounding">): AnswerField[] {
   const unmet = new Map(grounding?.fields.map((field) => [field.path, field]));

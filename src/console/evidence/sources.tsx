@@ -1,52 +1,57 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { GenerationRequest, PromptVersion, RunResult } from "../../client/index.ts";
-import { count, plural } from "../format.ts";
+import type { DocumentText } from "../../core/documents/document.ts";
+import { plural } from "../format.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { SelectField } from "../ui/field.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { DocumentView } from "./document-view.tsx";
+import { DocumentView, type Mark } from "./document-view.tsx";
 
-interface Source {
-  id: string;
+interface Source extends DocumentText {
   /** Its name in the budget's report. */
   section: string;
-  text: string;
 }
 
 /** What a quote may come from: the documents, and the untrusted variables. */
 export function sourcesOf(
   { documents = [], variables = {} }: GenerationRequest,
   version: PromptVersion | undefined,
+  { documents: files = [] }: RunResult,
 ): Source[] {
   const untrusted = Object.entries(variables).filter(([name]) =>
     version?.definition.untrusted?.includes(name),
   );
   return [
-    ...documents.map(({ id = "", text = "" }) => ({ id, section: `document:${id}`, text })),
+    ...documents.map(({ id = "", text = "" }) => ({
+      section: `document:${id}`,
+      ...(files.find((file) => file.id === id) ?? { id, text }),
+    })),
     ...untrusted.flatMap(([id, text]) =>
       typeof text === "string" ? { id, section: `variable:${id}`, text } : [],
     ),
   ];
 }
 
-export function Sources({
-  sources,
-  result,
-  linkTo,
-}: {
+/** An object's quotes go by their field's path, and a text's by their number. */
+function marksOf({ grounding, citations = [] }: RunResult): Mark[] {
+  return grounding?.fields ?? citations.map((citation, index) => ({ ...citation, path: String(index + 1) }));
+}
+
+interface Props {
   sources: Source[];
   result: RunResult;
   linkTo: (path: string) => string;
-}): VNode {
+}
+
+export function Sources({ sources, result, linkTo }: Props): VNode {
   const [search, setSearch] = useSearch();
-  const cited = result.grounding?.fields ?? [];
-  const wanted = cited.find(({ path }) => path === search.field)?.documentId;
+  const wanted = marksOf(result).find(({ path }) => path === search.field)?.documentId;
   const source = sources.find(({ id }) => id === wanted) ?? sources[Number(search.document)] ?? sources[0];
-  const fields = useMemo(
-    () => cited.filter(({ documentId }) => documentId === source?.id),
+  const marks = useMemo(
+    () => marksOf(result).filter(({ documentId }) => documentId === source?.id),
     [result, source?.id],
   );
   if (!source) {
@@ -57,7 +62,8 @@ export function Sources({
     );
   }
 
-  const cut = result.budget.sections.find(({ name, status }) => name === source.section && status !== "kept");
+  const { id, section, text, pages, scannedPages = [] } = source;
+  const cut = result.budget.sections.find(({ name, status }) => name === section && status !== "kept");
   const picker = sources.length > 1 && (
     <SelectField
       bare
@@ -68,20 +74,29 @@ export function Sources({
     />
   );
   return (
-    <Card title={source.id} note={plural(source.text.length, "character")} actions={picker} flush>
-      {cut && (
+    <Card
+      title={id}
+      note={pages ? plural(pages, "page") : plural(text.length, "character")}
+      actions={picker}
+      flush
+    >
+      {scannedPages.length > 0 && (
         <Notice tone="warn">
-          The model saw the first {count(cut.tokens)} of about {count(cut.originalTokens)} tokens. The budget
-          cut the rest.
+          A quote cannot be checked on a scanned page, which has no text: {scannedPages.join(", ")}.
         </Notice>
       )}
-      <DocumentView
-        key={source.section}
-        text={source.text}
-        fields={fields}
-        selected={search.field}
-        linkTo={linkTo}
-      />
+      {text.trim() ? (
+        <DocumentView
+          key={section}
+          text={text}
+          marks={marks}
+          seenLength={cut ? (cut.keptLength ?? 0) : text.length}
+          selected={search.field}
+          linkTo={linkTo}
+        />
+      ) : (
+        <Empty icon="file" title="This document has no text to check a quote against" />
+      )}
     </Card>
   );
 }

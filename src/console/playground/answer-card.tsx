@@ -2,11 +2,14 @@ import type { VNode } from "preact";
 import { PreambleError, type PromptVersion, type RunResult } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
+import { CitationList, CitedText } from "../evidence/citations.tsx";
 import { FieldList } from "../evidence/field-list.tsx";
-import { fieldsOf } from "../evidence/fields.ts";
+import { fieldsOf, hasEvidence } from "../evidence/fields.ts";
 import { historyOf, RepairHistory } from "../evidence/repair-history.tsx";
-import { json, money, plural } from "../format.ts";
+import { UnseenNotice } from "../evidence/verdict.tsx";
+import { json, plural, price } from "../format.ts";
 import { MODIFIER } from "../hooks/use-shortcut.ts";
+import { CacheBadge } from "../runs/cache-report.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -21,9 +24,11 @@ interface Props {
   column: number;
   version: PromptVersion | undefined;
   trial: Trial | undefined;
+  /** The form has changed since the trial began. */
+  isOutdated: boolean;
 }
 
-export function AnswerCard({ column, version, trial }: Props): VNode {
+export function AnswerCard({ column, version, trial, isOutdated }: Props): VNode {
   const result = trial?.result;
   const isObject = result?.object !== undefined;
   const evidence = (field?: string): string => address("/evidence", { column: column || null, field });
@@ -35,7 +40,7 @@ export function AnswerCard({ column, version, trial }: Props): VNode {
   const actions = result && (
     <>
       <CopyButton label="Copy the answer" text={isObject ? json(result.object) : result.text} />
-      {isObject && (
+      {hasEvidence(result) && (
         <LinkButton href={evidence()} icon="quote">
           Evidence
         </LinkButton>
@@ -50,16 +55,21 @@ export function AnswerCard({ column, version, trial }: Props): VNode {
           Press Run, or {MODIFIER}+Enter.
         </Empty>
       )}
+      {isOutdated && (
+        <Notice tone="warn">This is for earlier inputs. Run again to use those in the form.</Notice>
+      )}
+      {result && <UnseenNotice result={result} />}
       {trial?.running && !trial.text && <Skeleton />}
       {isObject ? (
         <FieldList fields={fieldsOf(result)} linkTo={evidence} />
       ) : (
         trial?.text && (
           <Scroller label={`Answer ${column + 1}`} kind={trial.running ? "answer streaming" : "answer"}>
-            {trial.text}
+            <CitedText text={trial.text} citations={result?.citations} />
           </Scroller>
         )
       )}
+      {result?.citations && <CitationList citations={result.citations} linkTo={evidence} />}
       {trial && <Remarks trial={trial} />}
       {result && <Receipt result={result} />}
     </Card>
@@ -68,6 +78,8 @@ export function AnswerCard({ column, version, trial }: Props): VNode {
 
 function Remarks({ trial: { result, error } }: { trial: Trial }): VNode {
   const stopped = error instanceof PreambleError && error.code === "request_aborted";
+  // What was trimmed is said above the answer, in plainer words.
+  const warnings = result?.warnings.filter(({ code }) => code !== "trimmed");
   const history = historyOf(error);
   return (
     <>
@@ -76,7 +88,7 @@ function Remarks({ trial: { result, error } }: { trial: Trial }): VNode {
         {result?.toolCalls?.map(({ id, name, input }) => (
           <TextBlock key={id} label={`Call ${id}`} text={`${name}(${json(input)})`} />
         ))}
-        {result?.warnings.map(({ message }) => (
+        {warnings?.map(({ message }) => (
           <Notice key={message} tone="warn">
             {message}
           </Notice>
@@ -89,11 +101,14 @@ function Remarks({ trial: { result, error } }: { trial: Trial }): VNode {
 
 function Receipt({ result }: { result: RunResult }): VNode {
   const { can } = useAccess();
-  const { id, costUsd, usage, attempts = 1, simulated } = result;
+  const { id, costUsd, usage, model, cache, warnings, attempts = 1, simulated } = result;
+  const isFallback = warnings.some(({ code }) => code === "fallback_model");
   return (
     <footer class="row small">
-      <strong>{costUsd === null ? "Price unknown" : money(costUsd)}</strong>
+      <strong>{costUsd === null ? "Price unknown" : price(costUsd)}</strong>
       <span class="muted">{plural(usage.outputTokens, "token")} out</span>
+      <Badge tone={isFallback ? "warn" : "plain"}>{isFallback ? `Fallback: ${model}` : model}</Badge>
+      <CacheBadge outcome={cache.outcome} />
       {attempts > 1 && <Badge tone="warn">{attempts} attempts</Badge>}
       {simulated && <Badge>Simulated</Badge>}
       <span class="grow" />

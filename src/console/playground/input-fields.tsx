@@ -1,19 +1,30 @@
 import type { VNode } from "preact";
 import { useAccess } from "../app/access.ts";
+import { DocumentFields } from "../documents/document-fields.tsx";
+import { withDocument } from "../documents/read-files.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { useStore } from "../store.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Button } from "../ui/button.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { AreaField, Checkbox, type Option, SelectField, TextField } from "../ui/field.tsx";
 import { AgentPicker } from "../ui/pickers.tsx";
-import { changeInputs, inputs, type TrialSetup, takesQuestion, type Value } from "./inputs.ts";
+import {
+  asksForQuotes,
+  changeInputs,
+  inputs,
+  mayAskForQuotes,
+  type TrialSetup,
+  takesQuestion,
+  type Variable,
+} from "./inputs.ts";
 
 const CACHE_OPTIONS: Option[] = [
   ["", "Let the planner choose"],
-  ["5m", "For 5 minutes"],
-  ["1h", "For 1 hour"],
-  ["documents", "Documents too"],
-  ["off", "Off"],
+  ['{"ttl":"5m"}', "For 5 minutes"],
+  ['{"ttl":"1h"}', "For 1 hour"],
+  ['{"documents":true}', "Documents too"],
+  ["false", "Off"],
 ];
 
 export function InputFields({ setups }: { setups: TrialSetup[] }): VNode {
@@ -24,10 +35,13 @@ export function InputFields({ setups }: { setups: TrialSetup[] }): VNode {
   return (
     <>
       {[...names].map((name) => {
-        const value = variables.get(name) ?? { text: "", isJson: false };
-        const change = (to: Partial<Value>): void =>
-          changeInputs({ variables: new Map(variables).set(name, { ...value, ...to }) });
-        const aside = takesJson && (
+        const at = variables.findIndex((other) => other.name === name);
+        const value = variables[at] ?? { name, text: "", isJson: false };
+        const change = (to: Partial<Variable>): void =>
+          changeInputs({
+            variables: variables.toSpliced(at < 0 ? variables.length : at, 1, { ...value, ...to }),
+          });
+        const aside = (takesJson || value.isJson) && (
           <Checkbox
             aria-label={`${name} is JSON`}
             checked={value.isJson}
@@ -54,11 +68,39 @@ export function InputFields({ setups }: { setups: TrialSetup[] }): VNode {
   );
 }
 
+export function Documents({ setups }: { setups: TrialSetup[] }): VNode {
+  const given = useStore(inputs);
+  const paste = (): void =>
+    changeInputs({ documents: withDocument(given.documents, { id: "Pasted text", text: "", pasted: true }) });
+  return (
+    <div class="stack tight">
+      <div class="row">
+        <h2 class="label grow">Documents</h2>
+        <Button tone="quiet" icon="plus" onClick={paste}>
+          Paste text
+        </Button>
+      </div>
+      <DocumentFields
+        documents={given.documents}
+        onChange={(change) => changeInputs({ documents: change(inputs.value.documents) })}
+      />
+      {setups.some((setup) => mayAskForQuotes(setup, given)) && (
+        <Checkbox
+          checked={setups.some((setup) => asksForQuotes(setup, given))}
+          onChecked={(quotes) => changeInputs({ quotes })}
+        >
+          Quote the documents
+        </Checkbox>
+      )}
+    </div>
+  );
+}
+
 export function RunOptions(): VNode {
   const { can } = useAccess();
-  const { window, maxTokens, cache } = useStore(inputs);
+  const { window, safetyMargin, maxTokens, cache, output } = useStore(inputs);
   const [{ agent = "" }, setSearch] = useSearch();
-  const set = [window, maxTokens, cache, agent].filter(Boolean).length;
+  const set = [window, safetyMargin, maxTokens, cache, output, agent].filter(Boolean).length;
   const summary = (
     <>
       <span class="grow">Options</span>
@@ -92,11 +134,25 @@ export function RunOptions(): VNode {
               onValue={(maxTokens) => changeInputs({ maxTokens })}
             />
           </div>
+          <TextField
+            label="Safety margin"
+            inputMode="numeric"
+            placeholder="5% of the window"
+            value={safetyMargin}
+            onValue={(safetyMargin) => changeInputs({ safetyMargin })}
+          />
           <SelectField
             label="Cache"
             options={CACHE_OPTIONS}
             value={cache}
             onValue={(cache) => changeInputs({ cache })}
+          />
+          <AreaField
+            label="Output as JSON"
+            placeholder="The prompt's"
+            rows={1}
+            value={output}
+            onValue={(output) => changeInputs({ output })}
           />
         </>
       )}

@@ -1,39 +1,57 @@
 import type { GenerationRequest, PromptVersion } from "../../client/index.ts";
+import { type InputDocument, toSend } from "../documents/read-files.ts";
 import { inputError, parseJsonField, parseNumber } from "../input.ts";
-import { Store } from "../store.ts";
+import { TabStore } from "../tab-store.ts";
 
-export interface Value {
+export interface Variable {
+  name: string;
   text: string;
   isJson: boolean;
 }
 
-export interface InputDocument {
-  /** Also its `id` in the request. */
-  name: string;
-  text: string;
-  pasted: boolean;
-}
-
 export interface Inputs {
-  variables: ReadonlyMap<string, Value>;
+  variables: Variable[];
   question: string;
   documents: InputDocument[];
+  /** Whether a text answer quotes its documents. Absent until the user has chosen. */
+  quotes?: boolean;
   window: string;
+  safetyMargin: string;
   maxTokens: string;
+  /** The request's `cache` and `output`, as JSON. */
   cache: string;
+  output: string;
 }
 
-export const inputs = new Store<Inputs>({
-  variables: new Map(),
+export const NO_INPUTS: Inputs = {
+  variables: [],
   question: "",
   documents: [],
   window: "",
+  safetyMargin: "",
   maxTokens: "",
   cache: "",
-});
+  output: "",
+};
+
+export const inputs = new TabStore<Inputs>("playground", NO_INPUTS, (given, withDocuments) =>
+  withDocuments ? given : { ...given, documents: [] },
+);
 
 export function changeInputs(change: Partial<Inputs>): void {
   inputs.set({ ...inputs.value, ...change });
+}
+
+/** Documents are compared by identity, since this runs on every keystroke and they may be megabytes. */
+export function isSameInputs(
+  { documents, ...one }: Inputs,
+  { documents: others, ...other }: Inputs,
+): boolean {
+  return (
+    documents.length === others.length &&
+    documents.every((document, index) => document === others[index]) &&
+    JSON.stringify(one) === JSON.stringify(other)
+  );
 }
 
 /** What one column of the playground runs. With no version, the question goes as a literal message. */
@@ -50,40 +68,45 @@ export function takesQuestion({ version }: TrialSetup): boolean {
   return version?.definition.template === undefined;
 }
 
-const CACHE_CHOICES = new Map<string, GenerationRequest["cache"]>([
-  ["off", false],
-  ["5m", { ttl: "5m" }],
-  ["1h", { ttl: "1h" }],
-  ["documents", { documents: true }],
-]);
+/** False when there is nothing to quote, or when the prompt or the request settles it. */
+export function mayAskForQuotes({ version }: TrialSetup, given: Inputs): boolean {
+  const own = version?.definition.output;
+  return given.documents.length > 0 && !given.output.trim() && own?.type !== "object" && !own?.cite;
+}
+
+/** Unless the user says otherwise, a stored prompt runs as it does for its callers. */
+export function asksForQuotes(setup: TrialSetup, given: Inputs): boolean {
+  return mayAskForQuotes(setup, given) && (given.quotes ?? !setup.version);
+}
 
 export function requestFor(setup: TrialSetup, given: Inputs): GenerationRequest {
   const { version, agentId } = setup;
-  if (takesQuestion(setup) && !given.question.trim()) throw inputError("Write a message to send.");
-  const shared = {
+  const question = takesQuestion(setup) && given.question.trim() ? given.question : undefined;
+  const shared: GenerationRequest = {
     agentId,
-    documents: given.documents.filter(({ text }) => text).map(({ name, text }) => ({ id: name, text })),
-    budget: { window: parseNumber("Window", given.window) },
+    documents: toSend(given.documents),
+    output: asksForQuotes(setup, given)
+      ? { type: "text", cite: true }
+      : parseJsonField("Output", given.output),
+    budget: {
+      window: parseNumber("Window", given.window),
+      safetyMargin: parseNumber("Safety margin", given.safetyMargin),
+    },
     maxTokens: parseNumber("Max tokens", given.maxTokens),
-    cache: CACHE_CHOICES.get(given.cache),
+    cache: parseJsonField("Cache", given.cache),
   };
-  if (!version) return { ...shared, prompt: given.question };
-  return {
-    ...shared,
-    promptId: `${version.promptId}@v${version.version}`,
-    variables: variablesFor(version, given),
-    question: takesQuestion(setup) ? given.question : undefined,
-  };
+  // To a stored prompt, documents alone are something to answer.
+  if (takesQuestion(setup) && !question && !(version && shared.documents?.length))
+    throw inputError("Write a message to send.");
+  if (!version) return { ...shared, prompt: question };
+  const promptId = `${version.promptId}@v${version.version}`;
+  return { ...shared, promptId, variables: variablesFor(version, given), question };
 }
 
 /** The variables that this version uses. An empty box is left out, so that a default applies or the API asks for it. */
-function variablesFor({ variables, definition }: PromptVersion, given: Inputs): Record<string, unknown> {
-  const entries = variables.flatMap((name): [string, unknown][] => {
-    const value = given.variables.get(name);
-    if (!value?.text) return [];
-    return [
-      [name, value.isJson && definition.syntax === "jinja" ? parseJsonField(name, value.text) : value.text],
-    ];
-  });
-  return Object.fromEntries(entries);
+function variablesFor({ variables: used }: PromptVersion, given: Inputs): Record<string, unknown> {
+  const filled = given.variables.filter(({ name, text }) => text && used.includes(name));
+  return Object.fromEntries(
+    filled.map(({ name, text, isJson }) => [name, isJson ? parseJsonField(name, text) : text]),
+  );
 }

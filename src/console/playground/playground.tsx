@@ -7,16 +7,19 @@ import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
 import { useStore } from "../store.ts";
+import { useTabStore } from "../tab-store.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
-import { Documents } from "./documents.tsx";
-import { InputFields, RunOptions } from "./input-fields.tsx";
+import { compareTrials } from "./comparison.ts";
+import { Documents, InputFields, RunOptions } from "./input-fields.tsx";
 import { inputs, keyOf, type TrialSetup } from "./inputs.ts";
+import { OpenedRun, OpenRun } from "./opened-run.tsx";
 import { SetupFields } from "./setup-fields.tsx";
 import { TrialColumn } from "./trial-column.tsx";
-import { startTrials, trials } from "./trials.ts";
+import { isUnderWay, startTrials, trials, trialsOf } from "./trials.ts";
 
 /** Coming back by the sidebar finds the playground as it was left. */
 let lastSearch: Query = {};
@@ -25,14 +28,14 @@ export function Playground(): VNode {
   const access = useAccess();
   const { client, can } = access;
   const [search, setSearch] = useSearch();
-  const runs = useStore(trials);
+  useTabStore(inputs);
   const results = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
     if (Object.keys(search).length === 0) setSearch(lastSearch);
   }, []);
   useLayoutEffect(() => {
-    lastSearch = search;
+    lastSearch = { ...search, run: null };
   });
 
   const chosen = useQuery(
@@ -52,7 +55,9 @@ export function Playground(): VNode {
     [search.prompt, search.a, search.b, search.agent],
   );
   const { prompt, setups = [] } = chosen.data ?? {};
-  const ready = can("run") && !chosen.loading && !chosen.error;
+  const shown = trialsOf(setups, useStore(trials));
+  const comparison = compareTrials(shown);
+  const ready = can("run") && !chosen.loading && !chosen.error && !search.run;
   const run = (): void => {
     if (!ready) return;
     startTrials(access, setups, inputs.value);
@@ -63,12 +68,13 @@ export function Playground(): VNode {
 
   return (
     <Page title="Playground">
+      {search.run ? <OpenRun key={search.run} id={search.run} /> : <OpenedRun />}
       <div class="split narrow-first playground">
         <Card flush>
           <div class="card-body stack">
             {can("read") && <SetupFields prompt={prompt} />}
             <InputFields setups={setups} />
-            <Documents />
+            <Documents setups={setups} />
           </div>
           <RunOptions />
           <footer class="stack tight">
@@ -76,7 +82,7 @@ export function Playground(): VNode {
               tone="primary"
               icon="play"
               disabled={!ready}
-              busy={runs.some((trial) => trial.running)}
+              busy={isUnderWay(shown)}
               title={`${MODIFIER}+Enter`}
               onClick={run}
             >
@@ -87,15 +93,18 @@ export function Playground(): VNode {
         </Card>
         <Loaded query={chosen}>
           {() => (
-            <div ref={results} class="trials" data-columns={setups.length}>
-              {setups.map((setup, column) => (
-                <TrialColumn
-                  key={`${column} ${keyOf(setup)}`}
-                  column={column}
-                  setup={setup}
-                  trial={runs[column]?.key === keyOf(setup) ? runs[column] : undefined}
-                />
-              ))}
+            <div class="stack">
+              {comparison && <Notice tone="plain">{comparison}</Notice>}
+              <div ref={results} class="trials" data-columns={setups.length}>
+                {setups.map((setup, column) => (
+                  <TrialColumn
+                    key={`${column} ${keyOf(setup)}`}
+                    column={column}
+                    setup={setup}
+                    trial={shown[column]}
+                  />
+                ))}
+              </div>
             </div>
           )}
         </Loaded>

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import type { Preview, RunResult } from "../../client/index.ts";
+import type { RunResult } from "../../client/index.ts";
 import { count, json, percent, plural } from "../format.ts";
 import { CacheOutcome, MarkerNote, TokenSplit } from "../runs/cache-report.tsx";
 import { Bar } from "../ui/bar.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { TextBlock } from "../ui/scroller.tsx";
-import { type Row, rowsOf } from "./request-rows.ts";
+import { type PicturedRequest, type Row, rowsOf } from "./request-rows.ts";
 
 const PAINT_NAMES: Record<Row["paint"], string> = {
   read: "read from cache",
@@ -17,9 +17,9 @@ const PAINT_NAMES: Record<Row["paint"], string> = {
 };
 
 /** With a result it shows how each block was billed, and without one the plan. */
-export function RequestPicture({ preview, result }: { preview: Preview; result?: RunResult }): VNode {
-  const { budget, model, prefixSignature, warnings } = preview;
-  const rows = rowsOf(preview, result);
+export function RequestPicture({ request, result }: { request: PicturedRequest; result?: RunResult }): VNode {
+  const { budget, model, prefixSignature, warnings } = request;
+  const rows = rowsOf(request, result);
   const widest = Math.max(1, ...rows.map(({ tokens, cut }) => tokens + cut));
 
   return (
@@ -54,7 +54,7 @@ export function RequestPicture({ preview, result }: { preview: Preview; result?:
         <p class="muted small">
           About {count(budget.used)} of the {count(budget.limit)} tokens that fit (
           {percent(budget.used / budget.limit)}) on {model}.
-          {!result && preview.cache.markers.length === 0 && " No cache marker is planned."}
+          {!result && request.cache.markers.length === 0 && " No cache marker is planned."}
         </p>
         {!result &&
           warnings.map(({ message }) => (
@@ -73,8 +73,17 @@ export function RequestPicture({ preview, result }: { preview: Preview; result?:
           </>
         }
       >
-        {() => <TextBlock label="The provider's request" text={json(preview.request)} />}
+        {() => <TextBlock label="The provider's request" text={withoutFiles(json(request.request))} />}
       </Disclosure>
     </>
+  );
+}
+
+/** Megabytes of base64 would say nothing, and take the browser seconds to lay out. */
+function withoutFiles(body: string): string {
+  return body.replace(
+    /^( *"data": ")([\w+/=]{1000})([\w+/=]*)"/gm,
+    (_, key: string, head: string, rest: string) =>
+      `${key}${head.slice(0, 40)}… (${plural(head.length + rest.length, "character")} of base64)"`,
   );
 }

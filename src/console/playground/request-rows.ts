@@ -2,6 +2,9 @@ import type { Preview, RunResult } from "../../client/index.ts";
 import type { Marker } from "../../core/cache/marker.ts";
 import { type Billing, billingOf } from "./billing.ts";
 
+/** A preview's request, or the one that a run sent. */
+export type PicturedRequest = Omit<Preview, "request"> & { request: object };
+
 /** One bar of the picture. Its counts are estimates. */
 export interface Row {
   name: string;
@@ -12,8 +15,7 @@ export interface Row {
   marker?: Marker;
 }
 
-export function rowsOf({ blocks, budget, cache }: Preview, result: RunResult | undefined): Row[] {
-  const { markers } = result?.cache ?? cache;
+export function rowsOf({ blocks, budget, cache }: PicturedRequest, result: RunResult | undefined): Row[] {
   const cuts = new Map(
     budget.sections
       .filter(({ status }) => status !== "kept")
@@ -29,11 +31,11 @@ export function rowsOf({ blocks, budget, cache }: Preview, result: RunResult | u
     ...budget.sections
       .filter(({ name }) => name === "output format")
       .map(({ name, tokens }) => ({ name, tokens, cut: 0 })),
-    ...blocks.map(({ kind, name, tokens }, index) => ({
-      name,
+    ...blocks.map(({ kind, name, role, tokens }, index) => ({
+      name: role ? `${name.replace("message:", "turn ")}, ${role}` : name,
       tokens,
       cut: kind === "input" ? cutFromInput : (cuts.get(name) ?? 0),
-      marker: markers.find(({ block }) => block === index),
+      marker: cache.markers.find(({ block }) => block === index),
     })),
   ];
 
@@ -47,18 +49,31 @@ export function rowsOf({ blocks, budget, cache }: Preview, result: RunResult | u
           result.usage,
         )
       : [];
+  const painted = sent.map(
+    (row, index): Row => ({
+      ...row,
+      paint: billing[index] ?? (index <= (marked.at(-1) ?? -1) ? "marked" : "unmarked"),
+    }),
+  );
   const dropped = budget.sections.filter(
     ({ name, status }) => status === "dropped" && name.startsWith("document:"),
   );
   return [
-    ...sent.map(
-      (row, index): Row => ({
-        ...row,
-        paint: billing[index] ?? (index <= (marked.at(-1) ?? -1) ? "marked" : "unmarked"),
-      }),
-    ),
+    ...joinFiles(painted),
     ...dropped.map(
       ({ name, originalTokens }): Row => ({ name, tokens: 0, cut: originalTokens, paint: "unmarked" }),
     ),
   ];
+}
+
+/** A PDF or an image is three blocks of one name: itself, and the tags around it. */
+function joinFiles(rows: Row[]): Row[] {
+  const joined: Row[] = [];
+  for (const row of rows) {
+    const last = joined.at(-1);
+    if (last?.name === row.name && last.paint === row.paint && !last.marker)
+      joined.splice(-1, 1, { ...row, tokens: last.tokens + row.tokens });
+    else joined.push(row);
+  }
+  return joined;
 }

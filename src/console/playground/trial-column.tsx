@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
-import { messageOf } from "../../core/errors.ts";
 import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useStore } from "../store.ts";
 import { Card } from "../ui/card.tsx";
+import { describeError } from "../ui/describe-error.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { AnswerCard } from "./answer-card.tsx";
-import { inputs, requestFor, type TrialSetup } from "./inputs.ts";
+import { inputs, isSameInputs, requestFor, type TrialSetup } from "./inputs.ts";
 import { RequestPicture } from "./request-picture.tsx";
 import type { Trial } from "./trials.ts";
 
@@ -23,12 +23,18 @@ interface Props {
 export function TrialColumn({ column, setup, trial }: Props): VNode {
   const { can } = useAccess();
   const given = useStore(inputs);
+  const isOutdated = trial !== undefined && !isSameInputs(trial.inputs, given);
+  const result = isOutdated ? undefined : trial?.result;
   return (
     <div class="trial">
-      <AnswerCard column={column} version={setup.version} trial={trial} />
-      {trial?.inputs === given && trial.preview ? (
-        <Card title="Request" note="as sent" flush>
-          <RequestPicture preview={trial.preview} result={trial.result} />
+      <AnswerCard column={column} version={setup.version} trial={trial} isOutdated={isOutdated} />
+      {result?.sent ? (
+        <Card
+          title="Request"
+          note={(result.attempts ?? 1) > 1 ? "as sent in the last attempt" : "as sent"}
+          flush
+        >
+          <RequestPicture request={{ ...result, ...result.sent }} result={result} />
         </Card>
       ) : (
         can("read") && <NextRequest setup={setup} />
@@ -48,13 +54,13 @@ function NextRequest({ setup }: { setup: TrialSetup }): VNode {
   // While the form is incomplete, show the API's validation error as a hint and not as a failure.
   const unfinished = query.error instanceof PreambleError && query.error.status === 400;
   return (
-    <Card title="Request" note="preview of the next run" flush>
+    <Card title="Request" note="preview" flush>
       {unfinished ? (
         <Empty icon="list" title="Not ready to send">
-          {messageOf(query.error)}
+          {describeError(query.error)}
         </Empty>
       ) : (
-        <Loaded query={query}>{(preview) => <RequestPicture preview={preview} />}</Loaded>
+        <Loaded query={query}>{(preview) => <RequestPicture request={preview} />}</Loaded>
       )}
     </Card>
   );

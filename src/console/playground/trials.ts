@@ -1,4 +1,4 @@
-import type { GenerationRequest, Preview, PromptVersion, RunResult } from "../../client/index.ts";
+import type { GenerationRequest, PromptVersion, RunResult } from "../../client/index.ts";
 import type { Access } from "../app/access.ts";
 import { Store } from "../store.ts";
 import { follow } from "../stream.ts";
@@ -13,8 +13,6 @@ export interface Trial {
   running: boolean;
   text: string;
   request?: GenerationRequest;
-  /** Taken just before the run, as a result does not list its blocks. */
-  preview?: Preview;
   result?: RunResult;
   error?: unknown;
 }
@@ -28,17 +26,23 @@ export function stopTrials(): void {
   current.abort();
 }
 
+/** Each setup's trial. One that ran another prompt, version or agent is not its own. */
+export function trialsOf(setups: TrialSetup[], all: Trial[]): (Trial | undefined)[] {
+  return setups.map((setup, column) => (all[column]?.key === keyOf(setup) ? all[column] : undefined));
+}
+
+/** True while Run would only repeat what is under way. */
+export function isUnderWay(shown: (Trial | undefined)[]): boolean {
+  return shown.every(Boolean) && shown.some((trial) => trial?.running);
+}
+
+/** Takes the place of the earlier trials, and stops any that still run. */
 export async function startTrials(access: Access, setups: TrialSetup[], inputs: Inputs): Promise<void> {
-  if (trials.value.some((trial) => trial.running)) return;
+  if (isUnderWay(trialsOf(setups, trials.value))) return;
+  stopTrials();
   current = new AbortController();
   trials.set(
-    setups.map((setup) => ({
-      key: keyOf(setup),
-      version: setup.version,
-      inputs,
-      running: true,
-      text: "",
-    })),
+    setups.map((setup) => ({ key: keyOf(setup), version: setup.version, inputs, running: true, text: "" })),
   );
   await Promise.all(setups.map((setup, column) => runTrial(access, setup, inputs, column)));
 }
@@ -50,12 +54,16 @@ async function runTrial(
   column: number,
 ): Promise<void> {
   const { signal } = current;
-  const update = (change: Partial<Trial>): void =>
+  function update(change: Partial<Trial>): void {
+    if (signal !== current.signal) return;
     trials.set(trials.value.map((trial, index) => (index === column ? { ...trial, ...change } : trial)));
+  }
   try {
     const request = requestFor(setup, inputs);
-    update({ request, preview: can("read") ? await client.preview({ ...request, signal }) : undefined });
-    const answer = await client.completion({ ...request, signal });
+    update({ request });
+    // A file's quotes are placed in the text that the server read from it.
+    const documents = request.documents?.map((each) => ({ ...each, returnText: each.data !== undefined }));
+    const answer = await client.completion({ ...request, documents, returnRequest: can("read"), signal });
     const result = await follow(answer, (text) => update({ text }));
     update({ result, text: result.text, running: false });
   } catch (error) {
