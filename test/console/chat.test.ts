@@ -1,7 +1,36 @@
 import { expect } from "vitest";
+import { Gate } from "../../src/simulator/script.ts";
+import { pdfBytes } from "../support/files.ts";
+import { FEE_OUTPUT } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
 const test = consoleTests();
+
+const TURNS = /\/sessions(\/ss_\w+)?$/;
+const halves = (gate, text = "First half. Other part.") => ({ text, deltas: 2, thinkingTokens: 0, gate });
+const bubbles = (page) =>
+  page.getByRole("article").evaluateAll((all) => all.map((each) => each.querySelector("p")?.textContent));
+const expectBubbles = (page, texts) => expect.poll(() => bubbles(page), { timeout: 20_000 }).toEqual(texts);
+
+async function say({ field, button }, text) {
+  await field("Message").fill(text);
+  await button("Send").click();
+}
+
+async function session({ client, server }, question, answer) {
+  server.simulator.script(answer);
+  const { sessionId } = await (await client.chat({ message: question })).result;
+  return `/sessions/default/${sessionId}`;
+}
+
+/** The server answers the next turn in full, and the browser gets none of it. */
+function loseReply(page) {
+  const lose = async (route) => {
+    await (await route.fetch()).body();
+    await route.abort("connectionreset");
+  };
+  return page.route(TURNS, lose, { times: 1 });
+}
 
 test("an agent is made, and its chat is started, reopened and continued through a tool call", async (t) => {
   const { page, client, server, open, button, link, field, see } = t;
@@ -40,4 +69,190 @@ test("an agent is made, and its chat is started, reopened and continued through 
     /Hello.*Good morning.*Where is my order.*packed.*It ships today/,
   );
   expect(await page.getByRole("article").count()).toBe(transcript.length);
+});
+
+test("a turn whose reply is lost is stored and billed once, also across a reload", async (t) => {
+  const { page, client, server, open, button, field, see } = t;
+  const before = server.simulator.received;
+  server.simulator.script("A1", "A2", "A3");
+  await open("/sessions/default");
+  await loseReply(page);
+  await say(t, "Q1");
+  await see("Could not reach");
+  await page.reload();
+  await button("Send").click();
+  await see("Run details");
+
+  // Where the transcript can be read, it shows that there is nothing to send again.
+  await loseReply(page);
+  await say(t, "Q2");
+  await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
+  await expect.poll(() => field("Message").inputValue()).toBe("");
+  expect(await page.getByRole("alert").count()).toBe(0);
+
+  await page.route("**/messages*", (route) => route.abort(), { times: 1 });
+  await loseReply(page);
+  await say(t, "Q3");
+  await button("Try again").waitFor();
+  await button("Send").click();
+  await expectBubbles(page, ["Q1", "A1", "Q2", "A2", "Q3", "A3"]);
+  expect(server.simulator.received - before).toBe(3);
+  expect((await client.sessions.list()).data.map(({ messageCount }) => messageCount)).toEqual([6]);
+});
+
+test("a turn stays with its own session through another view and the browser's history", async (t) => {
+  const { page, server, open, link, field, see } = t;
+  const other = await session(t, "Other question", "Other answer");
+  await session(t, "Q1", "A1");
+  await open(other);
+  await link("Sessions", page.getByRole("main")).click();
+  await link("A1").click();
+  const gate = new Gate();
+  server.simulator.script(halves(gate));
+  await say(t, "Q2");
+  await see("First half");
+  await field("Message").fill("Typed meanwhile");
+
+  await link("Runs", page.getByRole("main")).click();
+  await page.getByRole("heading", { name: "Runs" }).waitFor();
+  await page.goBack();
+  await expectBubbles(page, ["Q1", "A1", "Q2", expect.stringContaining("First half")]);
+
+  const slow = new Gate();
+  await page.route("**/messages*", (route) => slow.pass().then(() => route.continue()), { times: 1 });
+  await page.evaluate(() => history.go(-2));
+  await slow.reached;
+  expect([await bubbles(page), await field("Message").inputValue()]).toEqual([[], ""]);
+  slow.open();
+  gate.open();
+  await expectBubbles(page, ["Other question", "Other answer"]);
+  await page.evaluate(() => history.go(2));
+  await expectBubbles(page, ["Q1", "A1", "Q2", "First half. Other part."]);
+  expect(await field("Message").inputValue()).toBe("Typed meanwhile");
+});
+
+test("a reload mid-answer gives the question back, and a turn can follow Stop at once", async (t) => {
+  const { page, server, open, button, field, drop, see } = t;
+  const gate = new Gate();
+  server.simulator.script(halves(gate), halves(gate, "Second try. Other part."), "Done.");
+  await open("/sessions/default");
+  await drop("notes.txt", "Some notes.");
+  await see("notes.txt");
+  await say(t, "Q1");
+  await see("First half");
+  await page.reload();
+  await see("The page was left before this was answered");
+  expect(await field("Message").inputValue()).toBe("Q1");
+  await button("Send").click();
+  await see("Second try");
+  await button("Stop").click();
+  await button("Remove notes.txt").waitFor();
+  await say(t, "Q1, reworded");
+  await expectBubbles(page, ["Q1, reworded", "Done."]);
+  expect(JSON.stringify(server.simulator.requests.at(-1).messages)).toContain("Some notes.");
+  gate.open();
+});
+
+test("a turn waits for another tab's, and each tab shows both", async (t) => {
+  const { page, client, server, open, see } = t;
+  const path = await session(t, "Q1", "A1");
+  const sessionId = path.split("/").at(-1);
+  await open(path);
+  const gate = new Gate();
+  server.simulator.script(halves(gate), "A3", "A4");
+  await client.chat({ sessionId, message: "Q2" });
+  await say(t, "Q3");
+  await see("Waiting for this session's earlier turn");
+  gate.open();
+  await expectBubbles(page, ["Q1", "A1", "Q2", "First half. Other part.", "Q3", "A3"]);
+  await (await client.chat({ sessionId, message: "Q4" })).result;
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await see("A4");
+});
+
+test("the page follows an answer, until the user scrolls up", async (t) => {
+  const { page, server, open, see, link } = t;
+  const lines = "A line.\n".repeat(100);
+  const fromEnd = () => page.evaluate(() => document.documentElement.scrollHeight - innerHeight - scrollY);
+  const gate = new Gate();
+  await open(await session(t, "Q1", lines));
+  server.simulator.script(halves(gate, `Begun.\n${lines}${lines}Ended.`));
+  await say(t, "Q2");
+  await see("Begun.");
+  expect(await fromEnd()).toBeLessThan(2);
+  await page.evaluate(() => scrollTo(0, 300));
+  gate.open();
+  await link("Run details").nth(1).waitFor();
+  expect(await page.evaluate(() => scrollY)).toBe(300);
+});
+
+test("a dropped PDF is quoted with its page, in later turns too, and a schema is left in force", async (t) => {
+  const { page, client, server, open, button, card, drop, see } = t;
+  const fee = "The fee is USD 90 each month.";
+  await open("/sessions/default");
+  await drop("lease.pdf", pdfBytes(["Notice must be given in writing.", fee]));
+  await see(/PDF, \d kB/);
+  server.simulator.script({
+    text: "It is 90.",
+    citations: [{ claim: "It is 90.", document: 0, quote: fee }],
+  });
+  await say(t, "What is the fee?");
+  await see("page 2", card("Sources"));
+  expect(await card("Sources").textContent()).toBe(`[1]lease.pdfFound${fee} page 2`);
+  await page.reload();
+  await say(t, "How is notice given?");
+  await see("page 1");
+
+  server.simulator.script(
+    { json: { fee: null, law: null, citations: [] } },
+    { json: { fee: 90, law: null, citations: [{ field: "fee", quote: fee }] } },
+  );
+  const { id: promptId } = await client.prompts.create({
+    name: "fee",
+    system: "Extract.",
+    output: FEE_OUTPUT,
+  });
+  const { sessionId } = await (await client.chat({ promptId, message: "Hello" })).result;
+  await page.goto(`${server.url}/sessions/default/${sessionId}`);
+  await drop("lease.pdf", pdfBytes(["Terms.", fee]));
+  await button("Remove lease.pdf").waitFor();
+  await say(t, "And now?");
+  await see("lease.pdf, page 2");
+});
+
+test("a reload says which documents were too large to keep, and signing out drops what was typed", async (t) => {
+  const { page, open, button, field, drop, see } = t;
+  await open("/sessions/default");
+  await field("Message").click();
+  await field("Message").fill("Private");
+  await drop("huge.txt", "word ".repeat(1_500_000));
+  await see("huge.txt");
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.accept());
+  await Promise.all([page.reload(), asked]);
+  await see("Too large to keep through a reload: huge.txt");
+  expect(await field("Message").inputValue()).toBe("Private");
+  await Promise.all([page.waitForEvent("load"), button("Sign out").click()]);
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("Private");
+});
+
+test("a webhook's secret is shown although the user left during the save, and can be replaced", async (t) => {
+  const { page, open, button, link, field, see } = t;
+  await open("/settings");
+  await field("Webhook for alarms").fill("https://example.com/hook");
+  const slow = new Gate();
+  await page.route("**/v1/**", (route) => slow.pass().then(() => route.continue()), { times: 1 });
+  const saved = page.waitForResponse((response) => response.request().method() !== "GET");
+  await button("Save").click();
+  await slow.reached;
+  await link("Agents").click();
+  await see("No instructions");
+  slow.open();
+  const { webhookSecret } = await (await saved).json();
+  await see(webhookSecret, page.getByRole("dialog"));
+
+  await button("Done").click();
+  await page.goBack();
+  await button("New secret").click();
+  await button("Replace").click();
+  expect(await page.locator(".secret code").textContent()).not.toBe(webhookSecret);
 });

@@ -6,13 +6,18 @@ import { Drafts, useEditing } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import { count, words } from "../format.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { inputError } from "../input.ts";
+import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { Facts } from "../ui/facts.tsx";
 import { Checkbox, TextField } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { SecretDialog } from "../ui/secret-dialog.tsx";
+import { showSecret } from "../ui/secret-dialog.tsx";
 import { toast } from "../ui/toast.tsx";
+
+const SECRET_TITLE = "The webhook's signing secret";
 
 const drafts = new Drafts((account: OwnAccount | undefined) => ({
   name: account?.name ?? "",
@@ -61,14 +66,13 @@ function AccountForm({
 }): VNode {
   const { client, can, refresh } = useAccess();
   const disabled = !can("write");
-  const [secret, setSecret] = useState<string>();
   const editing = useEditing(drafts, account, async (draft, { edited }) => {
     // Sending the address again would replace the signing secret.
     const { webhookSecret, ...updated } = await client.accounts.updateOwn(
       edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
     );
     const saved = { ...account, ...updated };
-    setSecret(webhookSecret);
+    if (webhookSecret) showSecret(SECRET_TITLE, webhookSecret);
     toast("Saved the settings");
     onSaved(saved);
     await refresh();
@@ -83,6 +87,7 @@ function AccountForm({
         <TextField
           label="Webhook for alarms"
           inputMode="url"
+          aside={account.webhookUrl && !disabled && <NewSecret />}
           hint={
             disabled ? "Only a key with the write scope sees it." : "A new address gets a new signing secret."
           }
@@ -96,13 +101,37 @@ function AccountForm({
         </Checkbox>
       </Card>
       <SaveBar editing={editing} verb="Save" />
-      {secret && (
-        <SecretDialog
-          title="The webhook's signing secret"
-          secret={secret}
-          onClose={() => setSecret(undefined)}
-        />
-      )}
     </div>
+  );
+}
+
+/** For a secret that has leaked, or whose reply was lost on the way. */
+function NewSecret(): VNode {
+  const { client } = useAccess();
+  const [asking, setAsking] = useState(false);
+  async function replace(): Promise<void> {
+    // Read afresh, so as not to undo someone else's change of address.
+    const { webhookUrl } = await client.accounts.own();
+    const { webhookSecret } = await client.accounts.updateOwn({ webhookUrl });
+    if (!webhookSecret) throw inputError("The webhook has been removed. Give it an address.");
+    showSecret(SECRET_TITLE, webhookSecret);
+  }
+  return (
+    <>
+      <Button tone="quiet" icon="key" onClick={() => setAsking(true)}>
+        New secret
+      </Button>
+      {asking && (
+        <Dialog
+          title="Replace the signing secret?"
+          confirm="Replace"
+          danger
+          onConfirm={replace}
+          onClose={() => setAsking(false)}
+        >
+          <p>Alarms are signed with the new one at once, so update your receiver.</p>
+        </Dialog>
+      )}
+    </>
   );
 }

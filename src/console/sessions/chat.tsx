@@ -1,72 +1,68 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { useLocation, useRoute } from "preact-iso/router";
-import type { ChatRequest, Page as ListPage, Message } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
-import { usePages } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
-import { follow } from "../stream.ts";
+import { useTabStore } from "../tab-store.ts";
 import { Badge } from "../ui/badge.tsx";
-import { LinkButton } from "../ui/button.tsx";
+import { Button, LinkButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
 import { Empty } from "../ui/empty.tsx";
-import { Loaded } from "../ui/loaded.tsx";
-import { More } from "../ui/more.tsx";
+import { Skeleton } from "../ui/loaded.tsx";
+import { ErrorNotice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
-import { Composer, type Turn } from "./composer.tsx";
-import { Bubble, MessageView, pendingCalls } from "./message.tsx";
-
-const NO_MESSAGES: ListPage<Message> = { data: [], nextCursor: null };
+import { changeChat, chatOf, chats, forgetChat, isReturned, isUnderWay, withoutReturned } from "./chats.ts";
+import { Composer } from "./composer.tsx";
+import { holdsTurn, MessageView, TurnView } from "./message.tsx";
+import { started } from "./send-turn.ts";
+import { useFollowEnd } from "./use-follow-end.ts";
+import { useTranscript } from "./use-transcript.ts";
 
 /** With no session in the address, the first turn starts one. */
 export function Chat(): VNode {
   const { agentId = "default", id } = useRoute().params;
   const { client, can } = useAccess();
   const { route } = useLocation();
-  const [live, setLive] = useState<{ asked?: string; answer: string; id?: string }>();
-  const end = useRef<HTMLDivElement>(null);
   const agent = useQuery((signal) => client.agents.get(agentId, { signal }), [agentId]).data;
+  useTabStore(chats);
+  const chatId = id ?? agentId;
+  const chat = chatOf(chatId);
+  const { turn } = chat;
+  const transcript = useTranscript(agentId, id, chat.ended);
+  const { messages } = transcript;
 
-  // Pages go back in time, so the list is kept newest first.
-  const pages = usePages(
-    async (cursor) => {
-      const page = id ? await client.sessions.messages(id, { agentId, cursor }) : NO_MESSAGES;
-      return { ...page, data: page.data.toReversed() };
-    },
-    [agentId, id],
-  );
-  const newest = pages.data?.[0];
-  const stored = pages.data?.some((message) => message.id === live?.id);
+  const isStored = turn !== undefined && holdsTurn(messages ?? [], turn);
+  const isArriving = turn?.status === "saved" && !isStored && !transcript.isCurrent;
+  const live = !isStored && (isUnderWay(turn) || isArriving) ? turn : undefined;
+  useFollowEnd([chatId, turn?.id]);
 
-  useLayoutEffect(() => end.current?.scrollIntoView({ block: "nearest" }), [newest?.id, live]);
-
-  async function send(turn: Turn, signal: AbortSignal): Promise<void> {
-    const request: ChatRequest = { ...turn, agentId, sessionId: id, signal };
-    const asked = turn.message;
-    setLive({ asked, answer: "" });
-    try {
-      const reply = await client.chat(request);
-      // The session now exists, even if this turn fails. Open its address, unless the user has left this view.
-      if (!id && end.current) route(`/sessions/${agentId}/${reply.sessionId}`, true);
-      await follow(reply, (answer) => setLive({ asked, answer }));
-      const { text, messageId } = await reply.result;
-      setLive({ asked, answer: text, id: messageId });
-      pages.reload();
-    } catch (error) {
-      setLive(undefined);
-      throw error;
-    }
-  }
+  useLayoutEffect(() => {
+    if (id) return;
+    return started.subscribe(() => {
+      if (started.value?.agentId === agentId) route(`/sessions/${agentId}/${started.value.sessionId}`, true);
+    });
+  }, [agentId, id]);
+  // Only the reply was lost, so there is nothing to send again.
+  useLayoutEffect(() => {
+    if (isStored && isReturned(turn))
+      changeChat(chatId, {
+        turn: undefined,
+        lostDocuments: undefined,
+        draft: withoutReturned(chat.draft, turn.draft),
+      });
+  });
 
   const list = address("/sessions", { agent: agentId });
+  async function remove(sessionId: string): Promise<void> {
+    await client.sessions.delete(sessionId, { agentId });
+    forgetChat(sessionId);
+    route(list);
+  }
   const actions = id && (
     <>
       {can("write") && (
-        <DeleteButton
-          name="this session"
-          onConfirm={() => client.sessions.delete(id, { agentId }).then(() => route(list))}
-        >
+        <DeleteButton name="this session" onConfirm={() => remove(id)}>
           Its messages go with it. This cannot be undone.
         </DeleteButton>
       )}
@@ -84,28 +80,32 @@ export function Chat(): VNode {
       actions={actions}
     >
       <div class="chat">
-        <Loaded query={{ ...pages, loading: false }}>
-          {(messages) => (
-            <div class="stack" role="log" aria-label="Messages">
-              <More action={pages.more} label="Show earlier messages" />
-              {messages.length === 0 && !live && (
-                <Empty icon="chat" title="Send a message to start the session" />
-              )}
-              {messages.toReversed().map((message) => (
-                <MessageView key={message.id} message={message} />
-              ))}
-              {live?.asked && !stored && <Bubble from="user">{live.asked}</Bubble>}
-              {live && !stored && (
-                <Bubble from="assistant">
-                  <p class={live.id ? undefined : "streaming"}>{live.answer}</p>
-                </Bubble>
-              )}
+        <div class="stack" role="log" aria-label="Messages">
+          {transcript.showEarlier && (
+            <div class="more">
+              <Button busy={transcript.loading} onClick={transcript.showEarlier}>
+                Show earlier messages
+              </Button>
             </div>
           )}
-        </Loaded>
-        <div ref={end} class="chat-end" />
-        {can("run") && pages.data && (
-          <Composer chatId={id ?? agentId} calls={pendingCalls(newest)} send={send} />
+          {!messages && !live && !transcript.error && <Skeleton />}
+          {messages?.length === 0 && !live && (
+            <Empty icon="chat" title="Send a message to start the session" />
+          )}
+          {messages?.map((message) => (
+            <MessageView key={message.id} message={message} />
+          ))}
+          {live && <TurnView turn={live} />}
+          <ErrorNotice error={transcript.error} retry={transcript.reload} />
+        </div>
+        {can("run") && (
+          <Composer
+            agentId={agentId}
+            sessionId={id}
+            chat={chat}
+            messages={messages ?? []}
+            ready={(messages !== undefined && !isArriving) || isReturned(turn)}
+          />
         )}
       </div>
     </Page>

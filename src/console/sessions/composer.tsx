@@ -1,80 +1,108 @@
 import type { VNode } from "preact";
-import { useRef } from "preact/hooks";
-import { PreambleError, type ToolResult } from "../../client/index.ts";
-import { useAction } from "../hooks/use-action.ts";
+import type { Message } from "../../client/index.ts";
+import { useAccess } from "../app/access.ts";
+import { DocumentFields } from "../documents/document-fields.tsx";
 import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
-import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
-import { AreaField } from "../ui/field.tsx";
-import { ErrorNotice } from "../ui/notice.tsx";
-import type { PendingCall } from "./message.tsx";
-
-export type Turn = { message?: string; toolResults?: ToolResult[] };
-
-/** What is typed and not sent, by chat. It survives a look at another view. */
-const unsent = new Store<ReadonlyMap<string, string[]>>(new Map());
+import { AreaField, Checkbox } from "../ui/field.tsx";
+import { ErrorNotice, Notice } from "../ui/notice.tsx";
+import { type ChatState, changeDraft, chatOf, isUnderWay, MESSAGE } from "./chats.ts";
+import { pendingCalls } from "./message.tsx";
+import { sendTurn } from "./send-turn.ts";
 
 interface Props {
-  /** The session, or before its first turn the agent. */
-  chatId: string;
-  /** While there are any, the model waits for their results and not for a message. */
-  calls: PendingCall[];
-  send: (turn: Turn, signal: AbortSignal) => Promise<void>;
+  agentId: string;
+  sessionId: string | undefined;
+  chat: ChatState;
+  messages: Message[];
+  /** False until `messages` can say whether the model waits for a message or for tool results. */
+  ready: boolean;
 }
 
-export function Composer({ chatId, calls, send }: Props): VNode {
-  const texts = useStore(unsent).get(chatId) ?? [];
-  // A new chat gets its id while its first turn is under way.
-  const latestId = useRef(chatId);
-  latestId.current = chatId;
-  const setTexts = (texts: string[]): void => unsent.set(new Map(unsent.value).set(latestId.current, texts));
-  const stop = useRef<AbortController | null>(null);
-  const labels = calls.length > 0 ? calls.map(({ name }) => `Result of ${name}`) : ["Message"];
-  const filled = labels.every((_, index) => texts[index]?.trim());
+export function Composer({ agentId, sessionId, chat, messages, ready }: Props): VNode {
+  const { client } = useAccess();
+  const chatId = sessionId ?? agentId;
+  const { draft, turn, lostDocuments } = chat;
+  const calls = pendingCalls(messages.at(-1));
+  const boxes =
+    calls.length > 0
+      ? calls.map(({ id, name }) => ({ id, label: `Result of ${name}` }))
+      : [{ id: MESSAGE, label: "Message" }];
+  const usual = quotesByDefault(
+    messages,
+    draft.documents.length > 0 || Boolean(turn?.draft.documents.length),
+  );
+  const mayQuote = usual !== undefined;
+  const quotes = draft.quotes ?? usual ?? false;
+  const maySend = ready && !isUnderWay(turn) && boxes.every(({ id }) => draft.texts[id]?.trim());
+  const isInterrupted =
+    turn?.status === "interrupted" &&
+    Object.entries(turn.draft.texts).every(([box, text = ""]) => draft.texts[box]?.startsWith(text));
 
-  const action = useAction(async () => {
-    if (!filled) return;
-    stop.current = new AbortController();
-    const toolResults = calls.map(({ id }, index) => ({ toolCallId: id, output: texts[index] }));
-    setTexts([]);
-    try {
-      await send(calls.length > 0 ? { toolResults } : { message: texts[0] }, stop.current.signal);
-    } catch (error) {
-      // A turn that did not finish is not stored, so its text comes back, ahead of anything typed since.
-      const typed = unsent.value.get(latestId.current) ?? [];
-      setTexts(texts.map((text, index) => [text, typed[index]].filter(Boolean).join("\n\n")));
-      if (!(error instanceof PreambleError && error.code === "request_aborted")) throw error;
-    }
-  });
-  useShortcut("Enter", action.run);
+  function send(): void {
+    if (!maySend) return;
+    const output = mayQuote && quotes ? ({ type: "text", cite: true } as const) : undefined;
+    sendTurn(client, { agentId, sessionId, boxes: boxes.map(({ id }) => id), output });
+  }
+  useShortcut("Enter", send);
 
   return (
     <div class="save-bar">
-      <ErrorNotice error={action.error} />
-      {labels.map((label, index) => (
+      <ErrorNotice error={turn?.error} />
+      {isInterrupted && (
+        <Notice tone="warn">The page was left before this was answered. Send it again.</Notice>
+      )}
+      {lostDocuments && (
+        <Notice tone="warn">
+          Too large to keep through a reload: {lostDocuments.join(", ")}. Drop them again.
+        </Notice>
+      )}
+      {boxes.map(({ id, label }) => (
         <AreaField
-          key={index}
-          bare={calls.length === 0}
+          key={id}
+          bare={id === MESSAGE}
           label={label}
           placeholder={label}
           rows={2}
-          value={texts[index] ?? ""}
-          onValue={(text) =>
-            setTexts(labels.map((_, other) => (other === index ? text : (texts[other] ?? ""))))
-          }
+          value={draft.texts[id] ?? ""}
+          onValue={(text) => changeDraft(chatId, { texts: { ...draft.texts, [id]: text } })}
         />
       ))}
+      {calls.length === 0 && (
+        <DocumentFields
+          documents={draft.documents}
+          onChange={(change) => changeDraft(chatId, { documents: change(chatOf(chatId).draft.documents) })}
+        />
+      )}
       <div class="row">
-        <span class="muted small grow">{MODIFIER}+Enter sends</span>
-        {action.pending && (
-          <Button icon="stop" onClick={() => stop.current?.abort()}>
+        <span class="muted small grow">
+          {mayQuote ? (
+            <Checkbox checked={quotes} onChecked={(quotes) => changeDraft(chatId, { quotes })}>
+              Quote the documents
+            </Checkbox>
+          ) : (
+            `${MODIFIER}+Enter sends`
+          )}
+        </span>
+        {isUnderWay(turn) && (
+          <Button icon="stop" onClick={turn.stop}>
             Stop
           </Button>
         )}
-        <Button tone="primary" disabled={!filled || action.pending} onClick={action.run}>
+        <Button tone="primary" disabled={!maySend} onClick={send}>
           Send
         </Button>
       </div>
     </div>
   );
+}
+
+/** A session goes on as it was, unless this chat brings documents. Undefined where quotes cannot be asked for. */
+function quotesByDefault(messages: Message[], bringsDocuments: boolean): boolean | undefined {
+  const results = messages.flatMap((each) => (each.role === "assistant" ? each.metadata.result : []));
+  // Asking sets the output to text, which must not replace the session's schema.
+  if (results.some(({ object }) => object !== undefined)) return undefined;
+  if (bringsDocuments || results.at(-1)?.citations) return true;
+  const hasDocuments = messages.some(({ parts }) => parts.some(({ type }) => type === "data-document"));
+  return hasDocuments ? false : undefined;
 }

@@ -1,16 +1,20 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Message } from "../../client/index.ts";
-import { json, money, plural } from "../format.ts";
+import type { Message, RunResult } from "../../client/index.ts";
+import { CitationList, CitedText } from "../evidence/citations.tsx";
+import { FieldList } from "../evidence/field-list.tsx";
+import { fieldsOf } from "../evidence/fields.ts";
+import { json, plural, price } from "../format.ts";
 import { CacheBadge } from "../runs/cache-report.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { TextBlock } from "../ui/scroller.tsx";
+import { MESSAGE, type Turn } from "./chats.ts";
 
 type Part = Message["parts"][number];
 
-export interface PendingCall {
+interface PendingCall {
   id: string;
   name: string;
 }
@@ -28,7 +32,42 @@ export function pendingCalls(message: Message | undefined): PendingCall[] {
   );
 }
 
-export function Bubble({ from, children }: { from: Message["role"]; children: ComponentChildren }): VNode {
+/** Tool results have no message of their own, so before the answer's id is known they go by their calls. */
+export function holdsTurn(messages: Message[], { id, answerId, draft }: Turn): boolean {
+  const isOwnResult = (part: Part): boolean =>
+    "toolCallId" in part && part.output !== undefined && part.output === draft.texts[part.toolCallId];
+  return messages.some(
+    (message) => message.id === id || message.id === answerId || message.parts.some(isOwnResult),
+  );
+}
+
+/** A turn that the transcript does not have yet. */
+export function TurnView({ turn: { draft, status, answer } }: { turn: Turn }): VNode {
+  const asked = draft.texts[MESSAGE];
+  return (
+    <>
+      {asked && (
+        <Bubble from="user">
+          <p>{asked}</p>
+          {draft.documents.map(({ id }) => (
+            <p key={id} class="muted small">
+              Document {id}
+            </p>
+          ))}
+        </Bubble>
+      )}
+      <Bubble from="assistant">
+        {status === "waiting" ? (
+          <p class="muted">Waiting for this session's earlier turn to end…</p>
+        ) : (
+          <p class={status === "running" ? "streaming" : undefined}>{answer}</p>
+        )}
+      </Bubble>
+    </>
+  );
+}
+
+function Bubble({ from, children }: { from: Message["role"]; children: ComponentChildren }): VNode {
   return (
     <article class="message" data-from={from} aria-label={from === "user" ? "User" : "Assistant"}>
       {children}
@@ -40,9 +79,13 @@ export function MessageView({ message }: { message: Message }): VNode {
   const result = message.role === "assistant" ? message.metadata.result : undefined;
   return (
     <Bubble from={message.role}>
-      {message.parts.map((part, index) => (
-        <PartView key={index} part={part} />
-      ))}
+      {message.parts.map((part, index) =>
+        result && part.type === "text" ? (
+          <AnswerView key={index} result={result} />
+        ) : (
+          <PartView key={index} part={part} />
+        ),
+      )}
       {result?.warnings.map(({ message }) => (
         <Notice key={message} tone="warn">
           {message}
@@ -51,7 +94,7 @@ export function MessageView({ message }: { message: Message }): VNode {
       {result && (
         <footer class="row small muted">
           <CacheBadge outcome={result.cache.outcome} />
-          {money(result.costUsd)}
+          {price(result.costUsd)}
           {result.turnsLeftOut > 0 && <span>{plural(result.turnsLeftOut, "old turn")} left out</span>}
           <a href={`/runs/${result.id}`}>Run details</a>
         </footer>
@@ -60,13 +103,40 @@ export function MessageView({ message }: { message: Message }): VNode {
   );
 }
 
-function PartView({ part }: { part: Part }): VNode {
+function AnswerView({ result }: { result: RunResult }): VNode {
+  const { text, object, citations } = result;
+  if (object !== undefined) {
+    return (
+      <Card flush>
+        <FieldList fields={fieldsOf(result)} withQuotes />
+      </Card>
+    );
+  }
+  return (
+    <>
+      <p>
+        <CitedText text={text} citations={citations} />
+      </p>
+      {citations && (
+        <Card flush>
+          <CitationList citations={citations} />
+        </Card>
+      )}
+    </>
+  );
+}
+
+function PartView({ part }: { part: Part }): VNode | null {
   if (part.type === "text") return <p>{part.text}</p>;
   if (part.type === "file") return <Badge>Image: {part.filename ?? part.mediaType}</Badge>;
-  if ("sourceId" in part) return <Badge>Source: {part.title}</Badge>;
+  // The answer lists its citations, with those that were not found.
+  if ("sourceId" in part) return null;
   const [title, text] =
     part.type === "data-document"
-      ? [`Document ${part.data.id}`, part.data.text]
+      ? [
+          `Document ${part.data.id}`,
+          part.data.text.trim() ? part.data.text : "It has no text. The model saw it as a picture.",
+        ]
       : [
           `Called ${toolName(part.type)}`,
           json({ input: part.input, output: part.output, error: part.errorText }),

@@ -17,20 +17,9 @@ export function showSecret(title: string, secret: string): void {
 export function Secrets(): VNode | null {
   const [first] = useStore(waiting);
   if (!first) return null;
-  return <SecretDialog key={first.secret} {...first} onClose={() => waiting.set(waiting.value.slice(1))} />;
-}
-
-export function SecretDialog({
-  title,
-  secret,
-  onClose,
-}: {
-  title: string;
-  secret: string;
-  onClose: () => void;
-}): VNode {
+  const { title, secret } = first;
   return (
-    <Dialog title={title} confirm="Done" onClose={onClose}>
+    <Dialog key={secret} title={title} confirm="Done" onClose={() => waiting.set(waiting.value.slice(1))}>
       <p>It is shown only now. Store it safely.</p>
       <div class="secret">
         <code class="grow">{secret}</code>

@@ -1,0 +1,119 @@
+// What the user has typed or sent in each chat. It is kept apart from the view, which may be left at any time.
+
+import type { ChatRequest } from "../../client/index.ts";
+import { type InputDocument, withDocument } from "../documents/read-files.ts";
+import { TabStore } from "../tab-store.ts";
+
+/** The name of the message's box. A tool result's box goes by the id of its call. */
+export const MESSAGE = "message";
+
+export interface Draft {
+  /** By the name of the box. */
+  texts: Partial<Record<string, string>>;
+  documents: InputDocument[];
+  /** Whether the answer quotes its documents. Absent until the user has chosen. */
+  quotes?: boolean;
+}
+
+export interface Turn {
+  /** The message's id and the idempotency key. The server answers it once, however often it is sent. */
+  id: string;
+  draft: Draft;
+  output: ChatRequest["output"];
+  /** `waiting` is for the session's earlier turn. A turn that `failed` or was `interrupted` may still have been saved. */
+  status: "running" | "waiting" | "saved" | "failed" | "interrupted";
+  answer: string;
+  /** The answer's id in the transcript, once it is saved. */
+  answerId?: string;
+  error?: unknown;
+  stop?: () => void;
+}
+
+export interface ChatState {
+  draft: Draft;
+  /** The latest that this tab sent. */
+  turn?: Turn;
+  /** How many of its turns have ended, in any way. Each may have changed the transcript. */
+  ended: number;
+  /** The documents that the browser had no room to keep through a reload. */
+  lostDocuments?: string[];
+}
+
+const UNTOUCHED: ChatState = { draft: { texts: {}, documents: [] }, ended: 0 };
+
+/** By the session's id or, before its first turn, the agent's. */
+export const chats = new TabStore<Record<string, ChatState>>("chats", {}, (all, withDocuments) =>
+  Object.fromEntries(Object.entries(all).map(([id, chat]) => [id, afterReload(chat, withDocuments)])),
+);
+
+export function chatOf(id: string): ChatState {
+  return (Object.hasOwn(chats.value, id) && chats.value[id]) || UNTOUCHED;
+}
+
+export function changeChat(id: string, change: Partial<ChatState>): void {
+  chats.set({ ...chats.value, [id]: { ...chatOf(id), ...change } });
+}
+
+export function changeDraft(id: string, change: Partial<Draft>): void {
+  changeChat(id, { draft: { ...chatOf(id).draft, ...change } });
+}
+
+export function forgetChat(id: string): void {
+  const { [id]: _, ...others } = chats.value;
+  chats.set(others);
+}
+
+export function isUnderWay(turn: Turn | undefined): turn is Turn & { status: "running" | "waiting" } {
+  return turn?.status === "running" || turn?.status === "waiting";
+}
+
+/** Its text is back in the form. */
+export function isReturned(turn: Turn | undefined): turn is Turn & { status: "failed" | "interrupted" } {
+  return turn?.status === "failed" || turn?.status === "interrupted";
+}
+
+/** Puts what was sent back in the form, ahead of anything typed since. */
+export function withReturned(typed: Draft, sent: Draft): Draft {
+  const texts = Object.entries(sent.texts).map(([box, text]) => [
+    box,
+    [text, typed.texts[box]].filter(Boolean).join("\n\n"),
+  ]);
+  return {
+    ...typed,
+    texts: { ...typed.texts, ...Object.fromEntries(texts) },
+    documents: typed.documents.reduce(withDocument, sent.documents),
+  };
+}
+
+/** Takes it out again, when the turn proves to have been saved after all. A text that was edited stays. */
+export function withoutReturned(typed: Draft, sent: Draft): Draft {
+  const [now = "", then] = [typed.texts[MESSAGE], sent.texts[MESSAGE]];
+  if (now !== then && !now.startsWith(`${then}\n\n`)) return typed;
+  return {
+    ...typed,
+    texts: { ...typed.texts, [MESSAGE]: now.slice(then?.length).trimStart() },
+    documents: typed.documents.filter((document) => !sent.documents.some((other) => isSame(document, other))),
+  };
+}
+
+/** By content, since a reload makes copies. */
+export function isSame<Value>(one: Value, other: Value): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
+/** A reload closes the stream, which cancels the turn unless it has just been saved. */
+function afterReload(chat: ChatState, withDocuments: boolean): ChatState {
+  const { turn } = chat;
+  const draft = isUnderWay(turn) ? withReturned(chat.draft, turn.draft) : chat.draft;
+  const fitted = (each: Draft): Draft => (withDocuments ? each : { ...each, documents: [] });
+  const lost = withDocuments ? [] : draft.documents.map(({ id }) => id);
+  const isOpen = turn && turn.status !== "saved";
+  return {
+    draft: fitted(draft),
+    turn: isOpen
+      ? { id: turn.id, draft: fitted(turn.draft), output: turn.output, status: "interrupted", answer: "" }
+      : undefined,
+    ended: 0,
+    lostDocuments: lost.length > 0 ? lost : chat.lostDocuments,
+  };
+}

@@ -1,0 +1,129 @@
+import { type ChatAnswer, type ChatRequest, type Preamble, PreambleError } from "../../client/index.ts";
+import { newId } from "../../core/lib/ids.ts";
+import { toSend } from "../documents/read-files.ts";
+import { Store } from "../store.ts";
+import { follow } from "../stream.ts";
+import {
+  changeChat,
+  chatOf,
+  type Draft,
+  forgetChat,
+  isReturned,
+  isSame,
+  isUnderWay,
+  MESSAGE,
+  type Turn,
+  withReturned,
+} from "./chats.ts";
+
+/** A little over a minute in all, by when even a turn that has died has let go of its session. */
+const BUSY_PAUSES_MS = [200, 400, 800, 1000, 1000, 2000, ...Array<number>(15).fill(4000)];
+
+export interface Sending {
+  agentId: string;
+  sessionId: string | undefined;
+  /** The boxes that are sent: the message's, or one for each tool call. */
+  boxes: string[];
+  output: ChatRequest["output"];
+}
+
+/** The latest chat to get a session, for its view to follow if it is open. */
+export const started = new Store<{ agentId: string; sessionId: string } | undefined>(undefined);
+
+/** Sends a chat's draft. It never rejects: how the turn goes is written to the chat's state. */
+export async function sendTurn(
+  client: Preamble,
+  { agentId, sessionId, boxes, output }: Sending,
+): Promise<void> {
+  let chatId = sessionId ?? agentId;
+  const { draft, turn: earlier } = chatOf(chatId);
+  if (isUnderWay(earlier)) return;
+  const [sent, left] = split(draft, boxes);
+  // The earlier try may have been saved with only its reply lost, so the same draft goes as the same request.
+  const identity =
+    isReturned(earlier) && isSame(earlier.draft, sent) ? earlier : { id: newId("msg"), output };
+  const controller = new AbortController();
+  const { signal } = controller;
+  let turn: Turn = {
+    id: identity.id,
+    output: identity.output,
+    draft: sent,
+    status: "running",
+    answer: "",
+    stop: () => controller.abort(),
+  };
+  const update = (change: Partial<Turn>): void => {
+    turn = { ...turn, ...change };
+    changeChat(chatId, { turn });
+  };
+  changeChat(chatId, { draft: left, turn, lostDocuments: undefined });
+
+  try {
+    const request = { ...requestFor(turn), agentId, sessionId, signal };
+    const reply = await whenFree(
+      () => client.chat(request),
+      signal,
+      () => update({ status: "waiting" }),
+    );
+    update({ status: "running" });
+    if (!sessionId) {
+      // The session now exists, even if this turn fails.
+      chatId = reply.sessionId;
+      changeChat(chatId, chatOf(agentId));
+      forgetChat(agentId);
+      started.set({ agentId, sessionId: chatId });
+    }
+    await follow(reply, (answer) => update({ answer }));
+    const { text, messageId } = await reply.result;
+    update({ status: "saved", answer: text, answerId: messageId });
+  } catch (error) {
+    update({ status: "failed", error: signal.aborted ? undefined : error });
+    changeChat(chatId, { draft: withReturned(chatOf(chatId).draft, sent) });
+  }
+  changeChat(chatId, { ended: chatOf(chatId).ended + 1 });
+}
+
+/** What goes, and what stays in the form. Documents go with a message. */
+function split(draft: Draft, boxes: string[]): [sent: Draft, left: Draft] {
+  const entries = Object.entries(draft.texts);
+  const partOf = (isSent: boolean): Draft => ({
+    texts: Object.fromEntries(entries.filter(([box]) => boxes.includes(box) === isSent)),
+    documents: boxes.includes(MESSAGE) === isSent ? draft.documents : [],
+    quotes: draft.quotes,
+  });
+  return [partOf(true), partOf(false)];
+}
+
+function requestFor({ id, draft: { texts, documents }, output }: Turn): ChatRequest {
+  const shared = { idempotencyKey: id, output };
+  const text = texts[MESSAGE];
+  if (text === undefined)
+    return {
+      ...shared,
+      toolResults: Object.entries(texts).map(([toolCallId, output]) => ({ toolCallId, output })),
+    };
+  return {
+    ...shared,
+    message: { id, role: "user", parts: [{ type: "text", text }] },
+    documents: toSend(documents),
+  };
+}
+
+/** A stopped turn holds its session until the server sees the hang-up, and another tab's holds it to its end. */
+async function whenFree(
+  send: () => Promise<ChatAnswer>,
+  signal: AbortSignal,
+  onBusy: () => void,
+): Promise<ChatAnswer> {
+  for (const pause of BUSY_PAUSES_MS) {
+    try {
+      return await send();
+    } catch (error) {
+      if (!(error instanceof PreambleError && error.code === "session_busy")) throw error;
+    }
+    onBusy();
+    const over = AbortSignal.any([signal, AbortSignal.timeout(pause)]);
+    if (!over.aborted) await new Promise((resolve) => over.addEventListener("abort", resolve));
+  }
+  return send();
+}
