@@ -5,6 +5,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { newId } from "../../core/lib/ids.ts";
 import { splitLines } from "../../core/lib/lines.ts";
 import { badInput, fileError } from "../../eval/bad-input.ts";
+import { count } from "../../eval/format/values.ts";
 import { readChunks } from "../../eval/text-file.ts";
 import { connect } from "../deployment.ts";
 import type { DeploymentOptions } from "../options.ts";
@@ -44,7 +45,7 @@ export async function importFrom(
   if (json) return printJson(summary);
   for (const { line, message } of summary.skipped) note(`${file}:${line}: skipped: ${message}`);
   print(
-    `${summary.created} records imported, ${summary.unchanged} already there, ${summary.skipped.length} skipped.`,
+    `${count(summary.created, "record")} imported, ${summary.unchanged} already there, ${summary.skipped.length} skipped.`,
   );
 }
 

@@ -75,9 +75,11 @@ function compareMeasure(sums: MeasureSums, alpha: number): MeasureComparison {
   const margin = marginOf(sums, alpha);
   const isHigherBetter = measure === "grounding" || measure === "score";
   const direction: Verdict = difference > 0 === isHigherBetter ? "better" : "worse";
+  // Two shares cannot differ by more than 1.
+  const bound = isGuarded(sums) ? 1 : Number.POSITIVE_INFINITY;
   return {
     ...sides,
-    interval: { low: difference - margin, high: difference + margin },
+    interval: { low: Math.max(-bound, difference - margin), high: Math.min(bound, difference + margin) },
     verdict: Math.abs(difference) > margin ? direction : "unknown",
   };
 }

@@ -1,5 +1,12 @@
 import type { MeasureComparison } from "./compare.ts";
 
+const FORMATS = {
+  // Significant digits, since two calls can differ by a millionth of a dollar.
+  cost: { style: "currency", currency: "USD", maximumSignificantDigits: 3 },
+  attempts: { minimumFractionDigits: 2, maximumFractionDigits: 2 },
+  share: { style: "percent", minimumFractionDigits: 1 },
+} as const;
+
 export function nameOfMeasure({ measure, scoreName }: MeasureComparison): string {
   return scoreName === null ? measure : `score ${scoreName}`;
 }
@@ -7,8 +14,8 @@ export function nameOfMeasure({ measure, scoreName }: MeasureComparison): string
 /** A mean, or a difference of two, in the measure's own unit. */
 export function formatFigure({ measure }: MeasureComparison, value: number | null): string {
   if (value === null) return "-";
-  if (measure === "cost") return `${value < 0 ? "-" : ""}$${Math.abs(value).toFixed(5)}`;
-  return measure === "attempts" ? value.toFixed(2) : `${(100 * value).toFixed(1)}%`;
+  const format = FORMATS[measure === "cost" || measure === "attempts" ? measure : "share"];
+  return value.toLocaleString("en-US", { ...format, signDisplay: "negative" });
 }
 
 /** As in `worse on score helpful, 65.0% against 80.0%`. */

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compareCanary } from "../../../src/core/canary/compare.ts";
+import { formatFigure } from "../../../src/core/canary/describe.ts";
 import { shareRolledBack } from "./traffic.ts";
 
 const TRIALS = Number(process.env.CANARY_TRIALS ?? 100);
@@ -55,4 +56,18 @@ test.each([
 test("nothing is known of a side with under 20 units", () => {
   const [errors] = compare("errors", constant(500, 0), constant(19, 1)).measures;
   expect(errors).toMatchObject({ verdict: "unknown", interval: null, canary: { mean: 1 } });
+});
+
+test("an interval between two shares stays within 100%", () => {
+  expect(compare("score", constant(20, 1), constant(20, 0)).measures[0].interval.low).toBe(-1);
+  expect(compare("errors", constant(20, 0), constant(20, 1)).measures[0].interval.high).toBe(1);
+});
+
+test.each([
+  ["cost", 0.000002, "$0.000002"],
+  ["cost", -0.012345, "-$0.0123"],
+  ["attempts", -1e-9, "0.00"],
+  ["errors", 0.125, "12.5%"],
+])("%s of %d is shown as %s", (measure, value, shown) => {
+  expect(formatFigure({ measure }, value)).toBe(shown);
 });
