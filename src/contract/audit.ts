@@ -5,8 +5,6 @@ import { pageQuery, Timestamp } from "./common.ts";
 /** In place of a key, on the entry of a canary that was rolled back by itself. */
 export const GUARD_KEY_ID = "guard";
 
-export const ADMIN_KEY_ID = "admin";
-
 export const AuditEntry = z
   .object({
     action: z.string().describe("Such as `label.move` or `key.revoke`."),

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { ADMIN_KEY_ID, type AuditEntry, type AuditQuery, GUARD_KEY_ID } from "../contract/audit.ts";
+import { ADMIN_KEY_ID } from "../contract/admin-key.ts";
+import { type AuditEntry, type AuditQuery, GUARD_KEY_ID } from "../contract/audit.ts";
 import type { Page } from "../contract/common.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import { type Details, summarize } from "./audit-summary.ts";

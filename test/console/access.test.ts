@@ -46,7 +46,7 @@ test("a key that is revoked meanwhile leads back to the sign-in", async ({
   link,
   button,
 }) => {
-  await open();
+  await open("/prompts");
   await see("No prompts yet");
   await server.client.keys.revoke(keyId);
   await link("Agents").click();
@@ -79,7 +79,7 @@ test(
   async ({ page, id: accountId, server, open, see, link, button, field }) => {
     const writer = await server.client.keys.create({ name: "Writer", accountId, scopes: ["write"] });
     await server.clientFor(writer.key).prompts.create({ name: "greet", template: "Hello." });
-    await open();
+    await open("/prompts");
     await link("greet").waitFor();
     expect([await link("New prompt").count(), await link("Keys").count()]).toEqual([0, 0]);
     await link("greet").click();
@@ -189,7 +189,7 @@ test("the first load is under 150 KB gzipped, whichever view it is", async ({
   );
   await open();
   await settled();
-  for (const path of ["/", "/prompts/new", "/playground", "/usage", "/evals"]) {
+  for (const path of ["/", "/prompts/new", "/playground", "/usage", "/runs", "/evals"]) {
     bodies = [];
     await page.goto(server.url + path);
     await settled();

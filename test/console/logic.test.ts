@@ -7,6 +7,7 @@ import { pageStarts, passagesOf } from "../../src/console/evidence/passages.ts";
 import { money, price } from "../../src/console/format.ts";
 import { billingOf } from "../../src/console/playground/billing.ts";
 import { rowsOf } from "../../src/console/playground/request-rows.ts";
+import { periodTo } from "../../src/console/usage/period.ts";
 import { usage } from "../store/ledger/fixtures.ts";
 
 const SEEDED = { seed: 9, numRuns: 100 };
@@ -173,4 +174,12 @@ test("money shows a fraction of a cent, a loss and an unknown price as what they
 
 test("a call's price shows at least four decimals and three digits", () => {
   expect([0.1327, 0.1344, 0.0000421, 2].map(price)).toEqual(["$0.1327", "$0.1344", "$0.0000421", "$2.0000"]);
+});
+
+test.each([
+  ["2028-02-10", "month", "2028-02-01", "2028-02-29"],
+  ["2027-12-31", "month", "2027-12-01", "2028-01-31"],
+  ["2027-01-04", "7", "2026-12-29", "2027-01-11"],
+])("the period up to %s of %s starts on %s, and the next ends on %s", (to, period, from, nextTo) => {
+  expect(periodTo(to, period)).toEqual({ from, nextTo });
 });

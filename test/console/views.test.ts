@@ -8,6 +8,7 @@ import { expect } from "vitest";
 import { ROOT } from "../../scripts/root.ts";
 import { DAY, entries, insert, miss, usage } from "../store/ledger/fixtures.ts";
 import { ADMIN_KEY } from "../support/api.ts";
+import { createBatch } from "./calls.ts";
 import { EXAMPLE, HOSTING, POLICY, storeExample } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -67,7 +68,7 @@ test("usage adds up the ledger, marks releases, and leads from a cause to its ru
 
   await link("Expired").click();
   await page.getByRole("link", { name: "summary@v1" }).click();
-  await see("-$0.25 saved");
+  await see("-$0.2500 saved");
 });
 
 test("a version is a release when no production label holds it back", async (t) => {
@@ -91,17 +92,6 @@ test("a version is a release when no production label holds it back", async (t) 
   ]);
 });
 
-test("the activity names an account and a key, and not their ids", async (t) => {
-  const { client, server, keyId, page, open, see } = t;
-  await client.accounts.updateOwn({ name: "Legal" });
-  await client.accounts.updateOwn({ keepText: true });
-  await server.client.keys.update(keyId, { requestsPerMinute: 900 });
-  await open("/activity");
-  await see("Legal: changed keepText");
-  await see("requestsPerMinute 900");
-  expect(await page.getByRole("table").textContent()).not.toMatch(/ten_|key_/);
-});
-
 test("a report is browsed by field, layer and changed case, and another file is refused", async (t) => {
   const { page, server, open, link, card, drop, see } = t;
   const text = await report(server);
@@ -120,6 +110,12 @@ test("a report is browsed by field, layer and changed case, and another file is 
   await link("Changes").click();
   await see(`${comparison.fixed.length} values`, card("Fixed"));
   await see(comparison.fixed[0].id, card("Fixed"));
+  const rows = await page
+    .locator("tr:has([data-title=Why])")
+    .evaluateAll((found) => found.map((row) => [...row.cells].slice(3).map((cell) => cell.textContent)));
+  expect(rows.length).toBeGreaterThan(50);
+  expect(rows.filter(([baseline, candidate, why]) => baseline === candidate || !why)).toEqual([]);
+  await see("In the baseline, grounding dropped a right value (no citation)", card("Fixed"));
 });
 
 test("the keyboard alone reaches a view, passes through the editor and leaves a dialog", async ({
@@ -161,6 +157,8 @@ for (const [look, settings] of Object.entries(LOOKS)) {
       await client.labels.set(example.id, "production", { version: 1 });
       await client.labels.set(example.id, "production", { canary: { version: 2, percent: 10 } });
       const flawed = await client.prompts.create({ name: look, system: `{{today}}\n${POLICY}` });
+      await client.accounts.updateOwn({ keepText: true });
+      const batch = await createBatch(server, ADMIN_KEY, ["first", "second"]);
       const chat = await client.chat({ message: "Hello", documents: [{ text: HOSTING }] });
       const run = await chat.result;
 
@@ -186,13 +184,13 @@ for (const [look, settings] of Object.entries(LOOKS)) {
       await page.addInitScript(axe.source);
       await page.goto(server.url);
       await check("sign-in");
-      await open("/", ADMIN_KEY);
+      await open("/prompts", ADMIN_KEY);
       await see("extract_contract");
       await visit("/prompts", "extract_contract");
       await visit("/prompts/new", "Findings appear");
       await visit(`/prompts/${flawed.id}`, "Go to line");
       await visit(`/prompts/${example.id}/versions`, "You record");
-      await visit(`/prompts/${example.id}/releases`, "label.move");
+      await visit(`/prompts/${example.id}/releases`, "Label moved");
       await button("Promote").click();
       await see("→ v2");
       await check("promote");
@@ -205,7 +203,14 @@ for (const [look, settings] of Object.entries(LOOKS)) {
       await visit("/evidence?field=end_date", "MANAGED HOSTING");
       await visit("/usage", "Breakdown");
       await visit("/runs", "Chat turn");
-      await visit(`/runs/${run.id}`, "Input and cache");
+      await button("More filters").click();
+      await field("Min score").waitFor();
+      await check("filters");
+      await visit(`/runs/${run.id}`, "Input, as rendered");
+      await visit("/connect", "npm install");
+      await visit("/batches", batch.id);
+      await visit(`/batches/${batch.id}`, "second");
+      await visit("/users?userId=ann", "No runs under");
       await visit("/alarms", "No alarms");
       await visit("/sessions", chat.sessionId);
       await visit(`/sessions/default/${chat.sessionId}`, "Run details");
@@ -215,7 +220,7 @@ for (const [look, settings] of Object.entries(LOOKS)) {
       await button("New key").click();
       await field("Name").waitFor();
       await check("new key");
-      await visit("/activity", "prompt.create");
+      await visit("/activity", "Prompt created");
       await visit("/settings", "Deployment");
       await visit("/runs/turn_0000000000000000", "not_found");
       await visit("/nowhere", "There is no page");

@@ -96,6 +96,15 @@ test("only a call with no history can be a case", () => {
   expect(obstacleTo({ messagesApi: true }, {})).toContain("/v1/messages");
 });
 
+test("a case that the console saves, with its documents inside, gives the call back", async () => {
+  const scan = { id: "scan", data: btoa("%PDF-1.4\n\xff\r\n"), mediaType: "application/pdf" };
+  const documents = [...input.documents, scan];
+  const saved = JSON.parse(JSON.stringify(caseFromRun(run, { ...content, call: { documents } })));
+  const single = new Map([["documents", saved.documents]]);
+  const read = await toCase({ single, variables: [], assert: [], labels: [] }, 1, root);
+  expect(read.input.documents).toEqual(documents);
+});
+
 test("a file document is written as a file, and read back as it was sent", async () => {
   const path = join(root, "files.json");
   const documents = [

@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from "hono";
-import { ADMIN_KEY_ID } from "../../contract/audit.ts";
+import { ADMIN_KEY_ID } from "../../contract/admin-key.ts";
 import type { CallBody } from "../../contract/generation.ts";
 import { HEADERS } from "../../contract/headers.ts";
 import type { Scope } from "../../contract/keys.ts";

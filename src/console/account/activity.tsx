@@ -6,7 +6,7 @@ import { type Option, SelectField } from "../ui/field.tsx";
 import { Page } from "../ui/page.tsx";
 import { AuditTable } from "./audit-table.tsx";
 
-const SUBJECTS = ["prompt", "label", "agent", "key", "account"].map(
+const SUBJECTS = ["prompt", "label", "judge", "agent", "key", "user", "account"].map(
   (subject): Option => [subject, `${words(subject)}s`],
 );
 

@@ -1,34 +1,50 @@
 import type { VNode } from "preact";
 import type { AuditEntry } from "../../contract/audit.ts";
 import { useAccess } from "../app/access.ts";
+import { words } from "../format.ts";
 import { usePages } from "../hooks/use-pages.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Time } from "../ui/facts.tsx";
 import { type Column, PagedTable } from "../ui/table.tsx";
 
-const COLUMNS: Column<AuditEntry>[] = [
-  {
-    title: "Change",
-    kind: "main",
-    cell: ({ action, summary }) => (
-      <p class="change wrap">
-        <span class="mono muted">{action}</span> {summary}
-      </p>
-    ),
-  },
-  {
-    title: "By",
-    minor: true,
-    cell: ({ keyName, userId }) => (userId ? `${keyName}, for ${userId}` : keyName),
-  },
-  { title: "When", kind: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
-];
+const VERBS: Partial<Record<string, string>> = {
+  create: "created",
+  update: "changed",
+  delete: "deleted",
+  move: "moved",
+  rollback: "rolled back",
+  revoke: "revoked",
+  erase: "erased",
+  import: "imported into",
+};
+
+/** `label.rollback` as "Label rolled back". */
+function titleOf(action: string): string {
+  const [subject = "", verb = ""] = action.split(".");
+  return `${words(subject)} ${VERBS[verb] ?? verb}`;
+}
 
 export function AuditTable({ filter }: { filter: { subjectId?: string; action?: string } }): VNode {
-  const { client } = useAccess();
+  const { client, account } = useAccess();
   const pages = usePages(
     (cursor) => client.audit.list({ ...filter, cursor }),
     [filter.subjectId, filter.action],
   );
-  return <PagedTable pages={pages} columns={COLUMNS} empty={<Empty icon="clock" title="No changes yet" />} />;
+  const change = ({ action, summary, keyName, userId, accountId, accountName }: AuditEntry): VNode => (
+    <>
+      <p class="change wrap">
+        <strong title={action}>{titleOf(action)}</strong> <span>{summary}</span>
+      </p>
+      <p class="muted small wrap">
+        By {keyName}
+        {userId && `, for ${userId}`}
+        {accountId !== account.id && `, in the account ${accountName}`}
+      </p>
+    </>
+  );
+  const columns: Column<AuditEntry>[] = [
+    { title: "Change", kind: "main", cell: change },
+    { title: "When", kind: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
+  ];
+  return <PagedTable pages={pages} columns={columns} empty={<Empty icon="clock" title="No changes yet" />} />;
 }

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
-import type { Key, Scope } from "../../client/index.ts";
+import { useState } from "preact/hooks";
+import { type Key, type NewKey, PreambleError, type Scope } from "../../client/index.ts";
+import type { KeyCreate } from "../../contract/keys.ts";
 import { useAccess } from "../app/access.ts";
 import { editedFields, pick } from "../editor/edits.ts";
 import { useForm } from "../hooks/use-form.ts";
@@ -16,20 +18,34 @@ const SCOPES: [Scope, string][] = [
 
 interface Props {
   accountId: string;
-  existing: Key | undefined;
-  /** With the secret, when the key is new. */
-  onSaved: (secret?: string) => void;
+  existing?: Key;
+  /** What a new key starts with. */
+  preset?: Pick<Key, "name" | "scopes">;
+  /** The one chance to show the secret. It is called even if the dialog has been closed meanwhile. */
+  onCreated: (key: NewKey) => void;
   onClose: () => void;
 }
 
-export function KeyDialog({ accountId, existing, onSaved, onClose }: Props): VNode {
+export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: Props): VNode {
   const { client } = useAccess();
   const [form, change] = useForm<{ name: string; scopes: Scope[]; limit: string; rate: string }>({
-    name: existing?.name ?? "",
-    scopes: existing?.scopes ?? ["run"],
+    name: (existing ?? preset)?.name ?? "",
+    scopes: (existing ?? preset)?.scopes ?? ["run"],
     limit: String(existing?.monthlyLimitUsd ?? ""),
     rate: String(existing?.requestsPerMinute ?? ""),
   });
+
+  const [idempotencyKey] = useState(() => crypto.randomUUID());
+
+  /** After a lost reply, another try gets the key that the first one made, with any edits since. */
+  async function create(settings: Omit<KeyCreate, "accountId">): Promise<NewKey> {
+    const send = (): Promise<NewKey> => client.keys.create({ ...settings, accountId }, { idempotencyKey });
+    return send().catch(async (error) => {
+      if (!(error instanceof PreambleError) || error.code !== "message_id_conflict") throw error;
+      await client.keys.update(String(error.details?.id), settings);
+      return send();
+    });
+  }
 
   async function save(): Promise<void> {
     const settings = {
@@ -38,11 +54,10 @@ export function KeyDialog({ accountId, existing, onSaved, onClose }: Props): VNo
       monthlyLimitUsd: parseNumber("The monthly limit", form.limit) ?? null,
       requestsPerMinute: parseNumber("Requests a minute", form.rate) ?? null,
     };
-    if (!existing) return onSaved((await client.keys.create({ ...settings, accountId })).key);
+    if (!existing) return onCreated(await create(settings));
     // A field that was left alone is not sent, or a rename could give back a scope that was taken meanwhile.
     const fields = editedFields(existing, settings);
     if (fields.length > 0) await client.keys.update(existing.id, pick(settings, fields));
-    onSaved();
   }
 
   return (

@@ -60,7 +60,9 @@ export function Keys(): VNode {
   const [{ account: accountId = account.id }, setSearch] = useSearch();
   const [editing, setEditing] = useState<{ key?: Key }>();
   const [addingAccount, setAddingAccount] = useState(false);
-  const accounts = useQuery(() => everyItem(client.accounts.list()), [accountId]).data ?? [account];
+  const accounts = useQuery(() => everyItem(client.accounts.list()), [accountId, addingAccount]).data ?? [
+    account,
+  ];
   const pages = usePages((cursor) => client.keys.list({ accountId, cursor }), [accountId]);
 
   const manage = (key: Key): VNode =>
@@ -111,15 +113,23 @@ export function Keys(): VNode {
           empty={empty}
         />
       </Card>
+      <p class="muted small">
+        The month is the calendar month in UTC. As in Usage, spend includes an estimate for interrupted and
+        lost runs.
+      </p>
       {editing && (
         <KeyDialog
           accountId={accountId}
           existing={editing.key}
-          onSaved={(secret) => {
-            if (secret) showSecret("Your new key", secret);
+          onCreated={({ key }) => {
+            showSecret("Your new key", key);
             pages.reload();
           }}
-          onClose={() => setEditing(undefined)}
+          onClose={() => {
+            setEditing(undefined);
+            // Also after Cancel, since a try whose reply was lost may have made a key.
+            pages.reload();
+          }}
         />
       )}
       {addingAccount && (
@@ -132,11 +142,12 @@ export function Keys(): VNode {
 function AccountDialog({ onMade, onClose }: { onMade: (id: string) => void; onClose: () => void }): VNode {
   const { client } = useAccess();
   const [form, change] = useForm({ name: "" });
+  const [idempotencyKey] = useState(() => crypto.randomUUID());
   return (
     <Dialog
       title="New account"
       confirm="Create account"
-      onConfirm={async () => onMade((await client.accounts.create(form)).id)}
+      onConfirm={async () => onMade((await client.accounts.create(form, { idempotencyKey })).id)}
       onClose={onClose}
     >
       <TextField

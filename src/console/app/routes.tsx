@@ -11,6 +11,7 @@ type Load = () => Promise<FunctionComponent>;
 
 /** Each view is fetched when it is first opened. The first path that matches wins. */
 const VIEWS: [path: string, needs: Right | null, load: Load][] = [
+  ["/connect", "read", async () => (await import("../connect/connect.tsx")).Connect],
   ["/prompts", "read", async () => (await import("../prompts/prompt-list.tsx")).PromptList],
   ["/prompts/new", "write", async () => (await import("../prompts/new-prompt.tsx")).NewPrompt],
   ["/prompts/:id/:tab?", "read", async () => (await import("../prompts/prompt-page.tsx")).PromptPage],
@@ -21,12 +22,15 @@ const VIEWS: [path: string, needs: Right | null, load: Load][] = [
   ["/alarms", "read", async () => (await import("../usage/alarms.tsx")).Alarms],
   ["/runs", "read", async () => (await import("../runs/run-list.tsx")).RunList],
   ["/runs/:id", "read", async () => (await import("../runs/run-page.tsx")).RunPage],
+  ["/batches", "read", async () => (await import("../batches/batch-list.tsx")).BatchList],
+  ["/batches/:id", "read", async () => (await import("../batches/batch-page.tsx")).BatchPage],
   ["/sessions", "read", async () => (await import("../sessions/session-list.tsx")).SessionList],
   ["/sessions/:agentId/:id?", "read", async () => (await import("../sessions/chat.tsx")).Chat],
   ["/agents", "read", async () => (await import("../agents/agent-list.tsx")).AgentList],
   ["/agents/new", "write", async () => (await import("../agents/agent-page.tsx")).NewAgent],
   ["/agents/:id", "read", async () => (await import("../agents/agent-page.tsx")).AgentPage],
   ["/keys", "admin", async () => (await import("../account/keys.tsx")).Keys],
+  ["/users", "read", async () => (await import("../users/users.tsx")).Users],
   ["/activity", "read", async () => (await import("../account/activity.tsx")).Activity],
   ["/settings", null, async () => (await import("../account/settings.tsx")).Settings],
 ];
@@ -52,11 +56,18 @@ export function Routes(): VNode {
   );
 }
 
-function Home(): null {
-  const { can } = useAccess();
+/** An account that has never made a call starts by connecting an app. */
+function Home(): VNode {
+  const { client, can } = useAccess();
   const { route } = useLocation();
-  useLayoutEffect(() => route(can("read") ? "/prompts" : "/playground", true), []);
-  return null;
+  const start = useQuery(async (signal) => {
+    if (!can("read")) return "/playground";
+    return (await client.runs.list({ limit: 1 }, { signal })).data.length === 0 ? "/connect" : "/prompts";
+  }, []);
+  useLayoutEffect(() => {
+    if (start.data) route(start.data, true);
+  }, [start.data]);
+  return <Loaded query={start}>{() => null}</Loaded>;
 }
 
 function Forbidden({ needs }: { needs: Right }): VNode {

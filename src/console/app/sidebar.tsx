@@ -11,6 +11,7 @@ type Link = [label: string, href: string, icon: IconName, needs?: Right];
 
 const SECTIONS: Record<string, Link[]> = {
   Build: [
+    ["Connect", "/connect", "plug", "read"],
     ["Prompts", "/prompts", "prompt", "read"],
     ["Playground", "/playground", "play"],
     ["Evidence", "/evidence", "quote", "run"],
@@ -19,12 +20,14 @@ const SECTIONS: Record<string, Link[]> = {
   Observe: [
     ["Usage", "/usage", "chart", "read"],
     ["Runs", "/runs", "list", "read"],
+    ["Batches", "/batches", "layers", "read"],
     ["Alarms", "/alarms", "bell", "read"],
     ["Sessions", "/sessions", "chat", "read"],
   ],
   Manage: [
     ["Agents", "/agents", "agent", "read"],
     ["Keys", "/keys", "key", "admin"],
+    ["Users", "/users", "user", "read"],
     ["Activity", "/activity", "clock", "read"],
     ["Settings", "/settings", "sliders"],
   ],

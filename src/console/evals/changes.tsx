@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
-import type { Comparison, Flip } from "../../eval/report.ts";
-import { count, money, percent, plural, words } from "../format.ts";
+import type { Comparison, Flip, Layer } from "../../eval/report.ts";
+import { count, money, percent, plural } from "../format.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Ref, Stats } from "../ui/facts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Value } from "./cases.tsx";
+import type { OpenReport } from "./read-report.ts";
 import { Notes } from "./remarks.tsx";
 import { ShowMoreList } from "./show-more-list.tsx";
 
@@ -36,7 +37,10 @@ const FIELD_COLUMNS: Column<FieldChange>[] = [
   { title: "p", kind: "end", minor: true, cell: ({ pValue }) => pOf(pValue) },
 ];
 
-export function Changes({ comparison }: { comparison: Comparison }): VNode {
+export function Changes({
+  comparison,
+  layers,
+}: { comparison: Comparison } & Pick<OpenReport, "layers">): VNode {
   const { baseline, candidate, overall, costPerCaseUsd: cost } = comparison;
   return (
     <>
@@ -56,19 +60,56 @@ export function Changes({ comparison }: { comparison: Comparison }): VNode {
       <Card title="Fields" note="the largest drop first" flush>
         <Table columns={FIELD_COLUMNS} rows={comparison.fields} />
       </Card>
-      <Flips title="Broke" wrote="Candidate" flips={comparison.broke} />
-      <Flips title="Fixed" wrote="Baseline" flips={comparison.fixed} />
+      <Flips title="Broke" worse="Candidate" flips={comparison.broke} layers={layers} />
+      <Flips title="Fixed" worse="Baseline" flips={comparison.fixed} layers={layers} />
     </>
   );
 }
 
-function Flips({ title, wrote, flips }: { title: string; wrote: string; flips: Flip[] }): VNode {
+interface FlipsProps extends Pick<OpenReport, "layers"> {
+  title: string;
+  /** The run that lost these values. */
+  worse: "Baseline" | "Candidate";
+  flips: Flip[];
+}
+
+const FATES: Record<Layer, string> = {
+  model: "Wrong",
+  schema: "Not asked for",
+  validation: "Never valid",
+  budget: "Cut",
+  grounding: "Dropped",
+  error: "Call failed",
+};
+
+function Lost({ wrong, layer }: Flip): VNode {
+  return (
+    <div>
+      <Value of={wrong} />
+      <Badge tone="bad">{FATES[layer]}</Badge>
+    </div>
+  );
+}
+
+function Flips({ title, worse, flips, layers }: FlipsProps): VNode {
+  const side = (run: FlipsProps["worse"]): Column<Flip> => ({
+    title: run,
+    cell: (flip) => (run === worse ? <Lost {...flip} /> : <Value of={flip.better} />),
+  });
   const columns: Column<Flip>[] = [
     { title: "Case", cell: ({ id }) => id },
     { title: "Field", cell: ({ path }) => path },
     { title: "Expected", cell: ({ expected }) => <Value of={expected} /> },
-    { title: wrote, cell: ({ wrong }) => <Value of={wrong} /> },
-    { title: "Lost to", kind: "end", cell: ({ layer }) => <Badge>{words(layer)}</Badge> },
+    side("Baseline"),
+    side("Candidate"),
+    {
+      title: "Why",
+      cell: ({ layer, why = layers[layer] }) => (
+        <p class="wrap">
+          In the {worse.toLowerCase()}, {why}.
+        </p>
+      ),
+    },
   ];
   return (
     <Card title={title} note={plural(flips.length, "value")} flush>

@@ -70,7 +70,7 @@ function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
     return (
       <>
         {remarks}
-        <Changes comparison={report} />
+        <Changes comparison={report} layers={layers} />
       </>
     );
   }
@@ -92,7 +92,7 @@ function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
       {tab === "fields" && <FieldScores report={report} />}
       {tab === "layers" && <Layers report={report} layers={layers} />}
       {tab === "cases" && <Cases report={report} />}
-      {tab === "changes" && report.comparison && <Changes comparison={report.comparison} />}
+      {tab === "changes" && report.comparison && <Changes comparison={report.comparison} layers={layers} />}
     </>
   );
 }

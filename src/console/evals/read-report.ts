@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { plainMessage } from "../../core/lib/plain-message.ts";
 import type { Layer, Report } from "../../eval/report.ts";
 import { inputError, parseJsonField, readText } from "../input.ts";
 
@@ -18,6 +19,6 @@ export async function readReport(file: File): Promise<OpenReport> {
   if (data) return { fileName: file.name, report: data, layers: LAYERS, simulatedNotice: SIMULATED_NOTICE };
   const [issue] = error.issues;
   throw inputError(
-    `${file.name} is not an eval report (${issue?.path.join(".") || "the file"}: ${issue?.message}). Make one with preamble eval --out report.json.`,
+    `${file.name} is not an eval report (${issue?.path.join(".") || "the file"}: ${issue && plainMessage(issue)}). Make one with preamble eval --out report.json.`,
   );
 }

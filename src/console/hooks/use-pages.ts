@@ -8,7 +8,7 @@ export interface Pages<Item> extends Query<Item[]> {
   more?: Action<[]>;
 }
 
-type LoadPage<Item> = (cursor: string | undefined) => Promise<Page<Item>>;
+export type LoadPage<Item> = (cursor: string | undefined) => Promise<Page<Item>>;
 
 /** A list that grows a page at a time. */
 export function usePages<Item>(load: LoadPage<Item>, inputs: unknown[]): Pages<Item> {
@@ -17,7 +17,8 @@ export function usePages<Item>(load: LoadPage<Item>, inputs: unknown[]): Pages<I
   const list = grown && grown.from === first.data ? grown.list : first.data;
 
   const more = useAction(async () => {
-    if (!list?.nextCursor) return;
+    // While new inputs load, the cursor is still that of the old list.
+    if (!list?.nextCursor || first.loading) return;
     const next = await nextItems(load, list.nextCursor);
     setGrown({ from: first.data, list: { ...next, data: [...list.data, ...next.data] } });
   });

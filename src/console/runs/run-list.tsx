@@ -1,79 +1,52 @@
 import type { VNode } from "preact";
-import type { Run } from "../../client/index.ts";
-import type { RunFilters } from "../../contract/runs.ts";
+import { useState } from "preact/hooks";
 import { useAccess } from "../app/access.ts";
-import { compact, duration, money, UNKNOWN, words } from "../format.ts";
-import { usePages } from "../hooks/use-pages.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
+import { useNames } from "../hooks/use-names.ts";
 import { useSearch } from "../hooks/use-search.ts";
-import { Badge } from "../ui/badge.tsx";
-import { Button } from "../ui/button.tsx";
+import { Button, LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
-import { Ref, Time } from "../ui/facts.tsx";
 import { type Option, SelectField } from "../ui/field.tsx";
+import { FilterChip } from "../ui/filter-chip.tsx";
 import { Page } from "../ui/page.tsx";
 import { PromptPicker } from "../ui/pickers.tsx";
-import { type Column, PagedTable, RowLink } from "../ui/table.tsx";
+import { PagedTable } from "../ui/table.tsx";
 import { CAUSES } from "./cache-report.tsx";
-import { RunStatus, STATUS_TONES } from "./run-status.tsx";
-
-/** Filters that other views link with. They show as chips, and have no picker. */
-const LINKED = {
-  promptVersion: "Version",
-  agentId: "Agent",
-  model: "Model",
-  userId: "User",
-  sessionId: "Session",
-  from: "From",
-  to: "To",
-};
-const FILTERS = ["promptId", "status", "cacheCause", ...Object.keys(LINKED)];
-
-const COLUMNS: Column<Run>[] = [
-  {
-    title: "Prompt",
-    kind: "main",
-    cell: ({ id, promptRef, sessionId }) => (
-      <RowLink href={`/runs/${id}`}>
-        {promptRef ? <Ref to={promptRef} /> : sessionId ? "Chat turn" : "Message"}
-      </RowLink>
-    ),
-  },
-  { title: "Status", cell: ({ status }) => <RunStatus status={status} /> },
-  {
-    title: "Cache",
-    minor: true,
-    cell: ({ cache }) =>
-      cache?.cause ? <span class="muted">{CAUSES[cache.cause]}</span> : cache ? "Hit" : UNKNOWN,
-  },
-  {
-    title: "Attempts",
-    kind: "end",
-    minor: true,
-    cell: ({ attempts }) => (attempts > 1 ? <Badge tone="warn">{attempts}</Badge> : attempts),
-  },
-  {
-    title: "Tokens",
-    kind: "end",
-    minor: true,
-    cell: ({ usage }) => compact(Object.values(usage).reduce((sum, tokens) => sum + tokens)),
-  },
-  { title: "Cost", kind: "end", minor: true, cell: ({ costUsd }) => money(costUsd) },
-  { title: "Took", kind: "end", minor: true, cell: ({ durationMs }) => duration(durationMs) },
-  { title: "When", kind: "end", cell: ({ startedAt }) => <Time at={startedAt} /> },
-];
+import { FilterDialog } from "./filter-dialog.tsx";
+import { DEPENDENTS, FILTERS, filtersOf, LABELS } from "./filters.ts";
+import { runPlaces } from "./places.ts";
+import { STATUS_OPTIONS } from "./run-status.tsx";
+import { GROUNDED, runColumns, scoreColumn } from "./run-table.tsx";
 
 export function RunList(): VNode {
   const { client } = useAccess();
   const [search, setSearch] = useSearch();
-  // They come from the address, and the API checks them.
-  const filters: RunFilters = Object.fromEntries(FILTERS.map((name) => [name, search[name]]));
-  const pages = usePages((cursor) => client.runs.list({ ...filters, cursor }), [JSON.stringify(filters)]);
-  const statuses = Object.keys(STATUS_TONES).map((status): Option => [status, words(status)]);
+  const [filtering, setFiltering] = useState(false);
+  const names = useNames();
+  const filters = filtersOf(search);
+  const pages = useKeptPages(runPlaces, (cursor) => client.runs.list({ ...filters, cursor }), [
+    JSON.stringify(filters),
+  ]);
+  const figures = [
+    ...(search.score ? [scoreColumn(search.score)] : []),
+    ...(search.minGrounding || search.maxGrounding ? [GROUNDED] : []),
+  ];
+  const picker = (name: string, label: string, options: Option[]): VNode => (
+    <SelectField
+      bare
+      label={label}
+      options={options}
+      value={search[name] ?? ""}
+      onValue={(value) => setSearch({ [name]: value })}
+    />
+  );
+  const remove = (name: string): void =>
+    setSearch(Object.fromEntries([name, ...(DEPENDENTS[name] ?? [])].map((each) => [each, null])));
   const empty = FILTERS.some((name) => search[name]) ? (
     <Empty icon="search" title="No run matches these filters" />
   ) : (
-    <Empty icon="list" title="No runs yet">
+    <Empty icon="list" title="No runs yet" action={<LinkButton href="/connect">Connect an app</LinkButton>}>
       Every call leaves a row here, failed and cancelled ones too.
     </Empty>
   );
@@ -87,36 +60,33 @@ export function RunList(): VNode {
           value={search.promptId ?? ""}
           onValue={(promptId) => setSearch({ promptId, promptVersion: null })}
         />
-        <SelectField
-          bare
-          label="Status"
-          options={[["", "Any status"], ...statuses]}
-          value={search.status ?? ""}
-          onValue={(status) => setSearch({ status })}
-        />
-        <SelectField
-          bare
-          label="Cause of the cache miss"
-          options={[["", "Any cache outcome"], ...Object.entries(CAUSES)]}
-          value={search.cacheCause ?? ""}
-          onValue={(cacheCause) => setSearch({ cacheCause })}
-        />
-        {Object.entries(LINKED)
-          .filter(([name]) => search[name])
-          .map(([name, label]) => (
-            <Button
+        {picker("keyId", "Key", [["", "Any key"], ...names.keys])}
+        {picker("status", "Status", STATUS_OPTIONS)}
+        {picker("cacheCause", "Cause of the cache miss", [
+          ["", "Any cache outcome"],
+          ...Object.entries(CAUSES),
+        ])}
+        <Button icon="sliders" onClick={() => setFiltering(true)}>
+          More filters
+        </Button>
+        {Object.entries(LABELS).map(([name, label]) => {
+          const value = search[name];
+          if (!value) return null;
+          const isLacking = name === "metadataKey" && !search.metadataValue;
+          return (
+            <FilterChip
               key={name}
-              icon="close"
-              title="Remove this filter"
-              onClick={() => setSearch({ [name]: null })}
-            >
-              <span class="muted">{label}</span> {search[name]}
-            </Button>
-          ))}
+              label={isLacking ? "Lacks the metadata" : label}
+              value={name === "agentId" ? names.of(value) : value}
+              onRemove={() => remove(name)}
+            />
+          );
+        })}
       </div>
       <Card flush>
-        <PagedTable pages={pages} columns={COLUMNS} empty={empty} />
+        <PagedTable pages={pages} columns={runColumns(names, figures)} empty={empty} />
       </Card>
+      {filtering && <FilterDialog onClose={() => setFiltering(false)} />}
     </Page>
   );
 }

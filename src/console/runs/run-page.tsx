@@ -1,62 +1,98 @@
 import type { VNode } from "preact";
 import { useRoute } from "preact-iso/router";
-import type { RunWithText } from "../../client/index.ts";
+import type { RunContent, RunWithText } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
-import { count, dateTime, duration, json, money, percent, plural } from "../format.ts";
-import { useQuery } from "../hooks/use-query.ts";
+import { count, duration, plural, price } from "../format.ts";
+import { type Query, useQuery } from "../hooks/use-query.ts";
 import { Badge } from "../ui/badge.tsx";
+import { LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
-import { Facts, Ref, Stats } from "../ui/facts.tsx";
+import { Stats } from "../ui/facts.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
-import { TextBlock } from "../ui/scroller.tsx";
+import { shownSpend } from "../usage/spend.ts";
+import { Attempts, DroppedFields, Repairs } from "./attempts.tsx";
 import { CacheOutcome, MarkerNote, TokenSplit } from "./cache-report.tsx";
+import { RunFacts } from "./run-facts.tsx";
 import { RunStatus } from "./run-status.tsx";
+import { SaveCase } from "./save-case.tsx";
+import { Scores } from "./scores.tsx";
+import { WholeCall } from "./whole-call.tsx";
 
 export function RunPage(): VNode {
   const { id = "" } = useRoute().params;
+  return <RunView key={id} id={id} />;
+}
+
+function RunView({ id }: { id: string }): VNode {
   const { client } = useAccess();
-  const query = useQuery((signal) => client.runs.get(id, { signal }), [id]);
-  const facts = query.data && (
+  const query = useQuery((signal) => client.runs.get(id, { signal }), []);
+  const run = query.data;
+  const content = useQuery(
+    async (signal) => (run?.hasContent ? client.runs.content(id, { signal }) : undefined),
+    [run?.hasContent],
+  );
+  const facts = run && (
     <>
-      <RunStatus status={query.data.status} />
-      {query.data.simulated && <Badge>Simulated</Badge>}
+      <RunStatus status={run.status} />
+      {run.simulated && <Badge>Simulated</Badge>}
+    </>
+  );
+  const actions = run && (
+    <>
+      {!run.messagesApi && (
+        <LinkButton icon="play" href={address("/playground", { run: id })}>
+          Open in playground
+        </LinkButton>
+      )}
+      <SaveCase run={run} content={content} />
     </>
   );
   return (
-    <Page title={id} parent={["Runs", "/runs"]} facts={facts}>
-      <Loaded query={query}>{(run) => <RunDetail run={run} />}</Loaded>
+    <Page title={id} parent={["Runs", "/runs"]} facts={facts} actions={actions}>
+      <Loaded query={query}>
+        {(run) => <RunDetail run={run} content={content} onScored={query.replace} />}
+      </Loaded>
     </Page>
   );
 }
 
-function RunDetail({ run }: { run: RunWithText }): VNode {
-  const { usage, cache, text } = run;
+interface Props {
+  run: RunWithText;
+  content: Query<RunContent | undefined>;
+  onScored: (run: RunWithText) => void;
+}
+
+function RunDetail({ run, content, onScored }: Props): VNode {
+  const { usage, cache } = run;
+  const rejected = new Set(run.repairs?.map(({ attempt }) => attempt)).size;
   return (
     <div class="stack">
-      {run.status === "failed" && (
-        <Notice tone="bad">
-          The call failed with <code>{run.errorCode}</code>.
-        </Notice>
-      )}
-      {!run.usageComplete && (
-        <Notice tone="warn">
-          The run ended before the provider's final count, so output and cost are too low.
-          {!!run.unreportedCostUsd && ` Up to about ${money(run.unreportedCostUsd)} more was spent.`}
-        </Notice>
-      )}
+      <Outcome run={run} fullReason={content.data?.error} />
       <Stats
         stats={[
-          ["Cost", money(run.costUsd), `${money(run.savedUsd)} saved by the cache`],
+          ["Cost", shownSpend(run, price), `${price(run.savedUsd)} saved by the cache`],
           ["Output", count(usage.outputTokens), "tokens"],
-          ["Took", duration(run.durationMs), `${duration(run.firstTokenMs)} to the first token`],
-          ["Attempts", count(run.attempts), plural(Math.max(0, run.attempts - 1), "repair")],
+          [
+            "Took",
+            duration(run.durationMs),
+            run.firstTokenMs === null ? "in all" : `${duration(run.firstTokenMs)} to the first token`,
+          ],
+          [
+            "Attempts",
+            count(run.attempts),
+            rejected > 0 ? `${plural(rejected, "answer")} rejected` : "that the provider began to answer",
+          ],
         ]}
       />
       <div class="split">
         <div class="stack">
+          <WholeCall run={run} content={content} />
+          <DroppedFields run={run} answer={content.data?.answer} />
+          <Repairs run={run} answer={content.data?.answer} />
+          <Attempts run={run} />
           <Card title="Input and cache">
             <div class="stack tight">
               <TokenSplit usage={usage} attempts={run.attempts} />
@@ -69,53 +105,43 @@ function RunDetail({ run }: { run: RunWithText }): VNode {
               <Notice tone="warn">The budget cut {plural(run.trimmedTokens, "token")}.</Notice>
             )}
           </Card>
-          <Card title="Text" note={text?.truncated && "cut to fit the ledger"}>
-            {text ? (
-              <>
-                <h3 class="label">Input</h3>
-                <TextBlock label="Input" text={text.input} />
-                <h3 class="label">Output</h3>
-                <TextBlock label="Output" text={text.output} />
-              </>
-            ) : (
-              <p class="muted">
-                Not kept. The ledger stores input and answers only while that is on in{" "}
-                <a href="/settings">Settings</a>.
-              </p>
-            )}
-          </Card>
         </div>
-        <RunFacts run={run} />
+        <div class="stack">
+          <Scores run={run} onScored={onScored} />
+          <RunFacts run={run} />
+        </div>
       </div>
     </div>
   );
 }
 
-function RunFacts({ run }: { run: RunWithText }): VNode {
-  const { promptId, promptRef, agentId, sessionId, userId, metadata } = run;
+/** What went otherwise than planned. The ledger's own reason leaves out the caller's words, and `fullReason` has them. */
+function Outcome({ run, fullReason }: { run: RunWithText; fullReason?: string | null }): VNode {
   return (
-    <Card title="Details">
-      <Facts
-        facts={{
-          Started: dateTime(run.startedAt),
-          Prompt: promptRef && (
-            <a href={address(`/prompts/${promptId}/versions`, { to: run.promptVersion })}>
-              <Ref to={promptRef} />
-            </a>
-          ),
-          Label: run.label,
-          Agent: <a href={`/agents/${agentId}`}>Version {run.agentVersion}</a>,
-          Model: run.model,
-          Session: sessionId && <a href={`/sessions/${agentId}/${sessionId}`}>{sessionId}</a>,
-          User: userId && <a href={address("/runs", { userId })}>{userId}</a>,
-          Key: <code>{run.keyId}</code>,
-          "Stop reason": run.stopReason,
-          Grounded: run.groundingRatio !== null && percent(run.groundingRatio),
-          Prefix: run.prefixSignature && <code>{run.prefixSignature}</code>,
-          Variables: run.variables.join(", "),
-        }}
-      />
-      {Object.keys(metadata).length > 0 && <TextBlock label="Metadata" text={json(metadata)} />}
-    </Card>
+    <>
+      {run.status === "failed" && (
+        <Notice tone="bad">
+          {fullReason ?? run.errorMessage ?? "The call failed. No reason was kept."}
+          <div class="mono muted">{run.errorCode}</div>
+        </Notice>
+      )}
+      {run.status === "cancelled" && (
+        <Notice tone="warn">The call was cancelled before its answer ended.</Notice>
+      )}
+      {run.status === "lost" && (
+        <Notice tone="bad">The call was started, and nothing more was heard of it.</Notice>
+      )}
+      {run.fallbackFrom && (
+        <Notice tone="warn">
+          The call asked for {run.fallbackFrom}, and fell back to {run.model}.
+        </Notice>
+      )}
+      {(!run.usageComplete || !!run.unreportedCostUsd) && (
+        <Notice tone="warn">
+          {!run.usageComplete && "The provider's final count never came, so the tokens here may be too few. "}
+          {!!run.unreportedCostUsd && `Of the cost, ${price(run.unreportedCostUsd)} is an estimate.`}
+        </Notice>
+      )}
+    </>
   );
 }

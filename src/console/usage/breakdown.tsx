@@ -1,114 +1,139 @@
 import type { VNode } from "preact";
-import type { Agent, UsageBucket, UsageGroup } from "../../client/index.ts";
+import { useState } from "preact/hooks";
+import type { UsageBucket, UsageReport, UsageTotals } from "../../client/index.ts";
 import type { UsageQuery } from "../../contract/usage.ts";
-import { address, type Query } from "../address.ts";
+import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
-import { count, day, decimal, money, percent } from "../format.ts";
-import { useAgents } from "../hooks/use-catalog.ts";
+import { count, plural } from "../format.ts";
+import { useNames } from "../hooks/use-names.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
+import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
-import { type Option, SelectField } from "../ui/field.tsx";
+import { Empty } from "../ui/empty.tsx";
+import { type Option, SelectField, TextField } from "../ui/field.tsx";
+import { Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { type Column, RowLink, Table } from "../ui/table.tsx";
+import { RowLink, Table } from "../ui/table.tsx";
+import { GROUPINGS } from "./groupings.ts";
+import { MEASURES } from "./measures.ts";
+import { spendOf } from "./spend.ts";
 
-interface Grouping {
-  groupBy: UsageGroup;
-  title: string;
-  /** Empty for the bucket of runs that have no value to group by. */
-  name: (bucket: UsageBucket, agents: Agent[]) => string | null;
-  /** The filters that list the bucket's runs. */
-  runs: (bucket: UsageBucket) => Query;
-}
-
-const GROUPINGS: [Grouping, ...Grouping[]] = [
-  {
-    groupBy: "promptVersion",
-    title: "Version",
-    name: (b) => b.promptRef,
-    runs: ({ promptId, promptVersion }) => ({ promptId, promptVersion }),
-  },
-  { groupBy: "prompt", title: "Prompt", name: (b) => b.promptName, runs: ({ promptId }) => ({ promptId }) },
-  {
-    groupBy: "agent",
-    title: "Agent",
-    name: (b, agents) => agents.find(({ id }) => id === b.agentId)?.name ?? b.agentId,
-    runs: ({ agentId }) => ({ agentId }),
-  },
-  { groupBy: "model", title: "Model", name: (b) => b.model, runs: ({ model }) => ({ model }) },
-  { groupBy: "user", title: "User", name: (b) => b.userId, runs: ({ userId }) => ({ userId }) },
-  {
-    groupBy: "session",
-    title: "Session",
-    name: (b) => b.sessionId,
-    runs: ({ sessionId }) => ({ sessionId }),
-  },
-  {
-    groupBy: "day",
-    title: "Day",
-    name: (b) => b.day && day(b.day),
-    runs: (b) => ({ from: b.day, to: b.day }),
-  },
-];
-
-const FIGURES: Column<UsageBucket>[] = [
-  { title: "Runs", kind: "end", cell: ({ requestCount }) => count(requestCount) },
-  { title: "Failed", kind: "end", minor: true, cell: ({ failedCount }) => count(failedCount) },
-  { title: "Hit rate", kind: "end", minor: true, cell: ({ hitRate }) => percent(hitRate) },
-  { title: "Attempts", kind: "end", minor: true, cell: ({ meanAttempts }) => decimal(meanAttempts) },
-  { title: "Grounded", kind: "end", minor: true, cell: ({ groundingRatio }) => percent(groundingRatio) },
-  { title: "Saved", kind: "end", minor: true, cell: ({ savedUsd }) => money(savedUsd) },
-  { title: "Cost", kind: "end", cell: ({ costUsd }) => money(costUsd) },
-];
+/** The most that the API ranks. */
+const MOST_ROWS = 200;
 
 export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
   const { client } = useAccess();
-  const [{ by }, setSearch] = useSearch();
-  const agents = useAgents().data ?? [];
-  const chosen = GROUPINGS.find(({ groupBy }) => groupBy === by) ?? GROUPINGS[0];
+  const [{ by, show, field, rows }, setSearch] = useSearch();
+  const names = useNames();
+  const grouping = GROUPINGS.find(({ groupBy }) => groupBy === by) ?? GROUPINGS[0];
+  const measure = MEASURES.find(({ id }) => id === show) ?? MEASURES[0];
+  const { groupBy } = grouping;
+  const metadataKey = groupBy === "metadata" ? field : undefined;
+  // Percentiles read every run, so they are asked for only when they are shown.
+  const asked = {
+    ...scope,
+    groupBy,
+    metadataKey,
+    latency: measure.id === "latency",
+    limit: rows ? MOST_ROWS : undefined,
+  };
   const query = useQuery(
-    async (signal) => ({
-      ...chosen,
-      report: await client.usage.get({ ...scope, groupBy: chosen.groupBy }, { signal }),
-    }),
-    [JSON.stringify(scope), chosen],
+    async (signal) =>
+      groupBy === "metadata" && !metadataKey
+        ? null
+        : { grouping, measure, metadataKey, report: await client.usage.get(asked, { signal }) },
+    [JSON.stringify(asked), measure],
   );
-  const options = GROUPINGS.map(({ groupBy, title }): Option => [groupBy, `By ${title.toLowerCase()}`]);
+  const pickers = (
+    <>
+      <SelectField
+        bare
+        label="Measure"
+        options={MEASURES.map(({ id, title }): Option => [id, title])}
+        value={measure.id}
+        onValue={(show) => setSearch({ show })}
+      />
+      <SelectField
+        bare
+        label="Group"
+        options={GROUPINGS.map(({ groupBy, title }): Option => [groupBy, `By ${title.toLowerCase()}`])}
+        value={groupBy}
+        onValue={(by) => setSearch({ by, rows: null })}
+      />
+    </>
+  );
 
   return (
-    <Card
-      title="Breakdown"
-      note={query.data?.report.rankingExact === false && "too many to rank them all"}
-      actions={
-        <SelectField
-          bare
-          label="Group"
-          options={options}
-          value={chosen.groupBy}
-          onValue={(by) => setSearch({ by })}
-        />
-      }
-      flush
-    >
+    <Card title="Breakdown" actions={pickers} flush>
+      {groupBy === "metadata" && (
+        <MetadataField key={field} field={field} onField={(field) => setSearch({ field })} />
+      )}
       <Loaded query={query}>
-        {({ groupBy, title, name, runs, report }) => {
-          const cell = (bucket: UsageBucket): VNode => {
-            const text = name(bucket, agents);
-            return text ? (
-              <RowLink href={address("/runs", { ...scope, ...runs(bucket) })}>{text}</RowLink>
-            ) : (
-              <span class="muted">None</span>
-            );
+        {(loaded) => {
+          if (!loaded) return <Empty icon="search" title="Name a field of the runs' metadata" />;
+          const { grouping, measure, metadataKey, report } = loaded;
+          const cell = (bucket: UsageBucket | UsageTotals): VNode => {
+            if (!("day" in bucket)) return <strong>All</strong>;
+            const text = grouping.name(bucket, names);
+            const runs = address("/runs", { ...scope, metadataKey, ...grouping.runs(bucket) });
+            return text ? <RowLink href={runs}>{text}</RowLink> : <span class="muted">None</span>;
           };
-          const byCost = report.buckets.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0));
+          const byCost = report.buckets.toSorted((a, b) => (spendOf(b) ?? 0) - (spendOf(a) ?? 0));
           return (
-            <Table
-              columns={[{ title, kind: "main", cell }, ...FIGURES]}
-              rows={groupBy === "day" ? report.buckets : byCost}
-            />
+            <>
+              <Table
+                columns={[
+                  { title: metadataKey ?? grouping.title, kind: "main", cell },
+                  ...measure.columns(report.totals),
+                ]}
+                rows={[...(grouping.groupBy === "day" ? report.buckets : byCost), report.totals]}
+              />
+              <LeftOut report={report} showMore={rows ? undefined : () => setSearch({ rows: MOST_ROWS })} />
+            </>
           );
         }}
       </Loaded>
     </Card>
+  );
+}
+
+function MetadataField({ field = "", onField }: { field?: string; onField: (field: string) => void }): VNode {
+  const [typed, setTyped] = useState(field);
+  return (
+    <div class="card-body">
+      <Form onSubmit={() => onField(typed)}>
+        <div class="toolbar">
+          <TextField
+            bare
+            label="Metadata field"
+            placeholder="A field, such as customer"
+            value={typed}
+            onValue={setTyped}
+          />
+          <Button type="submit">Group</Button>
+        </div>
+      </Form>
+    </div>
+  );
+}
+
+/** Says so whenever the rows do not add up to the totals. */
+function LeftOut({ report, showMore }: { report: UsageReport; showMore?: () => void }): VNode | null {
+  const { buckets, totals, expiredCount = 0, rankingExact } = report;
+  const unlisted = buckets.reduce(
+    (rest, { requestCount }) => rest - requestCount,
+    totals.requestCount - expiredCount,
+  );
+  if (unlisted <= 0 && expiredCount === 0) return null;
+  return (
+    <div class="more">
+      <p class="muted">
+        {unlisted > 0 &&
+          `These are the ${count(buckets.length)} that used the most tokens${rankingExact ? "" : ", of as many as could be ranked"}. The others made ${plural(unlisted, "run")}. `}
+        {expiredCount > 0 && `Too old to be grouped this way: ${plural(expiredCount, "run")}.`}
+      </p>
+      {unlisted > 0 && showMore && <Button onClick={showMore}>Show up to {MOST_ROWS}</Button>}
+    </div>
   );
 }

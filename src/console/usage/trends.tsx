@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { UsageReport } from "../../client/index.ts";
+import type { UsageBucket, UsageReport } from "../../client/index.ts";
 import type { AuditEntry } from "../../contract/audit.ts";
 import { day, decimal, money, percent, plural } from "../format.ts";
 import { Card } from "../ui/card.tsx";
@@ -8,14 +8,29 @@ import { Disclosure } from "../ui/disclosure.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Chart, type Look } from "./chart.tsx";
 import { daysOf } from "./period.ts";
+import { spendOf } from "./spend.ts";
 
-const TRENDS: (Look & { title: string; field: "costUsd" | "savedUsd" | "hitRate" | "meanAttempts" })[] = [
-  { title: "Cost", field: "costUsd", format: money, paint: "main", shape: "bars", span: [0, 0] },
-  { title: "Savings", field: "savedUsd", format: money, paint: "read", shape: "bars", span: [0, 0] },
-  { title: "Hit rate", field: "hitRate", format: percent, paint: "read", shape: "line", span: [0, 1] },
+const TRENDS: (Look & { title: string; figure: (day: UsageBucket) => number | null })[] = [
+  { title: "Cost", figure: spendOf, format: money, paint: "main", shape: "bars", span: [0, 0] },
+  {
+    title: "Savings",
+    figure: (day) => day.savedUsd,
+    format: money,
+    paint: "read",
+    shape: "bars",
+    span: [0, 0],
+  },
+  {
+    title: "Hit rate",
+    figure: (day) => day.hitRate,
+    format: percent,
+    paint: "read",
+    shape: "line",
+    span: [0, 1],
+  },
   {
     title: "Mean attempts",
-    field: "meanAttempts",
+    figure: (day) => day.meanAttempts,
     format: decimal,
     paint: "main",
     shape: "line",
@@ -36,7 +51,9 @@ export function Trends({ report, releases }: { report: UsageReport; releases: Au
     const moves = days.map((date) => releases.filter(({ createdAt }) => createdAt.startsWith(date)));
     return {
       days,
-      series: TRENDS.map(({ field }) => days.map((date) => buckets.get(date)?.[field] ?? null)),
+      series: TRENDS.map(({ figure }) =>
+        days.map((date) => buckets.get(date)).map((bucket) => (bucket ? figure(bucket) : null)),
+      ),
       moves,
       marks: moves.flatMap((list, index) => (list.length > 0 ? index : [])),
     };

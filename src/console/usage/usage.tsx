@@ -1,40 +1,38 @@
 import type { VNode } from "preact";
-import type { UsageTotals } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
-import { compact, count, day, decimal, money, percent, plural } from "../format.ts";
+import { day } from "../format.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
-import { Stats } from "../ui/facts.tsx";
-import { type Option, SelectField } from "../ui/field.tsx";
+import { SelectField } from "../ui/field.tsx";
+import { FilterChip } from "../ui/filter-chip.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { AgentPicker, PromptPicker } from "../ui/pickers.tsx";
 import { OpenAlarms } from "./alarms.tsx";
 import { Breakdown } from "./breakdown.tsx";
 import { Losses } from "./losses.tsx";
-import { shifted, today } from "./period.ts";
+import { PERIODS, periodTo, shifted, today } from "./period.ts";
 import { releasesSince } from "./releases.ts";
+import { ScoreTotals } from "./score-totals.tsx";
+import { Totals } from "./totals.tsx";
 import { Trends } from "./trends.tsx";
-
-const LENGTHS = [7, 14, 30];
 
 export function Usage(): VNode {
   const { client } = useAccess();
   const [search, setSearch] = useSearch();
-  const { promptId, agentId } = search;
-  const length = LENGTHS.find((days) => String(days) === search.days) ?? 30;
+  const { promptId, agentId, userId } = search;
+  const [period] = PERIODS.find(([days]) => days === search.days) ?? ["30"];
   const to = search.to && Date.parse(search.to) ? shifted(search.to, 0) : today();
-  const scope = { from: shifted(to, 1 - length), to, promptId, agentId };
+  const { from, nextTo } = periodTo(to, period);
+  const scope = { from, to, promptId, agentId, userId };
 
   const query = useQuery(
     (signal) => Promise.all([client.usage.get(scope, { signal }), releasesSince(client, scope, signal)]),
     [JSON.stringify(scope)],
   );
-  const later = shifted(to, length);
 
   return (
     <Page title="Usage">
@@ -51,9 +49,10 @@ export function Usage(): VNode {
           value={agentId ?? ""}
           onValue={(agentId) => setSearch({ agentId })}
         />
+        {userId && <FilterChip label="User" value={userId} onRemove={() => setSearch({ userId: null })} />}
         <span class="grow" />
         <div class="row tight">
-          <IconButton label="Earlier" icon="left" onClick={() => setSearch({ to: shifted(to, -length) })} />
+          <IconButton label="Earlier" icon="left" onClick={() => setSearch({ to: shifted(from, -1) })} />
           <span>
             {day(scope.from)} – {day(to)} <span class="muted">UTC</span>
           </span>
@@ -61,14 +60,14 @@ export function Usage(): VNode {
             label="Later"
             icon="right"
             disabled={to >= today()}
-            onClick={() => setSearch({ to: later < today() ? later : null })}
+            onClick={() => setSearch({ to: nextTo < today() ? nextTo : null })}
           />
         </div>
         <SelectField
           bare
           label="Period"
-          options={LENGTHS.map((days): Option => [String(days), `${days} days`])}
-          value={String(length)}
+          options={PERIODS}
+          value={period}
           onValue={(days) => setSearch({ days })}
         />
       </div>
@@ -83,44 +82,15 @@ export function Usage(): VNode {
             </Card>
           ) : (
             <div class="stack">
-              <Totals totals={report.totals} />
+              <Totals totals={report.totals} scope={scope} />
               <Trends report={report} releases={releases} />
-              <Losses losses={report.losses} scope={scope} />
               <Breakdown scope={scope} />
+              <ScoreTotals scores={report.totals.scores} scope={scope} />
+              <Losses losses={report.losses} scope={scope} />
             </div>
           )
         }
       </Loaded>
     </Page>
-  );
-}
-
-function Totals({ totals }: { totals: UsageTotals }): VNode {
-  return (
-    <>
-      <Stats
-        stats={[
-          [
-            "Cost",
-            money(totals.costUsd),
-            `${plural(totals.requestCount, "run")}, ${count(totals.failedCount)} failed`,
-          ],
-          ["Saved by the cache", money(totals.savedUsd), `${money(totals.lostUsd)} lost to misses`],
-          ["Hit rate", percent(totals.hitRate), `of ${compact(totals.inputTokens)} input tokens`],
-          ["Mean attempts", decimal(totals.meanAttempts), "1.00 is no repair at all"],
-        ]}
-      />
-      {!!totals.unreportedCostUsd && (
-        <Notice tone="warn">
-          Interrupted and lost runs cost up to about {money(totals.unreportedCostUsd)} more, which the
-          provider never reported.
-        </Notice>
-      )}
-      {totals.unpricedCount > 0 && (
-        <Notice tone="warn">
-          No amount here includes {plural(totals.unpricedCount, "run")} on a model with no prices.
-        </Notice>
-      )}
-    </>
   );
 }

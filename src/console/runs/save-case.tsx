@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { RunContent, RunWithText } from "../../client/index.ts";
+import { caseFromRun, obstacleTo } from "../../eval/golden/append/new-case.ts";
+import { download } from "../download.ts";
+import { json } from "../format.ts";
+import type { Query } from "../hooks/use-query.ts";
+import { Button } from "../ui/button.tsx";
+import { CopyButton } from "../ui/copy-button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+
+const TITLE = "Save as a test case";
+
+export function SaveCase({
+  run,
+  content,
+}: {
+  run: RunWithText;
+  content: Query<RunContent | undefined>;
+}): VNode | null {
+  const [open, setOpen] = useState(false);
+  if (!content.data) return null;
+  return (
+    <>
+      <Button icon="checklist" onClick={() => setOpen(true)}>
+        {TITLE}
+      </Button>
+      {open && <CaseDialog run={run} content={content.data} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function CaseDialog({
+  run,
+  content,
+  onClose,
+}: {
+  run: RunWithText;
+  content: RunContent;
+  onClose: () => void;
+}): VNode {
+  const obstacle = obstacleTo(run, content);
+  if (obstacle) {
+    return (
+      <Dialog title={TITLE} confirm="Close" onClose={onClose}>
+        <p>A case cannot repeat this run, since {obstacle}.</p>
+      </Dialog>
+    );
+  }
+  const command = `preamble cases add ${run.id} --to golden/cases.json`;
+  const save = async (): Promise<void> =>
+    download(`case-${run.id}.json`, `${json({ cases: [caseFromRun(run, content)] })}\n`);
+  return (
+    <Dialog title={TITLE} confirm="Download" onConfirm={save} onClose={onClose}>
+      <p>
+        The file is a golden set of one case, with its documents inside.{" "}
+        {content.error === null
+          ? "It expects what this run answered. Correct that"
+          : "Write in what it should expect"}
+        , and then remove <code>"unconfirmed"</code>: evals skip the case until you do.
+      </p>
+      <p>To add the case to a set that you have, run this with that set's path:</p>
+      <div class="secret">
+        <code class="grow">{command}</code>
+        <CopyButton label="Copy the command" text={command} />
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,2 @@
+/** In place of a key's id, on what the admin key did. That key is not stored. */
+export const ADMIN_KEY_ID = "admin";

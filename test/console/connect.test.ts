@@ -1,0 +1,95 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { expect } from "vitest";
+import { ROOT } from "../../scripts/root.ts";
+import { ADMIN_KEY } from "../support/api.ts";
+import { holdReplies, loseReply } from "./calls.ts";
+import { consoleTests } from "./harness.ts";
+
+const test = consoleTests();
+
+test("a new deployment starts at Connect, whose snippets run as they are and appear by themselves", async (t) => {
+  const { page, server, open, see, card, button, link } = t;
+  await open("/", ADMIN_KEY);
+  await see("Waiting for the first call");
+  await button("Create a key").click();
+  await button("Create key").click();
+  await see("Copy it now");
+  await link("Runs").click();
+  await page.goBack();
+  const variables = await card("The variables").textContent();
+  expect(variables).toMatch(new RegExp(`^export ANTHROPIC_BASE_URL='${server.url}'\\n.*='pre_\\w{40}'$`));
+
+  const python = process.env.PREAMBLE_PYTHON;
+  const runners = {
+    TypeScript: `"${process.execPath}" --input-type=module -e "$0"`,
+    curl: 'eval "$0"',
+    ...(python && { Python: `"${python}" -c "$0"` }),
+  };
+  for (const [index, [language, runner]] of Object.entries(runners).entries()) {
+    await link(language).click();
+    await page.locator(".tabs [aria-current]", { hasText: language }).waitFor();
+    server.simulator.script(`Hello from ${language}.`);
+    const script = ["-c", `${variables}\n${runner}`, await card("The code").textContent()];
+    const { stdout } = await promisify(execFile)("sh", script, {
+      cwd: ROOT,
+      env: { PATH: process.env.PATH },
+    });
+    expect(stdout).toContain(`Hello from ${language}.`);
+    await link("Messages API").nth(index).waitFor();
+  }
+  await see("Connected: “My app” got an answer.");
+  await page.goto(server.url);
+  await see("No prompts yet");
+});
+
+test("a key whose reply was lost is not made twice, even if the form was edited since", async (t) => {
+  const { page, id: accountId, server, open, see, button, field } = t;
+  await open(`/keys?account=${accountId}`, ADMIN_KEY);
+  await loseReply(page, "POST", "/v1/keys");
+  await button("New key").click();
+  await field("Name").fill("Billing");
+  await button("Create key").click();
+  await see("Could not reach");
+  await field("Monthly limit, USD").fill("5");
+  await button("Create key").click();
+  const { key } = await server.clientFor(await page.locator(".secret code").textContent()).accounts.own();
+  expect((await server.client.keys.list({ accountId })).data).toMatchObject([
+    { id: key.id, name: "Billing", monthlyLimitUsd: 5 },
+    { name: "Test" },
+  ]);
+});
+
+test("a key whose reply is slow shows its secret on whichever view is open by then", async (t) => {
+  const { page, id: accountId, server, open, see, button, field, link } = t;
+  await open("/settings", ADMIN_KEY);
+  await link("Keys").click();
+  await field("Account").selectOption(accountId);
+  const release = await holdReplies(page, "POST", "/v1/keys");
+  await button("New key").click();
+  await field("Name").fill("Slow");
+  await Promise.all([page.waitForRequest("**/v1/keys"), button("Create key").click()]);
+  await page.goBack();
+  await see("Deployment");
+  release();
+  const secret = await page.locator(".secret code").textContent();
+  expect((await server.clientFor(secret).accounts.own()).id).toBe(accountId);
+});
+
+test(
+  "the activity says in words what changed, from what, by whom and in which account",
+  async (t) => {
+    const { page, client, server, keyId, open, see } = t;
+    await client.accounts.updateOwn({ name: "Legal" });
+    await client.accounts.updateOwn({ keepText: true });
+    await server.client.keys.update(keyId, { monthlyLimitUsd: 20 });
+    await open("/activity");
+    await see("Account changed Legal: keeping text off -> on");
+    await see("Legal: renamed from Test");
+    await see("By Admin key");
+    expect(await page.getByRole("table").textContent()).not.toMatch(/ten_|key_/);
+    await open("/activity?action=key", ADMIN_KEY);
+    await see("in the account Legal", page.getByRole("row", { name: "monthly limit none -> $20" }));
+  },
+  { viewport: { width: 360, height: 740 } },
+);

@@ -1,0 +1,285 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { entries, entry, insert } from "../store/ledger/fixtures.ts";
+import { ADMIN_KEY } from "../support/api.ts";
+import { createBatch, loseReply, sendMessage } from "./calls.ts";
+import { FEE_OUTPUT } from "./fixtures.ts";
+import { consoleTests } from "./harness.ts";
+
+const test = consoleTests();
+const ALL_SCOPES = { scopes: ["run", "read", "write", "messages"] };
+
+const cells = (within, title) => within.locator(`td[data-title="${title}"]`).allTextContents();
+
+async function downloaded(page, trigger) {
+  const [file] = await Promise.all([page.waitForEvent("download"), trigger.click()]);
+  return readFileSync(await file.path(), "utf8");
+}
+
+/** A run whose first answer breaks the schema, and whose second has one field that no quote proves. */
+async function repairedRun({ client, server }) {
+  const citations = [{ field: "fee", quote: "The fee is 4,800 dollars a month." }];
+  const { id: promptId } = await client.prompts.create({
+    name: "terms",
+    template: "For {{ who }}.",
+    output: FEE_OUTPUT,
+  });
+  server.simulator.script(...[-1, 4800].map((fee) => ({ json: { fee, law: "Mars", citations } })));
+  const documents = [{ title: "Lease", text: "The fee is 4,800 dollars a month. Nothing else is agreed." }];
+  return client.generate({ promptId, variables: { who: "<b>Ann</b>" }, documents });
+}
+
+test("a run shows its whole call, repairs and dropped fields, and is saved as a case", async (t) => {
+  const { page, client, open, see, card, button, link } = t;
+  await client.accounts.updateOwn({ keepText: true });
+  const { id } = await repairedRun(t);
+  await open(`/runs/${id}`);
+  await see('"who": "<b>Ann</b>"', card("The call"));
+  await page.getByText("Document Lease").click();
+  await see("Nothing else is agreed.", card("The call"));
+  await see("It was -1", card("Rejected answers"));
+  await see('The model wrote "Mars"', card("Dropped fields"));
+  await see("Default, version 1", card("Details"));
+  await link("Test", card("Details")).waitFor();
+  expect(await cells(card("Attempts"), "Attempt")).toEqual(["1", "2"]);
+  expect(await link("Open in playground").getAttribute("href")).toBe(`/playground?run=${id}`);
+
+  await button("Save as a test case").click();
+  expect(
+    JSON.parse(await downloaded(page, button("Download", page.getByRole("dialog")))).cases,
+  ).toMatchObject([
+    {
+      id,
+      unconfirmed: true,
+      variables: { who: "<b>Ann</b>" },
+      documents: [{ title: "Lease", text: expect.stringContaining("4,800") }],
+      expected: { fee: 4800, law: null },
+    },
+  ]);
+});
+
+test(
+  "with no text kept, a run still gives its reason, its faults and its fallback",
+  async (t) => {
+    const { page, client, server, key, open, see, card, link } = t;
+    const { id } = await repairedRun(t);
+    await client.agents.update("default", { fallbackModels: ["claude-haiku-4-5"] });
+    server.simulator.script(
+      { error: { status: 400, message: "The image is too wide." } },
+      { error: { status: 529 } },
+    );
+    await client.runs.get(await sendMessage(server, key));
+    await client.runs.get(await sendMessage(server, key));
+    await open(`/runs/${id}`);
+    await see("Attempt 1: fee", card("Rejected answers"));
+    await see("law: The model gave no quote", card("Dropped fields"));
+
+    await link("Usage").click();
+    await link("See which").click();
+    await link("Messages API").click();
+    await see("asked for claude-sonnet-5-6, and fell back to claude-haiku-4-5");
+    await page.goto(`${server.url}/runs?status=failed`);
+    await see("The image is too wide.");
+    await link("Messages API").click();
+    await see("The image is too wide.", page.getByRole("alert"));
+  },
+  ALL_SCOPES,
+);
+
+test("a thumb survives a lost reply, and keeps the app's score and another tab's comment", async (t) => {
+  const { page, client, open, see, card, button, field } = t;
+  const { id } = await client.generate({ prompt: "Hello?" });
+  await client.runs.score(id, { name: "helpful", value: 0.25, comment: "Too short." });
+  await open(`/runs/${id}`);
+  await see("Too short.", card("Scores"));
+  await loseReply(page, "POST", "/scores");
+  await button("Bad answer").click();
+  await see("Could not reach");
+  await button("Bad answer").click();
+  await field("Comment on your thumb").fill("Rude.");
+  await button("Save comment").click();
+  await see("Rude.", card("Scores"));
+
+  await client.runs.score(id, { name: "thumbs", value: 0, comment: "From another tab." });
+  await button("Good answer").click();
+  await see("From another tab.", card("Scores"));
+  await page.reload();
+  expect(await button("Good answer").getAttribute("aria-pressed")).toBe("true");
+  expect((await client.runs.get(id)).scores).toEqual({ helpful: 0.25, thumbs: 1 });
+});
+
+test("runs are filtered by key, score, grounding and metadata, and a wrong filter is kept to correct", async (t) => {
+  const { page, id: accountId, keyId, client, server, open, see, button, field } = t;
+  const other = await server.client.keys.create({ name: "Nightly", accountId });
+  const run = (name, fields) =>
+    entry({ accountId, keyId, startedAt: Date.now(), promptRef: name, ...fields });
+  const scored = run("scored");
+  await insert(server.env.DB, [
+    scored,
+    run("nightly", { keyId: other.id }),
+    run("shaky", { groundingRatio: 0.2 }),
+    run("solid", { groundingRatio: 1 }),
+    run("acme", { metadata: { customer: "A&B" } }),
+  ]);
+  await client.runs.score(scored.id, { name: "helpful", value: 0.3 });
+  const expectRows = (...names) =>
+    expect.poll(() => page.locator(".row-link").allTextContents(), { timeout: 20_000 }).toEqual(names);
+  async function filter(values) {
+    await button("More filters").click();
+    for (const [label, value] of Object.entries(values)) await field(label).fill(value);
+    await button("Apply").click();
+  }
+
+  await open("/runs");
+  await field("Key").selectOption({ label: "Nightly" });
+  await expectRows("nightly");
+  await field("Key").selectOption("");
+  await filter({ Score: "helpful", "Max score": "50" });
+  await see("Max score:", page.getByRole("dialog").getByRole("alert"));
+  await field("Max score").fill("0.5");
+  await button("Apply").click();
+  await expectRows("scored");
+  await button("Score helpful").click();
+  await filter({ "Max grounding": "0.5" });
+  await expectRows("shaky");
+  await filter({ "Max grounding": "", "Metadata field": "customer", "Metadata value": "A&B" });
+  await expectRows("acme");
+  await page.reload();
+  await expectRows("acme");
+});
+
+test("Back returns to the same rows at the same place, although newer runs have come", async (t) => {
+  const { page, id: accountId, server, open, see, button, link } = t;
+  const startedAt = Date.now() - 60_000;
+  await insert(
+    server.env.DB,
+    entries(120, (i) => ({ accountId, startedAt: startedAt - i, promptRef: `run ${i}` })),
+  );
+  await open("/runs");
+  await button("Show more").click();
+  await link("run 80").scrollIntoViewIfNeeded();
+  const top = async () => Math.round((await link("run 80").boundingBox()).y);
+  const before = await top();
+  await link("run 80").click();
+  await see("Input and cache");
+  await insert(server.env.DB, entries(60, { accountId, startedAt: Date.now(), promptRef: "newer" }));
+  await page.goBack();
+  await expect.poll(top, { timeout: 20_000 }).toBe(before);
+  expect(await page.locator(".row-link").count()).toBe(100);
+  await button("Refresh").click();
+  await see("newer");
+});
+
+test("usage says when rows are left out, and groups scores and latency by key and metadata", async (t) => {
+  const { page, id: accountId, keyId, client, server, open, see, card, button, field, link } = t;
+  const runs = entries(60, (i) => ({
+    accountId,
+    keyId,
+    startedAt: Date.now(),
+    userId: `user ${i}`,
+    durationMs: 10 * (i + 1),
+    metadata: { plan: i < 20 ? "free" : "paid" },
+  }));
+  await insert(server.env.DB, runs);
+  for (const [index, value] of [1, 0.5].entries())
+    await client.runs.score(runs[index].id, { name: "helpful", value });
+  const breakdown = card("Breakdown");
+  await open("/usage?by=user");
+  await see("These are the 50 that used the most tokens. The others made 10 runs.");
+  await button("Show up to 200").click();
+  await expect.poll(() => breakdown.locator(".row-link").count(), { timeout: 20_000 }).toBe(60);
+  expect(await breakdown.getByText("The others made").count()).toBe(0);
+  await see("0.75", card("Scores"));
+
+  await field("Group").selectOption("key");
+  await field("Measure").selectOption("latency");
+  await see("300 ms", breakdown);
+  expect(await cells(breakdown, "Key")).toEqual(["Test", "All"]);
+  await field("Group").selectOption("metadata");
+  await field("Measure").selectOption("quality");
+  await field("Metadata field").fill("plan");
+  await page.keyboard.press("Enter");
+  await see("0.75 (2)", breakdown.getByRole("row", { name: "free" }));
+  await link("free").click();
+  await button("Metadata value free").waitFor();
+  await expect.poll(() => page.locator(".row-link").count(), { timeout: 20_000 }).toBe(20);
+});
+
+test("Keys, Usage and Runs agree on what a broken stream cost", async (t) => {
+  const { page, id: accountId, keyId, server, open, see, card } = t;
+  const broken = { status: "cancelled", usageComplete: false, costNano: 1e9, unreportedCostNano: 0.5e9 };
+  await insert(server.env.DB, [entry({ accountId, keyId, startedAt: Date.now(), ...broken })]);
+  await open("/usage?days=month&by=key");
+  await see("The provider reported $1.00. The other $0.50 is an estimate");
+  await see("≈ $1.50", page.locator(".stats"));
+  await see("≈ $1.50", card("Breakdown"));
+  await page.goto(`${server.url}/runs`);
+  await see("≈ $1.50");
+  await open(`/keys?account=${accountId}`, ADMIN_KEY);
+  await see("$1.50", page.getByRole("table"));
+});
+
+test(
+  "a batch is followed to its end, with its cost and results",
+  async (t) => {
+    const { page, key, client, server, open, see, card, button, link } = t;
+    const { id } = await createBatch(server, key, ["invoice-1", "invoice-2"]);
+    server.simulator.script({ error: { status: 400, message: "Too long." } }, "Paid.");
+    await open("/batches");
+    await see("Not yet");
+    await link(id).click();
+    await see("Too long.", card("Results"));
+    const { costUsd } = (await client.runs.list({ status: "succeeded" })).data[0];
+    expect(Number((await card("Details").textContent()).match(/\$([\d.]+)/)[1])).toBeCloseTo(costUsd, 6);
+    expect(await downloaded(page, button("Download results"))).toContain("Paid.");
+    await link("invoice-2").click();
+    await link(id, card("Details")).waitFor();
+  },
+  ALL_SCOPES,
+);
+
+test(
+  "cancelling a batch asks first, and shows the truth after a lost reply",
+  async (t) => {
+    const { page, key, client, server, open, see, button } = t;
+    const { id } = await createBatch(server, key, ["a"]);
+    // The simulator ends a batch when it is first asked after, so the provider stays out of reach until the cancel.
+    await page.route(`**/v1/messages/batches/${id}`, (route) => route.abort(), { times: 1 });
+    await loseReply(page, "POST", "/cancel");
+    await open(`/batches/${id}`);
+    await see("Could not reach");
+    await button("Cancel batch").click();
+    await button("Stop the batch").click();
+    await button("Download results").waitFor();
+    await expect.poll(async () => (await client.batches.get(id)).counts.canceled).toBe(1);
+    expect(await page.getByRole("dialog").count()).toBe(0);
+  },
+  ALL_SCOPES,
+);
+
+test(
+  "a user is erased only once their id is typed, and Back no longer shows their runs",
+  async (t) => {
+    const { page, key, client, server, open, see, button, field, link } = t;
+    const ann = "ann/1 & co";
+    for (const user of ["bob", ann])
+      await client.runs.get(await sendMessage(server, key, { "x-ba-user-id": user }));
+    await open("/runs");
+    await link("Messages API").first().click();
+    await link(ann).click();
+    await see("1 run, 0 failed");
+    await button("Erase user").click();
+    await field("Type their id to confirm").fill("ann");
+    expect(await button("Erase").isDisabled()).toBe(true);
+    await field("Type their id to confirm").fill(ann);
+    await loseReply(page, "DELETE", "/v1/users/*");
+    await button("Erase").click();
+    await see("Could not reach");
+    await button("Erase").click();
+    await see(`${ann} is erased.`);
+    await page.evaluate(() => history.go(-2));
+    await see("bob");
+    expect(await page.getByRole("table").textContent()).not.toContain(ann);
+  },
+  ALL_SCOPES,
+);
