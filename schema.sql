@@ -188,26 +188,6 @@ CREATE TABLE key_spend (
   PRIMARY KEY (key_id, month)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE prompt_callers (
-  -- Each distinct way in which a prompt was called with success: what a label move must not break.
-  account_id TEXT NOT NULL,
-  prompt_id TEXT NOT NULL,
-  -- '' for a bare name while there was no production label.
-  label TEXT NOT NULL,
-  -- JSON lists of names.
-  variables TEXT NOT NULL,
-  output_fields TEXT NOT NULL,
-  -- 'own' or 'other' for a chat turn that ran only the prompt's template, else ''.
-  later_turn TEXT NOT NULL,
-  -- To the minute.
-  last_at INTEGER NOT NULL,
-  UNIQUE (account_id, prompt_id, label, variables, output_fields, later_turn)
-) STRICT;
-
-CREATE INDEX prompt_callers_by_label ON prompt_callers (account_id, prompt_id, label, last_at);
-
-CREATE INDEX prompt_callers_by_time ON prompt_callers (last_at);
-
 CREATE TABLE alarm_watch (
   -- What has had traffic or has an open alarm. The sweep takes the longest unchecked first.
   account_id TEXT NOT NULL,
@@ -386,14 +366,6 @@ CREATE TABLE deleted_sessions (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX deleted_sessions_by_age ON deleted_sessions (deleted_at);
-
-CREATE TRIGGER runs_note_caller AFTER INSERT ON runs
-WHEN new.prompt_id IS NOT NULL AND new.status = 'succeeded' AND new.detail ->> 'pinned' IS NOT 1 BEGIN
-  INSERT INTO prompt_callers (account_id, prompt_id, label, variables, output_fields, later_turn, last_at)
-  VALUES (new.account_id, new.prompt_id, coalesce(new.label, ''), new.detail -> 'variables',
-    new.detail -> 'outputFields', coalesce(new.detail ->> 'laterTurn', ''), new.started_at)
-  ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
-END;
 
 CREATE TRIGGER runs_watch_for_alarms AFTER INSERT ON runs BEGIN
   INSERT INTO alarm_watch (account_id, agent_id, prompt_id, checked_at)
@@ -789,6 +761,50 @@ CREATE TRIGGER runs_add_usage AFTER INSERT ON runs BEGIN
     trimmed_runs = trimmed_runs + excluded.trimmed_runs, trimmed_tokens = trimmed_tokens + excluded.trimmed_tokens,
     grounded_runs = grounded_runs + excluded.grounded_runs, grounding_sum = grounding_sum + excluded.grounding_sum,
     fallbacks = fallbacks + excluded.fallbacks;
+END;
+
+CREATE VIEW calls AS
+  -- Each run that succeeded, with all that decides whether a change would break it.
+  SELECT seq, account_id, agent_id, prompt_id, started_at,
+    iif(detail ->> 'pinned', '@v' || prompt_version, coalesce(label, '')) AS label,
+    json_object(
+      'keyId', key_id,
+      'agentId', agent_id,
+      -- The reference less its "@vN" and its "+fingerprint".
+      'name', substr(prompt_ref, 1, length(prompt_ref) - length('@v' || prompt_version) - 9),
+      'variables', detail -> 'variables',
+      'outputFields', detail -> 'outputFields',
+      'laterTurn', detail ->> 'laterTurn',
+      'messagesApi', detail -> 'messagesApi',
+      'traits', detail -> 'traits'
+    ) AS shape,
+    -- The session holds the prompt's text, and the call does not name the prompt.
+    detail ->> 'pinned' IS 1 AND detail ->> 'laterTurn' IS 'own' AND detail -> 'traits' IS NULL AS from_session
+  FROM runs WHERE status = 'succeeded';
+
+CREATE TABLE prompt_callers (
+  -- Each distinct way in which a prompt was called with success: what a change must not break.
+  account_id TEXT NOT NULL,
+  prompt_id TEXT NOT NULL,
+  -- '' for a bare name while there was no production label, and '@v3' for a call that named that version.
+  label TEXT NOT NULL,
+  -- JSON, as the view `calls` gives it.
+  shape TEXT NOT NULL,
+  -- To the minute.
+  last_at INTEGER NOT NULL,
+  UNIQUE (account_id, prompt_id, label, shape)
+) STRICT;
+
+CREATE INDEX prompt_callers_by_label ON prompt_callers (account_id, prompt_id, label, last_at);
+
+CREATE INDEX prompt_callers_by_time ON prompt_callers (last_at);
+
+CREATE TRIGGER runs_note_caller AFTER INSERT ON runs
+WHEN new.prompt_id IS NOT NULL AND new.status = 'succeeded' BEGIN
+  INSERT INTO prompt_callers (account_id, prompt_id, label, shape, last_at)
+  SELECT account_id, prompt_id, label, shape, started_at FROM calls
+  WHERE seq = new.seq AND label IS NOT NULL AND NOT from_session
+  ON CONFLICT DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > last_at + 60000;
 END;
 
 INSERT INTO accounts (id, name, created_at) VALUES ('ten_0000000000000000', 'Default', unixepoch() * 1000);

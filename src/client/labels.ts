@@ -1,3 +1,4 @@
+import type { DeleteCheck } from "../contract/breaks.ts";
 import type {
   CanaryVerdict,
   Label,
@@ -29,6 +30,9 @@ export function labels(http: Http) {
       body: LabelRollback = {},
       options?: EditOptions,
     ): Promise<MovedLabel> => http.json("POST", `${route(promptId, label)}/rollback`, { ...options, body }),
+    /** The recent callers that removing it would break. */
+    checkDelete: (promptId: string, label: string, options?: RequestOptions): Promise<DeleteCheck> =>
+      http.json("GET", `${route(promptId, label)}/delete-check`, options),
     delete: (promptId: string, label: string, query?: LabelRemoval, options?: EditOptions): Promise<void> =>
       http.delete(route(promptId, label), { ...options, query }),
   };

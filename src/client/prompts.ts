@@ -1,3 +1,4 @@
+import type { DeleteCheck } from "../contract/breaks.ts";
 import type { ListQuery } from "../contract/common.ts";
 import type {
   CheckedPrompt,
@@ -9,21 +10,29 @@ import type {
   PromptVersion,
   SavedPrompt,
   SavedVersion,
+  UpdatedPrompt,
   VersionCreate,
   VersionsQuery,
 } from "../contract/prompts.ts";
-import { type EditOptions, type Http, type Paged, path, type RequestOptions } from "./http.ts";
+import { type EditOptions, type Http, keyHeader, type Paged, path, type RequestOptions } from "./http.ts";
 
 export function prompts(http: Http) {
   return {
-    create: (body: PromptCreate, options?: RequestOptions): Promise<SavedPrompt> =>
-      http.json("POST", "/v1/prompts", { ...options, body }),
+    /** A retry with the same `idempotencyKey` gets the prompt that the first call made. */
+    create: (
+      body: PromptCreate,
+      options?: RequestOptions & { idempotencyKey?: string },
+    ): Promise<SavedPrompt> =>
+      http.json("POST", "/v1/prompts", { ...options, body, headers: keyHeader(options?.idempotencyKey) }),
     get: (id: string, options?: RequestOptions): Promise<Prompt> =>
       http.json("GET", path`/v1/prompts/${id}`, options),
     list: (query?: ListQuery<typeof PromptsQuery>, options?: RequestOptions): Paged<Prompt> =>
       http.list("/v1/prompts", query, options),
-    update: (id: string, body: PromptUpdate, options?: EditOptions): Promise<SavedPrompt> =>
+    update: (id: string, body: PromptUpdate, options?: EditOptions): Promise<UpdatedPrompt> =>
       http.json("PATCH", path`/v1/prompts/${id}`, { ...options, body }),
+    /** The recent callers that a delete would break. */
+    checkDelete: (id: string, options?: RequestOptions): Promise<DeleteCheck> =>
+      http.json("GET", path`/v1/prompts/${id}/delete-check`, options),
     delete: (id: string, options?: RequestOptions): Promise<void> =>
       http.delete(path`/v1/prompts/${id}`, options),
     /** The version that an id, a name, `name@v3` or `name@label` means now. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Text } from "../core/lib/text.ts";
 import { Effort, FallbackModels } from "../core/models/catalog.ts";
 import { Tool } from "../core/prompts/definition.ts";
+import { Breaks, DryRun } from "./breaks.ts";
 import { AgentId, id, Metadata, Name, pageOf, pageQuery, SOME_FIELD, Timestamp, UserId } from "./common.ts";
 import { HostedFields, HostedInput } from "./hosted.ts";
 
@@ -35,6 +36,9 @@ export const Agent = z
   .meta({ id: "Agent" });
 export type Agent = z.infer<typeof Agent>;
 
+export const UpdatedAgent = Agent.extend({ breaks: Breaks });
+export type UpdatedAgent = z.infer<typeof UpdatedAgent>;
+
 const writable = z
   .strictObject({
     name: Name,
@@ -53,7 +57,7 @@ const writable = z
 export const AgentCreate = writable.extend({ name: Name, userId: UserId.optional() });
 export type AgentCreate = z.infer<typeof AgentCreate>;
 
-export const AgentUpdate = writable.refine(...SOME_FIELD);
+export const AgentUpdate = writable.extend({ dryRun: DryRun }).refine(...SOME_FIELD);
 export type AgentUpdate = z.infer<typeof AgentUpdate>;
 
 export const AgentParams = z.object({ agentId: AgentId });

@@ -2,8 +2,11 @@ import { z } from "zod";
 import { Comparison } from "../core/canary/compare.ts";
 import { Text } from "../core/lib/text.ts";
 import { LabelName } from "../core/prompts/reference.ts";
+import { Breaks, DryRun } from "./breaks.ts";
 import { id, Timestamp, VersionNumber, VersionParam } from "./common.ts";
 import { PromptParams } from "./prompts.ts";
+
+export type { Break } from "./breaks.ts";
 
 /** For each prompt, and for each label. */
 export const MAX_LABELS = 50;
@@ -38,32 +41,12 @@ export const Label = z
   .meta({ id: "Label" });
 export type Label = z.infer<typeof Label>;
 
-/** One way in which a move would fail recent callers. `label_move_unsafe` lists them in `details.breaks`. */
-export const Break = z
-  .object({
-    kind: z.enum([
-      "variable_unknown",
-      "variable_missing",
-      "field_removed",
-      "output_changed",
-      "question_changed",
-      "system_added",
-      "label_removed",
-    ]),
-    version: z.number().nullable().describe("The version at fault."),
-    name: z.string().nullable().describe("The variable, or the path of the field."),
-    message: z.string(),
-    lastCalledAt: Timestamp,
-  })
-  .meta({ id: "LabelBreak" });
-export type Break = z.infer<typeof Break>;
-
 const safeguards = {
   expectedVersion: VersionNumber.nullable()
     .optional()
     .describe("Refuse unless the label points here now. Null means that it must not exist yet."),
   force: z.boolean().optional().describe("Move even if recent callers would break."),
-  dryRun: z.boolean().optional().describe("Report the move and what it would break, and change nothing."),
+  dryRun: DryRun,
 };
 
 export const LabelMove = z
@@ -85,7 +68,7 @@ export type LabelRollback = z.infer<typeof LabelRollback>;
 export const MovedLabel = Label.extend({
   previous: Label.pick({ version: true, canary: true, ignoreVariables: true }).nullable(),
   changed: z.boolean().describe("False when the label was there already."),
-  breaks: z.array(Break).describe("Empty unless the move was forced or a dry run."),
+  breaks: Breaks.describe("Empty unless the move was forced or a dry run."),
 });
 export type MovedLabel = z.infer<typeof MovedLabel>;
 

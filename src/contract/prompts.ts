@@ -3,6 +3,7 @@ import { Finding } from "../core/check/finding.ts";
 import { Copies, Included } from "../core/prompts/copies.ts";
 import { PromptDefinition, Syntax } from "../core/prompts/definition.ts";
 import { PromptDetails } from "../core/prompts/details.ts";
+import { Breaks, DryRun } from "./breaks.ts";
 import {
   AgentId,
   id,
@@ -53,7 +54,13 @@ export const Prompt = z
     nameFloor: z
       .number()
       .describe("name@vN reaches only versions above this. The name had the others before."),
-    labels: z.array(z.object({ name: z.string(), version: z.number() })),
+    labels: z.array(
+      z.object({
+        name: z.string(),
+        version: z.number(),
+        canary: z.object({ version: z.number(), percent: z.number() }).optional(),
+      }),
+    ),
     userId: z.string(),
     metadata: Metadata,
     etag: z.string(),
@@ -66,7 +73,10 @@ export type Prompt = z.infer<typeof Prompt>;
 export const SavedPrompt = Prompt.extend({ warnings: z.array(Finding) });
 export type SavedPrompt = z.infer<typeof SavedPrompt>;
 
-export const SavedVersion = PromptVersion.extend({ warnings: z.array(Finding) });
+export const UpdatedPrompt = SavedPrompt.extend({ breaks: Breaks });
+export type UpdatedPrompt = z.infer<typeof UpdatedPrompt>;
+
+export const SavedVersion = PromptVersion.extend({ warnings: z.array(Finding), breaks: Breaks });
 export type SavedVersion = z.infer<typeof SavedVersion>;
 
 const identity = {
@@ -113,6 +123,7 @@ export const PromptUpdate = z
     fallbackModels: shape.fallbackModels.nullable(),
     maxTokens: shape.maxTokens.nullable(),
     effort: shape.effort.nullable(),
+    dryRun: DryRun,
   })
   .partial()
   .refine(...SOME_FIELD);
@@ -135,6 +146,7 @@ export type PromptCheck = z.infer<typeof PromptCheck>;
 export const CheckedPrompt = z.object({
   fingerprint: z.string(),
   variables: z.array(z.string()),
+  outputFields: z.array(z.string()).describe("The path of each field of the schema, as `cite` takes them."),
   warnings: z.array(Finding),
   promptsLeft: z.number().describe("How many more prompts the account has room for."),
 });

@@ -5,6 +5,7 @@ import type { Call } from "../core/call.ts";
 import { PreambleError } from "../core/errors.ts";
 import { sha256 } from "../core/lib/hash.ts";
 import type { JsonObject } from "../core/lib/json.ts";
+import { traitsOf } from "../core/prompts/call-traits.ts";
 import type { RunContext } from "../core/run.ts";
 import { userFor, visible } from "../store/access.ts";
 import { describeAgent } from "../store/agents.ts";
@@ -35,6 +36,7 @@ export type Attribution = Pick<
   | "label"
   | "samplingUnit"
   | "pinned"
+  | "traits"
   | "messagesApi"
   | "variables"
   | "sessionId"
@@ -108,6 +110,7 @@ export async function toCall(
       samplingUnit:
         sameCanarySide && !userId && !sessionId ? (await sha256(sameCanarySide)).slice(0, 8) : undefined,
       pinned: Boolean(version && !version.exact && !version.label),
+      traits: traitsOf(body, version?.id, sessionId !== null),
       variables: Object.keys(body.variables ?? {}),
       sessionId,
       userId,

@@ -1,10 +1,17 @@
 import { PreambleError } from "../core/errors.ts";
+import type { JsonObject } from "../core/lib/json.ts";
 import type { Guard } from "./write.ts";
 
 interface Edited {
   account_id: string;
   id: string;
   edits: number;
+}
+
+/** The fields whose values differ, for an audit entry, which names them and never holds their text. */
+export function changedFields(before: JsonObject, after: JsonObject): string[] {
+  const fields = new Set([...Object.keys(before), ...Object.keys(after)]);
+  return [...fields].filter((field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]));
 }
 
 export function etagOf({ edits }: Pick<Edited, "edits">): string {

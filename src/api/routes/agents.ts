@@ -7,8 +7,11 @@ import {
   AgentParams,
   AgentsQuery,
   AgentUpdate,
+  UpdatedAgent,
 } from "../../contract/agents.ts";
+import { AgentDeleteCheck } from "../../contract/breaks.ts";
 import { IfMatch, VersionParam } from "../../contract/common.ts";
+import { IdempotencyHeaders } from "../../contract/generation.ts";
 import { refuseHostedFeatures } from "../../contract/hosted.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import { applyToAgent, NEW_AGENT, toAgent } from "../../service/agent-settings.ts";
@@ -20,9 +23,11 @@ import {
   listAgents,
   updateAgent,
 } from "../../store/agents.ts";
+import { breaksOfAgentEdit, checkAgentDelete } from "../../store/breaks/agent.ts";
 import { etagOf } from "../../store/edits.ts";
 import { noTurnRunning } from "../../store/sessions/records.ts";
 import { needs } from "../middleware/auth.ts";
+import { readyToChange } from "../middleware/ready-to-change.ts";
 import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
 export const agents = resource("Agents");
@@ -38,13 +43,14 @@ agents.openapi(
     path: "/v1/agents",
     summary: "Create an agent",
     ...needs("write"),
-    request: { body: jsonBody(AgentCreate) },
+    request: { headers: IdempotencyHeaders, body: jsonBody(AgentCreate) },
     responses: { 201: json(Agent, "The agent.") },
   }),
   async (c) => {
     const body = c.req.valid("json");
     const settings = await applyToAgent(NEW_AGENT, body, c.var.deployment.settings);
-    return c.json(withEtag(c, await createAgent(c.var.tenant, body, settings)), 201);
+    const idempotencyKey = c.req.valid("header")["idempotency-key"];
+    return c.json(withEtag(c, await createAgent(c.var.tenant, body, settings, idempotencyKey)), 201);
   },
 );
 
@@ -100,15 +106,17 @@ agents.openapi(
     summary: "Change some of an agent's fields",
     ...needs("write"),
     request: { params: AgentParams, headers: IfMatch, body: jsonBody(AgentUpdate) },
-    responses: { 200: json(Agent, "The agent.") },
+    responses: { 200: json(UpdatedAgent, "The agent, and the callers that its new settings break.") },
   }),
   async (c) => {
     const { tenant, deployment } = c.var;
-    const body = c.req.valid("json");
+    const { dryRun, ...body } = c.req.valid("json");
+    const { catalog, ifMatch } = await readyToChange(c);
     const agent = await getAgent(tenant, c.req.valid("param").agentId);
     const settings = await applyToAgent(parseJson(agent.settings), body, deployment.settings);
-    const ifMatch = c.req.valid("header")["if-match"];
-    return c.json(withEtag(c, await updateAgent(tenant, agent, { ...body, settings }, ifMatch)), 200);
+    const breaks = await breaksOfAgentEdit(tenant, catalog, agent, settings);
+    const updated = await updateAgent(tenant, agent, { ...body, settings }, { ifMatch, dryRun });
+    return c.json({ ...withEtag(c, updated), breaks }, 200);
   },
 );
 
@@ -146,5 +154,21 @@ agents.openapi(
     const agent = await getAgent(tenant, c.req.valid("param").agentId);
     await deleteAgent(tenant, agent, [noTurnRunning(tenant, agent.id)]);
     return c.body(null, 204);
+  },
+);
+
+agents.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/agents/{agentId}/delete-check",
+    summary: "See what deleting an agent would take with it and break",
+    ...needs("write"),
+    request: { params: AgentParams },
+    responses: { 200: json(AgentDeleteCheck, "Nothing is deleted.") },
+  }),
+  async (c) => {
+    const { tenant } = c.var;
+    await readyToChange(c);
+    return c.json(await checkAgentDelete(tenant, await getAgent(tenant, c.req.valid("param").agentId)), 200);
   },
 );

@@ -1,4 +1,5 @@
 import { createRoute } from "@hono/zod-openapi";
+import { DeleteCheck } from "../../contract/breaks.ts";
 import { IfMatch, pageOf } from "../../contract/common.ts";
 import {
   CanaryVerdict,
@@ -10,20 +11,15 @@ import {
   MovedLabel,
 } from "../../contract/labels.ts";
 import { PromptParams } from "../../contract/prompts.ts";
-import { type LabelAddress, moveLabel, removeLabel, rollBackLabel } from "../../store/labels/move.ts";
+import { breaksOfRemoving, moveLabel, removeLabel, rollBackLabel } from "../../store/labels/move.ts";
 import { getLabel, listLabels } from "../../store/labels/read.ts";
 import { getVerdict } from "../../store/labels/verdict.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
-import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
+import { readyToChange } from "../middleware/ready-to-change.ts";
+import { json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
 export const labels = resource("Labels");
 const path = "/v1/prompts/{promptId}/labels/{label}";
-
-/** The safe-move check reads the ledger, which must first hold the calls that this isolate has just served. */
-async function readyToMove(c: ApiContext, params: LabelAddress): Promise<LabelAddress> {
-  await c.var.isolate.ledger.flush(c.env);
-  return { ...params, ifMatch: c.req.header("If-Match") };
-}
 
 labels.openapi(
   createRoute({
@@ -81,7 +77,7 @@ labels.openapi(
     responses: { 200: json(MovedLabel, "The label, and where it was.") },
   }),
   async (c) => {
-    const address = await readyToMove(c, c.req.valid("param"));
+    const address = { ...c.req.valid("param"), ...(await readyToChange(c)) };
     const moved = await moveLabel(c.var.tenant, address, c.req.valid("json"));
     return c.json(moved, 200, { ETag: moved.etag });
   },
@@ -97,7 +93,7 @@ labels.openapi(
     responses: { 200: json(MovedLabel, "The label, and where it was.") },
   }),
   async (c) => {
-    const address = await readyToMove(c, c.req.valid("param"));
+    const address = { ...c.req.valid("param"), ...(await readyToChange(c)) };
     const moved = await rollBackLabel(c.var.tenant, address, c.req.valid("json"));
     return c.json(moved, 200, { ETag: moved.etag });
   },
@@ -113,7 +109,23 @@ labels.openapi(
     responses: NO_CONTENT,
   }),
   async (c) => {
-    await removeLabel(c.var.tenant, await readyToMove(c, c.req.valid("param")), c.req.valid("query"));
+    const address = { ...c.req.valid("param"), ...(await readyToChange(c)) };
+    await removeLabel(c.var.tenant, address, c.req.valid("query"));
     return c.body(null, 204);
+  },
+);
+
+labels.openapi(
+  createRoute({
+    method: "get",
+    path: `${path}/delete-check`,
+    summary: "See what removing a label would break",
+    ...needs("write"),
+    request: { params: LabelParams },
+    responses: { 200: json(DeleteCheck, "Nothing is removed.") },
+  }),
+  async (c) => {
+    const address = { ...c.req.valid("param"), ...(await readyToChange(c)) };
+    return c.json({ breaks: await breaksOfRemoving(c.var.tenant, address) }, 200);
   },
 );

@@ -1,5 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
+import { DeleteCheck } from "../../contract/breaks.ts";
 import { IfMatch } from "../../contract/common.ts";
+import { IdempotencyHeaders } from "../../contract/generation.ts";
 import {
   Prompt,
   PromptCreate,
@@ -8,12 +10,16 @@ import {
   PromptsQuery,
   PromptUpdate,
   SavedPrompt,
+  UpdatedPrompt,
 } from "../../contract/prompts.ts";
 import { findingsFor } from "../../service/findings.ts";
+import { assertMayChange } from "../../store/access.ts";
+import { breaksOfDeleting } from "../../store/breaks/prompt.ts";
 import { etagOf } from "../../store/edits.ts";
 import { getPrompt, listPrompts, toPrompt } from "../../store/prompts/read.ts";
 import { createPrompt, deletePrompt, type Saved, updatePrompt } from "../../store/prompts/save.ts";
 import { needs } from "../middleware/auth.ts";
+import { readyToChange } from "../middleware/ready-to-change.ts";
 import { type ApiContext, json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
 export const prompts = resource("Prompts");
@@ -29,11 +35,13 @@ prompts.openapi(
     path: "/v1/prompts",
     summary: "Create a prompt",
     ...needs("write"),
-    request: { body: jsonBody(PromptCreate) },
+    request: { headers: IdempotencyHeaders, body: jsonBody(PromptCreate) },
     responses: { 201: json(SavedPrompt, "The prompt, with the cache check's findings.") },
   }),
   async (c) => {
-    const saved = await createPrompt(c.var.tenant, c.req.valid("json"), c.var.deployment.settings.limits);
+    const { limits } = c.var.deployment.settings;
+    const idempotencyKey = c.req.valid("header")["idempotency-key"];
+    const saved = await createPrompt(c.var.tenant, c.req.valid("json"), { limits, idempotencyKey });
     return c.json(await withFindings(c, saved), 201);
   },
 );
@@ -75,13 +83,19 @@ prompts.openapi(
     summary: "Edit a prompt",
     ...needs("write"),
     request: { params: PromptParams, headers: IfMatch, body: jsonBody(PromptUpdate) },
-    responses: { 200: json(SavedPrompt, "The prompt, at a new version if its definition changed.") },
+    responses: {
+      200: json(
+        UpdatedPrompt,
+        "The prompt, at a new version if its definition changed, and the callers that it breaks.",
+      ),
+    },
   }),
   async (c) => {
-    const { tenant, deployment } = c.var;
+    const { tenant } = c.var;
+    const options = await readyToChange(c);
     const row = await getPrompt(tenant, c.req.valid("param").promptId);
-    const options = { limits: deployment.settings.limits, ifMatch: c.req.valid("header")["if-match"] };
-    return c.json(await withFindings(c, await updatePrompt(tenant, row, c.req.valid("json"), options)), 200);
+    const edited = await updatePrompt(tenant, row, c.req.valid("json"), options);
+    return c.json({ ...(await withFindings(c, edited)), breaks: edited.breaks }, 200);
   },
 );
 
@@ -97,5 +111,23 @@ prompts.openapi(
   async (c) => {
     await deletePrompt(c.var.tenant, c.req.valid("param").promptId);
     return c.body(null, 204);
+  },
+);
+
+prompts.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/prompts/{promptId}/delete-check",
+    summary: "See what deleting a prompt would break",
+    ...needs("write"),
+    request: { params: PromptParams },
+    responses: { 200: json(DeleteCheck, "Nothing is deleted.") },
+  }),
+  async (c) => {
+    const { tenant } = c.var;
+    await readyToChange(c);
+    const row = await getPrompt(tenant, c.req.valid("param").promptId);
+    assertMayChange(row, tenant);
+    return c.json({ breaks: await breaksOfDeleting(tenant, [row]) }, 200);
   },
 );

@@ -11,6 +11,7 @@ import {
   VersionParams,
   VersionsQuery,
 } from "../../contract/prompts.ts";
+import { contractOf } from "../../core/prompts/compatibility.ts";
 import { findingsFor } from "../../service/findings.ts";
 import { composePrompt } from "../../store/prompts/compose.ts";
 import { assertAboveFloor, roomFor } from "../../store/prompts/names.ts";
@@ -18,6 +19,7 @@ import { getPrompt, listVersions, toVersion } from "../../store/prompts/read.ts"
 import { resolvePrompt } from "../../store/prompts/resolve.ts";
 import { addVersion } from "../../store/prompts/save.ts";
 import { needs } from "../middleware/auth.ts";
+import { readyToChange } from "../middleware/ready-to-change.ts";
 import { json, jsonBody, resource } from "../route.ts";
 
 export const versions = resource("Prompts");
@@ -55,7 +57,8 @@ versions.openapi(
     const { fingerprint, variables } = prompt;
     const promptsLeft = Math.max(0, limits.prompts - room.prompts);
     const warnings = await findingsFor(c.var, prompt, agentId);
-    return c.json({ fingerprint, variables, warnings, promptsLeft }, 200);
+    const { outputFields = [] } = await contractOf(prompt);
+    return c.json({ fingerprint, variables, outputFields, warnings, promptsLeft }, 200);
   },
 );
 
@@ -100,11 +103,11 @@ versions.openapi(
     },
   }),
   async (c) => {
-    const { tenant, deployment } = c.var;
+    const { tenant } = c.var;
+    const options = await readyToChange(c);
     const current = await getPrompt(tenant, c.req.valid("param").promptId);
-    const options = { limits: deployment.settings.limits, ifMatch: c.req.valid("header")["if-match"] };
-    const { row, prompt, isNew } = await addVersion(tenant, current, c.req.valid("json"), options);
-    const saved = { ...toVersion(row), warnings: await findingsFor(c.var, prompt, row.agent_id) };
+    const { row, prompt, isNew, breaks } = await addVersion(tenant, current, c.req.valid("json"), options);
+    const saved = { ...toVersion(row), warnings: await findingsFor(c.var, prompt, row.agent_id), breaks };
     return isNew ? c.json(saved, 201) : c.json(saved, 200);
   },
 );

@@ -1,6 +1,7 @@
 import type { Break, Label, MovedLabel, Preamble, PromptVersion } from "../../client/index.ts";
 import type { LabelRollback } from "../../contract/labels.ts";
 import { PreambleError } from "../../core/errors.ts";
+import { describeBreak } from "../../core/prompts/breaks.ts";
 import { describeMove, describePosition } from "../../core/prompts/position.ts";
 import { parseReference } from "../../core/prompts/reference.ts";
 import { badInput } from "../../eval/bad-input.ts";
@@ -85,7 +86,8 @@ async function report(name: string, move: Promise<MovedLabel>, options: MoveOpti
   const wouldBeRefused = moved.breaks.length > 0 && !force;
   if (wouldBeRefused) process.exitCode = EXIT.gateFailed;
   if (json) return printJson(moved);
-  for (const each of moved.breaks) note(`${wouldBeRefused ? "error" : "warning"}: ${describeBreak(each)}`);
+  for (const each of moved.breaks)
+    note(`${wouldBeRefused ? "error" : "warning"}: ${oneLine(describeBreak(each))}`);
   const outcome = moved.changed ? describeMove(moved.previous, moved) : `already ${describePosition(moved)}`;
   print(oneLine(`${name}@${moved.name}: ${outcome}${dryRun ? " (dry run)" : ""}`));
 }
@@ -102,10 +104,6 @@ function reportRefusal(error: unknown, { json }: MoveOptions): undefined {
   const unknown = new Set(breaks.filter(({ kind }) => kind === "variable_unknown").map(({ name }) => name));
   const flags = [...unknown].map((name) => `--ignore-variable ${name}`).join(" ");
   note("error: The label was not moved, as recent callers would break.");
-  for (const each of breaks) note(`  ${describeBreak(each)}`);
+  for (const each of breaks) note(`  ${oneLine(describeBreak(each))}`);
   note(`Update the callers first, ${flags && `add ${flags}, `}or add --force.`);
-}
-
-function describeBreak({ message, lastCalledAt }: Break): string {
-  return oneLine(`${message} Last call: ${lastCalledAt.slice(0, 16).replace("T", " ")} UTC.`);
 }

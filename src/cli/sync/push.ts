@@ -1,5 +1,7 @@
 import type { Preamble } from "../../client/index.ts";
+import { describeBreak } from "../../core/prompts/breaks.ts";
 import { columns } from "../../eval/format/terminal.ts";
+import { oneLine } from "../../eval/format/values.ts";
 import { type FilePrompt, PromptRegistry } from "../../library/registry/registry.ts";
 import { connect } from "../deployment.ts";
 import { pickFiles, placeOf } from "../folder.ts";
@@ -57,9 +59,14 @@ async function store(
   const first = additions.filter(({ file, live }) => live && ids.has(file.name)).map(({ file }) => file);
   for (const file of includesFirst([...first, ...files], files)) {
     const id = ids.get(file.name);
-    if (id) await client.prompts.versions.create(id, bodyOf(file));
+    if (id) await addVersion(client, id, file);
     else ids.set(file.name, await create(client, file, all));
   }
+}
+
+async function addVersion(client: Preamble, id: string, file: FilePrompt): Promise<void> {
+  const { breaks } = await client.prompts.versions.create(id, bodyOf(file));
+  for (const each of breaks) note(`${placeOf(file)}: warning: ${oneLine(describeBreak(each))}`);
 }
 
 async function create(client: Preamble, file: FilePrompt, all: FilePrompt[]): Promise<string> {

@@ -1,3 +1,6 @@
+import type { ModelSettings } from "../models/settings-problem.ts";
+import type { Fault } from "./breaks.ts";
+import type { CallTrait } from "./call-traits.ts";
 import type { Prompt } from "./prompt.ts";
 
 /** Ends a list of names that was too long for the ledger to keep whole. */
@@ -10,6 +13,8 @@ export interface CallShape {
   outputFields: string[];
   /** A later turn of a session whose prefix this prompt fixed, or another did. It runs only the template. */
   laterTurn?: "own" | "other";
+  messagesApi?: boolean;
+  traits: CallTrait[];
   lastAt: number;
 }
 
@@ -23,46 +28,44 @@ export interface Contract {
   hasSystem: boolean;
   /** Undefined for text. */
   outputFields: string[] | undefined;
-}
-
-export interface Incompatibility {
-  kind:
-    | "variable_unknown"
-    | "variable_missing"
-    | "field_removed"
-    | "output_changed"
-    | "question_changed"
-    | "system_added";
-  version: number;
-  name: string | null;
-  message: string;
-  lastAt: number;
+  /** With cited fields, a call needs documents or one of these variables to quote from. Otherwise undefined. */
+  quotable: string[] | undefined;
+  /** False for an output that `/v1/messages` cannot honour. */
+  suitsMessagesApi: boolean;
+  settings: ModelSettings;
 }
 
 export async function contractOf(prompt: Prompt, ignored: string[] = []): Promise<Contract> {
-  const { output, system, messages, template } = prompt.definition;
+  const { output, system, messages, template, untrusted = [], model, maxTokens, effort } = prompt.definition;
+  const inTemplate = prompt.compiled.template?.variables ?? [];
+  const object =
+    output?.type === "object"
+      ? await (await import("../output/compile.ts")).compileOutput(output)
+      : undefined;
+  const { cite, rules, groundingDrop = true } = object?.spec ?? {};
   return {
     version: prompt.version,
     accepted: [...prompt.variables, ...ignored],
     required: prompt.requiredVariables,
-    requiredByTemplate: (prompt.compiled.template?.variables ?? [])
-      .filter(({ required }) => required)
-      .map(({ name }) => name),
+    requiredByTemplate: inTemplate.filter(({ required }) => required).map(({ name }) => name),
     hasTemplate: template !== undefined,
     hasSystem: system !== undefined || messages !== undefined || prompt.included.length > 0,
-    outputFields:
-      output?.type === "object"
-        ? (await (await import("../output/compile.ts")).compileOutput(output)).fields
+    outputFields: object?.fields,
+    quotable:
+      cite && groundingDrop
+        ? untrusted.filter((name) => inTemplate.some((used) => used.name === name))
         : undefined,
+    suitsMessagesApi: !object || Boolean(!cite && !rules && object.format && !object.envelope.wrapped),
+    settings: { model, maxTokens, effort },
   };
 }
 
-/** How `target` would fail the callers that `current` serves. Each fault is listed once, with its latest call. */
-export function incompatibilities(
-  recorded: CallShape[],
+/** How `target` would fail each of the calls that `current` serves. */
+export function incompatibilities<Call extends CallShape>(
+  recorded: Call[],
   current: Contract,
   target: Contract,
-): Incompatibility[] {
+): Fault<Call>[] {
   // A caller whose names were not all kept may depend on any that the current version has.
   const whole = (names: string[], all: string[] = []): string[] => (names.includes(MORE_NAMES) ? all : names);
   const calls = recorded.map((call) => ({
@@ -73,37 +76,57 @@ export function incompatibilities(
   // Ignore calls that the current version would refuse too, unless that is all of them: they predate it.
   const served = calls.filter((call) => variableFaults(call, current).length === 0);
   const live = (served.length > 0 ? served : calls).toSorted((a, b) => a.lastAt - b.lastAt);
-  const found = new Map<string, Incompatibility>();
-  for (const call of live) {
-    for (const fault of [...variableFaults(call, target), ...shapeFaults(call, current, target)]) {
-      found.set(fault.message, { ...fault, version: target.version, lastAt: call.lastAt });
-    }
-  }
-  return [...found.values()];
+  return live.flatMap((call) =>
+    [
+      ...variableFaults(call, target),
+      ...shapeFaults(call, current, target),
+      ...outputFaults(call, current, target),
+    ].map((fault) => ({ ...fault, version: target.version, calls: [call] })),
+  );
 }
 
-type Fault = Pick<Incompatibility, "kind" | "name" | "message">;
+type Mismatch = Pick<Fault<never>, "kind" | "name" | "message">;
 
-function variableFaults({ variables, laterTurn }: CallShape, contract: Contract): Fault[] {
+function outputFaults(call: CallShape, current: Contract, target: Contract): Mismatch[] {
+  const { version } = target;
+  if (call.messagesApi) {
+    const message = `Callers use /v1/messages, which cannot honour the rules, cited fields or schema of v${version}.`;
+    const isNew = current.suitsMessagesApi && !target.suitsMessagesApi;
+    return isNew ? [{ kind: "route_unsupported", name: null, message }] : [];
+  }
+  if (call.laterTurn || call.traits.includes("sources") || call.traits.includes("cite")) return [];
+  const lacksSource = ({ quotable }: Contract): boolean =>
+    quotable?.every((name) => !call.variables.includes(name)) ?? false;
+  const message = `v${version} has cited fields, so it needs documents to quote from, which callers do not send.`;
+  return lacksSource(target) && !lacksSource(current)
+    ? [{ kind: "documents_needed", name: null, message }]
+    : [];
+}
+
+function variableFaults({ variables, laterTurn }: CallShape, contract: Contract): Mismatch[] {
   const { version, accepted } = contract;
   const required = laterTurn ? contract.requiredByTemplate : contract.required;
   const unknown = variables.filter((name) => !accepted.includes(name));
   const missing = required.filter((name) => !variables.includes(name));
   return [
-    ...unknown.map((name): Fault => {
+    ...unknown.map((name): Mismatch => {
       const message = `Callers send the variable "${name}", which v${version} does not use.`;
       return { kind: "variable_unknown", name, message };
     }),
-    ...missing.map((name): Fault => {
+    ...missing.map((name): Mismatch => {
       const message = `v${version} needs the variable "${name}", which ${laterTurn ? "later turns of chats" : "callers"} do not send.`;
       return { kind: "variable_missing", name, message };
     }),
   ];
 }
 
-function shapeFaults({ outputFields, laterTurn }: CallShape, current: Contract, target: Contract): Fault[] {
+function shapeFaults(
+  { outputFields, laterTurn }: CallShape,
+  current: Contract,
+  target: Contract,
+): Mismatch[] {
   const { version } = target;
-  const faults: Fault[] = [];
+  const faults: Mismatch[] = [];
   if (current.hasTemplate !== target.hasTemplate) {
     const message = target.hasTemplate
       ? `v${version} has a template, so it refuses the question that callers may send to v${current.version}.`

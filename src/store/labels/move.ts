@@ -1,3 +1,4 @@
+import type { Break } from "../../contract/breaks.ts";
 import {
   type Canary,
   type Label,
@@ -8,19 +9,22 @@ import {
   type MovedLabel,
 } from "../../contract/labels.ts";
 import { invalidField, PreambleError } from "../../core/errors.ts";
+import type { Catalog } from "../../core/models/catalog.ts";
 import type { Position } from "../../core/prompts/position.ts";
 import { assertMayChange, notFound } from "../access.ts";
+import { assertSafe, breaksOfMove } from "../breaks/label.ts";
 import { matchesEtag } from "../edits.ts";
 import { toTimestamp } from "../page.ts";
 import { getPrompt, type PromptRow } from "../prompts/read.ts";
 import { type Change, type Guard, type Tenant, write } from "../write.ts";
 import { findLabel, type LabelRow, putLabel, roomForLabel, toLabel } from "./read.ts";
-import { assertSafe, breaksOf } from "./safety.ts";
 
+/** The label to change, and what the change is checked against. */
 export interface LabelAddress {
   promptId: string;
   label: string;
   ifMatch?: string;
+  catalog: Catalog;
 }
 
 /** A label as it was read, with guards that fail the write if someone else has changed it since. */
@@ -28,6 +32,7 @@ interface CurrentLabel {
   prompt: PromptRow;
   label: string;
   from: Label | undefined;
+  catalog: Catalog;
   guards: Guard[];
 }
 
@@ -98,10 +103,15 @@ export async function rollBackLabel(
   return savePosition(tenant, current, "label.rollback", { version, canary: null, earlier }, body);
 }
 
+export async function breaksOfRemoving(tenant: Tenant, address: LabelAddress): Promise<Break[]> {
+  const current = await readForChange(tenant, address, undefined);
+  return breaksOfMove(tenant, current.catalog, { ...current, from: requireLabel(current), to: undefined });
+}
+
 export async function removeLabel(tenant: Tenant, address: LabelAddress, query: LabelRemoval): Promise<void> {
   const current = await readForChange(tenant, address, query.expectedVersion);
   const move = { ...current, from: requireLabel(current), to: undefined };
-  const breaks = await breaksOf(tenant, move);
+  const breaks = await breaksOfMove(tenant, current.catalog, move);
   if (!query.force) assertSafe(move, breaks);
   await write(tenant, changeOf("label.remove", current, undefined, breaks.length > 0), [
     ...current.guards,
@@ -113,7 +123,7 @@ export async function removeLabel(tenant: Tenant, address: LabelAddress, query: 
 
 async function readForChange(
   tenant: Tenant,
-  { promptId, label, ifMatch }: LabelAddress,
+  { promptId, label, ifMatch, catalog }: LabelAddress,
   expectedVersion: number | null | undefined,
 ): Promise<CurrentLabel> {
   const [prompt, row] = await Promise.all([getPrompt(tenant, promptId), findLabel(tenant, promptId, label)]);
@@ -139,7 +149,7 @@ async function readForChange(
     },
     unchanged(tenant, promptId, label, row?.edits ?? null, changedMeanwhile),
   ];
-  return { prompt, label, from: row ? toLabel(row) : undefined, guards };
+  return { prompt, label, from: row ? toLabel(row) : undefined, catalog, guards };
 }
 
 function unchanged(
@@ -176,7 +186,7 @@ async function savePosition(
     return { ...from, previous, changed: false, breaks: [] };
   }
 
-  const breaks = await breaksOf(tenant, { ...current, to });
+  const breaks = await breaksOfMove(tenant, current.catalog, { ...current, to });
   const moved = {
     promptId: prompt.id,
     name: label,

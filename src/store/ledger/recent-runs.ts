@@ -46,7 +46,15 @@ export class RecentRuns {
   #isNewCaller(run: LedgerEntry): boolean {
     if (!run.promptId || run.pinned || run.status !== "succeeded") return false;
     const names = [run.variables.toSorted(), run.outputFields].map(boundedNames);
-    const caller = JSON.stringify([run.accountId, run.promptId, run.label, run.prefixFrom?.promptId, names]);
+    const caller = JSON.stringify([
+      run.accountId,
+      run.promptId,
+      run.label,
+      run.prefixFrom?.promptId,
+      names,
+      run.traits,
+      run.messagesApi,
+    ]);
     if (Date.now() - (this.#callersSeenAt.get(caller) ?? 0) < CALLER_KNOWN_MS) return false;
     this.#callersSeenAt.set(caller, Date.now());
     return true;

@@ -5,7 +5,7 @@ import { parseJson } from "../../core/lib/json-exact.ts";
 import type { PromptDefinition } from "../../core/prompts/definition.ts";
 import { FINGERPRINT_LENGTH } from "../../core/prompts/fingerprint.ts";
 import type { PromptSource } from "../../core/prompts/prompt.ts";
-import { formatReference } from "../../core/prompts/reference.ts";
+import { formatReference, PRODUCTION } from "../../core/prompts/reference.ts";
 import { userFor, visible } from "../access.ts";
 import { getAgent } from "../agents.ts";
 import { etagOf } from "../edits.ts";
@@ -46,7 +46,8 @@ export const VERSION_COLUMNS = `p.id, p.name, p.user_id, v.version, v.hash, v.va
 const PROMPT_COLUMNS = `${VERSION_COLUMNS}, p.description, p.tags, p.account_id, p.agent_id, p.metadata, p.name_floor, p.edits, p.created_at, p.updated_at,
   max(p.name_floor, coalesce((SELECT last_version FROM former_names f
     WHERE f.account_id = p.account_id AND f.name = p.name AND f.user_id = p.user_id), 0)) AS number_floor,
-  (SELECT json_group_array(json_object('name', l.name, 'version', l.version)) FROM labels l
+  (SELECT json_group_array(json_patch(json_object('name', l.name, 'version', l.version), json_object('canary',
+     iif(l.canary_version, json_object('version', l.canary_version, 'percent', l.canary_percent), NULL)))) FROM labels l
    WHERE l.account_id = p.account_id AND l.prompt_id = p.id) AS labels`;
 const VERSIONS = "prompts p JOIN prompt_versions v ON v.account_id = p.account_id AND v.prompt_id = p.id";
 const LARGE = ["v.definition", "v.included"];
@@ -103,6 +104,12 @@ export function toPrompt(row: PromptRow): Prompt {
     createdAt: toTimestamp(row.created_at),
     updatedAt: toTimestamp(row.updated_at),
   };
+}
+
+/** With no production label, the newest version is the one that callers get, so saving it is a release. */
+export function goesLive(row: PromptRow, version: number): boolean {
+  const labels: Prompt["labels"] = parseJson(row.labels);
+  return version > row.version && !labels.some(({ name }) => name === PRODUCTION);
 }
 
 /** The prompt with the given version, by default its newest. */

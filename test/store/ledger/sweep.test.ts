@@ -180,7 +180,7 @@ test("recent callers are the distinct successful calls through one label, for 30
     entry({ label, variables: ["another_account"], accountId: "ten_b" }),
     entry({ variables: ["bare"] }),
   ]);
-  expect(await recentCallers(DB, "ten_a", "prompt_a", label, NOON)).toEqual([
+  expect(await recentCallers(DB, "ten_a", "prompt_a", label, NOON)).toMatchObject([
     { variables: ["audience", "tone"], outputFields: ["total"], lastAt: NOON + 2 * HOUR },
     { variables: ["audience"], outputFields: [], lastAt: NOON + HOUR },
   ]);

@@ -1,20 +1,17 @@
-import type { Break } from "../../contract/labels.ts";
+import type { Break } from "../../contract/breaks.ts";
 import { PreambleError } from "../../core/errors.ts";
-import {
-  type CallShape,
-  type Contract,
-  contractOf,
-  incompatibilities,
-} from "../../core/prompts/compatibility.ts";
+import type { Catalog } from "../../core/models/catalog.ts";
+import { describeBreak, type Fault } from "../../core/prompts/breaks.ts";
+import { type Contract, contractOf } from "../../core/prompts/compatibility.ts";
 import type { Position } from "../../core/prompts/position.ts";
 import { compilePrompt } from "../../core/prompts/prompt.ts";
 import { PRODUCTION } from "../../core/prompts/reference.ts";
-import { recentCallers } from "../ledger/callers.ts";
-import { toTimestamp } from "../page.ts";
+import type { Caller } from "../ledger/callers.ts";
 import { getPrompt, type PromptRow, sourceOf } from "../prompts/read.ts";
 import type { Tenant } from "../write.ts";
+import { callsByLabel, releaseFaults } from "./release.ts";
+import { reportBreaks } from "./report.ts";
 
-const MAX_BREAKS = 50;
 const BREAKS_IN_MESSAGE = 5;
 
 export interface Move {
@@ -28,7 +25,7 @@ export interface Move {
 }
 
 /** How a move would fail the calls of the last 30 days. Throws `not_found` if it names an unknown version. */
-export async function breaksOf(tenant: Tenant, move: Move): Promise<Break[]> {
+export async function breaksOfMove(tenant: Tenant, catalog: Catalog, move: Move): Promise<Break[]> {
   const { prompt, label, from, to } = move;
   // Without a production label, a bare name means the newest version.
   const newest: Position = { version: prompt.version, canary: null, ignoreVariables: [] };
@@ -37,21 +34,15 @@ export async function breaksOf(tenant: Tenant, move: Move): Promise<Break[]> {
     const row = version === prompt.version ? prompt : await getPrompt(tenant, prompt.id, version);
     return contractOf(await compilePrompt(sourceOf(row)), ignoreVariables);
   };
-  const [calls, candidates] = await Promise.all([
+  const [calls, current, candidates] = await Promise.all([
     callsByLabel(tenant, prompt.id, label),
+    contract(before.version, before),
     Promise.all(versionsToCheck(move, after).map((version) => contract(version, after))),
   ]);
-  if (calls.length === 0) return [];
-
-  const current = await contract(before.version, before);
-  const faults = [
-    ...(to ? [] : [removalBreak(move, calls)]),
-    ...candidates.flatMap((candidate) => incompatibilities(calls, current, candidate)),
-  ];
-  return faults.slice(0, MAX_BREAKS).map(({ lastAt, ...fault }) => ({
-    ...fault,
-    lastCalledAt: toTimestamp(lastAt),
-  }));
+  return reportBreaks(tenant, [
+    ...(to || calls.length === 0 ? [] : [removalFault(move, calls)]),
+    ...(await releaseFaults(tenant, catalog, { agentId: prompt.agent_id, calls, current, candidates })),
+  ]);
 }
 
 /** Only a version that gains traffic, or stops ignoring a variable, can break a caller that works today. */
@@ -66,31 +57,21 @@ function versionsToCheck({ label, from, to }: Move, after: Position): number[] {
   ];
 }
 
-/** Calls by bare name count for `production`, even those made before that label was set. */
-async function callsByLabel(tenant: Tenant, promptId: string, label: string): Promise<CallShape[]> {
-  const labels = label === PRODUCTION ? [label, null] : [label];
-  const calls = labels.map((name) => recentCallers(tenant.db, tenant.accountId, promptId, name, Date.now()));
-  return (await Promise.all(calls)).flat();
-}
-
-function removalBreak(
-  { prompt, label }: Move,
-  calls: CallShape[],
-): Omit<Break, "lastCalledAt"> & { lastAt: number } {
+function removalFault({ prompt, label }: Move, calls: Caller[]): Fault<Caller> {
   const bare =
     label === PRODUCTION ? ` The bare name would follow the newest version, v${prompt.version}.` : "";
   return {
     kind: "label_removed",
     version: null,
     name: null,
-    message: `The label is in use, and "${prompt.name}@${label}" would answer 404.${bare}`,
-    lastAt: Math.max(...calls.map((call) => call.lastAt)),
+    message: `The label is in use, and "${prompt.name}@${label}" would no longer be found.${bare}`,
+    calls,
   };
 }
 
 export function assertSafe({ prompt, label }: Move, breaks: Break[]): void {
   if (breaks.length === 0) return;
-  const shown = breaks.slice(0, BREAKS_IN_MESSAGE).map(({ message }) => message);
+  const shown = breaks.slice(0, BREAKS_IN_MESSAGE).map(describeBreak);
   if (breaks.length > shown.length) shown.push("There is more in details.breaks.");
   const canIgnore = breaks.some(({ kind }) => kind === "variable_unknown");
   const cure = `Update the callers first, ${canIgnore ? "name the variables in ignoreVariables, " : ""}or send force.`;
