@@ -8,7 +8,7 @@ test("a prompt is created, run, edited, compared, promoted and rolled back", asy
   const { page, client, server, open, button, link, card, field, see } = t;
   const dialog = page.getByRole("dialog");
   const live = async () => (await client.prompts.resolve("greet")).version;
-  await open();
+  await open("/prompts");
   await link("New prompt").click();
   await field("Name").fill("greet");
   await field("Template").fill("Say hello to {{name}}.");
@@ -89,7 +89,7 @@ test("a finding points at the line that was typed, and goes when it is fixed", a
 }) => {
   await open("/prompts/new");
   await field("System").fill(`\n\nBe brief.\nToday is {{today}}.\n${POLICY}`);
-  await see('"today"', card("Cache check"));
+  await see('"today"', card("Check"));
   await page.locator(".flagged").waitFor();
   expect(await page.locator(".flagged").textContent()).toBe("Today is {{today}}.\n");
   await button("Go to line 4").click();
@@ -150,7 +150,9 @@ test("a save leaves the fields that someone else changed, and a discard shows th
   await client.prompts.update(id, { system: "Newer." });
   await button("Save").click();
   await see("Someone else saved");
+  await button("Cancel").click();
   await button("Discard").click();
+  await button("Discard", page.getByRole("dialog")).click();
   await see("Newer.");
   await field("Template").fill("Last.");
   await see("Unsaved changes");

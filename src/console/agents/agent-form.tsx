@@ -1,72 +1,50 @@
 import type { VNode } from "preact";
-import type { Agent, AgentCreate } from "../../client/index.ts";
+import type { Agent } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
-import { Drafts, type Save, useEditing } from "../editor/drafts.ts";
+import { useEditing } from "../editor/drafts.ts";
+import { errorAt, linesAt, marksOf, usePlaced } from "../editor/marks.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
-import { json } from "../format.ts";
-import { parseJsonField, parseNumber } from "../input.ts";
+import type { Save } from "../editor/save-edit.ts";
+import { SaveQuestion } from "../editor/save-question.tsx";
 import { Card } from "../ui/card.tsx";
 import { Facts } from "../ui/facts.tsx";
 import { TextField } from "../ui/field.tsx";
-import { asEffort, EffortPicker, ModelPicker } from "../ui/pickers.tsx";
+import { EffortPicker, FallbackPicker, ModelPicker } from "../ui/pickers.tsx";
 import { toast } from "../ui/toast.tsx";
-
-type Draft = Record<
-  "name" | "instructions" | "tools" | "model" | "fallbackModels" | "effort" | "maxTokens",
-  string
->;
-
-function draftOf(agent: Agent | undefined): Draft {
-  return {
-    name: agent?.name ?? "",
-    instructions: agent?.instructions ?? "",
-    tools: agent?.tools.length ? json(agent.tools) : "",
-    model: agent?.model ?? "",
-    fallbackModels: agent?.fallbackModels.join(", ") ?? "",
-    effort: agent?.effort ?? "",
-    maxTokens: String(agent?.maxTokens ?? ""),
-  };
-}
-
-function bodyOf({ name, instructions, tools, model, fallbackModels, effort, maxTokens }: Draft): AgentCreate {
-  return {
-    name,
-    instructions,
-    tools: parseJsonField("Tools", tools) ?? [],
-    model: model || null,
-    fallbackModels: fallbackModels.split(/[\s,]+/).filter(Boolean),
-    effort: asEffort(effort) ?? null,
-    maxTokens: parseNumber("Max tokens", maxTokens) ?? null,
-  };
-}
-
-export const drafts = new Drafts(draftOf);
+import { bodyOf, type Draft, drafts, partsOf, type TextName } from "./draft.ts";
 
 interface Props {
   /** Absent for a new one. */
   agent?: Agent;
-  onSaved: (agent: Agent) => void;
-  reload?: () => void;
+  deleted?: boolean;
+  onStored: (agent: Agent) => void;
 }
 
-export function AgentForm({ agent, onSaved, reload }: Props): VNode {
+export function AgentForm({ agent, deleted, onStored }: Props): VNode {
   const { client, can } = useAccess();
   const readOnly = !can("write");
-  const editing = useEditing(drafts, agent, write, reload);
+  const editing = useEditing(drafts, agent, write, {
+    read: (id) => client.agents.get(id),
+    dryRun: (id, draft, edited) => client.agents.update(id, { ...edited(bodyOf(draft)), dryRun: true }),
+    onStored,
+    deleted,
+  });
+  const { draft, change } = editing;
+  const marks = usePlaced(marksOf(editing.save.error), { "/tools": ["json", draft.tools] });
 
-  async function write(draft: Draft, { ifMatch, edited }: Save): Promise<Agent> {
-    const saved = await (agent
-      ? client.agents.update(agent.id, edited(bodyOf(draft)), { ifMatch })
-      : client.agents.create(bodyOf(draft)));
+  async function write(draft: Draft, { id, ifMatch, idempotencyKey, edited }: Save): Promise<Agent> {
+    const saved = await (id
+      ? client.agents.update(id, { ...edited(bodyOf(draft)), dryRun: false }, { ifMatch })
+      : client.agents.create(bodyOf(draft), { idempotencyKey }));
     toast(`Saved ${saved.name}`);
-    onSaved(saved);
     return saved;
   }
 
-  const bind = (field: keyof Draft) => ({
-    value: editing.draft[field],
-    onValue: (value: string): void => editing.change({ [field]: value }),
+  const bind = (field: TextName) => ({
+    value: draft[field],
+    onValue: (value: string): void => change({ [field]: value }),
+    ...errorAt(marks, `/${field}`),
   });
 
   return (
@@ -89,15 +67,17 @@ export function AgentForm({ agent, onSaved, reload }: Props): VNode {
             rows={4}
             readOnly={readOnly}
             {...bind("tools")}
+            {...linesAt(marks, "/tools")}
           />
         </Card>
         <Card title="Settings">
           <ModelPicker none="The catalog's default" disabled={readOnly} {...bind("model")} />
-          <TextField
-            label="Fallback models"
-            placeholder="None"
+          <FallbackPicker
+            none="None"
+            value={draft.fallbackModels}
+            onValue={(fallbackModels) => change({ fallbackModels })}
             disabled={readOnly}
-            {...bind("fallbackModels")}
+            {...errorAt(marks, "/fallbackModels")}
           />
           <div class="pair">
             <EffortPicker none="The model's" disabled={readOnly} {...bind("effort")} />
@@ -113,6 +93,7 @@ export function AgentForm({ agent, onSaved, reload }: Props): VNode {
         </Card>
       </div>
       <SaveBar editing={editing} verb={agent ? "Save" : "Create agent"} />
+      <SaveQuestion editing={editing} action="agent.update" partsOf={partsOf} />
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Agent } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
+import { DraftLinks } from "../editor/draft-links.tsx";
 import { usePages } from "../hooks/use-pages.ts";
 import { Badge } from "../ui/badge.tsx";
 import { LinkButton } from "../ui/button.tsx";
@@ -8,6 +9,7 @@ import { Card } from "../ui/card.tsx";
 import { Time } from "../ui/facts.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, PagedTable, RowLink } from "../ui/table.tsx";
+import { drafts } from "./draft.ts";
 
 export function AgentBadges({ agent }: { agent: Agent }): VNode {
   return (
@@ -45,6 +47,7 @@ export function AgentList(): VNode {
   );
   return (
     <Page title="Agents" actions={create}>
+      <DraftLinks drafts={drafts} path="/agents" />
       <Card flush>
         <PagedTable pages={pages} columns={COLUMNS} />
       </Card>

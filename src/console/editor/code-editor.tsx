@@ -13,7 +13,11 @@ interface Props {
   onValue: (value: string) => void;
   readOnly?: boolean;
   rows?: number;
-  /** The `name` of its text area, for `goToLine`. */
+  /** At the end of the label's line. */
+  aside?: ComponentChildren;
+  /** What is wrong with the text. */
+  error?: string;
+  /** The `name` of its text area, for `goTo`. */
   name?: string;
   /** Lines to underlay, from 1. */
   flagged?: number[];
@@ -21,7 +25,7 @@ interface Props {
 
 /** A real text area over highlighted text, so undo, input methods and the Tab key are the browser's own. */
 export function CodeEditor(props: Props): VNode {
-  const { label, hint, language, value, readOnly, rows = 6, name = "", flagged = [] } = props;
+  const { label, hint, aside, error, language, value, readOnly, rows = 6, name = "", flagged = [] } = props;
   const id = useId();
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<PrismEditor | null>(null);
@@ -46,6 +50,11 @@ export function CodeEditor(props: Props): VNode {
   }, [language, value, readOnly]);
 
   useLayoutEffect(() => {
+    editor.current?.textarea.setAttribute("aria-invalid", String(Boolean(error)));
+    editor.current?.textarea.setAttribute("aria-describedby", `${id}-error`);
+  }, [error]);
+
+  useLayoutEffect(() => {
     const lines = flagged.map((line) => editor.current?.lines[line]);
     for (const line of lines) line?.classList.add("flagged");
     return () => {
@@ -57,18 +66,13 @@ export function CodeEditor(props: Props): VNode {
     <div class="field">
       <div class="row">
         <label for={id}>{label}</label>
-        <span class="muted small">{hint}</span>
+        <span class="muted small grow">{hint}</span>
+        {aside}
       </div>
       <div ref={host} class="code-editor" style={{ "--rows": rows }} />
+      <p id={`${id}-error`} class="field-error" hidden={!error}>
+        {error}
+      </p>
     </div>
   );
-}
-
-export function goToLine(name: string, line: number): void {
-  const area = document.querySelector<HTMLTextAreaElement>(`textarea[name="${name}"]`);
-  if (!area) return;
-  const start = area.value.split("\n", line - 1).reduce((sum, text) => sum + text.length + 1, 0);
-  area.setSelectionRange(start, start);
-  area.focus({ preventScroll: true });
-  area.closest(".pce-wrapper")?.children[line]?.scrollIntoView({ block: "center" });
 }

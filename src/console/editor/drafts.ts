@@ -1,21 +1,19 @@
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { randomBase62 } from "../../core/lib/ids.ts";
 import { type Action, useAction } from "../hooks/use-action.ts";
 import { Store, useStore } from "../store.ts";
 import { editedFields, pick } from "./edits.ts";
-
-interface Saved {
-  id: string;
-  etag?: string;
-}
-
-/** `base` is the record as it was when the typing began, so that a save cannot undo someone else's. */
-type Edit<Stored, Draft> = { base: Stored | undefined; draft: Draft };
+import { type Edit, type Question, type Saved, type Shared, saveEdit, type Write } from "./save-edit.ts";
 
 /** Unsaved forms by record id, with "" for a new record. They survive a look at another view. */
 export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   ReadonlyMap<string, Edit<Stored, Draft>>
 > {
   readonly draftOf: (record: Stored | undefined) => Draft;
+  /** The last save and the id of its draft. The form that began it may have been closed and opened again since. */
+  readonly lastSave = new Store<{ id: string; saved: Stored } | undefined>(undefined);
+  /** During a save, a draft that is typed back to its base is still an edit: it undoes the save. */
+  readonly saving = new Set<string>();
 
   constructor(draftOf: (record: Stored | undefined) => Draft) {
     super(new Map());
@@ -25,10 +23,21 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
     });
   }
 
-  keep(base: Stored | undefined, draft: Draft): void {
-    const id = base?.id ?? "";
-    if (editedFields(this.draftOf(base), draft).length === 0) this.discard(id);
-    else this.set(new Map(this.value).set(id, { base, draft }));
+  start(base: Stored | undefined): Edit<Stored, Draft> {
+    return { base, draft: this.draftOf(base), idempotencyKey: randomBase62() };
+  }
+
+  keep(edit: Edit<Stored, Draft>): void {
+    const id = edit.base?.id ?? "";
+    const isEdited = this.saving.has(id) || editedFields(this.draftOf(edit.base), edit.draft).length > 0;
+    if (isEdited) this.set(new Map(this.value).set(id, edit));
+    else this.discard(id);
+  }
+
+  /** Keeps what was typed between `from` and `to`, as an edit of another record. */
+  rebase(base: Stored, from: Draft, to: Draft): void {
+    const edit = this.start(base);
+    this.keep({ ...edit, draft: { ...edit.draft, ...pick(to, editedFields(from, to)) } });
   }
 
   discard(id: string): void {
@@ -36,54 +45,90 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   }
 }
 
-export interface Save {
-  ifMatch: string | undefined;
-  /** Keeps the fields of a request that were edited, so that an update leaves the others as they are stored. */
-  edited: <Body extends object>(body: Body) => Partial<Body>;
-}
-
-export interface Editing<Draft> {
+export interface Editing<Stored, Draft> {
   draft: Draft;
   unsaved: boolean;
   change: (fields: Partial<Draft>) => void;
   discard: () => void;
-  save: Action<[overwrite: boolean]>;
+  save: Action<[]>;
+  /** The record is gone, so a save creates it again. */
+  deleted: boolean;
+  /** What must be answered before the save goes on. */
+  question: Question<Stored> | undefined;
+  answer: (goOn: boolean) => void;
+}
+
+/** The form's view of a record that others edit and call too. */
+interface SharedForm<Stored, Draft> extends Shared<Stored, Draft> {
+  /** Called with a newer record while the form is open. After a creation it has another id. */
+  onStored: (record: Stored) => void;
+  deleted?: boolean;
 }
 
 export function useEditing<Stored extends Saved, Draft extends object>(
   drafts: Drafts<Stored, Draft>,
   record: Stored | undefined,
-  write: (draft: Draft, save: Save) => Promise<Stored>,
-  reload?: () => void,
-): Editing<Draft> {
+  write: Write<Stored, Draft>,
+  shared?: SharedForm<Stored, Draft>,
+): Editing<Stored, Draft> {
   const id = record?.id ?? "";
-  const stored = useMemo(() => ({ base: record, draft: drafts.draftOf(record) }), [record]);
-  const current = (): Edit<Stored, Draft> => drafts.value.get(id) ?? stored;
+  const untouched = useMemo(() => drafts.start(record), [record]);
+  const current = (): Edit<Stored, Draft> => drafts.value.get(id) ?? untouched;
   const unsaved = useStore(drafts).has(id);
+  const [question, setQuestion] = useState<Question<Stored>>();
+  const [foundDeleted, setFoundDeleted] = useState(false);
+  const deleted = foundDeleted || Boolean(shared?.deleted);
 
-  const save = useAction(async (overwrite: boolean) => {
-    const { base, draft } = current();
-    const fields = editedFields(drafts.draftOf(base), draft);
-    const saved = await write(draft, {
-      ifMatch: overwrite ? undefined : base?.etag,
-      edited: (body) => pick(body, fields),
-    });
-    const latest = drafts.value.get(id)?.draft ?? draft;
-    drafts.discard(id);
+  useLayoutEffect(() =>
+    drafts.lastSave.subscribe(() => {
+      const last = drafts.lastSave.value;
+      if (last?.id === id) shared?.onStored(last.saved);
+    }),
+  );
+
+  const save = useAction(async (accepted: string[] = []) => {
+    if (drafts.saving.has(id)) return;
+    const edit = current();
+    drafts.saving.add(id);
+    const outcome = await saveEdit(deleted ? { ...edit, base: undefined } : edit, accepted, {
+      draftOf: drafts.draftOf,
+      write,
+      shared,
+    }).finally(() => drafts.saving.delete(id));
+    if (outcome.kind === "deleted") return setFoundDeleted(true);
+    if (outcome.kind !== "saved") return setQuestion(outcome);
     // What was typed during the save is the start of the next edit.
-    drafts.keep(saved, { ...drafts.draftOf(saved), ...pick(latest, editedFields(draft, latest)) });
+    const typed = drafts.value.get(id)?.draft ?? edit.draft;
+    drafts.discard(id);
+    drafts.rebase(outcome.saved, edit.draft, typed);
+    drafts.lastSave.set({ id, saved: outcome.saved });
   });
 
   return {
     draft: current().draft,
     unsaved,
-    change: (fields) => drafts.keep(current().base, { ...current().draft, ...fields }),
+    deleted,
+    question,
+    save,
+    change(fields) {
+      drafts.keep({ ...current(), draft: { ...current().draft, ...fields } });
+      if (save.error) save.clearError();
+    },
+    answer(goOn) {
+      setQuestion(undefined);
+      if (!goOn || !question) return;
+      if (question.kind === "conflict") {
+        drafts.rebase(question.theirs, drafts.draftOf(question.base), current().draft);
+        shared?.onStored(question.theirs);
+      }
+      if (drafts.value.has(id))
+        save.run(question.kind === "breaks" ? question.breaks.map(({ message }) => message) : []);
+    },
     discard() {
       drafts.discard(id);
       save.clearError();
-      // The save may have failed because someone else saved first, so fetch their version.
-      reload?.();
+      // Someone else may have saved meanwhile. If this fails, the next save finds that out.
+      if (record && !deleted) shared?.read(id).then(shared.onStored, () => {});
     },
-    save,
   };
 }

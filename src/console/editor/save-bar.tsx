@@ -1,33 +1,53 @@
 import type { VNode } from "preact";
-import { PreambleError } from "../../client/index.ts";
+import { useState } from "preact/hooks";
 import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
 import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import type { Editing } from "./drafts.ts";
 
-export function SaveBar<Draft>({ editing, verb }: { editing: Editing<Draft>; verb: string }): VNode | null {
-  const { unsaved, save, discard } = editing;
-  useShortcut("s", () => unsaved && save.run(false));
+interface Props<Stored, Draft> {
+  editing: Editing<Stored, Draft>;
+  verb: string;
+}
+
+export function SaveBar<Stored, Draft>({ editing, verb }: Props<Stored, Draft>): VNode | null {
+  const { unsaved, deleted, save, discard } = editing;
+  const [discarding, setDiscarding] = useState(false);
+  useShortcut("s", () => unsaved && save.run());
   if (!unsaved) return null;
 
-  const overtaken = save.error instanceof PreambleError && save.error.code === "precondition_failed";
   return (
     <div class="save-bar">
-      {overtaken ? (
-        <Notice tone="bad" action={<Button onClick={() => save.run(true)}>Save anyway</Button>}>
-          Someone else saved a change while you were editing. If you save anyway, the fields that you edited
-          replace theirs, and the others stay as they saved them.
+      {deleted && (
+        <Notice tone="warn">
+          This was deleted while you were editing. Your draft can be saved as a new one, with a new id.
         </Notice>
-      ) : (
-        <ErrorNotice error={save.error} />
       )}
+      <ErrorNotice error={save.error} />
       <div class="row">
         <span class="grow">Unsaved changes</span>
-        <Button onClick={discard}>Discard</Button>
-        <Button tone="primary" busy={save.pending} title={`${MODIFIER}+S`} onClick={() => save.run(false)}>
-          {verb}
+        <Button disabled={save.pending} onClick={() => setDiscarding(true)}>
+          Discard
+        </Button>
+        <Button tone="primary" busy={save.pending} title={`${MODIFIER}+S`} onClick={() => save.run()}>
+          {deleted ? "Save as new" : verb}
         </Button>
       </div>
+      {discarding && (
+        <Dialog
+          title="Discard your changes?"
+          confirm="Discard"
+          danger
+          onConfirm={async () => {
+            setDiscarding(false);
+            discard();
+          }}
+          onClose={() => setDiscarding(false)}
+        >
+          <p>What you typed since the last save cannot be brought back.</p>
+        </Dialog>
+      )}
     </div>
   );
 }

@@ -1,27 +1,33 @@
-import type { Prompt } from "../../client/index.ts";
-import type { PromptDefinition, Syntax } from "../../core/prompts/definition.ts";
+import type { Prompt, PromptCreate, PromptUpdate } from "../../client/index.ts";
+import type { PromptDefinition, PromptMessage, Syntax } from "../../core/prompts/definition.ts";
 import { Drafts } from "../editor/drafts.ts";
+import { editedFields } from "../editor/edits.ts";
 import { json } from "../format.ts";
 import { parseJsonField, parseNumber } from "../input.ts";
 import { asEffort } from "../ui/pickers.tsx";
+import { PRODUCTION } from "./label-badge.tsx";
+import { type OutputDraft, outputDraftOf, outputOf } from "./output-draft.ts";
 
 /** A prompt as its form holds it, where any field may be half typed. */
 export interface Draft {
   name: string;
+  description: string;
+  tags: string;
+  /** For the next save, so it starts blank. */
+  note: string;
   agentId: string;
   system: string;
   template: string;
-  /** Not edited here, but checked with the rest. */
-  messages: PromptDefinition["messages"];
+  messages: PromptMessage[];
   syntax: Syntax;
   untrusted: string[];
   constant: string[];
   includes: string;
-  output: string;
+  output: OutputDraft;
   examples: string;
   tools: string;
   model: string;
-  fallbackModels: string;
+  fallbackModels: string[];
   effort: string;
   maxTokens: string;
 }
@@ -29,19 +35,22 @@ export interface Draft {
 function draftOf(prompt: Prompt | undefined): Draft {
   return {
     name: prompt?.name ?? "",
+    description: prompt?.description ?? "",
+    tags: prompt?.tags?.join("\n") ?? "",
+    note: "",
     agentId: prompt?.agentId ?? "",
     system: prompt?.system ?? "",
     template: prompt?.template ?? "",
-    messages: prompt?.messages,
+    messages: prompt?.messages ?? [],
     syntax: prompt?.syntax ?? "simple",
     untrusted: prompt?.untrusted ?? [],
     constant: prompt?.constant ?? [],
     includes: prompt?.includes?.join("\n") ?? "",
-    output: json(prompt?.output),
+    output: outputDraftOf(prompt?.output),
     examples: json(prompt?.examples),
     tools: json(prompt?.tools),
     model: prompt?.model ?? "",
-    fallbackModels: prompt?.fallbackModels?.join(", ") ?? "",
+    fallbackModels: prompt?.fallbackModels ?? [],
     effort: prompt?.effort ?? "",
     maxTokens: String(prompt?.maxTokens ?? ""),
   };
@@ -55,15 +64,39 @@ export function definitionOf(draft: Draft): PromptDefinition {
     syntax: draft.syntax,
     untrusted: draft.untrusted,
     constant: draft.constant,
-    includes: draft.includes.split("\n").flatMap((line) => line.trim() || []),
-    output: parseJsonField("Output", draft.output),
-    examples: parseJsonField("Examples", draft.examples),
-    tools: parseJsonField("Tools", draft.tools),
+    includes: linesOf(draft.includes),
+    output: outputOf(draft.output),
+    examples: parseJsonField("Examples", draft.examples, "/examples"),
+    tools: parseJsonField("Tools", draft.tools, "/tools"),
     model: draft.model || undefined,
-    fallbackModels: draft.fallbackModels.split(/[\s,]+/).filter(Boolean),
+    fallbackModels: draft.fallbackModels,
     effort: asEffort(draft.effort),
-    maxTokens: parseNumber("Max tokens", draft.maxTokens),
+    maxTokens: parseNumber("Max tokens", draft.maxTokens, "/maxTokens"),
   };
+}
+
+function linesOf(text: string): string[] {
+  return text.split("\n").flatMap((line) => line.trim() || []);
+}
+
+export function creationOf(draft: Draft): PromptCreate {
+  const { name, description, tags, note, agentId } = draft;
+  return { name, description, tags: linesOf(tags), note, agentId: agentId || null, ...definitionOf(draft) };
+}
+
+/** In an update, a field that is left out stays, and null removes it. */
+export function updateOf(draft: Draft): PromptUpdate {
+  return Object.fromEntries(
+    Object.entries(creationOf(draft)).map(([field, value]) => [field, value ?? null]),
+  );
+}
+
+/** Whether callers would notice the draft once it is saved: by its name, or because no label holds them. */
+export function isLiveEdit(prompt: Prompt, draft: Draft): boolean {
+  const isHeld = prompt.labels.some(({ name }) => name === PRODUCTION);
+  return editedFields(draftOf(prompt), draft).some((field) =>
+    isHeld ? field === "name" : !["description", "tags", "note", "agentId"].includes(field),
+  );
 }
 
 export const drafts = new Drafts(draftOf);

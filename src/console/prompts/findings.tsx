@@ -1,33 +1,26 @@
 import type { VNode } from "preact";
-import { PreambleError } from "../../client/index.ts";
-import { messageOf } from "../../core/errors.ts";
+import { jsonPointer } from "../../core/lib/json.ts";
 import { useAccess } from "../app/access.ts";
-import { goToLine } from "../editor/code-editor.tsx";
+import { goTo, isWithin, type Mark, marksOf, type Texts, usePlaced } from "../editor/marks.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { Card } from "../ui/card.tsx";
+import { describeMistake } from "../ui/describe-error.ts";
 import { Notice } from "../ui/notice.tsx";
 import { type Draft, definitionOf } from "./draft.ts";
 
 const PAUSE_MS = 300;
 
-interface Finding {
-  severity: "error" | "warning";
-  message: string;
-  field?: "system" | "template";
-  /** In the text as it is typed. */
-  line?: number;
-}
-
 export interface Check {
-  findings: Finding[];
+  marks: Mark[];
   variables: string[];
+  outputFields: string[];
   state: "blank" | "checking" | "checked";
 }
 
-/** What saving the draft would report, a moment after the typing stops. */
-export function useFindings(draft: Draft): Check {
+/** What saving the draft would report, a moment after the typing stops, and what the last save did report. */
+export function useFindings(draft: Draft, saveError: unknown): Check {
   const { client } = useAccess();
-  const blank = !draft.system.trim() && !draft.template.trim() && !draft.messages;
+  const blank = !draft.system.trim() && !draft.template.trim() && draft.messages.length === 0;
   const { data, error } = useQuery(
     async (signal) => {
       if (blank) return undefined;
@@ -38,45 +31,70 @@ export function useFindings(draft: Draft): Check {
     PAUSE_MS,
   );
 
-  function placed(path: string | undefined, line: unknown): Pick<Finding, "field" | "line"> {
-    const field = path?.slice(1);
-    if ((field !== "system" && field !== "template") || typeof line !== "number") return {};
-    // The API counts lines in the trimmed text.
-    const blankLines = (/^\s*/.exec(draft[field])?.[0] ?? "").split("\n").length - 1;
-    return { field, line: line + blankLines };
-  }
-
-  const known = error instanceof PreambleError ? error : undefined;
-  const findings: Finding[] = error
-    ? [{ severity: "error", message: messageOf(error), ...placed(known?.param, known?.details?.line) }]
-    : (data?.warnings ?? []).map(({ severity, message, path, line }) => ({
-        severity,
-        message,
-        ...placed(path, line),
-      }));
+  const checked = error
+    ? marksOf(error)
+    : (data?.warnings ?? []).map(({ path = "", ...mark }) => ({ ...mark, path }));
+  const refused = marksOf(saveError).filter(
+    ({ path }) => path && !checked.some((mark) => mark.path === path),
+  );
+  const marks = usePlaced(
+    [...refused, ...checked].map((mark) => ({ ...mark, path: inForm(mark.path, draft) })),
+    textsOf(draft),
+  );
   const state = data || error ? "checked" : "checking";
-  return { findings, variables: data?.variables ?? [], state: blank ? "blank" : state };
+  return {
+    marks,
+    variables: data?.variables ?? [],
+    outputFields: data?.outputFields ?? [],
+    state: blank ? "blank" : state,
+  };
 }
 
-export function Findings({ check: { findings, state } }: { check: Check }): VNode {
+/** Cited fields that have options are sent by name, and the form holds them by position. */
+function inForm(path: string, { output }: Draft): string {
+  const index = output.cite.findIndex((cited) =>
+    isWithin(path, jsonPointer(["output", "cite", cited.path.trim()])),
+  );
+  return index < 0 ? path : `/output/cite/${index}`;
+}
+
+function textsOf({ system, template, messages, output, examples, tools, includes }: Draft): Texts {
+  return {
+    "/system": ["template", system],
+    "/template": ["template", template],
+    ...Object.fromEntries(messages.map(({ text }, index) => [`/messages/${index}`, ["template", text]])),
+    "/output/schema": ["json", output.schema],
+    "/examples": ["json", examples],
+    "/tools": ["json", tools],
+    "/includes": ["list", includes],
+  };
+}
+
+/** `live` is true if a save of the draft reaches callers at once. */
+export function Findings({ check: { marks, state }, live }: { check: Check; live: boolean }): VNode {
   return (
-    <Card title="Cache check">
+    <Card title="Check">
       {state === "blank" && <p class="muted">Findings appear here as you type.</p>}
       {state === "checking" && <p class="muted">Checking…</p>}
-      {state === "checked" && findings.length === 0 && (
-        <Notice tone="good">Nothing here defeats the cache.</Notice>
+      {state === "checked" && marks.length === 0 && (
+        <Notice tone={live ? "plain" : "good"}>Nothing here defeats the cache.</Notice>
       )}
       {state === "checked" &&
-        findings.map(({ severity, message, field, line }) => (
-          <Notice key={message} tone={severity === "error" ? "bad" : "warn"}>
-            {message}{" "}
-            {field && line && (
-              <button type="button" class="link" onClick={() => goToLine(field, line)}>
-                Go to line {line}
+        marks.map((mark) => (
+          <Notice key={mark.path + mark.message} tone={mark.severity === "error" ? "bad" : "warn"}>
+            {describeMistake(mark)}{" "}
+            {mark.path && (mark.line || mark.severity === "error") && (
+              <button type="button" class="link" onClick={() => goTo(mark)}>
+                {mark.line ? `Go to line ${mark.line}` : "Go to it"}
               </button>
             )}
           </Notice>
         ))}
+      {live && (
+        <Notice tone="warn">
+          Callers get this change as soon as it is saved. Saving checks it against their recent calls first.
+        </Notice>
+      )}
     </Card>
   );
 }

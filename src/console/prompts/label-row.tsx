@@ -2,10 +2,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Label } from "../../contract/labels.ts";
 import { useAccess } from "../app/access.ts";
+import { RemovalDialog } from "../editor/breaks.tsx";
+import { unlessGone } from "../editor/unless-gone.ts";
 import { Bar, Legend } from "../ui/bar.tsx";
-import { Button } from "../ui/button.tsx";
-import { DeleteButton } from "../ui/delete-button.tsx";
+import { Button, IconButton } from "../ui/button.tsx";
 import { Time } from "../ui/facts.tsx";
+import { CanaryVerdict } from "./canary-verdict.tsx";
 import { LabelBadge } from "./label-badge.tsx";
 import { MoveDialog } from "./move-dialog.tsx";
 
@@ -17,8 +19,12 @@ interface Props {
 
 export function LabelRow({ label, onPromote, onMoved }: Props): VNode {
   const { client, can } = useAccess();
-  const [rollingBack, setRollingBack] = useState(false);
-  const { promptId, name, version, canary, earlier, ignoreVariables, etag: ifMatch } = label;
+  const [asking, setAsking] = useState<"rollBack" | "remove" | "stopIgnoring">();
+  const { promptId, name, version, canary, earlier, ignoreVariables } = label;
+  function close(): void {
+    setAsking(undefined);
+    onMoved();
+  }
   const shares: [paint: string, version: number, percent: number][] = [
     ["main", version, 100 - (canary?.percent ?? 0)],
   ];
@@ -43,34 +49,62 @@ export function LabelRow({ label, onPromote, onMoved }: Props): VNode {
           ])}
         />
         <Bar of={100} segments={shares.map(([paint, , percent]) => [paint, percent])} />
-        {ignoreVariables.length > 0 && <span class="muted small">Ignores {ignoreVariables.join(", ")}</span>}
+        {ignoreVariables.length > 0 && (
+          <span class="muted small">
+            Ignores {ignoreVariables.join(", ")}{" "}
+            {can("write") && (
+              <button type="button" class="link" onClick={() => setAsking("stopIgnoring")}>
+                Stop ignoring
+              </button>
+            )}
+          </span>
+        )}
       </div>
       {can("write") && (
         <div class="row">
           <Button icon="flag" onClick={onPromote}>
             Promote
           </Button>
-          <Button icon="undo" disabled={!canary && earlier.length === 0} onClick={() => setRollingBack(true)}>
+          <Button
+            icon="undo"
+            disabled={!canary && earlier.length === 0}
+            onClick={() => setAsking("rollBack")}
+          >
             Roll back
           </Button>
-          <DeleteButton
-            verb="Remove"
-            name={name}
-            onConfirm={() => client.labels.delete(promptId, name, {}, { ifMatch }).then(onMoved)}
-          >
-            The versions stay. This is refused while recent callers depend on the label.
-          </DeleteButton>
+          <IconButton label={`Remove ${name}`} icon="trash" onClick={() => setAsking("remove")} />
         </div>
       )}
-      {rollingBack && (
+      {canary && <CanaryVerdict label={label} />}
+      {asking === "rollBack" && (
         <MoveDialog
           title={`Roll back ${name}`}
           confirm="Roll back"
-          move={(safeguards) => client.labels.rollback(promptId, name, safeguards, { ifMatch })}
+          move={(safeguards, options) => client.labels.rollback(promptId, name, safeguards, options)}
           inputs={[]}
-          onMoved={onMoved}
-          onClose={() => setRollingBack(false)}
+          onClose={close}
         />
+      )}
+      {asking === "stopIgnoring" && (
+        <MoveDialog
+          title={`Stop ignoring variables on ${name}`}
+          confirm="Apply"
+          move={(safeguards, options) => client.labels.set(promptId, name, safeguards, options)}
+          inputs={[]}
+          ignoring={[]}
+          onClose={close}
+        />
+      )}
+      {asking === "remove" && (
+        <RemovalDialog
+          verb="Remove"
+          name={name}
+          check={(signal) => client.labels.checkDelete(promptId, name, { signal })}
+          onConfirm={(force) => unlessGone(client.labels.delete(promptId, name, { force }))}
+          onClose={close}
+        >
+          {() => <p>The versions stay.</p>}
+        </RemovalDialog>
       )}
     </section>
   );

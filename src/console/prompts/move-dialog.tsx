@@ -1,34 +1,46 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { LabelRollback, MovedLabel } from "../../contract/labels.ts";
+import { PreambleError } from "../../client/index.ts";
+import type { Label, LabelRollback, MovedLabel } from "../../contract/labels.ts";
+import { describePosition } from "../../core/prompts/position.ts";
+import { useAccess } from "../app/access.ts";
+import { BreakList } from "../editor/breaks.tsx";
+import { unlessGone } from "../editor/unless-gone.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { inputError } from "../input.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Checkbox } from "../ui/field.tsx";
+import { Checkbox, toggled } from "../ui/field.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { toast } from "../ui/toast.tsx";
+import { CanaryVerdict } from "./canary-verdict.tsx";
 
 interface Props {
   title: string;
   confirm: string;
   /** Called as a dry run whenever `inputs` change, and for real on confirmation. */
-  move: (safeguards: LabelRollback) => Promise<MovedLabel>;
+  move: (safeguards: LabelRollback, options?: { ifMatch?: string }) => Promise<MovedLabel>;
   inputs: unknown[];
-  onMoved: () => void;
+  /** The variables to ignore at first. By default, those that the label ignores now. */
+  ignoring?: string[];
+  /** The label may have moved, by this dialog or by someone else. */
   onClose: () => void;
   children?: ComponentChildren;
 }
 
-function positionOf(position: MovedLabel["previous"]): string {
+function positionOf(position: Pick<Label, "version" | "canary"> | null): string {
   if (!position) return "not set";
   const { version, canary } = position;
   return canary ? `v${version} (${canary.percent}% on v${canary.version})` : `v${version}`;
 }
 
-/** Shows where a label would go, and which recent callers that would break, before it moves. */
-export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, children }: Props): VNode {
-  const [ignoreVariables, setIgnoreVariables] = useState<string[]>();
-  const { data, error, loading } = useQuery(
+const OVERTAKEN = new Set(["precondition_failed", "label_conflict"]);
+
+/** Shows where a label would go from where it is now, and which recent callers that would break, before it moves. */
+export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, children }: Props): VNode {
+  const { client } = useAccess();
+  const [ignoreVariables, setIgnoreVariables] = useState(ignoring);
+  const { data, error, loading, reload } = useQuery(
     () => move({ dryRun: true, ignoreVariables }),
     [...inputs, ignoreVariables],
     150,
@@ -40,10 +52,30 @@ export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, chi
   const breaks = plan?.breaks ?? [];
 
   async function apply(): Promise<void> {
-    const moved = await move({ force, ignoreVariables });
-    toast(`${moved.name} is now ${positionOf(moved)}`);
-    onMoved();
+    if (!plan) return;
+    const expectedVersion = plan.previous?.version ?? null;
+    try {
+      await move({ force, ignoreVariables, expectedVersion }, { ifMatch: plan.etag || undefined });
+    } catch (error) {
+      if (!(error instanceof PreambleError)) throw error;
+      if (error.code === "label_move_unsafe")
+        throw replan("More callers have come. See what would break now.");
+      if (!OVERTAKEN.has(error.code)) throw error;
+      // It may be where it was to go, by a try whose reply was lost. A second rollback would go too far.
+      const now = await unlessGone(client.labels.get(plan.promptId, plan.name));
+      if (describePosition(now ?? null) !== describePosition(plan))
+        throw replan(`Someone else changed ${plan.name} meanwhile. See the move from where it is now.`);
+    }
+    toast(`${plan.name} is now ${positionOf(plan)}`);
   }
+
+  function replan(reason: string): Error {
+    reload();
+    return inputError(reason);
+  }
+
+  const ignore = (name: string, on: boolean) => () =>
+    setIgnoreVariables(toggled(plan?.ignoreVariables ?? [], name, on));
 
   return (
     <Dialog
@@ -55,33 +87,36 @@ export function MoveDialog({ title, confirm, move, inputs, onMoved, onClose, chi
       onClose={onClose}
     >
       {children}
-      <ErrorNotice error={error} />
+      <ErrorNotice
+        error={error}
+        retry={error instanceof PreambleError && error.retryable ? reload : undefined}
+      />
       {plan && (
         <Notice tone="plain">
           <strong>{plan.name}</strong>
           {plan.changed
             ? `: ${positionOf(plan.previous)} → ${positionOf(plan)}`
             : ` is already ${positionOf(plan)}.`}
-          {plan.ignoreVariables.length > 0 && (
-            <div class="muted">It ignores {plan.ignoreVariables.join(", ")} where a version lacks it.</div>
+          {plan.ignoreVariables.map((name) => (
+            <div key={name} class="muted">
+              It ignores <code>{name}</code> where a version lacks it.{" "}
+              <button type="button" class="link" onClick={ignore(name, false)}>
+                Stop ignoring {name}
+              </button>
+            </div>
+          ))}
+          {plan.changed && breaks.length === 0 && (
+            <div class="muted">{loading ? "Checking…" : "No recent caller would break."}</div>
           )}
-          {plan.changed && breaks.length === 0 && <div class="muted">No recent caller would break.</div>}
         </Notice>
       )}
-      {plan?.breaks.map(({ kind, name, message }) => (
-        <Notice
-          key={message}
-          tone="warn"
-          action={
-            kind === "variable_unknown" &&
-            name && (
-              <Button onClick={() => setIgnoreVariables([...plan.ignoreVariables, name])}>Ignore it</Button>
-            )
-          }
-        >
-          {message}
-        </Notice>
-      ))}
+      {plan?.previous?.canary && <CanaryVerdict label={{ ...plan, ...plan.previous }} brief />}
+      <BreakList
+        breaks={breaks}
+        cure={({ kind, name }) =>
+          kind === "variable_unknown" && name && <Button onClick={ignore(name, true)}>Ignore it</Button>
+        }
+      />
       {breaks.length > 0 && (
         <Checkbox checked={force} onChecked={(checked) => setAccepted(checked ? plan : undefined)}>
           Move it anyway, and break these callers

@@ -7,7 +7,7 @@ export function NewPrompt(): VNode {
   const { route } = useLocation();
   return (
     <Page title="New prompt" parent={["Prompts", "/prompts"]}>
-      <PromptEditor onSaved={({ id }) => route(`/prompts/${id}`, true)} />
+      <PromptEditor onStored={({ id }) => route(`/prompts/${id}`, true)} />
     </Page>
   );
 }

@@ -13,25 +13,30 @@ interface Props {
   labels: Label[];
   label?: string;
   version: number;
-  onMoved: () => void;
   onClose: () => void;
 }
 
 export function PromoteDialog({ prompt, labels, label = PRODUCTION, version, ...dialog }: Props): VNode {
   const { client } = useAccess();
-  const [form, change] = useForm({ label, version: String(version), canary: false, percent: "10" });
+  const running = labels.find((other) => other.name === label)?.canary;
+  const [form, change] = useForm({
+    label,
+    version: String(version),
+    canary: false,
+    percent: String(running?.percent ?? 10),
+    guard: running?.guard ?? false,
+  });
   const name = form.label.trim();
   const existing = labels.find((other) => other.name === name);
   const canary = form.canary && existing !== undefined;
 
-  async function move(safeguards: LabelRollback): Promise<MovedLabel> {
+  async function move(safeguards: LabelRollback, options?: { ifMatch?: string }): Promise<MovedLabel> {
     const version = parseNumber("Version", form.version.replace(/^v/i, ""));
     if (!name || version === undefined) throw inputError("Give a label and a version.");
     const target = canary
-      ? { canary: { version, percent: parseNumber("Share", form.percent) ?? 0 } }
+      ? { canary: { version, percent: parseNumber("Share", form.percent) ?? 0, guard: form.guard } }
       : { version };
-    const body = { ...target, ...safeguards, expectedVersion: existing?.version ?? null };
-    return client.labels.set(prompt.id, name, body, { ifMatch: existing?.etag });
+    return client.labels.set(prompt.id, name, { ...target, ...safeguards }, options);
   }
 
   return (
@@ -63,6 +68,11 @@ export function PromoteDialog({ prompt, labels, label = PRODUCTION, version, ...
           value={form.percent}
           onValue={(percent) => change({ percent })}
         />
+      )}
+      {canary && (
+        <Checkbox checked={form.guard} onChecked={(guard) => change({ guard })}>
+          Roll it back by itself if it does worse
+        </Checkbox>
       )}
     </MoveDialog>
   );

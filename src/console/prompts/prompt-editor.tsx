@@ -1,53 +1,62 @@
 import type { VNode } from "preact";
-import type { Prompt, PromptUpdate } from "../../client/index.ts";
+import type { Prompt } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
-import { type Save, useEditing } from "../editor/drafts.ts";
+import { useEditing } from "../editor/drafts.ts";
+import { errorAt, linesAt } from "../editor/marks.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
+import type { Save } from "../editor/save-edit.ts";
+import { SaveQuestion } from "../editor/save-question.tsx";
 import { count } from "../format.ts";
 import { Card } from "../ui/card.tsx";
 import { TextField } from "../ui/field.tsx";
 import { toast } from "../ui/toast.tsx";
-import { type Draft, definitionOf, drafts } from "./draft.ts";
+import { creationOf, type Draft, drafts, isLiveEdit, updateOf } from "./draft.ts";
 import { Findings, useFindings } from "./findings.tsx";
-import { MoreFields, PromptSettings } from "./prompt-fields.tsx";
+import { OutputFields } from "./output-fields.tsx";
+import { partsOfPrompt } from "./parts.ts";
+import { MoreFields, PromptDetails, PromptSettings } from "./prompt-fields.tsx";
+import { TurnFields } from "./turn-fields.tsx";
 import { Variables } from "./variables.tsx";
 
 interface Props {
   /** Absent for a new one. */
   prompt?: Prompt;
-  onSaved: (prompt: Prompt) => void;
-  reload?: () => void;
+  deleted?: boolean;
+  onStored: (prompt: Prompt) => void;
 }
 
-export function PromptEditor({ prompt, onSaved, reload }: Props): VNode {
+export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
   const { client, can, account } = useAccess();
   const readOnly = !can("write");
-  const editing = useEditing(drafts, prompt, write, reload);
+  const editing = useEditing(drafts, prompt, write, {
+    read: (id) => client.prompts.get(id),
+    dryRun: (id, draft, edited) => client.prompts.update(id, { ...edited(updateOf(draft)), dryRun: true }),
+    onStored,
+    deleted,
+  });
   const { draft, change } = editing;
-  const check = useFindings(draft);
+  const check = useFindings(draft, editing.save.error);
+  const form = { draft, change, marks: check.marks, readOnly };
 
-  async function write(draft: Draft, { ifMatch, edited }: Save): Promise<Prompt> {
-    const identity = { name: draft.name, agentId: draft.agentId || null };
-    const saved = prompt
-      ? await client.prompts.update(prompt.id, edited({ ...identity, ...asUpdate(draft) }), { ifMatch })
-      : await client.prompts.create({ ...identity, ...definitionOf(draft) });
+  async function write(draft: Draft, { id, ifMatch, idempotencyKey, edited }: Save): Promise<Prompt> {
+    const saved = id
+      ? await client.prompts.update(id, { ...edited(updateOf(draft)), dryRun: false }, { ifMatch })
+      : await client.prompts.create(creationOf(draft), { idempotencyKey });
     toast(`Saved ${saved.ref}`);
-    onSaved(saved);
     return saved;
   }
 
   const text = (field: "system" | "template", label: string, purpose: string, limit: number): VNode => (
     <CodeEditor
-      name={field}
       label={label}
       hint={`${purpose} · ${count(draft[field].length)} of ${count(limit)} characters`}
       language={draft.syntax}
       rows={field === "system" ? 10 : 5}
       value={draft[field]}
       onValue={(value) => change({ [field]: value })}
-      flagged={check.findings.flatMap((finding) => (finding.field === field && finding.line) || [])}
       readOnly={readOnly}
+      {...linesAt(check.marks, `/${field}`)}
     />
   );
 
@@ -61,26 +70,27 @@ export function PromptEditor({ prompt, onSaved, reload }: Props): VNode {
               value={draft.name}
               onValue={(name) => change({ name })}
               disabled={readOnly}
+              {...errorAt(check.marks, "/name")}
             />
             {text("system", "System", "The stable prefix", account.limits.systemLength)}
+            <TurnFields {...form} />
             {text("template", "Template", "The input for one turn", account.limits.templateLength)}
           </Card>
-          <MoreFields draft={draft} change={change} readOnly={readOnly} />
+          <OutputFields fields={check.outputFields} {...form} />
+          <MoreFields {...form} />
+          <PromptDetails prompt={prompt} {...form} />
         </div>
         <div class="stack aside">
-          <Findings check={check} />
-          <Variables check={check} draft={draft} change={change} readOnly={readOnly} />
-          <PromptSettings draft={draft} change={change} readOnly={readOnly} />
+          <Findings
+            check={check}
+            live={prompt !== undefined && !editing.deleted && isLiveEdit(prompt, draft)}
+          />
+          <Variables check={check} {...form} />
+          <PromptSettings {...form} />
         </div>
       </div>
       <SaveBar editing={editing} verb={prompt ? "Save" : "Create prompt"} />
+      <SaveQuestion editing={editing} action="prompt.update" partsOf={partsOfPrompt} />
     </>
-  );
-}
-
-/** In an update, a field that is left out stays, and null removes it. */
-function asUpdate(draft: Draft): PromptUpdate {
-  return Object.fromEntries(
-    Object.entries(definitionOf(draft)).map(([field, value]) => [field, value ?? null]),
   );
 }

@@ -1,26 +1,28 @@
 import type { VNode } from "preact";
+import type { Prompt } from "../../client/index.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
+import { errorAt, linesAt, type Mark } from "../editor/marks.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
-import { SelectField, TextField } from "../ui/field.tsx";
-import { AgentPicker, EffortPicker, ModelPicker } from "../ui/pickers.tsx";
+import { AreaField, SelectField, TextField } from "../ui/field.tsx";
+import { AgentPicker, EffortPicker, FallbackPicker, ModelPicker } from "../ui/pickers.tsx";
 import type { Draft } from "./draft.ts";
 
 export interface DraftProps {
   draft: Draft;
   change: (fields: Partial<Draft>) => void;
+  marks: Mark[];
   readOnly: boolean;
 }
 
 const MORE = [
-  ["output", "Output", "json", '{"type": "object", "schema": {…}, "rules": […], "cite": […]}'],
   ["examples", "Examples", "json", '[{"input": "…", "output": "…"}]'],
   ["tools", "Tools", "json", '[{"name": "…", "description": "…", "inputSchema": {…}}]'],
   ["includes", "Includes", "text", "One prompt a line. Its system text goes first, pinned when you save."],
 ] as const;
 
-export function MoreFields({ draft, change, readOnly }: DraftProps): VNode {
+export function MoreFields({ draft, change, marks, readOnly }: DraftProps): VNode {
   return (
     <Card flush>
       {MORE.map(([field, label, language, hint]) => (
@@ -28,7 +30,10 @@ export function MoreFields({ draft, change, readOnly }: DraftProps): VNode {
           key={field}
           summary={
             <>
-              <span class="grow">{label}</span>
+              <span class="grow" data-holds={`/${field}`}>
+                {label}
+              </span>
+              {errorAt(marks, `/${field}`).error && <Badge tone="bad">Has a mistake</Badge>}
               {draft[field] ? <Badge tone="accent">Set</Badge> : <span class="muted">None</span>}
             </>
           }
@@ -41,6 +46,7 @@ export function MoreFields({ draft, change, readOnly }: DraftProps): VNode {
               value={draft[field]}
               onValue={(value) => change({ [field]: value })}
               readOnly={readOnly}
+              {...linesAt(marks, `/${field}`)}
             />
           )}
         </Disclosure>
@@ -49,12 +55,39 @@ export function MoreFields({ draft, change, readOnly }: DraftProps): VNode {
   );
 }
 
-export function PromptSettings({ draft, change, readOnly }: DraftProps): VNode {
-  const bind = (field: "model" | "fallbackModels" | "effort" | "maxTokens" | "agentId") => ({
+type TextName = "description" | "tags" | "note" | "model" | "effort" | "maxTokens" | "agentId";
+
+function binder({ draft, change, marks, readOnly }: DraftProps) {
+  return (field: TextName) => ({
     value: draft[field],
     onValue: (value: string): void => change({ [field]: value }),
     disabled: readOnly,
+    ...errorAt(marks, `/${field}`),
   });
+}
+
+export function PromptDetails({ prompt, ...form }: DraftProps & { prompt: Prompt | undefined }): VNode {
+  const bind = binder(form);
+  const current = prompt?.note ? ` The note of v${prompt.version} is "${prompt.note}".` : "";
+  return (
+    <Card title="Details" note="Not sent to the model">
+      <div class="form-columns">
+        <AreaField label="Description" rows={2} {...bind("description")} />
+        <AreaField label="Tags" placeholder="One a line" rows={2} {...bind("tags")} />
+      </div>
+      <AreaField
+        label="Version note"
+        rows={1}
+        hint={`For the version that this save makes or, if it makes none, the newest.${current}`}
+        {...bind("note")}
+      />
+    </Card>
+  );
+}
+
+export function PromptSettings(form: DraftProps): VNode {
+  const { draft, change, marks, readOnly } = form;
+  const bind = binder(form);
   return (
     <Card title="Settings">
       <div class="pair">
@@ -71,9 +104,15 @@ export function PromptSettings({ draft, change, readOnly }: DraftProps): VNode {
         <AgentPicker none="Any" {...bind("agentId")} />
       </div>
       <ModelPicker none="The agent's" {...bind("model")} />
+      <FallbackPicker
+        none="The agent's"
+        value={draft.fallbackModels}
+        onValue={(fallbackModels) => change({ fallbackModels })}
+        disabled={readOnly}
+        {...errorAt(marks, "/fallbackModels")}
+      />
       <div class="pair">
         <EffortPicker none="The agent's" {...bind("effort")} />
-        <TextField label="Fallback models" placeholder="The agent's" {...bind("fallbackModels")} />
         <TextField label="Max tokens" inputMode="numeric" placeholder="The agent's" {...bind("maxTokens")} />
       </div>
     </Card>

@@ -1,6 +1,7 @@
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import type { Prompt } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
+import { DraftLinks } from "../editor/draft-links.tsx";
 import { usePrompts } from "../hooks/use-catalog.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -12,37 +13,52 @@ import { TextField } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, RowLink, Table } from "../ui/table.tsx";
+import { drafts } from "./draft.ts";
 import { LabelBadge } from "./label-badge.tsx";
 
 const COLUMNS: Column<Prompt>[] = [
   {
     title: "Name",
     kind: "main",
-    cell: ({ id, name, system, template }) => (
+    cell: ({ id, name, description, tags = [], system, template }) => (
       <>
         <RowLink href={`/prompts/${id}`}>{name}</RowLink>
-        <div class="muted clip">{(system ?? template)?.slice(0, 200)}</div>
+        {tags.map((tag) => (
+          <Fragment key={tag}>
+            {" "}
+            <Badge>{tag}</Badge>
+          </Fragment>
+        ))}
+        <div class="muted clip">{(description ?? system ?? template)?.slice(0, 200)}</div>
       </>
     ),
   },
   {
     title: "Labels",
-    minor: true,
     cell: ({ labels }) => (
-      <div class="row tight">
-        {labels.map(({ name, version }) => (
-          <LabelBadge key={name} name={name} detail={`v${version}`} />
+      <div class="row">
+        {labels.map(({ name, version, canary }) => (
+          <LabelBadge
+            key={name}
+            name={name}
+            detail={canary ? `v${version}, ${canary.percent}% on v${canary.version}` : `v${version}`}
+          />
         ))}
       </div>
     ),
   },
   { title: "Output", minor: true, cell: ({ output }) => <Badge>{output?.type ?? "text"}</Badge> },
-  { title: "Newest", cell: ({ version }) => <span class="mono">v{version}</span> },
-  { title: "Updated", kind: "end", cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+  { title: "Newest", minor: true, cell: ({ version }) => <span class="mono">v{version}</span> },
+  { title: "Updated", kind: "end", minor: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
 ];
 
-function matches({ name, system, template, labels }: Prompt, search: string): boolean {
-  const text = [name, system, template, ...labels.map((label) => label.name)].join("\n").toLowerCase();
+function matches(
+  { name, description, tags = [], system, template, labels }: Prompt,
+  search: string,
+): boolean {
+  const text = [name, description, ...tags, system, template, ...labels.map((label) => label.name)]
+    .join("\n")
+    .toLowerCase();
   return search
     .toLowerCase()
     .split(/\s+/)
@@ -60,7 +76,7 @@ export function PromptList(): VNode {
   );
   const empty = q ? (
     <Empty icon="search" title="No prompt matches">
-      Search looks in names, labels and the newest version's text.
+      Search looks in names, descriptions, tags, labels and the newest version's text.
     </Empty>
   ) : (
     <Empty icon="prompt" title="No prompts yet">
@@ -70,6 +86,7 @@ export function PromptList(): VNode {
 
   return (
     <Page title="Prompts" actions={create}>
+      <DraftLinks drafts={drafts} path="/prompts" />
       <div class="toolbar">
         <TextField
           bare

@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useLocation, useRoute } from "preact-iso/router";
 import type { Prompt } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
-import { useQuery } from "../hooks/use-query.ts";
+import { RemovalDialog } from "../editor/breaks.tsx";
+import { unlessGone } from "../editor/unless-gone.ts";
+import { useRecord } from "../editor/use-record.ts";
 import { Badge } from "../ui/badge.tsx";
-import { LinkButton } from "../ui/button.tsx";
-import { DeleteButton } from "../ui/delete-button.tsx";
+import { IconButton, LinkButton } from "../ui/button.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
@@ -21,31 +23,36 @@ const PARENT: [string, string] = ["Prompts", "/prompts"];
 export function PromptPage(): VNode {
   const { id = "" } = useRoute().params;
   const { client } = useAccess();
-  const query = useQuery((signal) => client.prompts.get(id, { signal }), [id]);
-  if (query.data?.id === id)
-    return <OpenPrompt key={id} prompt={query.data} onSaved={query.replace} reload={query.reload} />;
+  const { query, record, deleted, onStored } = useRecord(drafts, "/prompts", id, client.prompts.get);
+  if (record && !deleted)
+    return <OpenPrompt key={id} prompt={record} onStored={onStored} reload={query.reload} />;
   return (
-    <Page title="Prompt" parent={PARENT}>
-      <Loaded query={query}>{() => null}</Loaded>
+    <Page title={record?.name ?? "Prompt"} parent={PARENT}>
+      {record ? (
+        <PromptEditor prompt={record} deleted onStored={onStored} />
+      ) : (
+        <Loaded query={query}>{() => null}</Loaded>
+      )}
     </Page>
   );
 }
 
 interface Props {
   prompt: Prompt;
-  onSaved: (prompt: Prompt) => void;
+  onStored: (prompt: Prompt) => void;
   reload: () => void;
 }
 
-function OpenPrompt({ prompt, onSaved, reload }: Props): VNode {
+function OpenPrompt({ prompt, onStored, reload }: Props): VNode {
   const { client, can } = useAccess();
   const { route } = useLocation();
   const { params } = useRoute();
   const tab = ["versions", "releases"].find((name) => name === params.tab);
+  const [deleting, setDeleting] = useState(false);
   const { id, name } = prompt;
 
   async function remove(): Promise<void> {
-    await client.prompts.delete(id);
+    await unlessGone(client.prompts.delete(id));
     drafts.discard(id);
     toast(`Deleted ${name}`);
     route("/prompts");
@@ -53,11 +60,7 @@ function OpenPrompt({ prompt, onSaved, reload }: Props): VNode {
 
   const actions = (
     <>
-      {can("write") && (
-        <DeleteButton name={name} onConfirm={remove}>
-          Its versions and labels go with it, and calls that name it will fail. This cannot be undone.
-        </DeleteButton>
-      )}
+      {can("write") && <IconButton label={`Delete ${name}`} icon="trash" onClick={() => setDeleting(true)} />}
       <LinkButton href={address("/usage", { promptId: id })} icon="chart">
         Usage
       </LinkButton>
@@ -84,9 +87,20 @@ function OpenPrompt({ prompt, onSaved, reload }: Props): VNode {
           ["Releases", `/prompts/${id}/releases`, tab === "releases"],
         ]}
       />
-      {!tab && <PromptEditor prompt={prompt} onSaved={onSaved} reload={reload} />}
-      {tab === "versions" && <Versions prompt={prompt} />}
-      {tab === "releases" && <Releases prompt={prompt} />}
+      {!tab && <PromptEditor prompt={prompt} onStored={onStored} />}
+      {tab === "versions" && <Versions prompt={prompt} onMoved={reload} />}
+      {tab === "releases" && <Releases prompt={prompt} onMoved={reload} />}
+      {deleting && (
+        <RemovalDialog
+          verb="Delete"
+          name={name}
+          check={(signal) => client.prompts.checkDelete(id, { signal })}
+          onConfirm={remove}
+          onClose={() => setDeleting(false)}
+        >
+          {() => <p>Its versions and labels go with it. This cannot be undone.</p>}
+        </RemovalDialog>
+      )}
     </Page>
   );
 }

@@ -13,12 +13,16 @@ import { Loaded } from "../ui/loaded.tsx";
 import { LabelRow } from "./label-row.tsx";
 import { PromoteDialog } from "./promote-dialog.tsx";
 
-export function Releases({ prompt }: { prompt: Prompt }): VNode {
+export function Releases({ prompt, onMoved }: { prompt: Prompt; onMoved: () => void }): VNode {
   const { client, can } = useAccess();
   const [moves, setMoves] = useState(0);
   const [promoting, setPromoting] = useState<{ label?: Label }>();
   const labels = useQuery(() => everyItem(client.labels.list(prompt.id)), [prompt.id, moves]);
-  const onMoved = (): void => setMoves(moves + 1);
+  function refresh(): void {
+    setPromoting(undefined);
+    setMoves(moves + 1);
+    onMoved();
+  }
   const promote = can("write") && (
     <Button icon="plus" onClick={() => setPromoting({})}>
       Set a label
@@ -40,7 +44,7 @@ export function Releases({ prompt }: { prompt: Prompt }): VNode {
                   key={label.name}
                   label={label}
                   onPromote={() => setPromoting({ label })}
-                  onMoved={onMoved}
+                  onMoved={refresh}
                 />
               ))
             )
@@ -56,8 +60,7 @@ export function Releases({ prompt }: { prompt: Prompt }): VNode {
           labels={labels.data}
           label={promoting.label?.name}
           version={promoting.label?.canary?.version ?? prompt.version}
-          onMoved={onMoved}
-          onClose={() => setPromoting(undefined)}
+          onClose={refresh}
         />
       )}
     </>

@@ -19,7 +19,7 @@ import { PromoteDialog } from "./promote-dialog.tsx";
 import { useVersions } from "./use-versions.ts";
 import { VersionDiff } from "./version-diff.tsx";
 
-export function Versions({ prompt }: { prompt: Prompt }): VNode {
+export function Versions({ prompt, onMoved }: { prompt: Prompt; onMoved: () => void }): VNode {
   const { client, can } = useAccess();
   const [search, setSearch] = useSearch();
   const [promoting, setPromoting] = useState(false);
@@ -84,8 +84,11 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
               prompt={prompt}
               labels={labels.data}
               version={to}
-              onMoved={labels.reload}
-              onClose={() => setPromoting(false)}
+              onClose={() => {
+                setPromoting(false);
+                labels.reload();
+                onMoved();
+              }}
             />
           )}
         </div>
@@ -111,6 +114,7 @@ function VersionLink({
         <span class="mono muted grow">{version.fingerprint}</span>
         <Time at={version.createdAt} />
       </div>
+      {version.note && <span class="muted clip">{version.note}</span>}
       <div class="row">
         {labels.map(({ name, version, canary }) => {
           if (canary?.version === number)

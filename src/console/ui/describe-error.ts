@@ -8,6 +8,7 @@ const NAMES: [pointer: RegExp, name: string][] = [
   [/^\/output\/cite\/(\d+)/, "Cited field"],
   [/^\/output\/cite/, "Cited fields"],
   [/^\/output\/schema/, "Schema"],
+  [/^\/note/, "Version note"],
   [/^\/output\/maxAttempts/, "Attempts"],
   [/^\/messages\/(\d+)(\/text)?/, "Turn"],
   [/^\/messages/, "Turns"],
@@ -25,7 +26,7 @@ const NAMES: [pointer: RegExp, name: string][] = [
   [/^\/monthlyLimitUsd/, "Monthly limit"],
 ];
 
-export function keysOf(pointer: string): string[] {
+function keysOf(pointer: string): string[] {
   return pointer
     .split("/")
     .slice(1)
@@ -50,7 +51,8 @@ export function mistakesOf(error: unknown): Mistake[] {
 }
 
 export function describeMistake({ path, message }: Mistake): string {
-  return path ? `${nameOfField(path)}: ${message}` : message;
+  const name = nameOfField(path);
+  return message.startsWith(name) ? message : `${name}: ${message}`;
 }
 
 /** The error's message, with the name of each field in place of its JSON Pointer. */

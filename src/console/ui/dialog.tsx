@@ -10,6 +10,8 @@ interface Props {
   /** The main button's text. */
   confirm: string;
   danger?: boolean;
+  /** Room for a diff. */
+  wide?: boolean;
   disabled?: boolean;
   /** The dialog closes when this resolves, and shows what it throws. Without it there is nothing to cancel. */
   onConfirm?: () => Promise<unknown>;
@@ -18,7 +20,8 @@ interface Props {
 }
 
 /** The browser's own modal, which holds the focus, closes on Escape and gives the focus back. */
-export function Dialog({ title, confirm, danger, disabled, onConfirm, onClose, children }: Props): VNode {
+export function Dialog(props: Props): VNode {
+  const { title, confirm, danger, wide, disabled, onConfirm, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const close = (): void => dialog.current?.close();
@@ -29,7 +32,7 @@ export function Dialog({ title, confirm, danger, disabled, onConfirm, onClose, c
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   return (
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={id} onClose={onClose}>
       <Form onSubmit={action.run}>
         <h2 id={id}>{title}</h2>
         {children}

@@ -8,22 +8,26 @@ interface Labelled {
   hint?: ComponentChildren;
   /** At the end of the label's line. */
   aside?: ComponentChildren;
+  /** What is wrong with the value. It takes the place of the hint. */
+  error?: string;
 }
 
 interface Control extends Labelled {
   value: string;
   onValue: (value: string) => void;
+  name?: string;
   disabled?: boolean;
   required?: boolean;
 }
 
-type Wiring = { id: string; "aria-describedby": string | undefined };
+type Wiring = { id: string; "aria-describedby": string | undefined; "aria-invalid": true | undefined };
 
 function Field({
   label,
   bare,
   hint,
   aside,
+  error,
   control,
 }: Labelled & { control: (wiring: Wiring) => VNode }): VNode {
   const id = useId();
@@ -35,10 +39,14 @@ function Field({
         </label>
         {aside}
       </div>
-      {control({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
-      {hint && (
-        <p id={`${id}-hint`} class="muted small">
-          {hint}
+      {control({
+        id,
+        "aria-describedby": error || hint ? `${id}-hint` : undefined,
+        "aria-invalid": error ? true : undefined,
+      })}
+      {(error || hint) && (
+        <p id={`${id}-hint`} class={error ? "field-error" : "muted small"}>
+          {error || hint}
         </p>
       )}
     </div>
@@ -51,19 +59,40 @@ interface TextProps extends Control {
   inputMode?: "numeric" | "decimal" | "search" | "url";
   placeholder?: string;
   autofocus?: boolean;
+  /** Offered as the user types. */
+  suggestions?: string[];
 }
 
-export function TextField({ label, bare, hint, aside, onValue, secret, ...rest }: TextProps): VNode {
+export function TextField({
+  label,
+  bare,
+  hint,
+  aside,
+  error,
+  onValue,
+  secret,
+  suggestions,
+  ...rest
+}: TextProps): VNode {
   const control = (wiring: Wiring): VNode => (
-    <input
-      {...(secret ? { type: "password" } : { type: "text" })}
-      autocomplete="off"
-      onInput={(event) => onValue(event.currentTarget.value)}
-      {...wiring}
-      {...rest}
-    />
+    <>
+      <input
+        {...(secret ? { type: "password" } : { type: "text", list: suggestions && `${wiring.id}-list` })}
+        autocomplete="off"
+        onInput={(event) => onValue(event.currentTarget.value)}
+        {...wiring}
+        {...rest}
+      />
+      {suggestions && (
+        <datalist id={`${wiring.id}-list`}>
+          {suggestions.map((value) => (
+            <option key={value} value={value} />
+          ))}
+        </datalist>
+      )}
+    </>
   );
-  return <Field {...{ label, bare, hint, aside, control }} />;
+  return <Field {...{ label, bare, hint, aside, error, control }} />;
 }
 
 interface AreaProps extends Control {
@@ -71,7 +100,7 @@ interface AreaProps extends Control {
   placeholder?: string;
 }
 
-export function AreaField({ label, bare, hint, aside, onValue, rows = 3, ...rest }: AreaProps): VNode {
+export function AreaField({ label, bare, hint, aside, error, onValue, rows = 3, ...rest }: AreaProps): VNode {
   const control = (wiring: Wiring): VNode => (
     <textarea
       rows={rows}
@@ -81,7 +110,7 @@ export function AreaField({ label, bare, hint, aside, onValue, rows = 3, ...rest
       {...rest}
     />
   );
-  return <Field {...{ label, bare, hint, aside, control }} />;
+  return <Field {...{ label, bare, hint, aside, error, control }} />;
 }
 
 export type Option = [value: string, text: string];
@@ -91,6 +120,7 @@ export function SelectField({
   bare,
   hint,
   aside,
+  error,
   onValue,
   options,
   ...rest
@@ -107,7 +137,7 @@ export function SelectField({
       {!offered && <option value={rest.value}>{rest.value}</option>}
     </select>
   );
-  return <Field {...{ label, bare, hint, aside, control }} />;
+  return <Field {...{ label, bare, hint, aside, error, control }} />;
 }
 
 interface CheckProps {

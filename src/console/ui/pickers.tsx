@@ -10,6 +10,8 @@ interface Props {
   none: string;
   value: string;
   onValue: (value: string) => void;
+  name?: string;
+  error?: string;
   bare?: boolean;
   disabled?: boolean;
 }
@@ -25,15 +27,45 @@ export function EffortPicker({ none, ...rest }: Props): VNode {
   return <SelectField label="Effort" options={[["", none], ...options]} {...rest} />;
 }
 
-export function ModelPicker({ none, ...rest }: Props): VNode {
+function useModels(): Option[] {
   const { client } = useAccess();
   const models = useQuery((signal) => client.models({ signal }), []).data?.data ?? [];
+  return models.map(({ id }) => [id, id]);
+}
+
+export function ModelPicker({ none, ...rest }: Props): VNode {
+  return <SelectField label="Model" options={[["", none], ...useModels()]} {...rest} />;
+}
+
+const MAX_FALLBACKS = 3;
+
+type FallbackProps = Omit<Props, "value" | "onValue"> & {
+  value: string[];
+  onValue: (models: string[]) => void;
+};
+
+/** One picker for each model, in the order in which they are tried, and one to add the next. */
+export function FallbackPicker({ none, value, onValue, error, ...rest }: FallbackProps): VNode {
+  const models = useModels();
+  const slots = [...value, ""].slice(0, rest.disabled ? value.length || 1 : MAX_FALLBACKS);
   return (
-    <SelectField
-      label="Model"
-      options={[["", none], ...models.map(({ id }): Option => [id, id])]}
-      {...rest}
-    />
+    <>
+      {slots.map((chosen, index) => (
+        <SelectField
+          key={index}
+          label={index === 0 ? "Fallback model" : `Fallback model ${index + 1}`}
+          hint={index === 0 && "It answers while the model is down or overloaded."}
+          error={index === 0 ? error : undefined}
+          options={[
+            ["", index === 0 ? none : "None"],
+            ...models.filter(([id]) => id === chosen || !value.includes(id)),
+          ]}
+          value={chosen}
+          onValue={(model) => onValue(value.toSpliced(index, 1, model).filter(Boolean))}
+          {...rest}
+        />
+      ))}
+    </>
   );
 }
 

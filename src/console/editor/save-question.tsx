@@ -1,0 +1,80 @@
+import type { VNode } from "preact";
+import { useAccess } from "../app/access.ts";
+import { useQuery } from "../hooks/use-query.ts";
+import { nameOfField } from "../ui/describe-error.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { Time } from "../ui/facts.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { BreakList } from "./breaks.tsx";
+import type { Editing } from "./drafts.ts";
+import { ChangedParts, type Parts } from "./parts-diff.tsx";
+import type { Conflict } from "./save-edit.ts";
+
+type Audited = { id: string; updatedAt: string };
+
+interface Describing<Stored> {
+  /** Of the record's edits, in the audit log. */
+  action: string;
+  partsOf: (record: Stored) => Parts;
+}
+
+/** Asks before a save that would break callers, or that follows someone else's. */
+export function SaveQuestion<Stored extends Audited, Draft>({
+  editing: { question, answer },
+  ...describing
+}: Describing<Stored> & { editing: Editing<Stored, Draft> }): VNode | null {
+  if (!question) return null;
+  const dialog = {
+    confirm: "Save anyway",
+    onConfirm: async () => answer(true),
+    onClose: () => answer(false),
+  };
+  return question.kind === "breaks" ? (
+    <Dialog key="breaks" title="This save would break recent callers" danger {...dialog}>
+      <p>It takes effect at once.</p>
+      <BreakList breaks={question.breaks} />
+    </Dialog>
+  ) : (
+    <Dialog key="conflict" title="Someone else saved a change" wide {...dialog}>
+      <TheirChange conflict={question} {...describing} />
+    </Dialog>
+  );
+}
+
+function TheirChange<Stored extends Audited>({
+  conflict: { base, theirs, contested },
+  action,
+  partsOf,
+}: Describing<Stored> & { conflict: Conflict<Stored> }): VNode {
+  const { client } = useAccess();
+  const edits = useQuery(
+    (signal) => client.audit.list({ subjectId: base.id, action, limit: 10 }, { signal }),
+    [],
+  );
+  return (
+    <>
+      <Loaded query={edits}>
+        {({ data }) =>
+          data
+            .filter(({ createdAt }) => createdAt > base.updatedAt)
+            .map(({ keyName, userId, summary, createdAt }, index) => (
+              <p key={index}>
+                <strong>{userId ? `${keyName}, for ${userId}` : keyName}</strong> <Time at={createdAt} /> ·{" "}
+                {summary}
+              </p>
+            ))
+        }
+      </Loaded>
+      <ChangedParts before={partsOf(base)} after={partsOf(theirs)} note="Their change" />
+      {contested.length > 0 ? (
+        <Notice tone="warn">
+          You both edited {contested.map((field) => nameOfField(`/${field}`)).join(", ")}. There, yours
+          replaces theirs. The rest stays as they saved it.
+        </Notice>
+      ) : (
+        <Notice tone="plain">You edited other fields, so saving keeps both their change and yours.</Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import type { Prompt } from "../../client/index.ts";
+import type { PromptDefinition } from "../../core/prompts/definition.ts";
+import { type Parts, settingsText } from "../editor/parts-diff.tsx";
+import { json } from "../format.ts";
+
+type Definition = Omit<PromptDefinition, "template"> & { template?: string | null };
+
+export function partsOf(definition: Definition): Parts {
+  const { system = "", messages = [], template, output, examples, tools } = definition;
+  const { constant, effort, fallbackModels, includes, maxTokens, model, syntax, untrusted } = definition;
+  return {
+    System: system,
+    Turns: messages.map(({ role, text }) => `<!-- ${role} -->\n${text}`).join("\n\n"),
+    Template: template ?? "",
+    Output: json(output),
+    Examples: json(examples),
+    Tools: json(tools),
+    Settings: settingsText({
+      constant,
+      effort,
+      fallbackModels,
+      includes,
+      maxTokens,
+      model,
+      syntax,
+      untrusted,
+    }),
+  };
+}
+
+export function partsOfPrompt(prompt: Prompt): Parts {
+  const { name, description, tags, agentId } = prompt;
+  return { Details: settingsText({ name, description, tags, agentId }), ...partsOf(prompt) };
+}

@@ -1,0 +1,293 @@
+import { expect } from "vitest";
+import { FEE_OUTPUT } from "./fixtures.ts";
+import { consoleTests } from "./harness.ts";
+
+const test = consoleTests();
+
+/** The next write to a matching address reaches the server. Then `after` decides what becomes of its reply. */
+async function onNextWrite(page, url, after) {
+  let isDone = false;
+  await page.route(url, async (route) => {
+    const request = route.request();
+    if (isDone || request.method() === "GET" || request.postDataJSON()?.dryRun) return route.fallback();
+    isDone = true;
+    await after(route, await route.fetch());
+  });
+}
+
+const loseReply = (page, url) => onNextWrite(page, url, (route) => route.abort());
+
+async function holdReply(page, url) {
+  const [sent, released] = [Promise.withResolvers(), Promise.withResolvers()];
+  await onNextWrite(page, url, async (route, response) => {
+    sent.resolve();
+    await released.promise;
+    await route.fulfill({ response });
+  });
+  return { sent: sent.promise, release: released.resolve };
+}
+
+test("a save, a delete or a disable that would break callers asks first, and names them", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  const dialog = page.getByRole("dialog");
+  const agent = await client.agents.create({ name: "Bot" });
+  const { id } = await client.prompts.create({ name: "greet", template: "Hi {{name}}", agentId: agent.id });
+  for (const name of ["Ann", "Bo"])
+    await client.generate({ agentId: agent.id, promptId: "greet", variables: { name } });
+  await open(`/prompts/${id}`);
+  await field("Template").fill("Hi {{who}}");
+  await see("Callers get this change as soon as it is saved");
+  await button("Save").click();
+  await see('needs the variable "who"', dialog);
+  await see("Test: 2 calls in 30 days, the last", dialog);
+  await button("Cancel").click();
+  await field("Template").fill("Hi {{name}}");
+  await field("Name").fill("hello");
+  await button("Save").click();
+  await see('Callers ask for "greet" by name', dialog);
+  expect(await client.prompts.get(id)).toMatchObject({ name: "greet", version: 1 });
+  await button("Save anyway").click();
+  await see("Saved hello@v1");
+
+  await link("Agents").click();
+  await link("Bot").click();
+  await button("Disable").click();
+  await see('The agent "Bot" is in use', dialog);
+  await button("Cancel").click();
+  await button("Delete Bot").click();
+  await see("the 1 prompt linked to it: hello.", dialog);
+  expect(await button("Delete", dialog).isDisabled()).toBe(true);
+  await field("Delete it anyway, and break these callers").check();
+  await loseReply(page, "**/v1/agents/*");
+  await button("Delete", dialog).click();
+  await see("Could not reach", dialog);
+  await button("Delete", dialog).click();
+  await see("Deleted Bot");
+});
+
+test("a lost reply doubles neither an agent nor a prompt, and loses no later typing", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  await open("/agents/new");
+  await field("Name").fill("Bot");
+  await loseReply(page, "**/v1/agents");
+  await button("Create agent").click();
+  await see("Could not reach");
+  await field("Instructions").fill("Typed after.");
+  await button("Create agent").click();
+  await link("History").waitFor();
+  expect((await client.agents.list()).data.filter(({ name }) => name === "Bot")).toMatchObject([
+    { instructions: "Typed after." },
+  ]);
+
+  await link("Prompts").click();
+  await link("New prompt").click();
+  await field("Name").fill("greet");
+  await field("Template").fill("Hi");
+  await loseReply(page, "**/v1/prompts");
+  await button("Create prompt").click();
+  await see("Could not reach");
+  await button("Create prompt").click();
+  await link("Versions").waitFor();
+  await field("Template").fill("Hello \n");
+  await loseReply(page, "**/v1/prompts/prompt_*");
+  await button("Save").click();
+  await see("Could not reach");
+  await button("Save").click();
+  await see("Saved greet@v2");
+  expect((await client.audit.list({ action: "prompt" })).data).toHaveLength(2);
+});
+
+test("a conflict shows who changed what, and typing during a slow save reverts nothing", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  const dialog = page.getByRole("dialog");
+  const { id } = await client.prompts.create({ name: "terms", system: "Old.", template: "Go." });
+  await open(`/prompts/${id}`);
+  await field("Template").fill("Mine.");
+  await client.prompts.update(id, { system: "Theirs.", template: "Run." });
+  await button("Save").click();
+  await see(/^Test .*changed system, template/, dialog);
+  await see("You both edited Template.", dialog);
+  expect(await dialog.locator("ins").allTextContents()).toEqual(["Theirs.", "Run."]);
+
+  const slow = await holdReply(page, "**/v1/prompts/prompt_*");
+  await button("Save anyway").click();
+  await slow.sent;
+  await field("Template").fill("Mine, and more.");
+  await link("Agents").click();
+  await link("New agent").waitFor();
+  await page.goBack();
+  await field("Template").waitFor();
+  slow.release();
+  await see("Saved terms@v3");
+  await button("Save").click();
+  await see("Saved terms@v4");
+  expect(await client.prompts.get(id)).toMatchObject({ system: "Theirs.", template: "Mine, and more." });
+});
+
+test("disabling an agent does not overtake its draft, and its history shows each change", async (t) => {
+  const { page, client, open, button, link, card, field, see } = t;
+  const { id } = await client.agents.create({ name: "Bot", instructions: "Be long." });
+  const [first, second] = (await client.models()).data.map((model) => model.id);
+  await open(`/agents/${id}`);
+  await field("Instructions").fill("Be brief.");
+  await field("Fallback model").selectOption(second);
+  await field("Fallback model 2").selectOption(first);
+  await button("Disable").click();
+  await button("Disable", page.getByRole("dialog")).click();
+  await button("Enable").waitFor();
+  await button("Save").click();
+  await see("Saved Bot");
+  expect(await client.agents.get(id)).toMatchObject({ status: "disabled", fallbackModels: [second, first] });
+  await link("History").click();
+  await page.reload();
+  await see("brief", card("Instructions").locator("ins mark"));
+  await see("changed instructions, fallbackModels", card("Changes"));
+});
+
+test("a draft whose prompt was deleted elsewhere can be reached and saved as a new one", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  const { id } = await client.prompts.create({ name: "terms", system: "Kept.", template: "Go." });
+  await open(`/prompts/${id}`);
+  await field("Template").fill("Mine.");
+  await button("Discard").click();
+  await button("Cancel").click();
+  await client.prompts.delete(id);
+  await button("Save").click();
+  await see("This was deleted while you were editing");
+  await link("Prompts", page.getByRole("main")).click();
+  await link("terms (draft)").click();
+  await button("Save as new").click();
+  await link("Versions").waitFor();
+  expect((await client.prompts.list()).data).toMatchObject([
+    { name: "terms", system: "Kept.", template: "Mine." },
+  ]);
+});
+
+test("turns, rules, cited fields and details are written in forms, with each mistake at its place", async (t) => {
+  const { page, client, open, button, link, card, field, see } = t;
+  const flagged = () => page.locator(".flagged").allTextContents();
+  const schemaWith = (type) =>
+    `{\n "type": "object",\n "properties": {\n  "fee": {"type": [${type}, "null"]}\n },\n "required": ["fee"]\n}`;
+  await open("/prompts/new");
+  await field("Name").fill("fee");
+  await field("Template").fill("Read.");
+  for (const [index, text] of ["Ready.", "Ready?"].entries()) {
+    await button("Add a turn").click();
+    await field(`Turn ${index + 1}`).fill(text);
+    await field(`Speaker of turn ${index + 1}`).selectOption(index ? "user" : "assistant");
+  }
+  await button("Move turn 2 up").click();
+
+  await field("The answer is").selectOption("object");
+  for (const type of ['"intger"', "integer"]) {
+    await field("Schema").fill(schemaWith(type));
+    await see(type === "integer" ? "Schema is not JSON" : /^Schema, at fee › type: A type is/, card("Check"));
+    await expect.poll(flagged, { timeout: 20_000 }).toEqual([`  "fee": {"type": [${type}, "null"]}\n`]);
+  }
+  await field("Schema").fill(schemaWith('"integer"'));
+  await button("Add a rule").click();
+  await field("Rule 1").fill("fe > 0");
+  await field("Tell the model, if it is false").fill("A fee is above 0.");
+  await see(/^Rule 1: .*"fe"/, card("Check"));
+  expect(await flagged()).toEqual(["fe > 0\n"]);
+  await field("Rule 1").fill("fee > 0");
+  await button("Add a cited field").click();
+  await field("Cited field 1").fill("fees");
+  await field("The quote must state").selectOption("minorUnits");
+  await see('Cited field 1: The schema has no field "fees"', card("Check"));
+  expect(await field("Cited field 1").getAttribute("aria-invalid")).toBe("true");
+  await field("Cited field 1").fill("fee");
+
+  await page.getByText("Examples", { exact: true }).click();
+  await field("Examples as JSON").fill('[\n{"input": "a", "output": "b"},\n{"input": 5, "output": "b"}\n]');
+  await page.getByText("Examples", { exact: true }).click();
+  await see("Example 2, at input: Expected text.", card("Check"));
+  await button("Go to line 3").click();
+  await page.locator("textarea[name='/examples']:focus").fill("");
+
+  await field("Description").fill("Finds the fee.");
+  await field("Tags").fill("legal\nbilling");
+  await field("Version note").fill("First try.");
+  await button("Create prompt").click();
+  await link("Versions").click();
+  await see("First try.");
+  expect((await client.prompts.list()).data[0]).toMatchObject({
+    description: "Finds the fee.",
+    tags: ["legal", "billing"],
+    messages: [
+      { role: "user", text: "Ready?" },
+      { role: "assistant", text: "Ready." },
+    ],
+    output: {
+      rules: [{ rule: "fee > 0", message: "A fee is above 0." }],
+      cite: { fee: { match: "minorUnits" } },
+    },
+  });
+});
+
+test("a rollback starts from where the label is, and a lost reply does not take it two steps", async (t) => {
+  const { page, client, open, button, see } = t;
+  const dialog = page.getByRole("dialog");
+  const { id } = await client.prompts.create({ name: "greet", template: "1" });
+  for (const template of ["2", "3", "4"]) await client.prompts.update(id, { template });
+  for (const version of [1, 2]) await client.labels.set(id, "production", { version });
+  await open(`/prompts/${id}/releases`);
+  await button("Roll back").waitFor();
+  await client.labels.set(id, "production", { version: 3 });
+  await button("Roll back").click();
+  await see("v3 → v2", dialog);
+  await client.labels.set(id, "production", { version: 4 });
+  await button("Roll back", dialog).click();
+  await see("Someone else changed production", dialog);
+  await see("v4 → v3", dialog);
+  await loseReply(page, "**/rollback");
+  await button("Roll back", dialog).click();
+  await see("Could not reach", dialog);
+  await button("Roll back", dialog).click();
+  await see("production is now v3");
+  expect((await client.labels.get(id, "production")).version).toBe(3);
+});
+
+test(
+  "on a phone, a canary shows with its verdict, ignoring is undone, and a label in use is removed",
+  async (t) => {
+    const { page, client, open, button, link, card, field, see } = t;
+    const dialog = page.getByRole("dialog");
+    const { id } = await client.prompts.create({ name: "fee", template: "Read {{text}}." });
+    await client.prompts.update(id, { template: "Read." });
+    await client.prompts.update(id, { output: FEE_OUTPUT });
+    const canary = { version: 2, percent: 25 };
+    await client.labels.set(id, "production", { version: 1, canary, ignoreVariables: ["text"] });
+    await client.generate({ promptId: "fee", variables: { text: "a" } });
+    await open("/prompts");
+    await see("production · v1, 25% on v2");
+    await link("fee").click();
+    await link("Releases").click();
+    await see("Not yet known", card("Verdict on production"));
+    await see("Test", card("History"));
+    expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth)).toBe(true);
+
+    await button("Promote").click();
+    await field("Version").fill("3");
+    await see("it needs documents to quote from", dialog);
+    await field("As a canary, for a share of the traffic").check();
+    await field("Share, in percent").fill("100");
+    await see("Share: Use a number that is below 100.", dialog);
+    await button("Cancel").click();
+
+    await button("Stop ignoring").click();
+    await button("Ignore it").click();
+    await button("Stop ignoring text").click();
+    await button("Ignore it").waitFor();
+    await field("Move it anyway, and break these callers").check();
+    await button("Apply").click();
+    await see("production is now");
+    expect(await client.labels.get(id, "production")).toMatchObject({ canary, ignoreVariables: [] });
+
+    await button("Remove production").click();
+    await field("Remove it anyway, and break these callers").check();
+    await button("Remove", dialog).click();
+    await see("No labels");
+  },
+  { viewport: { width: 360, height: 740 } },
+);
