@@ -146,7 +146,12 @@ test("disabling an agent does not overtake its draft, and its history shows each
 
 test("a draft whose prompt was deleted elsewhere can be reached and saved as a new one", async (t) => {
   const { page, client, open, button, link, field, see } = t;
-  const { id } = await client.prompts.create({ name: "terms", system: "Kept.", template: "Go." });
+  const { id } = await client.prompts.create({
+    name: "terms",
+    system: "Kept.",
+    template: "Go.",
+    userId: "ada",
+  });
   await open(`/prompts/${id}`);
   await field("Template").fill("Mine.");
   await button("Discard").click();
@@ -159,7 +164,7 @@ test("a draft whose prompt was deleted elsewhere can be reached and saved as a n
   await button("Save as new").click();
   await link("Versions").waitFor();
   expect((await client.prompts.list()).data).toMatchObject([
-    { name: "terms", system: "Kept.", template: "Mine." },
+    { name: "terms", system: "Kept.", template: "Mine.", userId: "ada" },
   ]);
 });
 

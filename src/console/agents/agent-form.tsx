@@ -3,6 +3,7 @@ import type { Agent } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
 import { useEditing } from "../editor/drafts.ts";
+import { ownershipOf } from "../editor/edits.ts";
 import { errorAt, linesAt, marksOf, usePlaced } from "../editor/marks.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import type { Save } from "../editor/save-edit.ts";
@@ -36,7 +37,7 @@ export function AgentForm({ agent, deleted, onStored }: Props): VNode {
   async function write(draft: Draft, { id, ifMatch, idempotencyKey, edited }: Save): Promise<Agent> {
     const saved = await (id
       ? client.agents.update(id, { ...edited(bodyOf(draft)), dryRun: false }, { ifMatch })
-      : client.agents.create(bodyOf(draft), { idempotencyKey }));
+      : client.agents.create({ ...ownershipOf(agent), ...bodyOf(draft) }, { idempotencyKey }));
     toast(`Saved ${saved.name}`);
     return saved;
   }

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Break } from "../../client/index.ts";
+import { type Break, PreambleError } from "../../client/index.ts";
 import { describeCallCount } from "../../core/prompts/breaks.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -64,8 +64,8 @@ export function RemovalDialog<Check extends { breaks: Break[] }>(props: DialogPr
       disabled={!isSafe && !force}
       onConfirm={() =>
         onConfirm(force).catch((error: unknown) => {
-          // A caller may have come since the check.
-          if (isSafe) query.reload();
+          // A caller has come since the check.
+          if (error instanceof PreambleError && error.code === "label_move_unsafe") query.reload();
           throw error;
         })
       }

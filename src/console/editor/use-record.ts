@@ -1,3 +1,4 @@
+import { useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { type Query, useQuery } from "../hooks/use-query.ts";
 import { useStore } from "../store.ts";
@@ -25,11 +26,17 @@ export function useRecord<Stored extends Saved, Draft extends object>(
   const edit = useStore(drafts).get(id);
   const deleted = isGone(query.error) && !query.loading;
   const stored = query.data?.id === id ? query.data.record : undefined;
+  const shownId = useRef(id);
+  shownId.current = id;
   return {
     query,
     record: deleted ? edit?.base : stored,
     deleted,
-    onStored: (record) =>
-      record.id === stored?.id ? query.replace({ id, record }) : route(`${path}/${record.id}`, true),
+    onStored(record) {
+      // A slow reply may come after the page has moved on to another record.
+      if (shownId.current !== id) return;
+      if (record.id === stored?.id) query.replace({ id, record });
+      else route(`${path}/${record.id}`, true);
+    },
   };
 }

@@ -29,7 +29,15 @@ function columnsOf({ version, canaryVersion }: Verdict): Column<Measure>[] {
       ? [interval.low, interval.high].map((end) => formatFigure({ ...measure, interval }, end)).join(" to ")
       : "Too few callers";
   return [
-    { title: "Measure", kind: "main", cell: (measure) => words(nameOfMeasure(measure)) },
+    {
+      title: "Measure",
+      cell: (measure) => (
+        <div class="row">
+          {words(nameOfMeasure(measure))}
+          {measure.verdict !== "unknown" && <VerdictBadge verdict={measure.verdict} />}
+        </div>
+      ),
+    },
     { title: `v${version}`, kind: "end", cell: (measure) => formatFigure(measure, measure.main.mean) },
     {
       title: `v${canaryVersion}`,
@@ -37,7 +45,6 @@ function columnsOf({ version, canaryVersion }: Verdict): Column<Measure>[] {
       cell: (measure) => formatFigure(measure, measure.canary.mean),
     },
     { title: "Difference", kind: "end", minor: true, cell: difference },
-    { title: "Verdict", kind: "end", cell: ({ verdict }) => <VerdictBadge verdict={verdict} /> },
   ];
 }
 

@@ -3,6 +3,7 @@ import type { Prompt } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { CodeEditor } from "../editor/code-editor.tsx";
 import { useEditing } from "../editor/drafts.ts";
+import { ownershipOf } from "../editor/edits.ts";
 import { errorAt, linesAt } from "../editor/marks.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import type { Save } from "../editor/save-edit.ts";
@@ -42,7 +43,7 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
   async function write(draft: Draft, { id, ifMatch, idempotencyKey, edited }: Save): Promise<Prompt> {
     const saved = id
       ? await client.prompts.update(id, { ...edited(updateOf(draft)), dryRun: false }, { ifMatch })
-      : await client.prompts.create(creationOf(draft), { idempotencyKey });
+      : await client.prompts.create({ ...ownershipOf(prompt), ...creationOf(draft) }, { idempotencyKey });
     toast(`Saved ${saved.ref}`);
     return saved;
   }

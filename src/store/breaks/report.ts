@@ -1,4 +1,4 @@
-import { ADMIN_KEY_ID } from "../../contract/audit.ts";
+import { ADMIN_KEY_ID } from "../../contract/admin-key.ts";
 import type { Break } from "../../contract/breaks.ts";
 import { type Fault, mergeFaults } from "../../core/prompts/breaks.ts";
 import { type CallCounts, type Caller, countCalls } from "../ledger/callers.ts";
