@@ -131,6 +131,24 @@ test("a turn stays with its own session through another view and the browser's h
   expect(await field("Message").inputValue()).toBe("Typed meanwhile");
 });
 
+test("Back finds a first turn that got its session while the user was away, and New chat is then new", async (t) => {
+  const { page, server, open, link, see } = t;
+  const gate = new Gate();
+  server.simulator.script({ text: "A1", gate, after: "request" });
+  await open("/sessions/default");
+  const answered = page.waitForResponse(TURNS);
+  await say(t, "Q1");
+  await link("Agents").click();
+  await see("No instructions");
+  gate.open();
+  await answered;
+  await page.goBack();
+  await expectBubbles(page, ["Q1", "A1"]);
+  await link("Sessions", page.getByRole("main")).click();
+  await link("New chat").click();
+  await see("Send a message to start the session");
+});
+
 test("a reload mid-answer gives the question back, and a turn can follow Stop at once", async (t) => {
   const { page, server, open, button, field, drop, see } = t;
   const gate = new Gate();

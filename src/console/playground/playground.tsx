@@ -57,7 +57,7 @@ export function Playground(): VNode {
   const { prompt, setups = [] } = chosen.data ?? {};
   const shown = trialsOf(setups, useStore(trials));
   const comparison = compareTrials(shown);
-  const ready = can("run") && !chosen.loading && !chosen.error && !search.run;
+  const ready = can("run") && !chosen.loading && !chosen.error;
   const run = (): void => {
     if (!ready) return;
     startTrials(access, setups, inputs.value);

@@ -15,8 +15,8 @@ import { Page } from "../ui/page.tsx";
 import { changeChat, chatOf, chats, forgetChat, isReturned, isUnderWay, withoutReturned } from "./chats.ts";
 import { Composer } from "./composer.tsx";
 import { holdsTurn, MessageView, TurnView } from "./message.tsx";
-import { started } from "./send-turn.ts";
 import { useFollowEnd } from "./use-follow-end.ts";
+import { useStartedSession } from "./use-started-session.ts";
 import { useTranscript } from "./use-transcript.ts";
 
 /** With no session in the address, the first turn starts one. */
@@ -35,14 +35,9 @@ export function Chat(): VNode {
   const isStored = turn !== undefined && holdsTurn(messages ?? [], turn);
   const isArriving = turn?.status === "saved" && !isStored && !transcript.isCurrent;
   const live = !isStored && (isUnderWay(turn) || isArriving) ? turn : undefined;
+  useStartedSession(agentId, id);
   useFollowEnd([chatId, turn?.id]);
 
-  useLayoutEffect(() => {
-    if (id) return;
-    return started.subscribe(() => {
-      if (started.value?.agentId === agentId) route(`/sessions/${agentId}/${started.value.sessionId}`, true);
-    });
-  }, [agentId, id]);
   // Only the reply was lost, so there is nothing to send again.
   useLayoutEffect(() => {
     if (isStored && isReturned(turn))

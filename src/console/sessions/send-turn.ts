@@ -27,7 +27,7 @@ export interface Sending {
   output: ChatRequest["output"];
 }
 
-/** The latest chat to get a session, for its view to follow if it is open. */
+/** The latest new chat to get a session, until a view has opened that. */
 export const started = new Store<{ agentId: string; sessionId: string } | undefined>(undefined);
 
 /** Sends a chat's draft. It never rejects: how the turn goes is written to the chat's state. */
