@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { entries, entry, insert } from "../store/ledger/fixtures.ts";
 import { ADMIN_KEY } from "../support/api.ts";
-import { createBatch, loseReply, sendMessage } from "./calls.ts";
+import { createBatch, holdReplies, loseReply, sendMessage } from "./calls.ts";
 import { FEE_OUTPUT } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -86,7 +86,7 @@ test(
   ALL_SCOPES,
 );
 
-test("a thumb survives a lost reply, and keeps the app's score and another tab's comment", async (t) => {
+test("a thumb survives a lost reply, and keeps the app's score", async (t) => {
   const { page, client, open, see, card, button, field } = t;
   const { id } = await client.generate({ prompt: "Hello?" });
   await client.runs.score(id, { name: "helpful", value: 0.25, comment: "Too short." });
@@ -100,12 +100,35 @@ test("a thumb survives a lost reply, and keeps the app's score and another tab's
   await button("Save comment").click();
   await see("Rude.", card("Scores"));
 
-  await client.runs.score(id, { name: "thumbs", value: 0, comment: "From another tab." });
+  await page.reload();
+  expect(await button("Bad answer").getAttribute("aria-pressed")).toBe("true");
+  expect((await client.runs.get(id)).scores).toEqual({ helpful: 0.25, thumbs: 0 });
+});
+
+test("a run is usable while its content is slow or lost, and two tabs keep each other's scores", async (t) => {
+  const { page, key, client, server, open, see, card, button } = t;
+  await client.accounts.updateOwn({ keepText: true });
+  const { id } = await client.generate({
+    prompt: "Hello?",
+    documents: [{ title: "Lease", text: "Rent is due." }],
+  });
+  const release = await holdReplies(page, "GET", "/content");
+  await loseReply(page, "GET", "/content");
+  await open(`/runs/${id}`);
+  await see("Could not reach", card("The call"));
+  await see("Rent is due.", card("The call"));
+  await button("Try again").click();
+
+  const tab = await page.context().newPage();
+  await tab.goto(`${server.url}/runs/${id}#key=${key}`);
+  await button("Bad answer", tab).click();
+  await tab.getByLabel("Comment on your thumb").fill("From another tab.");
+  await button("Save comment", tab).click();
+  await see("From another tab.", tab.getByRole("region", { name: "Scores" }));
   await button("Good answer").click();
   await see("From another tab.", card("Scores"));
-  await page.reload();
-  expect(await button("Good answer").getAttribute("aria-pressed")).toBe("true");
-  expect((await client.runs.get(id)).scores).toEqual({ helpful: 0.25, thumbs: 1 });
+  release();
+  await see("Document Lease", card("The call"));
 });
 
 test("runs are filtered by key, score, grounding and metadata, and a wrong filter is kept to correct", async (t) => {

@@ -16,8 +16,9 @@ const SHOWN_LENGTH = 200_000;
 /** A heading, and its text, which is made only when it is opened. */
 type Part = [title: string, text: () => string, startOpen?: boolean];
 
-function valuePart(title: string, value: unknown, startOpen = false): Part[] {
-  if (value === undefined || value === "" || (value && typeof value === "object" && json(value).length === 2))
+/** None for a value that is absent or empty. */
+function valuePart(title: string, value: string | object | undefined, startOpen = false): Part[] {
+  if (!value || (typeof value === "object" && Object.values(value).every((each) => each === undefined)))
     return [];
   return [[title, () => (typeof value === "string" ? value : json(value)), startOpen]];
 }
@@ -41,7 +42,7 @@ function partsOf({ call, turn, messagesBody, answer }: RunContent): Part[] {
     ...valuePart("Images", turn?.images),
     ...valuePart("The call's own schema", output),
     ...valuePart("The call's own settings", settings),
-    ...valuePart("Answer", answer.object === undefined ? answer.text : answer.object, true),
+    ...valuePart("Answer", answer.object === undefined ? answer.text : json(answer.object), true),
     ...valuePart("Tool calls", answer.toolCalls, true),
     ...valuePart("Quotes", answer.grounding?.lines.join("\n")),
   ];
