@@ -6,7 +6,7 @@ import { WORKLOADS } from "./workloads.ts";
 const CALLERS = 8;
 const REQUESTS_ALONE = 200;
 /** Until V8 has compiled the path of a call and of a stream, which every workload shares. */
-const WARM_UP = { call: 2000, stream: 96 };
+const WARM_UP = { call: 5000, stream: 96 };
 const WARM_UP_ROUNDS = { document: 2, messagesAgent: 4 };
 /** Longer than the ledger holds a row, so that what a Worker does after it has answered is counted. */
 const SETTLE_MS = 600;
