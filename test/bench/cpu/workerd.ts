@@ -36,6 +36,10 @@ function cpuMsOf(pid: string): number {
   return nanoseconds.reduce((sum, one) => sum + one) / 1e6;
 }
 
+export function workerdCpuMs(): number {
+  return runningWorkerds().reduce((sum, pid) => sum + cpuMsOf(pid), 0);
+}
+
 /** Starts a Worker in a workerd process of its own. Start one at a time, so that the new process is known. */
 export async function startWorkerd(modules, bindings) {
   const before = runningWorkerds();

@@ -5,7 +5,7 @@ const WORDS = (
 ).split(" ");
 
 /** Seeded paragraphs. Their curly quotes make a string two bytes a character, the slower and the usual case. */
-function prose(length: number, seed: number): string {
+export function prose(length: number, seed: number): string {
   let state = seed;
   const below = (limit: number): number => {
     state = (state * 48_271) % 0x7fffffff;
