@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { actions } from "./actions.ts";
 import { FEE_OUTPUT } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -103,7 +104,14 @@ test("a conflict shows who changed what, and typing during a slow save reverts n
   const { id } = await client.prompts.create({ name: "terms", system: "Old.", template: "Go." });
   await open(`/prompts/${id}`);
   await field("Template").fill("Mine.");
-  await client.prompts.update(id, { system: "Theirs.", template: "Run." });
+  const otherTab = await page.context().newPage();
+  const other = actions(otherTab, t.server.url, t.key);
+  await other.open(`/prompts/${id}`);
+  await other.field("System").fill("Theirs.");
+  await other.field("Template").fill("Run.");
+  await other.button("Save").click();
+  await other.see("Saved terms@v2");
+  await otherTab.close();
   await button("Save").click();
   await see(/^Test .*changed system, template/, dialog);
   await see("You both edited Template.", dialog);

@@ -23,7 +23,7 @@ export function marksOf(error: unknown): Mark[] {
   }));
 }
 
-export function isWithin(path: string, pointer: string): boolean {
+function isWithin(path: string, pointer: string): boolean {
   return `${path}/`.startsWith(`${pointer}/`);
 }
 

@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
-import { jsonPointer } from "../../core/lib/json.ts";
 import { useAccess } from "../app/access.ts";
-import { goTo, isWithin, type Mark, marksOf, type Texts, usePlaced } from "../editor/marks.ts";
+import { goTo, type Mark, marksOf, type Texts, usePlaced } from "../editor/marks.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { Card } from "../ui/card.tsx";
-import { describeMistake } from "../ui/describe-error.ts";
+import { describeMistake, keysOf } from "../ui/describe-error.ts";
 import { Notice } from "../ui/notice.tsx";
 import { type Draft, definitionOf } from "./draft.ts";
 
@@ -52,9 +51,8 @@ export function useFindings(draft: Draft, saveError: unknown): Check {
 
 /** Cited fields that have options are sent by name, and the form holds them by position. */
 function inForm(path: string, { output }: Draft): string {
-  const index = output.cite.findIndex((cited) =>
-    isWithin(path, jsonPointer(["output", "cite", cited.path.trim()])),
-  );
+  const key = path.startsWith("/output/cite/") ? keysOf(path)[2] : undefined;
+  const index = output.cite.findIndex((cited) => cited.path.trim() === key);
   return index < 0 ? path : `/output/cite/${index}`;
 }
 

@@ -26,7 +26,7 @@ const NAMES: [pointer: RegExp, name: string][] = [
   [/^\/monthlyLimitUsd/, "Monthly limit"],
 ];
 
-function keysOf(pointer: string): string[] {
+export function keysOf(pointer: string): string[] {
   return pointer
     .split("/")
     .slice(1)

@@ -91,18 +91,16 @@ export async function countCalls(
   scope: CallScope,
   now: number,
 ): Promise<CallCounts> {
-  const [where, value] =
-    "agentId" in scope
-      ? ["agent_id = ?3", scope.agentId]
-      : ["prompt_id IN (SELECT value FROM json_each(?3))", JSON.stringify(scope.promptIds)];
+  const [column, ids] = "agentId" in scope ? ["agent_id", [scope.agentId]] : ["prompt_id", scope.promptIds];
+  // Ordering by the column too makes SQLite use its index, and not read the runs of the whole account.
   const { results } = await db
     .prepare(
       `SELECT prompt_id, label, shape, max(started_at) AS last_at, count(*) AS calls, sum(count(*)) OVER () AS counted
-       FROM (SELECT * FROM calls WHERE account_id = ?1 AND started_at >= ?2 AND ${where}
-         ORDER BY started_at DESC LIMIT ${MAX_COUNTED})
+       FROM (SELECT * FROM calls WHERE account_id = ?1 AND started_at >= ?2
+         AND ${column} IN (SELECT value FROM json_each(?3)) ORDER BY ${column} DESC, started_at DESC LIMIT ${MAX_COUNTED})
        GROUP BY prompt_id, label, shape ORDER BY last_at DESC LIMIT ${MAX_CALLERS}`,
     )
-    .bind(accountId, now - RECENT_MS, value)
+    .bind(accountId, now - RECENT_MS, JSON.stringify(ids))
     .all<CallerRow & { calls: number; counted: number }>();
   return {
     callers: results.map((row) => ({ ...toCaller(row), calls: row.calls })),
