@@ -21,18 +21,20 @@ function toUsage(reported: ReportedUsage): Usage {
   const cacheWrite1hTokens = reported.cache_creation?.ephemeral_1h_input_tokens ?? 0;
   const minutes = reported.cache_creation?.ephemeral_5m_input_tokens ?? 0;
   const written = reported.cache_creation_input_tokens ?? minutes + cacheWrite1hTokens;
-  return {
+  const usage = {
     inputTokens: reported.input_tokens ?? 0,
     cacheReadTokens: reported.cache_read_input_tokens ?? 0,
     cacheWrite5mTokens: Math.max(minutes, written - cacheWrite1hTokens),
     cacheWrite1hTokens,
     outputTokens: reported.output_tokens ?? 0,
   };
+  assertCounts(Object.values(usage));
+  return usage;
 }
 
 /** A count that is not a whole number would spoil every total that it is added to. */
-export function assertCounts(usage: Usage): void {
-  if (!Object.values(usage).every((count) => Number.isSafeInteger(count) && count >= 0))
+function assertCounts(counts: number[]): void {
+  if (!counts.every((count) => Number.isSafeInteger(count) && count >= 0))
     throw new Error("The provider reported usage that is not a count of tokens.");
 }
 
@@ -41,6 +43,7 @@ export function readUsage(message: Reported, opening?: ReportedUsage): { usage: 
   const { inference_geo, speed, server_tool_use } = message.usage;
   const iterations = message.usage.iterations ?? [];
   const passes = passesOf(message);
+  assertCounts([server_tool_use?.web_search_requests ?? 0]);
   const firstPass = iterations.find(({ type }) => type === "message") ?? (server_tool_use && opening);
   const billing: Billing = {
     passes,

@@ -18,7 +18,7 @@ export async function forwardToBatches(provider: ProviderOptions, request: Forwa
 
 export interface ItemResult {
   customId: string;
-  /** A request that failed was not billed. */
+  /** A request that failed was not billed, unless its result is unreadable. */
   outcome: Reply | PreambleError;
 }
 
@@ -30,10 +30,23 @@ export async function* readResults(
 ): AsyncGenerator<ItemResult> {
   for await (const { text } of splitLines(body?.pipeThrough(new TextDecoderStream()) ?? [])) {
     const { custom_id: customId, result } = parse(text);
-    if (result.type === "succeeded") yield { customId, outcome: toReply(result.message) };
-    else if (result.type === "errored")
-      yield { customId, outcome: translateFault(faultOfBody(result.error), apiKey) };
-    else yield { customId, outcome: notRun(result.type) };
+    yield { customId, outcome: outcomeOf(result, apiKey) };
+  }
+}
+
+/** A result that cannot be read fails alone: throwing would hide every result after it, each time. */
+function outcomeOf(result: MessageBatchIndividualResponse["result"], apiKey: string): ItemResult["outcome"] {
+  try {
+    if (result.type === "succeeded") return toReply(result.message);
+    return result.type === "errored"
+      ? translateFault(faultOfBody(result.error), apiKey)
+      : notRun(result.type);
+  } catch (cause) {
+    const message = "The provider's result for this request cannot be read. It may have been billed.";
+    return new PreambleError("provider_stream_failed", message, {
+      cause,
+      details: { batchResult: "unreadable" },
+    });
   }
 }
 

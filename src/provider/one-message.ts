@@ -3,7 +3,6 @@ import { APIConnectionTimeoutError, APIError } from "@anthropic-ai/sdk/core/erro
 import { PreambleError } from "../core/errors.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import type { ProviderRequest, Reply, SendOptions } from "../core/provider.ts";
-import { assertCounts } from "./billing.ts";
 import { toReply } from "./reply.ts";
 import { reportRequestId } from "./stream.ts";
 import { jsonBytes, postToMessages } from "./transport.ts";
@@ -34,9 +33,7 @@ export async function askForMessage(
     const message = parseJson(await response.text());
     if (typeof message.stop_reason !== "string")
       throw new Error("The provider's message has no stop reason.");
-    const reply = toReply(message);
-    assertCounts(reply.usage);
-    return reply;
+    return toReply(message);
   } catch (error) {
     if (error instanceof APIError && error.status && !LOST_BY_A_PROXY.includes(error.status)) throw error;
     const notResent = "The call may have been billed, so it was not sent again.";

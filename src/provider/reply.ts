@@ -68,7 +68,7 @@ export function toReply(
     content,
     text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
     ...(citations.length > 0 && { citations }),
-    stopReason: message.stop_reason ?? "unknown",
+    stopReason: typeof message.stop_reason === "string" ? message.stop_reason : "unknown",
     refusal: message.stop_details?.explanation ?? undefined,
     ...readUsage(message, opening),
   };

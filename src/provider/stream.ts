@@ -9,7 +9,7 @@ import { createParser } from "eventsource-parser";
 import { PreambleError } from "../core/errors.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import type { Reply, SendOptions } from "../core/provider.ts";
-import { assertCounts, type ReportedUsage, readUsage } from "./billing.ts";
+import { type ReportedUsage, readUsage } from "./billing.ts";
 import { StreamError } from "./faults.ts";
 import { toReply } from "./reply.ts";
 
@@ -82,7 +82,6 @@ class Assembler {
     this.#usage = { ...this.#usage, ...Object.fromEntries(given) };
     const message = { ...this.#stop, content: this.#content, usage: this.#usage };
     const { usage, billing } = readUsage(message, this.#opening);
-    assertCounts(usage);
     this.#listener.onUsage?.(usage, billing);
   }
 
