@@ -14,6 +14,16 @@ describe.each(Object.entries(TUNED))("%s", (kind, rows) => {
   });
 });
 
+test.each([
+  ["TOTAL 1|.50", 1, "value_mismatch"],
+  ["TOTAL 1|.50", 0.5, "value_mismatch"],
+  ["CASH $1*.50", 0.5, "value_mismatch"],
+  ["Seats from row 12-50", 50, "grounded"],
+  ["Delivery fees 2.00 -", 2, "grounded"],
+])("a stray mark damages only a sum of money: in %j, %d is %s", (text, value, status) => {
+  expect(check(text, text, value).status).toBe(status);
+});
+
 describe("where nothing decides", () => {
   test.each([
     ["Toner black 2 450.00", [2450, 450, 2], '"2 450.00" can be read as 2450, or as 2 and 450.'],
@@ -22,6 +32,8 @@ describe("where nothing decides", () => {
     ["Item 1, 234.56", [1234.56, 234.56], '"1, 234.56" can be read as 1234.56, or as 1 and 234.56.'],
     ["Premium plan ($49.00)", [49, -49], '"49.00" can be read as 49, or as -49.'],
     ["Range 2.5- 3.5", [2.5, -2.5], '"2.5" can be read as 2.5, or as -2.5.'],
+    ["DISCOUNT 2.00 -", [2, -2], '"2.00" can be read as 2, or as -2.'],
+    ["TOTAL 12-50", [12.5, 12, 50], '"12-50" can be read as 12.5, or as 12 and 50.'],
     ["Offset 10 -20", [20, -20], '"20" can be read as 20, or as -20.'],
   ])("%j proves none of %j, and the hint names the readings", (text, values, hint) => {
     for (const value of values)

@@ -39,7 +39,7 @@ export function isInCode(text: string, { start, end }: Pick<Numeral, "start" | "
   return DIGIT_AFTER.test(after) && !(/\.\d\d$/.test(written) && /^[A-Z]\b/.test(after));
 }
 
-/** Marks that are harmless elsewhere, and stand for a digit or a point in a sum of money: RMI2.50, 12.5S, 12;50. */
+/** Marks that are harmless elsewhere, and stand for a digit or a point in a sum of money: RMI2.50, 12.5S, 12;50, 1|.50. */
 function hasLostDigit(text: string, start: number, end: number): boolean {
   const [before, written, after] = [textBefore(text, start), text.slice(start, end), textAfter(text, end)];
   if (/[?§OIlSZ]$/.test(before) && /[.,]\d\d$/.test(written) && !currencyBefore(text, start))
@@ -47,8 +47,12 @@ function hasLostDigit(text: string, start: number, end: number): boolean {
   const whole = /\d+;$/.exec(before)?.[0];
   if (whole)
     return /^\d\d$/.test(written) && !after.startsWith(";") && isMoney(text, start - whole.length, end);
+  const ahead = /\d+[|*]$/.exec(before)?.[0];
+  if (ahead && /^\.\d\d$/.test(written)) return isMoney(text, start - ahead.length, end);
   // B is left for billions.
-  const lostEnd = /\.\d$/.test(written) ? /^[SZl?§](?![A-Za-z])/ : /^(?:;\d\d(?![\d;.,])|[.,][OIlSBZ]{2}\b)/;
+  const lostEnd = /\.\d$/.test(written)
+    ? /^[SZl?§](?![A-Za-z])/
+    : /^(?:(?:;|[|*]\.)\d\d(?![\d;.,])|[.,][OIlSBZ]{2}\b)/;
   return lostEnd.test(after) && !/[.,]\d\d$/.test(written) && isMoney(text, start, end);
 }
 
@@ -84,18 +88,21 @@ function joined(text: string, head: Numeral, next: Numeral, conventions: Convent
   return undecided(place, [...(whole.readings ?? [whole.values]), apart]);
 }
 
-/** A price with a space for its point or among its digits: "RM 23 47", "$4.5 6", "$1 2.50", "1,2 34.56". */
+/** A price with a space or a dash for its point, or a space among its digits: "RM 23 47", "TOTAL 12-50", "$4.5 6", "1,2 34.56". */
 function splitDigits(text: string, head: Numeral, next: Numeral): Numeral | undefined {
   if (next.start !== head.end + 1 || next.end - head.start > MAX_LENGTH) return;
   const written = text.slice(head.start, next.end);
-  const endsPrice = /^(?:\n|$)/.test(textAfter(text, next.end)) && currencyBefore(text, head.start);
-  const lostPoint = endsPrice && /^\d+(?:,\d{3})* \d\d$/.test(written);
+  const endsLine = /^(?:\n|$)/.test(textAfter(text, next.end));
+  const endsPrice = endsLine && currencyBefore(text, head.start);
+  // "$12-50" may be a range, which a total is not.
+  const isDashed = endsLine && /^\d+-\d\d$/.test(written) && hasMoneyLabel(text, head.start);
+  const lostPoint = isDashed || (endsPrice && /^\d+(?:,\d{3})* \d\d$/.test(written));
   const isUneven =
     /\.\d \d$/.test(written) ||
     (/^\d \d\.\d\d$/.test(written) && /\p{Sc}$/u.test(textBefore(text, head.start)));
   const isSplit = (endsPrice && isUneven) || /,(?:\d \d\d|\d\d \d)\.\d\d$/.test(written);
   if (!lostPoint && !isSplit) return;
-  const whole = possibleValues(written.replace(" ", lostPoint ? "." : ""));
+  const whole = possibleValues(written.replace(/[ -]/, lostPoint ? "." : ""));
   return undecided({ start: head.start, end: next.end }, [whole, [...head.values, ...next.values]]);
 }
 

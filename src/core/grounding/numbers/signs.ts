@@ -22,6 +22,8 @@ const TRAILING_MINUS =
   /^(?: ?\p{Sc})?-(?:[A-Z]{1,2}(?![\p{L}\d])|(?![\p{L}\d\p{Sc}>-]|\s(?:and|or|to)\b|\n\p{Ll}))/u;
 /** A whole number needs the end of its cell too: "1- Introduction" is a heading. */
 const ENDS_CELL = /^-(?:$|\t| ?\||\n(?![\d\p{Ll}]))/u;
+const DEDUCTION_BEFORE =
+  /\b(?:disc(?:ount)?|coupon|voucher|rebate|refund|savings?|promo|void|return)\b[^\n\d]*$/i;
 
 /** The amount with the minus that is written before or after it. */
 export function signed<Amount extends Numeral>(text: string, amount: Amount): Amount {
@@ -38,6 +40,8 @@ export function signed<Amount extends Numeral>(text: string, amount: Amount): Am
   const rises = values.some((value) => value < Number(upper.replace(",", ".")));
   if (rises && decimalsOf(upper) === decimalsOf(written)) return eitherSign(amount);
   if (/\d$/.test(written) && (/[.,]/.test(written) ? TRAILING_MINUS : ENDS_CELL).test(after)) return negative;
+  // In "DISCOUNT 2.00 -" the dash may be a minus, or an empty column.
+  if (/^ -(?:\n|$)/.test(after) && DEDUCTION_BEFORE.test(before)) return eitherSign(amount);
 
   // "10 -20" may be a range. "1 -5.00" and "90 -20" cannot be.
   const lower = AFTER_NUMBER.exec(before)?.[1];
