@@ -42,7 +42,6 @@ test("a run shows its whole call, repairs and dropped fields, and is saved as a 
   await see("Default, version 1", card("Details"));
   await link("Test", card("Details")).waitFor();
   expect(await cells(card("Attempts"), "Attempt")).toEqual(["1", "2"]);
-  expect(await link("Open in playground").getAttribute("href")).toBe(`/playground?run=${id}`);
 
   await button("Save as a test case").click();
   expect(
@@ -56,6 +55,8 @@ test("a run shows its whole call, repairs and dropped fields, and is saved as a 
       expected: { fee: 4800, law: null },
     },
   ]);
+  await link("Open in playground").click();
+  await expect.poll(() => t.field("who").inputValue(), { timeout: 20_000 }).toBe("<b>Ann</b>");
 });
 
 test(

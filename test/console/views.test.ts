@@ -86,8 +86,8 @@ test("a version is a release when no production label holds it back", async (t) 
   await see("not set -> v2");
   const marked = await page.locator("details a").allTextContents();
   expect(marked.map((summary) => summary.replace(/\+\w{8}/, ""))).toEqual([
-    "reply@v2 (live at once)",
-    "reply@v9 (live at once)",
+    "reply@v2 (live at once): changed template",
+    "reply@v9 (live at once): changed template",
     "reply@production: not set -> v2",
   ]);
 });
