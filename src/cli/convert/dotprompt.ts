@@ -2,7 +2,7 @@ import { picoschema } from "dotprompt";
 import { messageOf } from "../../core/errors.ts";
 import { Conversion } from "./conversion.ts";
 import { type Field, splitFrontMatter } from "./field.ts";
-import { readHandlebars } from "./handlebars.ts";
+import { readHandlebars } from "./handlebars/read.ts";
 import { leaveOut, readSettings } from "./settings.ts";
 
 export async function readDotprompt(text: string, path: string, name: string): Promise<Conversion[]> {
