@@ -1,43 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Dotprompt } from "dotprompt";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readPrompts } from "../../src/cli/convert/read.ts";
-import { toPromptFile } from "../../src/cli/convert/to-file.ts";
-import { promptFileName } from "../../src/core/prompts/file.ts";
-import { PromptRegistry } from "../../src/library/index.ts";
 import { project } from "../eval/project.ts";
+import { byDotprompt, converted } from "../support/converted.ts";
 import { CORPUS, readCorpus } from "../support/corpus.ts";
 import { preamble } from "./preamble.ts";
 
 /** The file's first prompt. Its name says nothing of the format. */
-async function convert(text, files = {}, fileName = "a.txt") {
-  const { folder } = project({ [fileName]: text, ...files });
-  const [conversion] = await readPrompts(join(folder, fileName));
-  const file = await toPromptFile(conversion);
-  const { name, version } = conversion;
-  const registry = file && new PromptRegistry({ [promptFileName(name, version)]: file });
-  const prompt = await registry?.get(name);
-  async function turns(values) {
-    const used = Object.entries(values).filter(([key]) => prompt.variables.includes(key));
-    const { system, messages = [], template } = await registry.render(name, Object.fromEntries(used));
-    const all = [{ role: "system", text: system }, ...messages, { role: "user", text: template }];
-    return all.flatMap(({ role, text }) => (text.trim() ? `${role}: ${text.trim()}` : []));
-  }
-  const remarks = conversion.remarks.map(({ line, severity, message }) => `${line} ${severity} ${message}`);
-  return { file, prompt, turns, remarks };
-}
-
-async function byDotprompt(source, input) {
-  const { messages } = await new Dotprompt().render(source, { input });
-  return messages.flatMap(({ role, content }) => {
-    const text = content
-      .map((part) => part.text)
-      .join("")
-      .trim();
-    return text ? `${role === "model" ? "assistant" : role}: ${text}` : [];
-  });
+function convert(text, files = {}, fileName = "a.txt") {
+  return converted(project({ [fileName]: text, ...files }).path(fileName));
 }
 
 describe("Dotprompt", () => {
@@ -158,6 +130,7 @@ it.each([
   ['[{"role": "user",\n"content": [{"type": "image"}]}]', /^2 error .*"image"/],
   ['{"name": "a", "prompt": "@@@langfusePrompt:name=b|version=1@@@"}', /^1 error .*another prompt/],
   ['{"name": "a",\n"prompt": "b" "c"}', /^2 error/],
+  ["---\nmodel: &a [*a]\n---\nHi", /^2 error .*an alias holds itself/],
   ['{"type": "chat",\n"prompt": "[]"}', /^2 error A chat prompt is a list/],
   ['[{"role": "assistant", "content": "",\n"tool_calls": [{"id": "1"}]}]', /^2 error .*a tool call/],
   ['{{role "user"}}{{a-b}}\n{{a_b}}', /^2 error .*both be the variable/],

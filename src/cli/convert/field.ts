@@ -1,7 +1,6 @@
-import { LineCounter, parseDocument } from "yaml";
 import { isObject, jsonPointer } from "../../core/lib/json.ts";
 import { fileFault } from "../../core/prompts/file.ts";
-import { jsonOf, lineOfPointer } from "../../core/prompts/yaml.ts";
+import { jsonOf, parseYaml, yamlProblem } from "../../core/prompts/yaml.ts";
 import { linesIn } from "./conversion.ts";
 
 /** A value in a YAML or JSON file, with its place. */
@@ -60,25 +59,19 @@ export class Field {
 
 /** Reads YAML, or JSON, which is YAML too. `above` is how many lines of the file come before it. */
 export function parseFields(text: string, path: string, { above = 0, beside = false } = {}): Field {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, {
-    lineCounter,
-    prettyErrors: false,
-    stringKeys: true,
-    intAsBigInt: true,
-  });
-  const [fault] = document.errors;
+  const yaml = parseYaml(text);
+  const [fault] = yaml.document.errors;
   if (fault)
     throw fileFault(
       path,
-      above + lineCounter.linePos(fault.pos[0]).line,
-      `This is not valid JSON or YAML (${fault.message}). Look for a missing comma or quote, a comment or a code fence.`,
+      above + yaml.lineAt(fault.pos[0]),
+      `This is not valid JSON or YAML (${yamlProblem(fault)}). Look for a missing comma or quote, a comment or a code fence.`,
     );
-  const lineOf = (pointer: string): number => above + (lineOfPointer(document, lineCounter, pointer) ?? 1);
+  const lineOf = (pointer: string): number => above + (yaml.lineOf(pointer) ?? 1);
   try {
-    return new Field(jsonOf(document), [], lineOf, beside ? path : undefined);
+    return new Field(jsonOf(yaml.document), [], lineOf, beside ? path : undefined);
   } catch (error) {
-    throw fileFault(path, above + 1, `The YAML has a bad alias (${String(error)}).`);
+    throw fileFault(path, above + 1, `The YAML has a bad alias (${yamlProblem(error)}).`);
   }
 }
 

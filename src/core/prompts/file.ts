@@ -24,6 +24,9 @@ const FENCE = /^---[ \t]*$/;
 const MARKER = /^\s*<!--\s*(user|assistant)\s*-->\s*$/i;
 /** With other text on its line, with a word more, or with the dashes of a word processor. */
 const NEAR_MARKER = /<!?[-–—]{1,4}\s{0,9}user(\s(message|prompt|turn))?[\s:]{0,9}[-–—]{1,4}>/i;
+/** The same for either role, alone on its line. */
+const NEAR_TURN_MARKER =
+  /^\s*<!?[-–—]{1,4}\s{0,9}(user|assistant)(\s(message|prompt|turn))?[\s:]{0,9}[-–—]{1,4}>\s*$/i;
 
 /** A `validation_failed` error that starts with `path:line`, which editors and CI logs link to. */
 export function fileFault(path: string, line: number, problem: string, param?: string): PreambleError {
@@ -60,6 +63,13 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     refuse(
       nearMiss + 1,
       "Write <!-- user --> exactly, on a line of its own. As it stands, the user's message would be system text.",
+    );
+  }
+  const misspelt = lines.findIndex((line, index) => index > closing && isMisspeltMarker(line));
+  if (turns.length > 1 && misspelt >= 0) {
+    refuse(
+      misspelt + 1,
+      "Write <!-- user --> or <!-- assistant --> exactly. As it stands, this line starts no turn, and would be sent as text.",
     );
   }
   const template = turns.pop();
@@ -108,6 +118,10 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     for (const [index, { start }] of turns.entries()) starts.set(`/messages/${index}/text`, start);
   }
   return { name, version, definition, details: { description, tags, note }, copies, lineOf };
+}
+
+function isMisspeltMarker(line: string): boolean {
+  return NEAR_TURN_MARKER.test(line) && !MARKER.test(line);
 }
 
 /** `marker` and `start` are the indexes of the line that opens it and of its first line of text. */
@@ -177,6 +191,7 @@ export function withDetails(text: string, details: PromptDetails): string {
 /** Other text goes in the front matter, escaped. */
 function survivesInBody(text = ""): boolean {
   return (
-    !/[\r\0]/.test(text) && !text.split("\n").some((line) => MARKER.test(line) || NEAR_MARKER.test(line))
+    !/[\r\0]/.test(text) &&
+    !text.split("\n").some((line) => [MARKER, NEAR_MARKER, NEAR_TURN_MARKER].some((sign) => sign.test(line)))
   );
 }

@@ -1,4 +1,4 @@
-import { Document, isPair, LineCounter, parseDocument, visit } from "yaml";
+import { Document, isPair, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { isObject, JsonObject, jsonPointer } from "../lib/json.ts";
 import { LargeInteger } from "../lib/json-exact.ts";
@@ -6,7 +6,7 @@ import { ObjectOutput, TextOutput } from "../output/spec.ts";
 import { Copies } from "./copies.ts";
 import { PromptDefinition } from "./definition.ts";
 import { PromptDetails } from "./details.ts";
-import { jsonOf, lineOfPointer } from "./yaml.ts";
+import { jsonOf, parseYaml, yamlProblem } from "./yaml.ts";
 
 const FileOutput = ObjectOutput.extend({
   schema: z.union([z.string().min(1), JsonObject], {
@@ -53,20 +53,12 @@ export function parseFrontMatter(
   yaml: string,
   refuse: (line: number, problem: string) => never,
 ): FrontMatter {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(yaml, {
-    lineCounter,
-    prettyErrors: false,
-    stringKeys: true,
-    intAsBigInt: true,
-    resolveKnownTags: false,
-  });
-  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const { document, lineAt, lineOf } = parseYaml(yaml, { resolveKnownTags: false });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
     const cure =
       "Indent with spaces, write each key once, and quote text that holds a colon or starts with a symbol.";
-    refuse(lineAt(fault.pos[0]), `The front matter is not valid YAML: ${fault.message}. ${cure}`);
+    refuse(lineAt(fault.pos[0]), `The front matter is not valid YAML: ${yamlProblem(fault)}. ${cure}`);
   }
   visit(document, {
     Scalar(role, { type, value, range }, ancestors) {
@@ -85,13 +77,11 @@ export function parseFrontMatter(
     },
   });
 
-  const lineOf = (pointer: string): number | undefined => lineOfPointer(document, lineCounter, pointer);
-
   let data: unknown;
   try {
     data = jsonOf(document) ?? {};
   } catch (error) {
-    refuse(1, `The front matter has a bad alias (${String(error)}). Quote text that starts with *.`);
+    refuse(1, `The front matter has a bad alias (${yamlProblem(error)}). Quote text that starts with *.`);
   }
   if (!isObject(data)) {
     return refuse(

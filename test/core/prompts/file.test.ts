@@ -33,6 +33,8 @@ test.each([
   ["Be brief. <!-- user -->\n{{ x }}", /:1: Write <!-- user --> exactly/],
   ["Be brief.\n<!-- User message: -->\n{{ x }}", /:2: Write <!-- user --> exactly/],
   ["Be brief.\n<!— user —>\n{{ x }}", /:2: Write <!-- user --> exactly/],
+  ["<!-- user -->\n2+2?\n<!— assistant —>\n4\n<!-- user -->\n3+3?", /:3: .* starts no turn/],
+  ["Be brief.\n<!-- User: -->\na\n<!-- user -->\nb\n<!-- user -->\nc", /:2: .* starts no turn/],
   ["---\nexamples:\n  - input: Order #123 is late\n    output: late\n---\nSort.", /:3: YAML drops the #/],
   ["---\nexamples:\n  - input: a\n    output:\n      tag: #late\n---\nSort.", /:5: YAML drops the #/],
   ["---\noutput:\n  schema:\n    description: The order # as printed\n---\nSort.", /:4: YAML drops the #/],
