@@ -81,8 +81,8 @@ export class Numbering implements XmlListener {
       (path[1] === "w:num" ? this.#list : this.#definition).levels[this.#levelIndex] = this.#level;
     } else if (name === "w:abstractNumId") this.#list.definition = value;
     else if (name === "w:numStyleLink") this.#definition.linkedStyle = value;
-    else if (name === "w:startOverride") this.#list.restarts[this.#levelIndex] = Number(value) || 0;
-    else if (name === "w:start") this.#level.start = Number(value) || 0;
+    else if (name === "w:startOverride") this.#list.restarts[this.#levelIndex] = startOf(value);
+    else if (name === "w:start") this.#level.start = startOf(value);
     else if (name === "w:numFmt") this.#level.format = value ?? "decimal";
     else if (name === "w:lvlText") this.#level.pattern = value?.slice(0, 100) ?? "";
     else if (name === "w:isLgl") this.#level.isLegal = true;
@@ -135,6 +135,10 @@ export class Numbering implements XmlListener {
 
 export function levelOf(value: string | undefined): number {
   return Math.min(Math.max(0, Math.trunc(Number(value)) || 0), LEVELS - 1);
+}
+
+function startOf(value: string | undefined): number {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : 0;
 }
 
 function written(count: number, format = "decimal"): string {
