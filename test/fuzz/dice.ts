@@ -6,6 +6,8 @@ export const SCALE = Number(process.env.FUZZ_SCALE ?? 1);
 
 export function dice(seed) {
   const { next, between } = seededRandom(seed);
+  // The generator's first numbers are nearly the same for every seed, and would always make the same first choices.
+  for (let skipped = 0; skipped < 16; skipped++) next();
   const pick = (choices) => choices[between(0, choices.length - 1)];
   return {
     between,

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { PreambleError } from "../../src/core/errors.ts";
 import { dice, SCALE, SEED } from "./dice.ts";
 
@@ -35,9 +35,23 @@ export function fuzz(name, runs, make, use) {
   });
 }
 
+/** Counts an input as refused, where the refusal is a status or a remark and not an exception. */
+export function refused() {
+  return new PreambleError("validation_failed", "The input was refused.");
+}
+
+/** Runs `work`, and fails if that logs an error, as every server error does. */
+export async function withoutLoggedErrors(work) {
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  logged.mockClear();
+  const result = await work();
+  if (logged.mock.calls.length > 0) throw new Error(logged.mock.calls[0][0]);
+  return result;
+}
+
 /** Refuses as the API's edge would. */
 export function parsed(schema, value) {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new PreambleError("validation_failed", "Refused by its schema.");
+  throw refused();
 }

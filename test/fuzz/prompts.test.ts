@@ -127,6 +127,10 @@ fuzz(
 const DEFINITION = {
   system: "Be brief.\n---\nReally.",
   template: JINJA_TEMPLATES[0],
+  messages: [
+    { role: "user", text: "2+2?" },
+    { role: "assistant", text: "4, {{ topic }}" },
+  ],
   syntax: "jinja",
   examples: [{ input: "a: b", output: { c: 1 } }],
   output: OUTPUTS[0],
@@ -135,6 +139,8 @@ const DEFINITION = {
 const YAML = [
   "---\n",
   "<!-- user -->\n",
+  "\n<!-- assistant -->\n",
+  "\n<!— assistant —>\n",
   ...words(': - \n \t # &a *a !!binary !!set ? | > " [ { <<: .inf 0o7 ~ %YAML'),
   "\n  ",
 ];
@@ -151,7 +157,9 @@ fuzz(
   "a prompt that is written to a file comes back with the same hash",
   500,
   (roll) => {
-    const definition = { ...DEFINITION, system: spoilt(roll, DEFINITION.system, [...YAML, ...ODD_TEXTS]) };
+    const spoil = (text) => spoilt(roll, text, [...YAML, ...ODD_TEXTS]);
+    const messages = DEFINITION.messages.map(({ role, text }) => ({ role, text: spoil(text) }));
+    const definition = { ...DEFINITION, system: spoil(DEFINITION.system), messages };
     return toJson(repeatedly(roll, 2, definition, mutateValue));
   },
   async (json) => {

@@ -1,5 +1,6 @@
 import { generator } from "./generate.ts";
 import { mutateText, mutateValue, oddText, repeatedly, toJson } from "./mutate.ts";
+import { COMPANIONS } from "./samples.ts";
 
 const ODD_HEADERS = [
   "accept",
@@ -15,29 +16,46 @@ const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 export function operationsOf(document) {
   return Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => {
-      return { ...operation, path, method: method.toUpperCase(), name: `${method.toUpperCase()} ${path}` };
+      const properties = propertiesOf(document, operation.requestBody?.content["application/json"]?.schema);
+      const parameters = (operation.parameters ?? []).filter((one) => one.in !== "path");
+      const fields = [...Object.keys(properties), ...parameters.map(({ name }) => name)];
+      const name = `${method.toUpperCase()} ${path}`;
+      return { ...operation, path, method: method.toUpperCase(), name, properties, fields };
     }),
   );
 }
 
-const inUrl = (value) => encodeURIComponent(String(value).toWellFormed().slice(0, 3000));
+function propertiesOf(document, schema = {}) {
+  if (schema.$ref) return propertiesOf(document, document.components.schemas[schema.$ref.split("/").at(-1)]);
+  const branches = schema.oneOf ?? schema.anyOf ?? schema.allOf ?? [];
+  return Object.assign({}, schema.properties, ...branches.map((branch) => propertiesOf(document, branch)));
+}
+
+const inUrl = (value) => encodeURIComponent(String(value).slice(0, 3000).toWellFormed());
 /** A header holds bytes, and `fetch` refuses control characters. */
 const inHeader = (value) =>
   Buffer.from(String(value).slice(0, 2000))
     .toString("latin1")
     .replace(/[^ -~\x80-\xff]/g, "");
 
-/** Requests for an operation: valid by its schemas, or that and then spoilt in one place. */
+/**
+ * Requests for an operation: valid by its schemas, or that and then spoilt in one place.
+ * One that is asked to have a `field` has that and little else, and is not spoilt.
+ */
 export function requestMaker(roll, document, known) {
   const generate = generator(roll, document, known);
 
-  function valid(operation) {
+  function valid(operation, field) {
     const parts = { path: {}, query: {}, header: {} };
     for (const { name, in: place, required, schema } of operation.parameters ?? []) {
-      const source = name === "cursor" ? `cursor ${operation.name}` : name;
+      const source = ["cursor", "after"].includes(name) ? `cursor ${operation.name}` : name;
       const share = name === "limit" || name === "cursor" ? 0.4 : 0.15;
-      if (required || roll.chance(share)) parts[place][name] = generate(schema, source);
+      if (required || (field ? name === field : roll.chance(share)))
+        parts[place][name] = generate(schema, source);
     }
+    const takes = ([name]) => operation.fields.includes(name);
+    const companions = Object.fromEntries(Object.entries(COMPANIONS[field] ?? {}).filter(takes));
+    if (!operation.requestBody) Object.assign(parts.query, companions);
     const answers = Object.values(operation.responses).flatMap(({ content = {} }) => Object.keys(content));
     parts.header.accept = roll.pick(answers);
     if (roll.chance(0.1)) parts.header["x-ba-user-id"] = generate({ type: "string" }, "userId");
@@ -45,7 +63,23 @@ export function requestMaker(roll, document, known) {
     const [type, { schema } = {}] = Object.entries(operation.requestBody?.content ?? {})[0] ?? [];
     if (!type) return { ...parts, method: operation.method };
     parts.header["content-type"] = type;
-    return { ...parts, method: operation.method, value: bodyOf(operation, type, schema) };
+    const value = (field && bodyWith(operation, field, companions)) ?? bodyOf(operation, type, schema);
+    return { ...parts, method: operation.method, value };
+  }
+
+  function bodyWith({ name, properties }, field, companions) {
+    const standsAlone = properties[field] && roll.chance(0.3);
+    const worked = standsAlone ? {} : roll.pick(known.matching(name));
+    if (!worked || !properties[field]) return worked;
+    const kept = Object.entries(worked).filter(() => roll.chance(0.8));
+    const fresh = (key) => (properties[key] ? [[key, generate(properties[key], key)]] : []);
+    // A name or a message's id cannot be used twice.
+    const renewed = ["name", "message"].filter((key) => key in worked && roll.chance(0.7));
+    return Object.fromEntries([
+      ...kept,
+      ...Object.entries(companions),
+      ...[...renewed, field].flatMap(fresh),
+    ]);
   }
 
   /** Building on a body that worked reaches further than starting afresh. */
@@ -100,9 +134,9 @@ export function requestMaker(roll, document, known) {
     );
   }
 
-  return (operation) => {
-    const whole = valid(operation);
-    const request = roll.chance(0.5) ? whole : { ...whole, ...spoil(whole) };
+  return (operation, field) => {
+    const whole = valid(operation, field);
+    const request = field || roll.chance(0.5) ? whole : { ...whole, ...spoil(whole) };
     const { method, path, query, header, value, tail = "", edit = (text) => text } = request;
     const search = Object.entries(query).map((pair) => pair.map(inUrl).join("="));
     const isLines = header["content-type"] !== "application/json" && Array.isArray(value);
@@ -118,6 +152,7 @@ export function requestMaker(roll, document, known) {
       headers: Object.fromEntries(Object.entries(header).map(([name, text]) => [name, inHeader(text)])),
       body: text === false || method === "GET" ? undefined : edit(text),
       value,
+      fields: [value, query, header].flatMap((part) => Object.keys(Object(part))),
     };
   };
 }

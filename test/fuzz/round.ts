@@ -1,11 +1,12 @@
+import { answerChecker } from "./check-answer.ts";
 import { dice } from "./dice.ts";
 import { Known } from "./generate.ts";
-import { answerJudge, rowReader } from "./judge.ts";
 import { operationsOf, requestMaker } from "./requests.ts";
-import { CONTRACT, JINJA_TEMPLATES, OUTPUTS, SAMPLES, SIMPLE_TEMPLATES } from "./samples.ts";
+import { CONTRACT, JINJA_TEMPLATES, OUTPUTS, SAMPLES, SIMPLE_TEMPLATES, said } from "./samples.ts";
+import { rowReader } from "./stored-rows.ts";
 
-const said = (id, text) => ({ message: { id, role: "user", parts: [{ type: "text", text }] } });
 const RUN = "/v1/agents/{agentId}/generation";
+const CHAT = "/v1/agents/{agentId}/sessions/{sessionId}";
 
 /** An import keeps the records ahead of a conflict, and can be run again. */
 const STOPS_PART_WAY = /"code":"import_conflict"/;
@@ -31,8 +32,14 @@ const OPENING = [
   [`POST ${RUN}`, { promptId: "topic", variables: { topic: "tides" } }],
   [`POST ${RUN}`, { promptId: "terms", documents: [{ text: CONTRACT }] }],
   ["POST /v1/agents/{agentId}/preview", { prompt: "Hello" }],
+  ["POST /v1/agents/{agentId}/sessions", { promptId: "topic", variables: { topic: "tides" } }],
   ["POST /v1/agents/{agentId}/sessions", said("a", "Hello")],
-  ["POST /v1/agents/{agentId}/sessions/{sessionId}", said("b", "Please use lookup.")],
+  [`POST ${CHAT}`, said("b", "Please use lookup.")],
+  [
+    `POST ${CHAT}`,
+    (known) => ({ toolResults: [{ toolCallId: known.matching("toolCallId")[0], output: "Oslo" }] }),
+  ],
+  [`POST ${CHAT}`, { ...said("c", "Please use lookup."), refresh: true }],
   ["GET /v1/export"],
 ];
 
@@ -41,10 +48,11 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
   const roll = dice(seed);
   const document = (await deployment.call("GET", "/openapi.json")).body;
   const operations = operationsOf(document);
-  for (const { name } of operations) if (!outcomes.has(name)) outcomes.set(name, { accepted: 0 });
+  for (const { name, fields } of operations)
+    if (!outcomes.has(name)) outcomes.set(name, { accepted: 0, fields, unreached: new Set(fields) });
   const known = new Known();
   const makeRequest = requestMaker(roll, document, known);
-  const judge = answerJudge(document);
+  const checkAnswer = answerChecker(document);
   const readRows = await rowReader(deployment.DB);
   const faults = [];
   let rows = await readRows();
@@ -64,7 +72,7 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
     const route = new RegExp(`^${operation.path.replace(/{\w+}/g, "[^/?.][^/?]*")}(\\?|$)`);
     const reached = method === operation.method && route.test(url) ? operation : undefined;
     const fault =
-      judge(reached, { status, type, text }) ??
+      checkAnswer(reached, { status, type, text }) ??
       (status >= 400 && rows !== before && !STOPS_PART_WAY.test(text) && "a refusal that stored something");
     if (fault)
       faults.push({
@@ -80,13 +88,14 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
     if (reached && status < 400) learn(operation, request, response, type, text);
   }
 
-  function learn({ name }, { value }, { headers }, type, text) {
+  function learn({ name }, { value, fields = Object.keys(value ?? {}) }, { headers }, type, text) {
     outcomes.get(name).accepted++;
+    for (const field of fields) outcomes.get(name).unreached.delete(field);
     known.learn(`${text} ${headers.get("location")}`);
     if (name === "POST /v1/messages/batches") known.remember("batchId", JSON.parse(text).id);
     if (value) known.remember(name, value);
     if (headers.has("etag")) known.remember("if-match", headers.get("etag"));
-    const cursor = /"(?:nextC|c)ursor":"([^"]+)"/.exec(text)?.[1];
+    const cursor = /"(?:nextC|latestC|c)ursor":"([^"]+)"/.exec(text)?.[1];
     if (cursor) known.remember(`cursor ${name}`, cursor);
     for (const [, id] of text.matchAll(/"(toolu_\w+)"/g)) known.remember("toolCallId", id);
     if (/json.?l|ndjson/.test(type))
@@ -99,7 +108,8 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
       );
   }
 
-  for (const [name, value] of OPENING) {
+  for (const [name, body] of OPENING) {
+    const value = typeof body === "function" ? body(known) : body;
     const operation = operations.find((candidate) => candidate.name === name);
     const idOf = (name) =>
       known.matching(name, operation.parameters.find((one) => one.name === name).schema.pattern).at(-1);
@@ -117,10 +127,14 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
     const operation = roll.pick(weighted);
     await send(operation, makeRequest(operation));
   }
-  for (const operation of operations) {
+  // Last, it aims at what chance has not reached. Deleting comes after the rest, which needs things to name.
+  for (const operation of operations.toSorted((a, b) => weightOf(b) - weightOf(a))) {
     const outcome = outcomes.get(operation.name);
     for (let tries = 0; tries < 50 && outcome.accepted === 0; tries++)
       await send(operation, makeRequest(operation));
+    for (const field of outcome.unreached)
+      for (let tries = 0; tries < 3 && outcome.unreached.has(field); tries++)
+        await send(operation, makeRequest(operation, field));
   }
   return faults;
 }

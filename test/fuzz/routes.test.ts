@@ -11,7 +11,7 @@ import { SCALE, SEED } from "./dice.ts";
 import { fuzzRound } from "./round.ts";
 
 const ROUNDS = Math.ceil(8 * SCALE);
-const REQUESTS = 250;
+const REQUESTS = 200;
 const vars = { PREAMBLE_FAILED_SIGN_INS_PER_MINUTE: "1000000" };
 
 function inThisProcess() {
@@ -60,5 +60,11 @@ describe(`requests made from the OpenAPI document, with seed ${SEED}`, () => {
 
     // A fuzzer that is only ever refused proves little.
     expect([...outcomes].filter(([, { accepted }]) => accepted === 0)).toEqual([]);
+    // Some fields are always refused, and some need a state that is rare here, such as a second page.
+    const fields = [...outcomes.values()].flatMap(({ fields }) => fields);
+    const unreached = [...outcomes].flatMap(([name, { unreached }]) =>
+      [...unreached].map((field) => `${name} ${field}`),
+    );
+    expect(unreached.length / fields.length, unreached.join("\n")).toBeLessThan(0.15);
   });
 });

@@ -77,12 +77,51 @@ export function pngPart({ side = 1, base64Length = 100 } = {}) {
   return { type: "file", mediaType: "image/png", url: `data:image/png;base64,${bytes.toString("base64")}` };
 }
 
+export const said = (id, text) => ({ message: { id, role: "user", parts: [{ type: "text", text }] } });
+
 const day = (offset) => new Date(Date.now() + offset * 86_400_000).toISOString();
+
+const range = { from: day(-1).slice(0, 10), to: day(0).slice(0, 10) };
+
+/** Fields that are accepted only beside others, with those others. */
+export const COMPANIONS = {
+  question: { promptId: "style" },
+  variables: { promptId: "topic" },
+  promptVersion: { promptId: "topic" },
+  minScore: { score: "word1" },
+  maxScore: { score: "word1" },
+  metadataKey: { groupBy: "metadata", metadataValue: "night" },
+  metadataValue: { metadataKey: "job" },
+  from: range,
+  to: range,
+  untrusted: { template: SIMPLE_TEMPLATES[0] },
+  constant: { template: SIMPLE_TEMPLATES[0] },
+};
 
 /** For fields whose schema says less than a working value needs, by field name. */
 export const SAMPLES = {
   template: [...SIMPLE_TEMPLATES, ...JINJA_TEMPLATES],
   system: ["Be brief.", "You know {{topic}} well."],
+  messages: [
+    [
+      { role: "user", text: "2+2?" },
+      { role: "assistant", text: "4" },
+    ],
+    [said("c", "Go on.").message],
+  ],
+  history: [
+    [
+      { role: "user", content: "2+2?" },
+      { role: "assistant", text: "4" },
+    ],
+  ],
+  "idempotency-key": ["5f0c1b1e-6f0a-4c57-9d0e-2b1a7c3e9f41", "0d9e7c52-3a41-4b8f-8c16-7e5d2f9a0b63"],
+  latency: ["true"],
+  fallback: ["true", "false"],
+  preamble: [{ promptId: "style" }],
+  "preamble-metadata": ['{"job":"night"}'],
+  documents: [[{ text: CONTRACT }], [{ data: PIXEL, mediaType: "image/png" }]],
+  fallbackModels: [["claude-haiku-5-5"]],
   variables: [{ topic: "tides" }, { topic: ["a", "b"] }],
   untrusted: [["topic"]],
   constant: [["topic"]],

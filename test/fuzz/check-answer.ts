@@ -1,11 +1,10 @@
-import { readFileSync } from "node:fs";
 import { Validator } from "@cfworker/json-schema";
 import { ERRORS } from "../../src/core/errors.ts";
 
 const MAX_ERROR_BYTES = 64 * 1024;
 
 /** What is wrong with an answer, going by the OpenAPI document and the list of error codes. */
-export function answerJudge(document) {
+export function answerChecker(document) {
   const validators = new Map();
   function mismatch(schema, value) {
     if (!validators.has(schema)) {
@@ -32,12 +31,12 @@ export function answerJudge(document) {
     if (description === undefined) return "an undocumented status";
     if (!content) return text === "" ? undefined : "an undocumented body";
     if (!content[type]) return `the undocumented type ${type}`;
-    if (type === "text/event-stream") return judgeEvents(text);
+    if (type === "text/event-stream") return checkEvents(text);
     return type === "application/json" ? mismatch(content[type].schema, JSON.parse(text)) : undefined;
   };
 }
 
-function judgeEvents(text) {
+function checkEvents(text) {
   if (!text.endsWith("data: [DONE]\n\n")) return "a stream with no end";
   const events = text
     .split("\n\n")
@@ -45,36 +44,4 @@ function judgeEvents(text) {
     .map((event) => JSON.parse(event.slice("data: ".length)));
   const code = events.find(({ type }) => type === "data-ba-error")?.data.code;
   return code && ERRORS[code][0] >= 500 ? `a server error in a stream: ${code}` : undefined;
-}
-
-/** A failed call leaves its row in the ledger, so those tables may change. */
-const LEDGER = ["0002_ledger.sql", "0003_reuse.sql"]
-  .map((file) => readFileSync(new URL(`../../src/store/migrations/${file}`, import.meta.url), "utf8"))
-  .join("");
-
-/** An earlier run's row can arrive during any request, and leaves a tombstone if its content was erased. */
-const NOT_THE_LEDGERS = { tombstones: "WHERE body_id NOT LIKE 'runs/%'" };
-
-/** A turn that fails leaves this note on its session, for the next attempt. */
-const TURN_NOTES = ["lease_seq"];
-
-/** A function that gives all other stored rows as one text. */
-export async function rowReader(db) {
-  const { results } = await db.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").all();
-  const tables = results
-    .map(({ name }) => name)
-    .filter((name) => !/^(sqlite_|_cf_|d1_)/.test(name) && !LEDGER.includes(`CREATE TABLE ${name} `));
-  const selects = [];
-  for (const table of tables) {
-    const { results: columns } = await db.prepare(`PRAGMA table_info(${table})`).all();
-    const row = columns
-      .filter(({ name }) => !TURN_NOTES.includes(name))
-      .map(({ name }) => `substr(hex("${name}"), 1, 200), length("${name}")`)
-      .join();
-    selects.push(
-      `'${table}', (SELECT json_group_array(json_array(${row})) FROM ${table} ${NOT_THE_LEDGERS[table] ?? ""})`,
-    );
-  }
-  const sql = `SELECT ${selects.map((select) => `json_array(${select})`).join(" || ")} AS rows`;
-  return () => db.prepare(sql).first("rows");
 }
