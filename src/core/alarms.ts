@@ -179,8 +179,8 @@ function hasRecovered({ kind, baseline }: OpenAlarm, history: History): boolean 
   return baseline - recent.value < MIN_FALL[kind] / 2;
 }
 
-/** Judges one prompt on one agent, from its daily totals since `firstDay`, its latest runs and its open alarms. */
-export function judgeAlarms(
+/** The alarms to raise and to resolve for one prompt on one agent. `days` are its daily totals since `firstDay`. */
+export function alarmChanges(
   days: ReleaseDay[],
   open: OpenAlarm[],
   firstDay: string,

@@ -3,7 +3,7 @@ import type { Meter } from "../bill.ts";
 import { ApiFailure, errorBody, type HttpError, requestId } from "../failure.ts";
 import type { Delivery } from "../script.ts";
 import type { Connection } from "./connection.ts";
-import { encodeEvent, type Frame, toFrames } from "./events.ts";
+import { encodeEvent, type StreamStep, toSteps } from "./events.ts";
 import type { WireMessage } from "./message.ts";
 
 const OVERLOADED: HttpError = { status: 529, message: "Overloaded" };
@@ -80,16 +80,16 @@ async function* play(
   connection: Connection,
 ): AsyncGenerator<Uint8Array> {
   const { gate, fault, after = 1, delayMs } = delivery;
-  const frames = toFrames(message, delivery.deltas);
-  const strikesAfter = after === "request" ? undefined : frameAfter(frames, after);
+  const steps = toSteps(message, delivery.deltas);
+  const strikesAfter = after === "request" ? undefined : stepAfter(steps, after);
   try {
-    for (const frame of frames) {
-      if (frame.isDelta && delayMs) await connection.wait(setTimeout(delayMs));
-      if (frame.reports !== undefined) meter(frame.reports);
+    for (const step of steps) {
+      if (step.isDelta && delayMs) await connection.wait(setTimeout(delayMs));
+      if (step.reports !== undefined) meter(step.reports);
       // A caller that leaves on seeing the last event has cancelled nothing.
-      if (frame === frames.at(-1)) connection.end();
-      yield encodeEvent(frame.event);
-      if (frame !== strikesAfter) continue;
+      if (step === steps.at(-1)) connection.end();
+      yield encodeEvent(step.event);
+      if (step !== strikesAfter) continue;
 
       if (gate) await connection.wait(gate.pass());
       if (fault === "stall") await connection.wait();
@@ -105,11 +105,11 @@ async function* play(
 }
 
 /** The nth delta, or the last one if there are fewer, or `message_start` if there are none. */
-function frameAfter(frames: Frame[], deltas: number): Frame | undefined {
+function stepAfter(steps: StreamStep[], deltas: number): StreamStep | undefined {
   return (
-    frames
-      .filter((frame) => frame.isDelta)
+    steps
+      .filter((step) => step.isDelta)
       .slice(0, deltas)
-      .at(-1) ?? frames[0]
+      .at(-1) ?? steps[0]
   );
 }

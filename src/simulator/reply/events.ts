@@ -4,7 +4,8 @@ import type { ReplyBlock, WireMessage } from "./message.ts";
 const DELTA_LENGTH = 16;
 const MAX_DEFAULT_DELTAS = 64;
 
-export interface Frame {
+/** One event of a stream, with what sending it means for pacing and billing. */
+export interface StreamStep {
   event: JsonObject & { type: string };
   /** A piece of the answer: text, or a tool's input. */
   isDelta?: boolean;
@@ -12,7 +13,7 @@ export interface Frame {
   reports?: number;
 }
 
-export function toFrames(message: WireMessage, deltas: number | undefined): Frame[] {
+export function toSteps(message: WireMessage, deltas: number | undefined): StreamStep[] {
   const { content, stop_reason, stop_sequence, stop_details, usage } = message;
   // The split of cache writes by lifetime appears only in the first event.
   const {
@@ -35,14 +36,14 @@ export function toFrames(message: WireMessage, deltas: number | undefined): Fram
   return [
     { event: { type: "message_start", message: opening }, reports: first },
     { event: { type: "ping" } },
-    ...content.flatMap((block, index) => blockFrames(block, index, deltas)),
+    ...content.flatMap((block, index) => blockSteps(block, index, deltas)),
     { event: { type: "message_delta", delta, usage: totals }, reports: usage.output_tokens },
     { event: { type: "message_stop" } },
   ];
 }
 
-function blockFrames(block: ReplyBlock, index: number, deltas: number | undefined): Frame[] {
-  const frames = (empty: JsonObject, pieces: JsonObject[]): Frame[] => [
+function blockSteps(block: ReplyBlock, index: number, deltas: number | undefined): StreamStep[] {
+  const steps = (empty: JsonObject, pieces: JsonObject[]): StreamStep[] => [
     { event: { type: "content_block_start", index, content_block: { ...block, ...empty } } },
     ...pieces.map((delta) => ({
       event: { type: "content_block_delta", index, delta },
@@ -52,22 +53,22 @@ function blockFrames(block: ReplyBlock, index: number, deltas: number | undefine
   ];
   switch (block.type) {
     case "text":
-      return frames({ text: "", citations: block.citations && [] }, [
+      return steps({ text: "", citations: block.citations && [] }, [
         ...(block.citations ?? []).map((citation) => ({ type: "citations_delta", citation })),
         ...split(block.text, deltas).map((text) => ({ type: "text_delta", text })),
       ]);
     case "web_search_tool_result":
-      return frames({}, []);
+      return steps({}, []);
     case "server_tool_use":
     case "tool_use": {
       const pieces = split(JSON.stringify(block.input), deltas);
-      return frames(
+      return steps(
         { input: {} },
         pieces.map((partial_json) => ({ type: "input_json_delta", partial_json })),
       );
     }
     case "thinking":
-      return frames({ thinking: "", signature: "" }, [
+      return steps({ thinking: "", signature: "" }, [
         ...split(block.thinking).map((thinking) => ({ type: "thinking_delta", thinking })),
         { type: "signature_delta", signature: block.signature },
       ]);

@@ -1,8 +1,8 @@
 import type { D1Database } from "@cloudflare/workers-types";
 import {
   ALARM_WINDOW_DAYS,
+  alarmChanges,
   ERROR_WINDOW_RUNS,
-  judgeAlarms,
   type OpenAlarm,
   type ReleaseDay,
 } from "../../core/alarms.ts";
@@ -31,21 +31,21 @@ const RELEASE = "'agentVersion', agent_version, 'promptVersion', prompt_version"
 const IS_WATCHED = "account_id = w.account_id AND agent_id = w.agent_id AND prompt_id = w.prompt_id";
 
 /** A run that its caller cancelled, or that its key's limit refused, says nothing of the release. */
-const IS_JUDGED = `CASE status WHEN 'cancelled' THEN false
+const COUNTS_FOR_RELEASE = `CASE status WHEN 'cancelled' THEN false
   WHEN 'failed' THEN coalesce(detail ->> 'errorCode', '') NOT IN ('spend_limit_reached', 'spend_limit_busy', 'cost_unbounded')
   ELSE true END`;
 
 /** The newest runs that an index gives, of which other agents' or prompts' are then left out. */
 const newestBy = (index: string, condition: string): string => `SELECT * FROM (
   SELECT agent_id, coalesce(prompt_id, '') AS prompt_id, agent_version, coalesce(prompt_version, 0) AS prompt_version,
-    status, started_at, ${IS_JUDGED} AS is_judged
+    status, started_at, ${COUNTS_FOR_RELEASE} AS counts_for_release
   FROM runs INDEXED BY ${index} WHERE account_id = w.account_id AND ${condition}
   ORDER BY started_at DESC LIMIT ${5 * ERROR_WINDOW_RUNS})`;
 
 const LATEST_RUNS = `SELECT * FROM (
     ${newestBy("runs_by_prompt", "prompt_id = w.prompt_id AND prompt_id IS NOT NULL")}
     UNION ALL ${newestBy("runs_by_agent", "agent_id = w.agent_id AND w.prompt_id = ''")})
-  WHERE agent_id = w.agent_id AND prompt_id = w.prompt_id AND is_judged
+  WHERE agent_id = w.agent_id AND prompt_id = w.prompt_id AND counts_for_release
   ORDER BY started_at DESC LIMIT ${ERROR_WINDOW_RUNS}`;
 
 const READ = `SELECT account_id AS accountId, agent_id AS agentId, prompt_id AS promptId, checked_at AS checkedAt,
@@ -90,7 +90,7 @@ export async function checkAlarms(db: D1Database, now: number): Promise<boolean>
   const checked = results.map(({ accountId, agentId, promptId, ...json }) => {
     const days: ReleaseDay[] = parseJson(json.days);
     const open: OpenAlarm[] = parseJson(json.open);
-    const { raise, resolve } = judgeAlarms(days, open, dayOf(firstAt), parseJson(json.latest));
+    const { raise, resolve } = alarmChanges(days, open, dayOf(firstAt), parseJson(json.latest));
     return {
       key: { accountId, agentId, promptId },
       raise: raise.map((alarm) => ({ ...alarm, id: newId("alarm"), accountId, agentId, promptId })),

@@ -4,7 +4,7 @@ import { memoryD1 } from "../../support/d1.ts";
 import { startIsolate } from "../../support/isolate.ts";
 import { lazyKv } from "../../support/kv.ts";
 
-export const NOON = Date.parse("2027-03-10T12:00:00Z");
+const NOON = Date.parse("2027-03-10T12:00:00Z");
 export const MINUTE = 60_000;
 export const later = (ms) => vi.setSystemTime(Date.now() + ms);
 

@@ -29,7 +29,7 @@ function observe(side, unit, value) {
  * Whether a guard that looks after every tenth run rolls the canary back. With `users`, calls come from that many
  * people, a few of whom make most, and each repeats their own first outcome with the chance `habit`.
  */
-export function isRolledBack(seed, { runs, share = 0.5, users, habit = 0.5, scores = [0.8, 0.8], naive }) {
+function isRolledBack(seed, { runs, share = 0.5, users, habit = 0.5, scores = [0.8, 0.8], naive }) {
   const random = seeded(seed);
   const measures = [
     { measure: "errors", rates: [0.02, 0.02] },

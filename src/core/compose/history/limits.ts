@@ -13,8 +13,8 @@ export interface Load {
 
 // The provider takes 100 images in a request, and only 20 if one of them is large.
 const LARGE_IMAGE_PIXELS = 2000;
-export const MAX_IMAGES = 100;
-export const MAX_IMAGES_WITH_LARGE = 20;
+const MAX_IMAGES = 100;
+const MAX_IMAGES_WITH_LARGE = 20;
 /** With the new turn, this stays inside the provider's 32 MB and a Worker's memory. */
 export const MAX_HISTORY_BYTES = 12_000_000;
 /** The history and the new turn's images together. Writing a request out takes several times its size. */
@@ -28,7 +28,7 @@ export function weightOf({ sent, stored }: { sent: number; stored: number }): nu
 }
 
 /** The share of the nearest limit that a load takes. */
-export function shareOfLimits({ turns, bytes, images, largeImages }: Load): number {
+function shareOfLimits({ turns, bytes, images, largeImages }: Load): number {
   return Math.max(
     turns / MAX_HISTORY_TURNS,
     bytes / MAX_HISTORY_BYTES,

@@ -38,7 +38,7 @@ export function compileJinja(source: Source): CompiledText {
     head,
     fixedRest: lead + later.join(""),
     renderRest(values) {
-      const run = new Run(source, values, start.scope);
+      const run = new Run(source, values, start.frame);
       run.write(lead);
       for (const statement of rest) statement(run);
       return run.output();

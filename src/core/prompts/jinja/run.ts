@@ -8,15 +8,15 @@ const MAX_STEPS = 1_000_000;
 const CHARACTERS_A_STEP = 16;
 
 /** The names that `set` and `for` have bound. */
-export interface Bindings {
+export interface Frame {
   names: Map<string, unknown>;
-  outer?: Bindings;
+  outer?: Frame;
 }
 
 /** One rendering: its values, its output so far, and the work that it may still do. */
 export class Run {
   readonly values: JsonObject;
-  scope: Bindings;
+  frame: Frame;
   /** The tag being run, which an error message points to. */
   tag: Tag = { kind: "print", code: "", offset: 0 };
   readonly #source: Source;
@@ -25,15 +25,15 @@ export class Run {
   #length = 0;
   #steps = 0;
 
-  constructor(source: Source, values: JsonObject, outer?: Bindings) {
+  constructor(source: Source, values: JsonObject, outer?: Frame) {
     this.#source = source;
     this.values = values;
-    this.scope = { names: new Map(), outer };
+    this.frame = { names: new Map(), outer };
   }
 
   lookUp(name: string): unknown {
-    for (let scope: Bindings | undefined = this.scope; scope; scope = scope.outer) {
-      if (scope.names.has(name)) return scope.names.get(name);
+    for (let frame: Frame | undefined = this.frame; frame; frame = frame.outer) {
+      if (frame.names.has(name)) return frame.names.get(name);
     }
     return Object.hasOwn(this.values, name) ? this.values[name] : undefined;
   }

@@ -140,10 +140,10 @@ function compileFor(reader: Reader, tag: Tag): Statement {
   names.locals = before;
 
   return (run) => {
-    const outer = run.scope;
+    const outer = run.frame;
     const enter = (item: unknown): void => {
       run.tag = tag;
-      run.scope = { names: new Map(), outer };
+      run.frame = { names: new Map(), outer };
       assign(run, item);
     };
     const items = asList(run, list(run)).filter((item) => {
@@ -153,12 +153,12 @@ function compileFor(reader: Reader, tag: Tag): Statement {
     });
     for (const [index, item] of items.entries()) {
       enter(item);
-      run.scope.names.set("loop", loopAt(items, index));
+      run.frame.names.set("loop", loopAt(items, index));
       body(run);
     }
-    run.scope = { names: new Map(), outer };
+    run.frame = { names: new Map(), outer };
     if (items.length === 0) otherwise?.(run);
-    run.scope = outer;
+    run.frame = outer;
   };
 }
 
@@ -196,10 +196,10 @@ function compileBlockSet(reader: Reader, tag: Tag): Statement {
   names.bind(tag, name);
   const filtered = expressionIn(reader, tag, `${name} ${filters}`, "value");
   return (run) => {
-    const outer = run.scope;
-    run.scope = { names: new Map(), outer };
+    const outer = run.frame;
+    run.frame = { names: new Map(), outer };
     outer.names.set(name, run.capture(body));
-    run.scope = outer;
+    run.frame = outer;
     run.tag = tag;
     outer.names.set(name, filtered(run));
   };
@@ -209,7 +209,7 @@ function compileBlockSet(reader: Reader, tag: Tag): Statement {
 function compileAssignee(names: Names, tag: Tag, target: Node): (run: Run, value: unknown) => void {
   if (target.type === "Identifier") {
     names.bind(tag, target.value);
-    return (run, value) => run.scope.names.set(target.value, value);
+    return (run, value) => run.frame.names.set(target.value, value);
   }
   if (target.type !== "TupleLiteral")
     return names.refuse(tag, "assigns to something that is not a name. Use a plain name.");
