@@ -49,3 +49,20 @@ test.each([
 ])("push knows whether a Zod schema checks more than its JSON Schema: %#", (schema, expected) => {
   expect(hasRefinements(schema)).toBe(expected);
 });
+
+test("push warns of the callers that a version which is live at once breaks", {
+  timeout: 120_000,
+}, async () => {
+  const { client, key } = await server.newAccount();
+  await client.prompts.create({ name: "greet", template: "Hi {{name}}" });
+  await client.generate({ promptId: "greet", variables: { name: "Ann" } });
+  const { folder: cwd } = project({ "a/greet@v2.md": "<!-- user -->\nHi {{ who }}\n" });
+  const pushed = await preamble(["push", "--prompts", "a", "--url", server.url], {
+    cwd,
+    env: { PREAMBLE_API_KEY: key },
+  });
+  expect(pushed).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/warning: .*"who".* 1 call by "Test"/),
+  });
+});
