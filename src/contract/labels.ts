@@ -6,8 +6,6 @@ import { Breaks, DryRun } from "./breaks.ts";
 import { id, Timestamp, VersionNumber, VersionParam } from "./common.ts";
 import { PromptParams } from "./prompts.ts";
 
-export type { Break } from "./breaks.ts";
-
 /** For each prompt, and for each label. */
 export const MAX_LABELS = 50;
 export const MAX_EARLIER = 100;
