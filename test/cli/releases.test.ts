@@ -83,8 +83,8 @@ it("plays a week of releases through the command alone", async () => {
   ).toEqual([
     "prompt.create reply@v1",
     "label.move reply@production: not set -> v1",
-    "prompt.update reply@v2",
-    "prompt.update reply@v3",
+    "prompt.update reply@v2: changed system, template",
+    "prompt.update reply@v3: changed system, template",
     "label.move reply@production: v1 -> v1 with v3 at 10%",
     "label.move reply@production: v1 with v3 at 10% -> v3",
     "label.rollback reply@production: v3 -> v1",
