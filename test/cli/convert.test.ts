@@ -155,6 +155,7 @@ it.each([
     '{"prompt": "a", "config": {"response_format": {"json_schema": {\n"description": "D", "schema": {"type": "object", "properties": {}}}}}}',
     /^2 warning ".*json_schema.description" is left out/,
   ],
+  ["---\noutput:\n  schema:\n    kind?(enum): a\n---\nHi", /^3 warning .*neither Picoschema nor/],
   ['{"prompt": "a",\n"tags": [1]}', /^2 warning "tags" .*cannot take this value/],
   ["---\noutputs:\n  n:\n    type: integer\n    maximum: 5\n---\nuser:\na", /^5 warning "outputs.n.maximum"/],
   ['\n<message role="user" name="Bob">a</message>', /^2 warning name="Bob" is left out/],

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Template } from "@huggingface/jinja";
 import { afterAll, expect } from "vitest";
 import { byDotprompt, converted } from "../support/converted.ts";
 import { mutateValue, ODD_TEXTS, repeatedly, spoilt, toJson, words } from "./mutate.ts";
@@ -128,7 +129,14 @@ const INPUTS = [
   },
   { name: "", count: 0, tags: [], user: { name: "Cy" }, orders: [] },
 ];
-const TEXTS = [...words('a { } % # - " \\ , \n \n\n'), " ", "  ", "\\{{x}}", "{{! note }}", "{{!-- #} --}}"];
+const TEXTS = [
+  ...words('a { } % # - " \\ , \n \n\n'),
+  " ",
+  "  ",
+  "\\{{name}} ;",
+  "{{! note }}",
+  "{{!-- #} --}}",
+];
 
 /** `scope` has the paths to values, lists and objects that make sense at this place in the template. */
 function handlebars(roll, depth, scope) {
@@ -191,5 +199,35 @@ fuzz(
     if (!file) throw refused();
     for (const input of INPUTS)
       expect((await turns(input).catch(String)).toString()).toBe(String(await byDotprompt(source, input)));
+  },
+);
+
+const PROMPTY_PIECES = [
+  "{{ name }}",
+  "{{name | upper}}",
+  "{{- user.count -}}",
+  "{{ user.name }}",
+  "{{ tags[0] }}",
+  "{{ count + 1 }}",
+  '{{ name ~ "name" }}',
+  "{{ user.tags | length }}",
+  "{% if name %}a{% endif %}",
+  "{% if not user.name %}b{% else %}c{% endif %}",
+  "{% if name is defined %}d{% endif %}",
+  '{% if count > 1 and name == "Ann" %}e{% endif %}',
+  "{% for tag in tags %}{{ tag }};{% endfor %}",
+  "{% for name in user.tags %}{{ name }};{% endfor %}",
+  "{% set count = count + 1 %}{{ count }}",
+];
+
+fuzz(
+  "a converted Prompty template renders with its defaults as Jinja does with those values",
+  150,
+  (roll) => `Go ${roll.times(1, 3, () => roll.pick(PROMPTY_PIECES)).join(" ")} now`,
+  async (body) => {
+    const [values] = INPUTS;
+    const inputs = Object.entries(values).map(([name, value]) => ({ name, default: value }));
+    const { turns } = await convert("a.prompty", `---\n${JSON.stringify({ inputs })}\n---\nuser:\n${body}`);
+    expect(await turns({}).catch(String)).toEqual([`user: ${new Template(body).render(values)}`]);
   },
 );

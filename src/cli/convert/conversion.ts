@@ -6,7 +6,7 @@ export interface Remark {
   severity: "error" | "warning";
   line: number;
   message: string;
-  /** Only when that is not the file being converted. */
+  /** The file that `line` is in, if it is not the one being converted. */
   file?: string;
 }
 
@@ -36,11 +36,11 @@ export class Conversion {
   version = 1;
   readonly line: number;
   readonly turns: Turn[] = [];
-  /** The front matter of the file to be. */
+  /** The front matter of the file that will be written. */
   readonly fields: JsonObject = {};
   readonly remarks: Remark[] = [];
-  /** The line of each default value that the variable has. */
-  readonly defaults = new Map<string, { value: unknown; line: number }>();
+  /** Each variable's default value. */
+  readonly defaults = new Map<string, unknown>();
 
   /** How the source spells each variable. */
   readonly #spellings = new Map<string, string>();
@@ -97,15 +97,17 @@ export class Conversion {
     if (before !== undefined && before !== written)
       this.stop(line, `"${written}" and "${before}" would both be the variable "${name}". Rename one.`);
     this.#spellings.set(name, written);
-    const given = this.defaults.get(written);
-    if (given) this.defaults.set(name, given);
+    this.copyDefault(written, name);
     return name;
   }
 
   /** The variable, with its default if it has one. */
   variable(name: string): string {
-    const given = this.defaults.get(name);
-    return given ? `${name} | default(${literal(given.value)})` : name;
+    return this.defaults.has(name) ? `${name} | default(${literal(this.defaults.get(name))})` : name;
+  }
+
+  copyDefault(from: string, to: string): void {
+    if (this.defaults.has(from)) this.defaults.set(to, this.defaults.get(from));
   }
 }
 

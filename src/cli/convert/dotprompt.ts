@@ -11,8 +11,7 @@ export async function readDotprompt(text: string, path: string, name: string): P
   const variant = head.at("variant").text;
   if (variant && !conversion.name.endsWith(`.${variant}`)) conversion.name += `.${variant}`;
   const [input, output] = [head.at("input"), head.at("output")];
-  for (const { key, value, line } of input.at("default").children)
-    conversion.defaults.set(key, { value, line });
+  for (const { key, value } of input.at("default").children) conversion.defaults.set(key, value);
   const inputs = await schemaOf(conversion, input.at("schema"));
   if (inputs)
     conversion.warn(
@@ -35,12 +34,12 @@ async function schemaOf(conversion: Conversion, field: Field): ReturnType<typeof
   try {
     return await picoschema(field.value);
   } catch (error) {
-    leaveOut(
-      conversion,
-      field,
-      "",
-      `Dotprompt cannot read it without your code (${messageOf(error).replace(/\.$/, "")})`,
-    );
+    // The library's own messages name what is missing. On a value of the wrong type it only crashes.
+    const why =
+      error instanceof TypeError
+        ? "it is neither Picoschema nor JSON Schema"
+        : `Dotprompt cannot read it without your code (${messageOf(error).replace(/\.$/, "")})`;
+    leaveOut(conversion, field, "", why);
     return null;
   }
 }

@@ -12,7 +12,7 @@ const BY_NAME: [RegExp, Format][] = [
   [/(^|[\\/])skprompt\.txt$/i, "semantic-kernel"],
 ];
 
-/** The surest signs come first. */
+/** The first pattern that matches decides, so the most telling come first. */
 const BY_CONTENT: [RegExp, Format][] = [
   [/^\s*(\[\s*)?\{\s*"[^"\n]*"\s*:[\s\S]*[\]}]\s*$/, "json"],
   [/^(template_format|execution_settings|input_variables):/m, "semantic-kernel"],
@@ -24,7 +24,7 @@ const BY_CONTENT: [RegExp, Format][] = [
   [/^---[ \t]*\n[\s\S]*?^(model|config|input|output):/m, "dotprompt"],
 ];
 
-/** Text with none of the signs has at most plain variables, which Prompty's reader takes as they are. */
+/** Text that matches no pattern has at most plain variables, which Prompty's reader takes as they are. */
 export function formatOf(path: string, text: string): Format {
   const known = BY_NAME.find(([sign]) => sign.test(path)) ?? BY_CONTENT.find(([sign]) => sign.test(text));
   return known?.[1] ?? "prompty";

@@ -3,6 +3,7 @@ import { excerpt } from "../../core/prompts/text.ts";
 import { Conversion, linesIn } from "./conversion.ts";
 import { type Field, splitFrontMatter } from "./field.ts";
 import { PROMPTY_ROLE } from "./format.ts";
+import { withDefaults } from "./jinja-defaults.ts";
 import { leaveOut, readSettings } from "./settings.ts";
 
 /** Prompty's idiom for a conversation: a loop that prints each message's role and then its text. */
@@ -30,8 +31,6 @@ const OUTPUT_KEYS = [
   "properties",
   "required",
 ];
-/** Jinja that is not run, so that a tag inside it is only text. */
-const NOT_RUN = /(\{%-?\s*raw\s*-?%\}[\s\S]*?(?:\{%-?\s*endraw\s*-?%\}|$)|\{#[\s\S]*?(?:#\}|$))/;
 
 /** The body is Jinja already, so it is only cut into turns. */
 export function readPrompty(text: string, path: string, name: string): Conversion[] {
@@ -42,7 +41,7 @@ export function readPrompty(text: string, path: string, name: string): Conversio
   for (const [key, input] of inputs) {
     kinds.set(key, kindOf(input));
     const value = isObject(input.value) ? input.at("default").value : input.value;
-    if (value !== undefined && value !== null) conversion.defaults.set(key, { value, line: input.line });
+    if (value !== undefined && value !== null) conversion.defaults.set(key, value);
   }
   if (inputs[0])
     conversion.warn(inputs[0][1].line, "Of the inputs, only names and defaults are carried over.");
@@ -119,29 +118,7 @@ function readBody(
     depth +=
       (text.match(/\{%-?\s*(if|for)\b/g)?.length ?? 0) - (text.match(/\{%-?\s*end(if|for)\b/g)?.length ?? 0);
   }
-  for (const turn of conversion.turns)
-    turn.text = turn.text
-      .split(NOT_RUN)
-      .map((piece, index) => (index % 2 === 0 ? withDefaults(conversion, piece) : piece))
-      .join("");
-}
-
-/** Python's Jinja takes a missing value as false in a condition and as empty in a loop. Here that has to be written. */
-function withDefaults(conversion: Conversion, text: string): string {
-  const optional = (name: string, otherwise: string): string =>
-    conversion.defaults.has(name) ? conversion.variable(name) : `${name} | default(${otherwise})`;
-  return text
-    .replace(/(\{\{-?\s*)(\w+)(?=\s*-?\}\})/g, (_, start, name) => start + conversion.variable(name))
-    .replace(
-      /(\{%-?\s*(?:el)?if\s+(?:not\s+)?)([\w.]+)(?=\s*-?%\})/g,
-      (_, start, name) =>
-        start +
-        (conversion.defaults.has(name) ? conversion.variable(name) : `(${name} is defined and ${name})`),
-    )
-    .replace(
-      /(\{%-?\s*for\s+\w+\s+in\s+)([\w.]+)(?=\s*-?%\})/g,
-      (_, start, name) => start + optional(name, "[]"),
-    );
+  for (const turn of conversion.turns) turn.text = withDefaults(conversion, turn.text);
 }
 
 /** Prompty writes properties as a map or as a list with names, either of them perhaps under `properties`. */

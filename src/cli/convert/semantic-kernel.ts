@@ -41,7 +41,7 @@ function readConfig(conversion: Conversion, root: Field): void {
     const value =
       input.at("default").value ?? input.at("defaultValue").value ?? (isOptional ? "" : undefined);
     if (value !== undefined && (value !== "" || input.at("is_required").value !== true))
-      conversion.defaults.set(String(input.at("name").value).toLowerCase(), { value, line: input.line });
+      conversion.defaults.set(String(input.at("name").value).toLowerCase(), value);
   }
   if (inputs[0])
     conversion.warn(inputs[0].line, "Of the inputs, only names and defaults are carried over.", root.file);
@@ -69,8 +69,7 @@ function readTemplate(conversion: Conversion, template: string, firstLine: numbe
     names.set(key, first);
     const name = conversion.nameFor(first, line);
     if (first !== written) conversion.warn(line, `The variable "${written}" is now "${name}".`);
-    const given = conversion.defaults.get(key);
-    if (given) conversion.defaults.set(name, given);
+    conversion.copyDefault(key, name);
     return `{{ ${conversion.variable(name)} }}`;
   }
   function toJinja(piece: string, isToken: boolean): string {

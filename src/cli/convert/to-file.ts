@@ -42,20 +42,13 @@ export async function toPromptFile(conversion: Conversion): Promise<string | und
   }
   try {
     const source = { name, version, definition: parsed.data };
-    const { definition, requiredVariables } = await compilePrompt(source);
+    const { definition } = await compilePrompt(source);
     await checkTools(definition.tools);
     if (definition.output?.type === "object") await compileOutput(definition.output);
     await compilePrompt(source, DEFAULT_PROMPT_LIMITS).catch((error) => {
       const [line, problem] = explain(error);
       conversion.warn(line, `A deployment with the default limits will refuse this. ${problem}`);
     });
-    for (const [variable, { line }] of conversion.defaults) {
-      if (requiredVariables.includes(variable))
-        conversion.warn(
-          line,
-          `"${variable}" is used inside an expression, where its default is left out. Add | default(...) there.`,
-        );
-    }
     return formatPromptFile({ name, definition, details: PromptDetails.parse({ description, tags, note }) });
   } catch (error) {
     conversion.stop(...explain(error));
