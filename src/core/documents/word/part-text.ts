@@ -117,6 +117,7 @@ export class PartText implements XmlListener {
 }
 
 function noteMark(name: string, attributes: Attributes): string {
-  if (name === "w:footnoteReference") return `[^${attributes["w:id"]}]`;
-  return name === "w:endnoteReference" ? `[^end${attributes["w:id"]}]` : "";
+  const id = attributes["w:id"] ?? "";
+  if (name === "w:footnoteReference") return `[^${id}]`;
+  return name === "w:endnoteReference" ? `[^end${id}]` : "";
 }
