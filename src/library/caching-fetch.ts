@@ -91,7 +91,7 @@ async function readCall(...[input, init]: FetchArguments): Promise<MessagesCall 
     : undefined;
 }
 
-/** A refusal is free, so the call can go again as it came. */
+/** A rejected request is not billed, so it can be sent again with the caller's own markers. */
 async function refusesMarkers(response: Response): Promise<boolean> {
   if (response.status !== 400) return false;
   const reason = await response

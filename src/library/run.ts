@@ -4,7 +4,7 @@ import type { Provider } from "../core/provider.ts";
 import type { Preview, RunResult } from "../core/result/result.ts";
 import * as pipeline from "../core/run.ts";
 
-/** A provider stands for one workspace, which has one cache. */
+/** One planner for each provider, since a provider is one workspace and a workspace has one cache. */
 const memories = new WeakMap<Provider, CacheMemory>();
 
 /** The whole pipeline. Its cache planner learns from the earlier calls to the same `provider`. */

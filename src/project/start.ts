@@ -57,7 +57,7 @@ Preamble is running. Ctrl-C stops it.
   export PREAMBLE_URL=${url} PREAMBLE_API_KEY=${quoted(key)}
 `);
 
-/** Checked first, or the wait for an answer could be ended by whatever else has the port. */
+/** Checked first, or another program on this port could answer and be taken for the Worker. */
 async function claimPort(text: string): Promise<number> {
   if (!/^[1-9]\d*$/.test(text) || Number(text) > 65_535)
     stop(`--port takes a number from 1 to 65535, not "${text}".`);

@@ -11,13 +11,14 @@ import { type Answer, answerOf, failureOf, type ResultRow } from "./results-file
 import type { Send, Unsent } from "./scheduler.ts";
 import type { BatchState, Saved } from "./state.ts";
 
-/** Of the hour for which a document is cached. The rest is for the provider to get to the batch. */
-const WARM_MS = 45 * 60_000;
+/** A document is cached for an hour. Counting on 45 minutes leaves the provider 15 to start on the next batch. */
+const STILL_CACHED_MS = 45 * 60_000;
 const MAX_TRIES = 3;
 
 /**
- * Takes a document's calls as far as its saved replies allow, and sends the requests that they stop at. Returns its rows
- * once none is left. The pipeline makes the same requests each time, so nothing of a call is kept between rounds.
+ * Runs each of a document's calls on the replies saved so far, and sends the first request that has no reply. Returns
+ * the document's rows once every call has ended. The pipeline makes the same requests each time, so each round can
+ * start a call from the beginning.
  */
 export async function answerDocument(
   { groups }: Plan,
@@ -29,14 +30,14 @@ export async function answerDocument(
   const documents = await readDocuments([path]).catch(failureOf);
   const saved = state.savedFor(key);
   const byKey = Map.groupBy(saved, (entry) => entry.key);
-  const isCached = saved.some((entry) => !isWorthRetrying(entry) && Date.now() - entry.at < WARM_MS);
+  const isCached = saved.some((entry) => !isWorthRetrying(entry) && Date.now() - entry.at < STILL_CACHED_MS);
   const rows: ResultRow[] = [];
   let isWaiting = false;
 
-  for (const { asks } of groups) {
-    for (const { position, name, call } of asks) {
+  for (const { questions } of groups) {
+    for (const { position, name, call } of questions) {
       const step = Array.isArray(documents)
-        ? await replay({ ...call, documents }, key, byKey, endpoint)
+        ? await runOnSavedReplies({ ...call, documents }, key, byKey, endpoint)
         : documents;
       if (!("request" in step)) {
         rows[position] = { file: path, question: name, ...step };
@@ -44,7 +45,7 @@ export async function answerDocument(
       }
       isWaiting = true;
       await send(step);
-      // Requests in one batch may all miss each other's entries, so one writes the document ahead of the rest.
+      // Requests in one batch may not read each other's cache entries, so one goes ahead alone to cache the document.
       if (!isCached && marksDocument(step.request)) break;
     }
   }
@@ -52,7 +53,7 @@ export async function answerDocument(
 }
 
 /** Runs a call on saved replies, to its end or to the first request that has none. */
-async function replay(
+async function runOnSavedReplies(
   call: Call,
   documentKey: string,
   saved: Map<string, Saved[]>,
@@ -60,7 +61,7 @@ async function replay(
 ): Promise<Answer | Unsent> {
   let unsent: Unsent | undefined;
   const send: Provider["send"] = async (request) => {
-    // Without its markers, which change with the number of questions and do not change the answer.
+    // The key leaves out cache markers, which change with the number of questions and do not change the answer.
     const json = JSON.stringify(request, (name, value) => (name === "cache_control" ? undefined : value));
     const key = documentKey + createHash("sha256").update(json).digest("base64url");
     const entries = saved.get(key) ?? [];

@@ -6,7 +6,7 @@ import type { BatchOptions } from "./options.ts";
 
 export interface DocumentFile {
   path: string;
-  /** Names it in the state folder, and opens the id of each of its requests. */
+  /** A hash that names its files in the state folder. The id of each of its requests starts with this. */
   key: string;
 }
 

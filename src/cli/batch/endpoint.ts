@@ -16,7 +16,7 @@ import { readSettings } from "../settings.ts";
 /** Where batches go. The pipeline runs in this process either way, so a deployment only passes them on and records them. */
 export interface Endpoint {
   api: BatchApi;
-  /** Saved answers and batches are reused only under the same. */
+  /** Saved answers and open batches are reused only by a run whose endpoint has the same identity. */
   identity: unknown;
   context: RunContext;
   agent?: AgentSettings;
@@ -25,7 +25,7 @@ export interface Endpoint {
 }
 
 const PROVIDERS_MAX_BYTES = 32_000_000;
-/** For what a batch adds around a request. */
+/** Room for the id and the JSON that a batch puts around each request. */
 const ENVELOPE_BYTES = 1000;
 
 export async function openEndpoint(

@@ -24,8 +24,8 @@ export async function estimateCost(
   async function inputOf({ path }: DocumentFile): Promise<number> {
     const read = await readDocuments([path]);
     let nano = 0;
-    for (const { asks, prefixTokens } of groups) {
-      const previewed = await preview({ ...asks[0]?.call, documents: read }, plan.context);
+    for (const { questions, prefixTokens } of groups) {
+      const previewed = await preview({ ...questions[0]?.call, documents: read }, plan.context);
       const marked = markedTokens(previewed);
       const inputTokens = previewed.blocks.reduce((sum, { tokens }) => sum + tokens, 0) - marked;
       nano += price({
@@ -33,12 +33,12 @@ export async function estimateCost(
         cacheReadTokens: prefixTokens,
         cacheWrite1hTokens: marked - prefixTokens,
       });
-      nano += price({ inputTokens, cacheReadTokens: marked }) * (asks.length - 1);
+      nano += price({ inputTokens, cacheReadTokens: marked }) * (questions.length - 1);
     }
     return nano;
   }
 
-  // A key is a hash, so this is a random sample. Every nth file could be the same part of every bundle.
+  // Keys are hashes, so their order is random. Taking every nth file could pick only, say, each contract's cover letter.
   const sample = documents.toSorted((a, b) => (a.key < b.key ? -1 : 1)).slice(0, SAMPLED_DOCUMENTS);
   let sampled = 0;
   for (const document of sample)
@@ -49,7 +49,7 @@ export async function estimateCost(
     ({ prefixTokens }) =>
       price({ cacheWrite1hTokens: prefixTokens }) - price({ cacheReadTokens: prefixTokens }),
   );
-  const calls = documents.length * groups.flatMap(({ asks }) => asks).length;
+  const calls = documents.length * groups.flatMap(({ questions }) => questions).length;
   return {
     inputNano: firstWrites.reduce((sum, nano) => sum + nano, (sampled / sample.length) * documents.length),
     outputNano: price({ outputTokens: 100 }) * calls,

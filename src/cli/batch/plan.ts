@@ -9,8 +9,8 @@ import type { Question } from "./questions.ts";
 
 /** Questions whose requests are the same as far as the end of the document, so that one can cache it for the rest. */
 export interface Group {
-  asks: { position: number; name: Question["name"]; call: Call }[];
-  /** Of the text ahead of the document, if that is cached. */
+  questions: { position: number; name: Question["name"]; call: Call }[];
+  /** The tokens ahead of the document, or 0 if they are not cached. */
   prefixTokens: number;
 }
 
@@ -22,7 +22,10 @@ export interface Plan {
   sharesPrefix: boolean;
 }
 
-/** An entry has to last until the provider gets to the next batch. It costs twice the input, so it pays from the third use. */
+/**
+ * A cache entry must last until the provider starts on the next batch, so it is written for an hour.
+ * That costs twice the input price, and pays off from the third use.
+ */
 const FEWEST_USES = 3;
 const PREFIX_ONLY = { ttl: "1h", documents: false } as const;
 const WITH_DOCUMENT = { ttl: "1h", documents: true } as const;
@@ -45,16 +48,16 @@ export async function planBatch(
       throw place && error instanceof PreambleError ? badInput(`${place}: ${error.message}`) : error;
     });
     const group = groups.get(previewed.prefixSignature) ?? {
-      asks: [],
+      questions: [],
       prefixTokens: markedTokens(previewed),
     };
-    group.asks.push({ position, name, call });
+    group.questions.push({ position, name, call });
     groups.set(previewed.prefixSignature, group);
     model = previewed.model;
   }
   for (const group of groups.values()) {
-    const cache = cacheFor(group.asks.length, documents);
-    for (const { call } of group.asks) call.cache = cache;
+    const cache = cacheFor(group.questions.length, documents);
+    for (const { call } of group.questions) call.cache = cache;
     if (!cache || documents === 1) group.prefixTokens = 0;
   }
   return {
@@ -70,7 +73,7 @@ function cacheFor(questions: number, documents: number): CacheOverride {
   return documents >= FEWEST_USES ? PREFIX_ONLY : false;
 }
 
-/** How much of a request its markers cover. */
+/** The tokens up to a request's last cache marker. */
 export function markedTokens({ blocks, cache }: Preview): number {
   return blocks
     .slice(0, (cache.markers.at(-1)?.block ?? -1) + 1)

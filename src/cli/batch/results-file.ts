@@ -19,14 +19,14 @@ export interface Answer extends Partial<Omit<RunResult, "costUsd">> {
 
 export type ResultRow = { file: string; question: string | undefined } & Answer;
 
-/** It leaves out what describes the request, and the run's id, which no ledger knows. */
+/** A row leaves out what describes the request. It has no run id, since no ledger has a run by that id. */
 export function answerOf(result: RunResult): Answer {
   const { id: _, prefixSignature, budget, cache, history, text, ...answer } = result;
   const error = shortfallOf(result);
   return { text: result.object === undefined ? text : undefined, ...answer, error };
 }
 
-/** A fault that we did not foresee is not one document's, and ends the run. */
+/** An unexpected error is thrown on and ends the run, since it would hit every other document too. */
 export function failureOf(error: unknown): Answer {
   if (!(error instanceof PreambleError) || error.code === "internal") throw error;
   const { costUsd = 0 } = error.details ?? {};

@@ -14,8 +14,8 @@ import { parseJson } from "../../core/lib/json-exact.ts";
 import type { Reply } from "../../core/provider.ts";
 import { badInput } from "../../eval/bad-input.ts";
 
-/** A batch as it was about to be sent. */
-export interface Shipment {
+/** What a batch holds, noted before it is sent: the time, the number of requests, and the keys of their documents. */
+export interface Upload {
   at: number;
   requests: number;
   documents: string[];
@@ -51,31 +51,31 @@ export class BatchState {
         `Process ${owner} is still working on these results. Wait for it, or if it is gone, delete ${this.#path(LOCK)}`,
       );
     writeFileSync(this.#path(LOCK), String(process.pid));
-    // A failure cost nothing, so each run asks again.
+    // A failed request was not billed, so failures are forgotten and a resumed run sends them again.
     for (const part of [FAILURES, ROWS, ...(fresh ? [OPEN, REPLIES, SENDING] : [])]) this.#remove(part);
     for (const part of [OPEN, REPLIES, FAILURES, ROWS])
       mkdirSync(this.#path(part), { recursive: true, mode: 0o700 });
   }
 
-  /** The shipment that has no batch id yet, as after a kill in the middle of an upload. */
-  get sending(): Shipment | undefined {
-    return parseOrSkip<Shipment>(this.#read(SENDING))[0];
+  /** The upload that has no batch id yet, as after a kill in the middle of an upload. */
+  get sending(): Upload | undefined {
+    return parseOrSkip<Upload>(this.#read(SENDING))[0];
   }
 
-  set sending(shipment: Shipment | undefined) {
-    if (shipment) writeFileSync(this.#path(SENDING), JSON.stringify(shipment));
+  set sending(upload: Upload | undefined) {
+    if (upload) writeFileSync(this.#path(SENDING), JSON.stringify(upload));
     else this.#remove(SENDING);
   }
 
-  openBatches(): [id: string, shipment: Shipment][] {
+  openBatches(): [id: string, upload: Upload][] {
     return readdirSync(this.#path(OPEN)).map((name) => [
       decodeURIComponent(name),
       parseJson(this.#read(OPEN, name)),
     ]);
   }
 
-  saveBatch(id: string, shipment: Shipment): void {
-    writeFileSync(this.#path("next"), JSON.stringify(shipment));
+  saveBatch(id: string, upload: Upload): void {
+    writeFileSync(this.#path("next"), JSON.stringify(upload));
     renameSync(this.#path("next"), this.#path(OPEN, encodeURIComponent(id)));
   }
 
@@ -112,7 +112,7 @@ export class BatchState {
     for (const document of documents) yield readFileSync(this.#path(ROWS, document));
   }
 
-  /** A finished run is not resumed: running it again asks again. */
+  /** A finished run leaves no state, so the same command starts from the beginning. */
   close({ finished }: { finished: boolean }): void {
     this.#remove(finished ? "" : LOCK);
   }

@@ -34,7 +34,7 @@ export async function manifestFor(folder: string, name: string): Promise<string>
       `${join(folder, "package.json")} has a "${taken[0]}" script, so nothing was written. Name a new folder.`,
     );
   const has = { ...given?.dependencies, ...given?.devDependencies };
-  // What `npm init` leaves is no test.
+  // The test script that `npm init` writes only prints an error, so it counts as none.
   const test = given?.scripts?.test?.includes("no test specified") ? undefined : given?.scripts?.test;
   const manifest = {
     ...(given
@@ -51,7 +51,7 @@ export async function manifestFor(folder: string, name: string): Promise<string>
   return `${JSON.stringify(manifest, null, 2)}\n`;
 }
 
-/** What this copy was installed from, as whoever installed it wrote it down. Failing that, the copy itself. */
+/** The dependency for the new project: the one in the package.json that installed this copy, or else this copy's path. */
 async function originFrom(folder: string): Promise<string> {
   const [host = PACKAGE_ROOT] = PACKAGE_ROOT.split(`${sep}node_modules${sep}`);
   const { dependencies, devDependencies } = (await readManifest(host)) ?? {};

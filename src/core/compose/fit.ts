@@ -39,7 +39,7 @@ export async function fit(draft: Draft, fixed: Fixed, budget: ContextBudget): Pr
     return await fitContent(draft, fixed, budget);
   } catch (error) {
     if (!(draft.loop && error instanceof PreambleError && error.code === "budget_exceeded")) throw error;
-    // Inside a tool loop nothing before the model's thinking may change. Told as text, the loop can be cut.
+    // Inside a tool loop nothing before the model's thinking may change. Turned into text, the loop can be trimmed.
     return fitContent({ ...draft, loop: undefined }, fixed, budget);
   }
 }
@@ -70,7 +70,7 @@ async function fitContent(draft: Draft, fixed: Fixed, budget: ContextBudget, fir
     ...wanted,
   ].filter((section) => "text" in section || section.tokens > 0);
   const { parts, report } = budget.place(sections);
-  // A document that was only named must be sent after all, if the turn that holds it is cut.
+  // A document that was replaced by a note must be sent after all, if the turn that holds it is left out.
   if (documents.oldestTurn < history.turnsCut()) return fitContent(draft, fixed, budget, history.turnsCut());
   const partsBySection = new Map(sections.map((section, index) => [section, parts[index]]));
   const partOf = (section: Section): Part => {

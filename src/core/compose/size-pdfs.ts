@@ -6,7 +6,7 @@ import type { Provider } from "../provider.ts";
 import type { Warning } from "../result/warning.ts";
 import type { Draft } from "./draft.ts";
 
-/** The provider shows the model each page as a picture, besides its text. For when it cannot count. */
+/** The provider shows the model each page as a picture, besides its text. This estimate is used when it cannot count. */
 const TOKENS_A_PAGE = 3000;
 
 const counts = new LRUCache<string, number>({ max: 2000 });

@@ -1,4 +1,4 @@
-// Apart from the schemas, so that the console can use them without loading Zod.
+// Kept apart from the schemas, so that the console can use them without loading Zod.
 
 export const PDF_TYPE = "application/pdf";
 export const WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";

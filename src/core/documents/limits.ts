@@ -3,11 +3,11 @@ import { UnreadableFile } from "./file-type.ts";
 const MIB = 2 ** 20;
 
 export const MAX_PAGES = 2000;
-/** Of one stream in a PDF, which the parser holds twice over. Pictures are never unpacked. */
+/** The unpacked size of one stream in a PDF, which the parser holds twice over. Pictures are never unpacked. */
 export const MAX_STREAM_BYTES = 16 * MIB;
-/** Of all that is unpacked from a file. Each piece is let go once it is read, so this bounds the time. */
+/** The size of all that is unpacked from a file. Each piece is freed once read, so this bounds time and not memory. */
 export const MAX_UNPACKED_BYTES = 64 * MIB;
-/** Of an encrypted PDF that opens without a password, which is copied to be measured. */
+/** The size of an encrypted PDF that opens without a password, which is copied to be measured. */
 export const MAX_PROTECTED_MIB = 5;
 const MAX_TEXT_LENGTH = 5_000_000;
 

@@ -9,7 +9,7 @@ export async function setMissingSecrets(): Promise<void> {
   );
   const lacks = (name: string): boolean => !listed.some((secret) => secret.name === name);
   if (lacks("PREAMBLE_ADMIN_KEY")) {
-    // Never the local key, which has been on screens and in links.
+    // A new key, never the local one, which has been printed and put in links.
     const key = newSecretKey();
     putSecret("PREAMBLE_ADMIN_KEY", key);
     console.log(`\nThe deployment's admin key is shown only now. Store it safely:\n\n  ${key}\n`);

@@ -41,8 +41,8 @@ function statusOf({ shrunk }: Slot): SectionReport["status"] {
 
 /** Shares `room` among sections of one priority. What one leaves of its share goes to the next. */
 function shrink(tier: Slot[], room: number): void {
-  const claims = tier.map(({ measured }) => ({ wanted: measured.tokens, least: measured.least() }));
-  const shares = shareRoom(claims, room);
+  const demands = tier.map(({ measured }) => ({ wanted: measured.tokens, least: measured.least() }));
+  const shares = shareRoom(demands, room);
   let unused = 0;
   for (const [index, slot] of tier.entries()) {
     const share = shares[index] ?? 0;

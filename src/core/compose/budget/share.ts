@@ -1,16 +1,16 @@
-export interface Claim {
+export interface Demand {
   wanted: number;
-  /** Below this, the claim would rather have nothing. */
+  /** Below this, the demand would rather have nothing. */
   least: number;
 }
 
 /**
- * Splits `room` evenly, except that no claim gets more than it wants or less than its least.
- * If there is no room for every claim's least, the earlier ones are served and the others get nothing.
+ * Splits `room` evenly, except that no demand gets more than it wants or less than its least.
+ * If there is no room for every demand's least, the earlier ones are served and the others get nothing.
  */
-export function shareRoom(claims: Claim[], room: number): number[] {
+export function shareRoom(demands: Demand[], room: number): number[] {
   let unpromised = room;
-  const served = claims.map(({ wanted, least }): Claim => {
+  const served = demands.map(({ wanted, least }): Demand => {
     const promise = Math.min(wanted, least);
     if (promise > unpromised) return { wanted: 0, least: 0 };
     unpromised -= promise;

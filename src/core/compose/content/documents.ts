@@ -9,7 +9,7 @@ import { type Fittable, PRIORITY, untrimmed } from "./content.ts";
 
 /**
  * Each document is wrapped and sent in blocks of its own. One that got no room is left out, and one that the history
- * holds, from `firstTurn` on, is only named. `oldestTurn` is the first turn that those rest on.
+ * holds, from `firstTurn` on, is replaced by a note. `oldestTurn` is the earliest turn that such a note points to.
  */
 export async function documentContent(
   { documents, model, loop, call }: Draft,
@@ -58,7 +58,7 @@ function asText(document: ReadDocument): Fittable {
         { type: "text", text },
         { name, tokens, digest: await digestOf(text) },
       );
-      // A text that was cut on its first page still has pages.
+      // A text cut within its first page keeps one page end, so that a quote from it still gets a page number.
       const lostPages = whole.includes(PAGE_END) && !kept.includes(PAGE_END);
       return [{ ...block, source: sourceOf(document, lostPages ? kept + PAGE_END : kept) }];
     },

@@ -11,7 +11,7 @@ export function toolResultContent({ toolOutcomes, loop }: Draft): Fittable {
     text,
     priority: PRIORITY.document,
     trimmable: !loop,
-    // The id says what the text is, since outside an open loop nothing else does.
+    // The id marks the text as a tool's result, since outside an open loop there is no `tool_result` block to do so.
     untrusted: { id: `${failed ? "error" : "result"} of ${name} call ${toolCallId}` },
     toolResultFields: { tool_use_id: toolCallId, ...(failed && { is_error: true }) },
   }));

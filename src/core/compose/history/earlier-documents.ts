@@ -5,11 +5,11 @@ import { quoted } from "../trust/wrap.ts";
 /** A copy of a document that the history holds. */
 export interface EarlierCopy {
   turn: number;
-  /** Tells the model which it is. Ids that are only positions recur in every turn. */
+  /** Sent in place of the document. It names the turn too, since default ids such as "1" recur in every turn. */
   note: string;
 }
 
-/** The newest copy in the turns from `first` on. One that another text with its id has since replaced does not count. */
+/** The newest copy in the turns from `first` on. Undefined if a later turn sent another text under the same id. */
 export function earlierCopy(
   document: ReadDocument,
   history: HistoryTurn[],

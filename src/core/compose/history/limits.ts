@@ -2,7 +2,7 @@ import { invalidField } from "../../errors.ts";
 import { readImageHeader } from "../../models/tokens/image.ts";
 import type { ImageContent } from "../../provider.ts";
 
-/** What turns weigh besides tokens. */
+/** What turns count against the limits other than tokens. */
 export interface Load {
   turns: number;
   bytes: number;
@@ -19,15 +19,15 @@ const MAX_IMAGES_WITH_LARGE = 20;
 export const MAX_HISTORY_BYTES = 12_000_000;
 /** The history and the new turn's images together. Writing a request out takes several times its size. */
 const MAX_BYTES_WITH_IMAGES = 17_000_000;
-/** Twenty bulk reads of KV. */
+/** KV reads 100 turns at a time, so this many take twenty reads. */
 const MAX_HISTORY_TURNS = 2000;
 
-/** A turn weighs the bytes that it sends. It must also be read, so it weighs at least a quarter of what it stores. */
+/** The bytes that a turn counts for: those it sends, or a quarter of those read from storage if that is more. */
 export function weightOf({ sent, stored }: { sent: number; stored: number }): number {
   return Math.max(sent, Math.ceil(stored / 4));
 }
 
-/** The share of the nearest limit that a load takes. */
+/** How much of a limit a load uses, for the limit that it is closest to. Over 1 is too much. */
 function shareOfLimits({ turns, bytes, images, largeImages }: Load): number {
   return Math.max(
     turns / MAX_HISTORY_TURNS,
@@ -59,7 +59,7 @@ export function turnsOverLimits(history: Load[], next: Load): number {
   const total: Load = { ...next, turns: 0, bytes: 0 };
   let kept = 0;
   for (const turn of history.toReversed()) {
-    // The newest turn is not too heavy by itself: without it the question has no context.
+    // The newest turn is never left out for its own size: without it the question has no context.
     total.bytes += total.turns === 0 ? Math.min(turn.bytes, MAX_HISTORY_BYTES) : turn.bytes;
     total.turns += turn.turns;
     total.images += turn.images;

@@ -13,7 +13,7 @@ export interface PastTurn {
     source?: Quotable;
   })[];
   refused: boolean;
-  /** The one that counted its tokens. */
+  /** The tokenizer that its blocks' tokens were counted with. */
   tokenizer: Model["tokenizer"];
   /** Absent from a turn of release 0.1.0, which sent thinking only inside a tool loop. */
   thinking?: ThinkingContext;
@@ -21,13 +21,13 @@ export interface PastTurn {
 
 export interface Replayed {
   history: HistoryTurn[];
-  /** For a request that returns the last turn's tool results. Absent when the history's start has just been cut. */
+  /** The history with its tool loop open, for a request that returns tool results. Absent when the history's start has just been cut. */
   loop?: HistoryTurn[];
   /** How many of the newest turns have their thinking. */
   thinkingTurns: number;
 }
 
-/** The turns as a request sends them, one for one. `wasCut` means that the last request began with earlier ones. */
+/** Each past turn as a request sends it. `wasCut` means that old turns were left out since the last request. */
 export async function replay(
   past: PastTurn[],
   model: Model,

@@ -9,9 +9,9 @@ import type { Draft } from "../draft.ts";
 
 /** What a turn's request held, as far as its answer's thinking depends on it. */
 export interface ThinkingContext {
-  /** A digest of the session's model, which may be unable to read another's thinking, its tools, system text and own turns. */
+  /** A digest of the model, the tools, the system text and the prompt's own turns. A model may be unable to read another's thinking. */
   prefix: string;
-  /** How many of the turns just before it went with their thinking. */
+  /** How many of the turns just before this one were sent with their thinking. */
   turns: number;
 }
 
@@ -39,13 +39,13 @@ function prefixDigest({ model }: Setup, request: Block[]): Promise<string> {
   return digestOf(model + prefix.map(signedDigest).join());
 }
 
-/** Whether the history's thinking was made under another model, tools or system text. If that is not known, the provider says. */
+/** Whether the history's thinking was made under another model, tools or system text. False if unknown: the provider then refuses it. */
 export async function hasStaleThinking({ call, setup }: Draft, system: Block[]): Promise<boolean> {
   const known = call.conversation?.thinkingPrefix;
   return known !== undefined && known !== (await prefixDigest(setup, system));
 }
 
-/** The draft with no thinking in its history. An open tool loop needs its own, so it is told as text. */
+/** The draft with no thinking in its history. An open tool loop needs its own, so its calls and results become text. */
 export function dropThinking(draft: Draft): Draft {
   const { conversation } = draft.call;
   if (!conversation) return draft;

@@ -17,7 +17,7 @@ export interface Validation {
   stopEarly: boolean;
 }
 
-/** A value, and the way back from it to the whole answer. */
+/** A value inside the answer, with links to its parents, from which its path is built. */
 export interface Located {
   value: unknown;
   key?: string | number;
