@@ -1,4 +1,15 @@
-/** What a person does on a page, by the names that they see. */
+/** The next such request, other than a dry run, reaches the server. Then `after` decides what becomes of its reply. */
+function onNextReply(page, method, path, after) {
+  let isTaken = false;
+  return page.route(`**${path}`, async (route) => {
+    const request = route.request();
+    if (isTaken || request.method() !== method || request.postDataJSON()?.dryRun) return route.fallback();
+    isTaken = true;
+    await after(route, await route.fetch());
+  });
+}
+
+/** What a person does on a page, by the names that they see, and what the network does to them. */
 export function actions(page, origin, ownKey) {
   const named = (role, name, within = page) => within.getByRole(role, { name, exact: true });
   return {
@@ -19,5 +30,16 @@ export function actions(page, origin, ownKey) {
           document.fonts.status === "loaded" &&
           !document.querySelector(".skeleton, [aria-busy=true], .streaming"),
       ),
+    loseReply: (method, path) => onNextReply(page, method, path, (route) => route.abort()),
+    /** `sent` resolves once the server has answered. The page hears of it only after `release`. */
+    async holdReply(method, path) {
+      const [sent, released] = [Promise.withResolvers(), Promise.withResolvers()];
+      await onNextReply(page, method, path, async (route, response) => {
+        sent.resolve();
+        await released.promise;
+        await route.fulfill({ response });
+      });
+      return { sent: sent.promise, release: released.resolve };
+    },
   };
 }

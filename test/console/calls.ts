@@ -17,26 +17,3 @@ export async function createBatch(server, key, ids) {
   const requests = ids.map((custom_id) => ({ custom_id, params: HELLO }));
   return (await post(server, key, "/v1/messages/batches", { requests })).body;
 }
-
-/** The server does the work of the next such request, and the page never hears of it. */
-export async function loseReply(page, method, path) {
-  let lost = false;
-  await page.route(`**${path}`, async (route) => {
-    if (lost || route.request().method() !== method) return route.fallback();
-    lost = true;
-    await route.fetch();
-    await route.abort();
-  });
-}
-
-/** Keeps the replies to such requests from the page until the returned function is called. */
-export async function holdReplies(page, method, path) {
-  const { promise, resolve } = Promise.withResolvers();
-  await page.route(`**${path}`, async (route) => {
-    if (route.request().method() !== method) return route.fallback();
-    const response = await route.fetch();
-    await promise;
-    await route.fulfill({ response });
-  });
-  return resolve;
-}

@@ -3,7 +3,6 @@ import { promisify } from "node:util";
 import { expect } from "vitest";
 import { ROOT } from "../../scripts/root.ts";
 import { ADMIN_KEY } from "../support/api.ts";
-import { holdReplies, loseReply } from "./calls.ts";
 import { consoleTests } from "./harness.ts";
 
 const test = consoleTests();
@@ -46,7 +45,7 @@ test("a new deployment starts at Connect, whose snippets run as they are and app
 test("a key whose reply was lost is not made twice, even if the form was edited since", async (t) => {
   const { page, id: accountId, server, open, see, button, field } = t;
   await open(`/keys?account=${accountId}`, ADMIN_KEY);
-  await loseReply(page, "POST", "/v1/keys");
+  await t.loseReply("POST", "/v1/keys");
   await button("New key").click();
   await field("Name").fill("Billing");
   await button("Create key").click();
@@ -65,7 +64,7 @@ test("a key whose reply is slow shows its secret on whichever view is open by th
   await open("/settings", ADMIN_KEY);
   await link("Keys").click();
   await field("Account").selectOption(accountId);
-  const release = await holdReplies(page, "POST", "/v1/keys");
+  const { release } = await t.holdReply("POST", "/v1/keys");
   await button("New key").click();
   await field("Name").fill("Slow");
   await Promise.all([page.waitForRequest("**/v1/keys"), button("Create key").click()]);

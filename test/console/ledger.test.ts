@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { entries, entry, insert } from "../store/ledger/fixtures.ts";
 import { ADMIN_KEY } from "../support/api.ts";
-import { createBatch, holdReplies, loseReply, sendMessage } from "./calls.ts";
+import { createBatch, sendMessage } from "./calls.ts";
 import { FEE_OUTPUT } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -93,7 +93,7 @@ test("a thumb survives a lost reply, and keeps the app's score", async (t) => {
   await client.runs.score(id, { name: "helpful", value: 0.25, comment: "Too short." });
   await open(`/runs/${id}`);
   await see("Too short.", card("Scores"));
-  await loseReply(page, "POST", "/scores");
+  await t.loseReply("POST", "/scores");
   await button("Bad answer").click();
   await see("Could not reach");
   await button("Bad answer").click();
@@ -113,8 +113,8 @@ test("a run is usable while its content is slow or lost, and two tabs keep each 
     prompt: "Hello?",
     documents: [{ title: "Lease", text: "Rent is due." }],
   });
-  const release = await holdReplies(page, "GET", "/content");
-  await loseReply(page, "GET", "/content");
+  const { release } = await t.holdReply("GET", "/content");
+  await t.loseReply("GET", "/content");
   await open(`/runs/${id}`);
   await see("Could not reach", card("The call"));
   await see("Rent is due.", card("The call"));
@@ -269,7 +269,7 @@ test(
     const { id } = await createBatch(server, key, ["a"]);
     // The simulator ends a batch when it is first asked after, so the provider stays out of reach until the cancel.
     await page.route(`**/v1/messages/batches/${id}`, (route) => route.abort(), { times: 1 });
-    await loseReply(page, "POST", "/cancel");
+    await t.loseReply("POST", "/cancel");
     await open(`/batches/${id}`);
     await see("Could not reach");
     await button("Cancel batch").click();
@@ -296,7 +296,7 @@ test(
     await field("Type their id to confirm").fill("ann");
     expect(await button("Erase").isDisabled()).toBe(true);
     await field("Type their id to confirm").fill(ann);
-    await loseReply(page, "DELETE", "/v1/users/*");
+    await t.loseReply("DELETE", "/v1/users/*");
     await button("Erase").click();
     await see("Could not reach");
     await button("Erase").click();
