@@ -35,7 +35,7 @@ export interface PackedLesson extends Omit<Lesson, "attempts"> {
 /** Undefined for a run that teaches nothing. */
 export function packLesson(run: LedgerEntry): PackedLesson | undefined {
   if (!teaches(run)) return undefined;
-  const { accountId, agentId, agentVersion, pinned, firstTokenMs } = run;
+  const { accountId, agentId, agentVersion, pinned, firstTokenMs, durationMs } = run;
   const { promptId, promptRef } = run.prefixFrom ?? run;
   const room = Math.floor(MAX_BLOCKS / run.attempts.length);
   const attempts = run.attempts.map((attempt) => packAttempt(asFirstRead(attempt), room));
@@ -47,6 +47,7 @@ export function packLesson(run: LedgerEntry): PackedLesson | undefined {
     promptRef,
     pinned,
     firstTokenMs,
+    durationMs,
     chat: run.chat,
     attempts,
   };

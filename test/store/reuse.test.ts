@@ -34,6 +34,18 @@ test("a summary comes back from the store as it was learned", async () => {
   expect(readReuse(rowsOf(db), "prompt")).toEqual(learned);
 });
 
+test("calls sent together teach the same, whether their answers were streamed or came whole", async () => {
+  async function learned(timing) {
+    const db = memoryD1();
+    const runs = [0, 10, 20].map((afterMs) => entry(afterMs, [SYSTEM], timing));
+    await learnFromRuns(db, runs, START);
+    return readReuse(rowsOf(db), "prompt");
+  }
+  const streamed = await learned({ firstTokenMs: 800, durationMs: 5000 });
+  expect(await learned({ firstTokenMs: null, durationMs: 5000 })).toEqual(streamed);
+  expect(await learned({ firstTokenMs: null, durationMs: 5 })).not.toEqual(streamed);
+});
+
 test("runs of 300 prompts take one read and one write", async () => {
   const db = memoryD1();
   const runs = Array.from({ length: 300 }, (_, index) =>

@@ -26,6 +26,8 @@ import { makeRoom, pickToFollow, touchSeries } from "./sample.ts";
 export interface Lesson extends Release {
   attempts: SentRequest[];
   firstTokenMs: number | null;
+  /** An answer that came as one message has no first token. It had begun by this time. */
+  durationMs?: number;
 }
 
 /** The lowest cache minimum of any model. Learning from there up serves them all. */
@@ -40,8 +42,9 @@ export function teaches({ attempts }: Lesson): boolean {
 export function learn(reuse: Reuse, run: Lesson, chat: boolean): Summary[] {
   const [first] = run.attempts;
   if (!first) return [];
+  const begunAfterMs = Math.min(run.firstTokenMs ?? run.durationMs ?? 0, RESPONSE_BEGINS_MS);
   const changed = run.attempts.flatMap((attempt) => {
-    const readableAfterMs = attempt === first ? Math.min(run.firstTokenMs ?? 0, RESPONSE_BEGINS_MS) : 0;
+    const readableAfterMs = attempt === first ? begunAfterMs : 0;
     return learnAttempt(reuse, asFirstRead(attempt), chat, readableAfterMs);
   });
 
