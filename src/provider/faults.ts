@@ -46,6 +46,14 @@ export function isSpendLimit(error: APIError): boolean {
   return error.errorCode?.endsWith("spend_limit_reached") ?? false;
 }
 
+/** A gateway's statuses for a server that took a request, and then dropped it (520) or stayed silent. */
+const GIVEN_UP_BY_A_GATEWAY = [504, 520, 524];
+
+/** The provider did not refuse such a request, and may have billed it. Its own errors have a type. */
+export function isLostByGateway({ status = 0, type }: APIError): boolean {
+  return GIVEN_UP_BY_A_GATEWAY.includes(status) && !type;
+}
+
 export function retryAfterMs({ headers }: APIError): number | undefined {
   const after = headers?.get("retry-after") ?? "";
   const readings = [

@@ -3,7 +3,7 @@ import { PreambleError } from "../core/errors.ts";
 import { NO_USAGE } from "../core/models/cost.ts";
 import type { Reply, SendOptions } from "../core/provider.ts";
 import { DEFAULT_IDLE_TIMEOUT_MS, extraHeaders, type ProviderOptions } from "./anthropic.ts";
-import { StreamError, translateFault } from "./faults.ts";
+import { isLostByGateway, StreamError, translateFault } from "./faults.ts";
 import { toReply } from "./reply.ts";
 import { readReply, reportRequestId, streamFailed } from "./stream.ts";
 import { tapStream } from "./stream-tap.ts";
@@ -109,7 +109,8 @@ function withResponse({ code, message, details }: PreambleError, response: Respo
 export async function refusalIn(response: Response, { apiKey }: ProviderOptions): Promise<PreambleError> {
   const bytes = await response.arrayBuffer();
   const body = await new Response(bytes).json<object>().catch(() => ({}));
-  const fault = translateFault(APIError.generate(response.status, body, undefined, response.headers), apiKey);
+  const error = APIError.generate(response.status, body, undefined, response.headers);
+  const fault = isLostByGateway(error) ? streamFailed() : translateFault(error, apiKey);
   return withResponse(fault, new Response(bytes.byteLength > 0 ? bytes : null, response));
 }
 

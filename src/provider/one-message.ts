@@ -3,15 +3,13 @@ import { APIConnectionTimeoutError, APIError } from "@anthropic-ai/sdk/core/erro
 import { PreambleError } from "../core/errors.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import type { ProviderRequest, Reply, SendOptions } from "../core/provider.ts";
+import { isLostByGateway } from "./faults.ts";
 import { toReply } from "./reply.ts";
 import { reportRequestId } from "./stream.ts";
 import { jsonBytes, postToMessages } from "./transport.ts";
 
 /** The SDK's limit: what a model writes in ten minutes, at 128,000 tokens an hour. */
 export const MAX_UNSTREAMED_TOKENS = 21_333;
-
-/** Cloudflare's own statuses for a server that took a request, and then dropped it or stayed silent. */
-const LOST_BY_A_PROXY = [520, 524];
 
 /**
  * Asks for an answer as one message. It has no headers until it is whole, so after a timeout or a lost connection
@@ -35,7 +33,7 @@ export async function askForMessage(
       throw new Error("The provider's message has no stop reason.");
     return toReply(message);
   } catch (error) {
-    if (error instanceof APIError && error.status && !LOST_BY_A_PROXY.includes(error.status)) throw error;
+    if (error instanceof APIError && error.status && !isLostByGateway(error)) throw error;
     const notResent = "The call may have been billed, so it was not sent again.";
     if (overdue.signal.aborted || error instanceof APIConnectionTimeoutError)
       throw new PreambleError("provider_timeout", `The provider did not answer in time. ${notResent}`);

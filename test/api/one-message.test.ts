@@ -3,6 +3,7 @@ import { Simulator } from "../../src/simulator/index.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { startIsolate } from "../support/isolate.ts";
 import { lazyKv } from "../support/kv.ts";
+import { ask, startRoute } from "./messages/rig.ts";
 
 const schema = { type: "object", properties: { n: { type: "integer" } }, required: ["n"] };
 
@@ -49,7 +50,6 @@ test.each([
   ["a dropped connection", { fault: "drop" }, "provider_stream_failed"],
   ["half a body", { fault: "close" }, "provider_stream_failed"],
   ["silence until the deadline", { fault: "stall" }, "provider_timeout"],
-  ["a proxy's timeout", { error: { status: 524 } }, "provider_stream_failed"],
 ])("after %s the call is not sent again, to any model, and is estimated", async (_, reply, code) => {
   const { client, generate, streamed, lastRun, simulator } = start({
     PREAMBLE_PROVIDER_REPLY_TIMEOUT_MS: "300",
@@ -61,6 +61,24 @@ test.each([
   const run = await lastRun();
   expect(run).toMatchObject({ status: "failed", usageComplete: false });
   expect(run.unreportedCostUsd).toBeGreaterThan(0.002);
+});
+
+test.each([504, 520, 524])("a gateway's %i is not taken for a refusal, on either route", async (status) => {
+  const { client, call, post, runOf, sent } = startRoute({
+    answer: () => new Response("<html>No answer</html>", { status }),
+  });
+  await client.agents.update("default", { fallbackModels: ["claude-haiku-4-5"] });
+  const { body } = await call("POST", "/v1/agents/default/generation", { prompt: "Hello?" });
+  expect([body.error.code, sent.length]).toEqual(["provider_stream_failed", 1]);
+  expect(body.error.details.unreportedCostUsd).toBeGreaterThan(0.002);
+
+  const response = await post(ask());
+  expect([response.status, await response.text(), sent.length]).toEqual([
+    status,
+    "<html>No answer</html>",
+    2,
+  ]);
+  expect((await runOf(response)).unreportedCostUsd).toBeGreaterThan(0.002);
 });
 
 test("a refusal with a status is retried, and nothing is estimated for it", async () => {

@@ -1,5 +1,6 @@
 import type { MessageBatch } from "../../contract/batches.ts";
 import { PreambleError } from "../../core/errors.ts";
+import { mayBeRunning } from "../../core/exchange/interrupted.ts";
 import { DAY_MS } from "../../core/lib/days.ts";
 import { newId } from "../../core/lib/ids.ts";
 import { writeBatch } from "../../core/messages/batch.ts";
@@ -38,7 +39,7 @@ export async function createBatch(
   const response = await forwardToBatches(provider, { path: "", headers, body: writeBatch(items) }).catch(
     (error) => {
       // With no answer the batch may exist, so then its reservation stands.
-      if (error?.cause instanceof HeldResponse) limit?.release(runId);
+      if (error?.cause instanceof HeldResponse && !mayBeRunning(error)) limit?.release(runId);
       throw error;
     },
   );

@@ -278,6 +278,15 @@ describe("a key with a spend limit", () => {
     expect(reservations(app)).toEqual([]);
   });
 
+  it("keeps its reservation when a gateway times out, since the batch may exist", async () => {
+    const app = start({ answer: () => new Response("<html>No answer</html>", { status: 504 }) });
+    await expect(app.sdk(await app.limitedKey(1)).create({ requests: requests(1) })).rejects.toMatchObject({
+      status: 504,
+    });
+    await app.idle();
+    expect(reservations(app)).toHaveLength(1);
+  });
+
   it("is charged the reservation for results that were never to be had", async () => {
     const app = start();
     await app.sdk(await app.limitedKey(1)).create({ requests: requests(2) });
