@@ -12,6 +12,7 @@ import { type RunState, startRun } from "./finish/record.ts";
 import type { FollowUp } from "./output/repair.ts";
 import type { Reply } from "./provider.ts";
 import { toBody } from "./request/request.ts";
+import { withoutFileData } from "./request/without-file-data.ts";
 import type { DescribedRequest, Preview, RunResult, RunStart } from "./result/result.ts";
 import type { RecordContext } from "./result/run-record.ts";
 
@@ -40,7 +41,7 @@ export async function run(call: Call, context: RunContext): Promise<RunResult> {
     const result = await finish(state, await ask(), ask);
     if (!context.returnRequest) return result;
     const sent = describe(composer.latest, composer.markers);
-    return { ...result, sent: { ...sent, request: { ...sent.request } } };
+    return { ...result, sent: { ...sent, request: { ...withoutFileData(sent.request) } } };
   } catch (error) {
     throw finishFailed(state, error);
   }

@@ -84,8 +84,10 @@ export async function runAndKeep(
   const renewal = setInterval(() => renewKey(db, runId).catch(logAs("lease_renewal_failed")), RENEW_MS);
   try {
     const result = await run(cancel.signal);
+    // `sent` is the whole input, files included, which an account has stored only if it keeps text.
+    const { sent: _, ...answer } = result;
     // The answer is paid for, so the caller gets it even if it cannot be kept.
-    await retrying(KEEP_PAUSES, () => keepAnswer(db, runId, JSON.stringify(result))).catch(
+    await retrying(KEEP_PAUSES, () => keepAnswer(db, runId, JSON.stringify(answer))).catch(
       logAs("answer_not_kept"),
     );
     return result;

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { Simulator } from "../../src/simulator/index.ts";
 import { memoryD1 } from "../support/d1.ts";
+import { dumpD1 } from "../support/faults.ts";
+import { PIXEL } from "../support/files.ts";
 import { startIsolate } from "../support/isolate.ts";
 import { lazyKv } from "../support/kv.ts";
 
@@ -26,6 +28,20 @@ test("returnRequest gives the last request that the provider got, markers and re
   expect(JSON.stringify(received)).toContain("cache_control");
   expect(sent.blocks.at(-1).kind).toBe("repair");
   expect(await client.generate({ promptId: id })).not.toHaveProperty("sent");
+});
+
+test("returnRequest sends no file back, and an Idempotency-Key stores none of the request", async () => {
+  const { client, simulator, env, idle } = start();
+  simulator.script("Done.");
+  const documents = [{ text: "A private clause." }, { data: PIXEL.data, mediaType: "image/png" }];
+  const request = { prompt: "Read.", documents, returnRequest: true, idempotencyKey: "once" };
+  const sent = JSON.stringify((await client.generate(request)).sent.request);
+  expect(sent).toContain("A private clause.");
+  expect(sent).toContain(`"data":"(${PIXEL.data.length} characters of base64)"`);
+  expect(JSON.stringify(simulator.requests)).toContain(PIXEL.data);
+  await idle();
+  expect(dumpD1(env.DB)).not.toContain("A private clause.");
+  expect(await client.generate(request)).toMatchObject({ text: "Done.", replayed: true });
 });
 
 test("returnRequest is refused, before any spend, to a key that cannot read prompts", async () => {

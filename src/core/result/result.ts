@@ -68,7 +68,7 @@ export const RunResult = z.object({
   citations: z.array(AnswerCitation).optional(),
   /** Those with `returnText`. */
   documents: z.array(DocumentText).optional(),
-  /** With `returnRequest`: the last request that was sent, after any refit, fallback or repair. */
+  /** With `returnRequest`: the last request that was sent, after any refit, fallback or repair, without its files' data. */
   sent: DescribedRequest.optional(),
 });
 export type RunResult = z.infer<typeof RunResult>;
