@@ -16,8 +16,8 @@ import {
   withReturned,
 } from "./chats.ts";
 
-/** A little over a minute in all, by when even a turn that has died has let go of its session. */
-const BUSY_PAUSES_MS = [200, 400, 800, 1000, 1000, 2000, ...Array<number>(15).fill(4000)];
+/** The server waits five seconds for each. In a minute, even a turn that has died has let go of its session. */
+const TRIES_WHILE_BUSY = 13;
 
 export interface Sending {
   agentId: string;
@@ -62,7 +62,6 @@ export async function sendTurn(
     const request = { ...requestFor(turn), agentId, sessionId, signal };
     const reply = await whenFree(
       () => client.chat(request),
-      signal,
       () => update({ status: "waiting" }),
     );
     update({ status: "running" });
@@ -109,21 +108,15 @@ function requestFor({ id, draft: { texts, documents }, output }: Turn): ChatRequ
   };
 }
 
-/** A stopped turn holds its session until the server sees the hang-up, and another tab's holds it to its end. */
-async function whenFree(
-  send: () => Promise<ChatAnswer>,
-  signal: AbortSignal,
-  onBusy: () => void,
-): Promise<ChatAnswer> {
-  for (const pause of BUSY_PAUSES_MS) {
+/** Another tab's turn holds the session to its end. */
+async function whenFree(send: () => Promise<ChatAnswer>, onBusy: () => void): Promise<ChatAnswer> {
+  for (let tries = 1; ; tries++) {
     try {
       return await send();
     } catch (error) {
-      if (!(error instanceof PreambleError && error.code === "session_busy")) throw error;
+      const isBusy = error instanceof PreambleError && error.code === "session_busy";
+      if (!isBusy || tries === TRIES_WHILE_BUSY) throw error;
     }
     onBusy();
-    const over = AbortSignal.any([signal, AbortSignal.timeout(pause)]);
-    if (!over.aborted) await new Promise((resolve) => over.addEventListener("abort", resolve));
   }
-  return send();
 }

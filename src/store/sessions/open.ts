@@ -6,6 +6,7 @@ import type { JsonObject } from "../../core/lib/json.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import { notFound } from "../access.ts";
 import type { ReuseRow } from "../reuse.ts";
+import { sleep } from "../sleep.ts";
 import type { Tenant } from "../write.ts";
 import { type BodyRef, joinParts, type PartRow } from "./bodies.ts";
 import { LEASE_MS, type Lease } from "./lease.ts";
@@ -60,6 +61,9 @@ interface SessionRow {
   lease_seq: number | null;
   replaces: string | null;
 }
+
+/** Five seconds in all. A stopped turn holds its session until its hang-up shows, which can take two heartbeats. */
+const BUSY_PAUSES_MS = [100, 200, 400, 800, 1000, 1000, 1500];
 
 const CREATE = `INSERT INTO sessions (account_id, id, agent_id, user_id, metadata, agent_version, created_at, touched)
   SELECT ?1, ?2, id, ?4, ?5, ?6, ${NOW}, ${touchedNow("?1", "?3")} FROM agents WHERE account_id = ?1 AND id = ?3
@@ -148,8 +152,15 @@ export async function openSession(
     );
   }
 
-  const results = await db.batch(statements);
-  const [session] = rowsAt<SessionRow>(results, -6);
+  const sessionIn = (results: D1Result[]): SessionRow | undefined => rowsAt<SessionRow>(results, -6)[0];
+  let results = await db.batch(statements);
+  for (const pause of BUSY_PAUSES_MS) {
+    const found = sessionIn(results);
+    if (!found || found.lease === lease.token) break;
+    await sleep(pause);
+    results = await db.batch(statements);
+  }
+  const session = sessionIn(results);
   if (session?.lease !== lease.token) {
     lease.forget();
     if (session) throw sessionBusy();

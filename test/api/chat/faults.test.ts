@@ -11,6 +11,8 @@ import { invocation, outage } from "../../support/faults.ts";
 import { possibleStates } from "./model.ts";
 import { deployment, textsOf, user } from "./rig.ts";
 
+vi.mock("../../../src/store/sleep.ts", () => ({ sleep: () => tick() }));
+
 const TURNS = Number(process.env.CHAT_FAULT_TURNS ?? 200);
 const SEED = Number(process.env.CHAT_FAULT_SEED ?? 1);
 const SESSIONS = 6;

@@ -1,8 +1,10 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ChatResult, MessagePage, SessionDetail } from "../../../src/contract/sessions.ts";
 import { Gate } from "../../../src/simulator/index.ts";
+import { sleep } from "../../../src/store/sleep.ts";
 import { chatOf, deployment, SESSIONS, user, words } from "./rig.ts";
 
+vi.mock("../../../src/store/sleep.ts");
 afterEach(() => vi.useRealTimers());
 
 const sentTexts = (request) =>
@@ -69,6 +71,19 @@ describe("a turn", () => {
     gate.open();
     expect(await running.text).toBe("one two");
     expect(app.simulator.received).toBe(1);
+  });
+
+  test("that is sent straight after Stop waits until the server has seen the hang-up", async () => {
+    const { app, sessionId } = await chatOf(1);
+    app.simulator.script({ fault: "stall" }, "a3");
+    const stopped = await app.client.chat({ sessionId, message: "q2" });
+    vi.mocked(sleep).mockImplementationOnce(async () => {
+      await stopped.textStream.cancel();
+      await app.idle();
+    });
+    await app.say({ sessionId, message: "q3" }, app.isolate());
+    await expect(stopped.result).rejects.toMatchObject({ code: "request_aborted" });
+    expect(await app.texts(sessionId)).toEqual(["q1", "a1", "q3", "a3"]);
   });
 
   test.each(["error", "close", "drop"])(
