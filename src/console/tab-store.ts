@@ -1,12 +1,12 @@
 import { parseJson } from "../core/lib/json-exact.ts";
 import { useAccess } from "./app/access.ts";
-import { storedKey } from "./app/key.ts";
+import { itemPrefix, storedKey } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
 /** The value as plain JSON, to be found after the reload. The browser may have no room for its documents. */
 type ToKeep<Value> = (value: Value, withDocuments: boolean) => Value;
 
-/** State that also outlives a reload, in sessionStorage. It goes when the tab closes or the user signs out. */
+/** State that also outlives a reload, in sessionStorage. It goes with the tab, at sign-out, or when another account signs in. */
 export class TabStore<Value> extends Store<Value> {
   readonly #name: string;
   readonly #toKeep: ToKeep<Value>;
@@ -21,7 +21,7 @@ export class TabStore<Value> extends Store<Value> {
   /** Takes up what this account left before the reload. Only the first call does anything. */
   open(accountId: string): void {
     if (this.#item) return;
-    const item = `preamble.${accountId}.${this.#name}`;
+    const item = itemPrefix(accountId) + this.#name;
     this.#item = item;
     const kept = sessionStorage.getItem(item);
     if (kept) this.set(parseJson(kept));

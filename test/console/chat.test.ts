@@ -179,6 +179,9 @@ test("a turn waits for another tab's, and each tab shows both", async (t) => {
   const gate = new Gate();
   server.simulator.script(halves(gate), "A3", "A4");
   await client.chat({ sessionId, message: "Q2" });
+  // Stands for the server's own refusal, which comes after five seconds.
+  const busy = { status: 409, json: { error: { code: "session_busy", message: "Busy." } } };
+  await page.route(TURNS, (route) => route.fulfill(busy), { times: 1 });
   await say(t, "Q3");
   await see("Waiting for this session's earlier turn");
   gate.open();
@@ -239,7 +242,7 @@ test("a dropped PDF is quoted with its page, in later turns too, and a schema is
 });
 
 test("a reload says which documents were too large to keep, and signing out drops what was typed", async (t) => {
-  const { page, open, button, field, drop, see } = t;
+  const { page, open, button, link, field, drop, see } = t;
   await open("/sessions/default");
   await field("Message").click();
   await field("Message").fill("Private");
@@ -249,8 +252,45 @@ test("a reload says which documents were too large to keep, and signing out drop
   await Promise.all([page.reload(), asked]);
   await see("Too large to keep through a reload: huge.txt");
   expect(await field("Message").inputValue()).toBe("Private");
+
+  await link("Playground").click();
+  await drop("vast.txt", "word ".repeat(1_500_000));
+  await see("vast.txt");
+  await Promise.all([page.reload(), page.waitForEvent("dialog").then((dialog) => dialog.accept())]);
+  await see("Too large to keep through a reload: vast.txt");
   await Promise.all([page.waitForEvent("load"), button("Sign out").click()]);
   expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("Private");
+});
+
+test("another account's sign-in link drops what was typed", async (t) => {
+  const { page, server, open, field } = t;
+  await open("/sessions/default");
+  await field("Message").fill("Private");
+  await open("/playground", (await server.newAccount()).key);
+  await field("Message").waitFor();
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("Private");
+});
+
+test("Settings shows a save that ended after a return to it, although the next read fails", async (t) => {
+  const { page, open, button, link, field, see } = t;
+  await open("/settings");
+  await field("Webhook for alarms").fill("https://example.com/hook");
+  const slow = new Gate();
+  await page.route("**/v1/**", (route) => slow.pass().then(() => route.continue()), { times: 1 });
+  await button("Save").click();
+  await slow.reached;
+  await link("Agents").click();
+  await see("No instructions");
+  await page.goBack();
+  await field("Name").waitFor();
+  await page.route("**/v1/**", (route) =>
+    route.request().method() === "GET" ? route.abort() : route.fallback(),
+  );
+  slow.open();
+  await button("Done").click();
+  await button("New secret").waitFor();
+  expect(await field("Webhook for alarms").inputValue()).toBe("https://example.com/hook");
+  expect(await button("Save").count()).toBe(0);
 });
 
 test("a webhook's secret is shown although the user left during the save, and can be replaced", async (t) => {

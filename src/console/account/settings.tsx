@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { OwnAccount } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { Drafts, useEditing } from "../editor/drafts.ts";
@@ -28,12 +28,19 @@ const drafts = new Drafts((account: OwnAccount | undefined) => ({
 export function Settings(): VNode {
   const { client } = useAccess();
   const query = useQuery((signal) => client.accounts.own({ signal }), []);
+  // The save may have begun on an earlier visit, and a read that is under way may be older than it.
+  useLayoutEffect(() =>
+    drafts.lastSave.subscribe(() => {
+      if (drafts.lastSave.value) query.replace(drafts.lastSave.value.saved);
+      if (query.loading) query.reload();
+    }),
+  );
   return (
     <Page title="Settings">
       <Loaded query={query}>
         {(account) => (
           <div class="split">
-            <AccountForm account={account} onSaved={query.replace} />
+            <AccountForm account={account} />
             <Card title="Deployment">
               <Facts
                 facts={{
@@ -57,13 +64,7 @@ export function Settings(): VNode {
   );
 }
 
-function AccountForm({
-  account,
-  onSaved,
-}: {
-  account: OwnAccount;
-  onSaved: (account: OwnAccount) => void;
-}): VNode {
+function AccountForm({ account }: { account: OwnAccount }): VNode {
   const { client, can, refresh } = useAccess();
   const disabled = !can("write");
   const editing = useEditing(drafts, account, async (draft, { edited }) => {
@@ -71,12 +72,11 @@ function AccountForm({
     const { webhookSecret, ...updated } = await client.accounts.updateOwn(
       edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
     );
-    const saved = { ...account, ...updated };
     if (webhookSecret) showSecret(SECRET_TITLE, webhookSecret);
     toast("Saved the settings");
-    onSaved(saved);
-    await refresh();
-    return saved;
+    // This only updates the other views. If it failed the save, a second Save would replace the secret just shown.
+    refresh().catch(() => {});
+    return { ...account, ...updated };
   });
   const { draft, change } = editing;
 

@@ -5,7 +5,7 @@ import { PreambleError } from "../../client/index.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { useStore } from "../store.ts";
 import { type Access, AccessContext, connect, lapsed } from "./access.ts";
-import { forgetKey, storedKey, storeKey } from "./key.ts";
+import { forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
 
@@ -16,6 +16,7 @@ export function App(): VNode | null {
   const signIn = useAction(async (key: string) => {
     try {
       const next = await connect(key, setAccess);
+      forgetOtherAccounts(next.account.id);
       storeKey(key);
       // What is in memory belongs to the account that was open.
       if (access && access.account.id !== next.account.id) return location.reload();

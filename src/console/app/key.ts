@@ -1,5 +1,6 @@
 // The key lives in sessionStorage: it survives a reload, and goes when the tab closes.
 const NAME = "preamble.key";
+const ACCOUNT_ITEM = "preamble.account.";
 
 export function storedKey(): string | null {
   return sessionStorage.getItem(NAME);
@@ -11,6 +12,19 @@ export function storeKey(key: string): void {
 
 export function forgetKey(): void {
   sessionStorage.removeItem(NAME);
+}
+
+/** Begins the name of all that this tab keeps for an account. */
+export function itemPrefix(accountId: string): string {
+  return `${ACCOUNT_ITEM}${accountId}.`;
+}
+
+/** A sign-in link, or a new key after a revoked one, changes the account with no sign-out. */
+export function forgetOtherAccounts(accountId: string): void {
+  for (const item of Object.keys(sessionStorage)) {
+    if (item.startsWith(ACCOUNT_ITEM) && !item.startsWith(itemPrefix(accountId)))
+      sessionStorage.removeItem(item);
+  }
 }
 
 /** A fragment never reaches a server. Replacing the entry keeps it out of the tab's history too. */

@@ -6,7 +6,7 @@ import { IconButton } from "../ui/button.tsx";
 import { AreaField } from "../ui/field.tsx";
 import { FileDrop } from "../ui/file-drop.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { ErrorNotice } from "../ui/notice.tsx";
+import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { type InputDocument, readFiles, withDocument } from "./read-files.ts";
 
 /** A text area lays all of its text out on every change, so a long paste shows as a file does. */
@@ -14,12 +14,15 @@ const MAX_EDITABLE_LENGTH = 50_000;
 
 interface Props {
   documents: InputDocument[];
+  /** The names of those that the browser had no room to keep through a reload. */
+  lost: string[] | undefined;
   /** It takes a function, since the list may change while a file is read. */
   onChange: (change: (documents: InputDocument[]) => InputDocument[]) => void;
 }
 
 /** The documents of a form, and the place to drop more. */
-export function DocumentFields({ documents, onChange }: Props): VNode {
+export function DocumentFields({ documents, lost = [], onChange }: Props): VNode {
+  const missing = lost.filter((name) => !documents.some(({ id }) => id === name));
   const [error, setError] = useState<unknown>();
   const replace = (old: InputDocument, ...next: InputDocument[]): void =>
     onChange((all) => all.flatMap((document) => (document.id === old.id ? next : document)));
@@ -49,6 +52,11 @@ export function DocumentFields({ documents, onChange }: Props): VNode {
           )}
         </div>
       ))}
+      {missing.length > 0 && (
+        <Notice tone="warn">
+          Too large to keep through a reload: {missing.join(", ")}. Drop them again.
+        </Notice>
+      )}
       <FileDrop label="Drop a PDF, Word, image or text file" multiple onFiles={drop} />
       <ErrorNotice error={error} />
     </>

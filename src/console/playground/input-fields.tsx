@@ -82,6 +82,7 @@ export function Documents({ setups }: { setups: TrialSetup[] }): VNode {
       </div>
       <DocumentFields
         documents={given.documents}
+        lost={given.lostDocuments}
         onChange={(change) => changeInputs({ documents: change(inputs.value.documents) })}
       />
       {setups.some((setup) => mayAskForQuotes(setup, given)) && (

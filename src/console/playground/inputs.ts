@@ -13,6 +13,8 @@ export interface Inputs {
   variables: Variable[];
   question: string;
   documents: InputDocument[];
+  /** Those that the browser had no room to keep through a reload, until the next run. */
+  lostDocuments?: string[];
   /** Whether a text answer quotes its documents. Absent until the user has chosen. */
   quotes?: boolean;
   window: string;
@@ -35,7 +37,7 @@ export const NO_INPUTS: Inputs = {
 };
 
 export const inputs = new TabStore<Inputs>("playground", NO_INPUTS, (given, withDocuments) =>
-  withDocuments ? given : { ...given, documents: [] },
+  withDocuments ? given : { ...given, documents: [], lostDocuments: given.documents.map(({ id }) => id) },
 );
 
 export function changeInputs(change: Partial<Inputs>): void {

@@ -15,7 +15,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { compareTrials } from "./comparison.ts";
 import { Documents, InputFields, RunOptions } from "./input-fields.tsx";
-import { inputs, keyOf, type TrialSetup } from "./inputs.ts";
+import { changeInputs, inputs, keyOf, type TrialSetup } from "./inputs.ts";
 import { OpenedRun, OpenRun } from "./opened-run.tsx";
 import { SetupFields } from "./setup-fields.tsx";
 import { TrialColumn } from "./trial-column.tsx";
@@ -60,6 +60,7 @@ export function Playground(): VNode {
   const ready = can("run") && !chosen.loading && !chosen.error;
   const run = (): void => {
     if (!ready) return;
+    changeInputs({ lostDocuments: undefined });
     startTrials(access, setups, inputs.value);
     // On a narrow screen the answer is below the form.
     results.current?.querySelector("section")?.scrollIntoView({ block: "nearest" });

@@ -52,11 +52,6 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
       {isInterrupted && (
         <Notice tone="warn">The page was left before this was answered. Send it again.</Notice>
       )}
-      {lostDocuments && (
-        <Notice tone="warn">
-          Too large to keep through a reload: {lostDocuments.join(", ")}. Drop them again.
-        </Notice>
-      )}
       {boxes.map(({ id, label }) => (
         <AreaField
           key={id}
@@ -71,6 +66,7 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
       {calls.length === 0 && (
         <DocumentFields
           documents={draft.documents}
+          lost={lostDocuments}
           onChange={(change) => changeDraft(chatId, { documents: change(chatOf(chatId).draft.documents) })}
         />
       )}
