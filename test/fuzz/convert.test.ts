@@ -198,7 +198,10 @@ fuzz(
     const { file, turns } = await convert("a.prompt", source);
     if (!file) throw refused();
     for (const input of INPUTS)
-      expect((await turns(input).catch(String)).toString()).toBe(String(await byDotprompt(source, input)));
+      expect(await turns(input).catch(String)).toEqual(await byDotprompt(source, input));
+    const head = `---\n${JSON.stringify({ input: { default: INPUTS[0] } })}\n---\n`;
+    const withDefaults = await convert("a.prompt", head + source);
+    expect(await withDefaults.turns({}).catch(String)).toEqual(await byDotprompt(source, INPUTS[0]));
   },
 );
 

@@ -1,7 +1,7 @@
 import { PreambleError } from "../errors.ts";
 import type { Copies } from "./copies.ts";
-import type { PromptMessage } from "./definition.ts";
 import type { PromptDetails } from "./details.ts";
+import { readBody, survivesInBody } from "./file-body.ts";
 import { isPlainName, isStemOf, parseFileName } from "./file-name.ts";
 import { withLineFeeds } from "./fingerprint.ts";
 import { editFrontMatter, type FileDefinition, formatFrontMatter, parseFrontMatter } from "./front-matter.ts";
@@ -21,12 +21,6 @@ export interface PromptFile {
 }
 
 const FENCE = /^---[ \t]*$/;
-const MARKER = /^\s*<!--\s*(user|assistant)\s*-->\s*$/i;
-/** With other text on its line, with a word more, or with the dashes of a word processor. */
-const NEAR_MARKER = /<!?[-–—]{1,4}\s{0,9}user(\s(message|prompt|turn))?[\s:]{0,9}[-–—]{1,4}>/i;
-/** The same for either role, alone on its line. */
-const NEAR_TURN_MARKER =
-  /^\s*<!?[-–—]{1,4}\s{0,9}(user|assistant)(\s(message|prompt|turn))?[\s:]{0,9}[-–—]{1,4}>\s*$/i;
 
 /** A `validation_failed` error that starts with `path:line`, which editors and CI logs link to. */
 export function fileFault(path: string, line: number, problem: string, param?: string): PreambleError {
@@ -57,30 +51,7 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
   const yaml = hasFrontMatter ? `${lines.slice(opening + 1, closing).join("\n")}\n` : "";
   const frontMatter = parseFrontMatter(yaml, (line, problem) => refuse(opening + 1 + line, problem));
 
-  const [system, ...turns] = sectionsOf(lines, closing + 1);
-  const nearMiss = turns.some(({ role }) => role === "user") ? -1 : findLine(NEAR_MARKER, closing + 1);
-  if (nearMiss >= 0) {
-    refuse(
-      nearMiss + 1,
-      "Write <!-- user --> exactly, on a line of its own. As it stands, the user's message would be system text.",
-    );
-  }
-  const misspelt = lines.findIndex((line, index) => index > closing && isMisspeltMarker(line));
-  if (turns.length > 1 && misspelt >= 0) {
-    refuse(
-      misspelt + 1,
-      "Write <!-- user --> or <!-- assistant --> exactly. As it stands, this line starts no turn, and would be sent as text.",
-    );
-  }
-  const template = turns.pop();
-  if (template?.role === "assistant") {
-    refuse(
-      template.marker + 1,
-      "The file ends in an assistant turn, which leaves nothing to answer. Add a <!-- user --> section, which may be empty. To send this line as text, write {{ '<!-- assistant -->' }}.",
-    );
-  }
-  const blank = turns.find(({ text }) => !text);
-  if (blank) refuse(blank.marker + 1, "This turn is blank. Write some text, or remove the line.");
+  const { system, turns, template } = readBody(lines, closing + 1, refuse);
 
   const starts = new Map<string | undefined, number>();
   function lineOf(pointer?: string, line = 1): number {
@@ -118,34 +89,6 @@ export function parsePromptFile(fileName: string, text: string, path = fileName)
     for (const [index, { start }] of turns.entries()) starts.set(`/messages/${index}/text`, start);
   }
   return { name, version, definition, details: { description, tags, note }, copies, lineOf };
-}
-
-function isMisspeltMarker(line: string): boolean {
-  return NEAR_TURN_MARKER.test(line) && !MARKER.test(line);
-}
-
-/** `marker` and `start` are the indexes of the line that opens it and of its first line of text. */
-type Section = PromptMessage & { marker: number; start: number };
-
-/**
- * The body from line `from` on, cut at its markers. The first section has none, and is the system text.
- * That runs to the first user marker even past an assistant marker, which files of version 0.1 may hold as text.
- */
-function sectionsOf(lines: string[], from: number): Section[] {
-  const roleAt = (index: number): Section["role"] =>
-    /assistant/i.test(lines[index] ?? "") ? "assistant" : "user";
-  const found = [...lines.keys()].filter((index) => index >= from && MARKER.test(lines[index] ?? ""));
-  const firstUser = found.find((index) => roleAt(index) === "user") ?? from;
-  const markers = [from - 1, ...found.filter((index) => index >= firstUser)];
-  return markers.map((marker, index) => {
-    const body = lines.slice(marker + 1, markers[index + 1]);
-    return {
-      role: roleAt(marker),
-      text: body.join("\n").trim(),
-      marker,
-      start: marker + 1 + body.findIndex((line) => /\S/.test(line)),
-    };
-  });
 }
 
 /** The file that parses back to exactly this prompt. Name it with `promptFileName`. */
@@ -186,12 +129,4 @@ export function withDetails(text: string, details: PromptDetails): string {
     /^(?:\s*?^---[ \t]*\n([\s\S]*?)^---[ \t]*$\n?)?([\s\S]*)/m.exec(withLineFeeds(text)) ?? [];
   const edited = `---\n${editFrontMatter(yaml, details)}---\n${body}`;
   return text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited;
-}
-
-/** Other text goes in the front matter, escaped. */
-function survivesInBody(text = ""): boolean {
-  return (
-    !/[\r\0]/.test(text) &&
-    !text.split("\n").some((line) => [MARKER, NEAR_MARKER, NEAR_TURN_MARKER].some((sign) => sign.test(line)))
-  );
 }
