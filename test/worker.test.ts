@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { Simulator } from "../src/simulator/index.ts";
 import { serveSimulator } from "../src/simulator/server.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "./support/api.ts";
+import { callers, secretsFor } from "./support/api.ts";
 import { paragraph, pdf, SCAN, word } from "./support/files.ts";
 import { productionBundle, startMiniflare } from "./support/miniflare.ts";
 
@@ -14,11 +14,7 @@ let api;
 beforeAll(async () => {
   bundle = await productionBundle();
   provider = await serveSimulator(simulator);
-  const secrets = {
-    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-    ANTHROPIC_API_KEY: PROVIDER_KEY,
-    ANTHROPIC_BASE_URL: provider.url,
-  };
+  const secrets = secretsFor(provider);
   worker = await startMiniflare(bundle.modules, secrets);
   api = callers(worker.url, fetch);
 });

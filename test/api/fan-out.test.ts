@@ -4,7 +4,7 @@ import { cachingFetch } from "../../src/library/caching-fetch.ts";
 import { anthropicProvider, run } from "../../src/library/index.ts";
 import { Gate, Simulator } from "../../src/simulator/index.ts";
 import { serveSimulator } from "../../src/simulator/server.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "../support/api.ts";
+import { callers, secretsFor } from "../support/api.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { memoryGates, startIsolate } from "../support/isolate.ts";
 import { lazyKv } from "../support/kv.ts";
@@ -48,11 +48,7 @@ afterEach(() => vi.useRealTimers());
 describe("of twenty questions at once on a new document, at most two pay for it in full", () => {
   it("over three isolates of workerd, through generation and through the Messages API", async () => {
     const provider = await serveSimulator(slowSimulator(400));
-    const vars = {
-      PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-      ANTHROPIC_API_KEY: PROVIDER_KEY,
-      ANTHROPIC_BASE_URL: provider.url,
-    };
+    const vars = secretsFor(provider);
     const { runtime } = await startMiniflare((await productionBundle()).modules, vars, {
       moreIsolates: ["two", "three"],
     });

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { RunSpans, readTraceparent } from "../../src/service/run-spans.ts";
 import { Simulator } from "../../src/simulator/index.ts";
 import { serveSimulator } from "../../src/simulator/server.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "../support/api.ts";
+import { callers, secretsFor } from "../support/api.ts";
 import { productionBundle, startMiniflare } from "../support/miniflare.ts";
 
 const TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
@@ -26,11 +26,7 @@ let worker;
 let api;
 beforeAll(async () => {
   provider = await serveSimulator(simulator);
-  const vars = {
-    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-    ANTHROPIC_API_KEY: PROVIDER_KEY,
-    ANTHROPIC_BASE_URL: provider.url,
-  };
+  const vars = secretsFor(provider);
   const modules = [{ type: "ESModule", path: "tail.js", contents: COLLECTOR }];
   const tail = { name: "tail", modules, compatibilityDate: "2026-12-01" };
   worker = await startMiniflare((await productionBundle()).modules, vars, { tail });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { Simulator } from "../../src/simulator/index.ts";
 import { serveSimulator } from "../../src/simulator/server.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "../support/api.ts";
+import { callers, secretsFor } from "../support/api.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { startIsolate } from "../support/isolate.ts";
 import { lazyKv } from "../support/kv.ts";
@@ -24,11 +24,7 @@ let bundle;
 async function onWorkerd() {
   bundle ??= await productionBundle();
   const provider = await serveSimulator(new Simulator());
-  const secrets = {
-    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-    ANTHROPIC_API_KEY: PROVIDER_KEY,
-    ANTHROPIC_BASE_URL: provider.url,
-  };
+  const secrets = secretsFor(provider);
   const { runtime, url, DB } = await startMiniflare(bundle.modules, { ...secrets, ...vars });
   return {
     ...callers(url, fetch),

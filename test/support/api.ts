@@ -3,6 +3,11 @@ import { Preamble } from "../../src/client/index.ts";
 export const ADMIN_KEY = "test-admin-key";
 export const PROVIDER_KEY = "sk-ant-test-provider-key";
 
+/** The variables of a Worker that calls this served simulator. */
+export function secretsFor(provider) {
+  return { PREAMBLE_ADMIN_KEY: ADMIN_KEY, ANTHROPIC_API_KEY: PROVIDER_KEY, ANTHROPIC_BASE_URL: provider.url };
+}
+
 /** Two ways to call a deployment: the typed client, and raw requests for what the client would not send. */
 export function callers(baseUrl, fetch) {
   const clientFor = (apiKey) => new Preamble({ apiKey, baseUrl, fetch });

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { createTestHarness } from "wrangler";
 import { Simulator } from "../../src/simulator/index.ts";
 import { serveSimulator } from "../../src/simulator/server.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "./api.ts";
+import { callers, secretsFor } from "./api.ts";
 
 // Tests use no network, also when they are started without the launcher.
 process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
@@ -17,9 +17,7 @@ export async function startServer({ vars = {}, simulator = new Simulator() } = {
         configPath: fileURLToPath(new URL("../../wrangler.toml", import.meta.url)),
         // Secrets beat a developer's own .dev.vars, which may hold a real provider key.
         secrets: {
-          PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-          ANTHROPIC_API_KEY: PROVIDER_KEY,
-          ANTHROPIC_BASE_URL: provider.url,
+          ...secretsFor(provider),
           PREAMBLE_SIMULATED: "true",
           PREAMBLE_PROVIDER_MAX_WAIT_MS: "10",
           ...vars,

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { Simulator } from "../../../src/simulator/index.ts";
 import { serveSimulator } from "../../../src/simulator/server.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
+import { callers, secretsFor } from "../../support/api.ts";
 import { productionBundle, startMiniflare } from "../../support/miniflare.ts";
 import { textsOf, user } from "./rig.ts";
 
@@ -18,11 +18,7 @@ const { modules } = await productionBundle();
 let server = {};
 
 async function start() {
-  const secrets = {
-    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-    ANTHROPIC_API_KEY: PROVIDER_KEY,
-    ANTHROPIC_BASE_URL: provider.url,
-  };
+  const secrets = secretsFor(provider);
   const worker = await startMiniflare(modules, secrets, { resourcePersistencePath: state });
   server = { ...worker, ...callers(worker.url, fetch) };
 }

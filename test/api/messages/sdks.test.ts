@@ -8,17 +8,13 @@ import { z } from "zod";
 import { Gate, Simulator } from "../../../src/simulator/index.ts";
 import { serveSimulator } from "../../../src/simulator/server.ts";
 import { pngPart } from "../../fuzz/samples.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
+import { callers, PROVIDER_KEY, secretsFor } from "../../support/api.ts";
 import { productionBundle, startMiniflare } from "../../support/miniflare.ts";
 import { ask, prose, SONNET } from "./rig.ts";
 
 const simulator = new Simulator({ apiKey: PROVIDER_KEY });
 const provider = await serveSimulator(simulator);
-const secrets = {
-  PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-  ANTHROPIC_API_KEY: PROVIDER_KEY,
-  ANTHROPIC_BASE_URL: provider.url,
-};
+const secrets = secretsFor(provider);
 const { url: baseURL, runtime } = await startMiniflare((await productionBundle()).modules, secrets);
 const { key: apiKey, client: preamble } = await callers(baseURL, fetch).newAccount(["messages", "read"]);
 

@@ -3,7 +3,7 @@ import { Simulator } from "../../../src/simulator/index.ts";
 import { serveSimulator } from "../../../src/simulator/server.ts";
 import { toRow } from "../../../src/store/ledger/row.ts";
 import { entries } from "../../store/ledger/fixtures.ts";
-import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
+import { callers, secretsFor } from "../../support/api.ts";
 import { productionBundle, startMiniflare } from "../../support/miniflare.ts";
 
 const simulator = new Simulator();
@@ -12,11 +12,7 @@ let provider, worker, api;
 
 beforeAll(async () => {
   provider = await serveSimulator(simulator);
-  const vars = {
-    PREAMBLE_ADMIN_KEY: ADMIN_KEY,
-    ANTHROPIC_API_KEY: PROVIDER_KEY,
-    ANTHROPIC_BASE_URL: provider.url,
-  };
+  const vars = secretsFor(provider);
   worker = await startMiniflare((await productionBundle()).modules, vars);
   api = callers(worker.url, fetch);
 });
