@@ -68,12 +68,16 @@ export async function fuzzRound(deployment, seed, count, outcomes) {
     if (url.startsWith("/v1/messages/batches/")) await deployment.idle();
     const before = rows;
     rows = await readRows();
+    const changed = Object.keys(rows).filter((table) => rows[table] !== before[table]);
 
     const route = new RegExp(`^${operation.path.replace(/{\w+}/g, "[^/?.][^/?]*")}(\\?|$)`);
     const reached = method === operation.method && route.test(url) ? operation : undefined;
     const fault =
       checkAnswer(reached, { status, type, text }) ??
-      (status >= 400 && rows !== before && !STOPS_PART_WAY.test(text) && "a refusal that stored something");
+      (status >= 400 &&
+        changed.length > 0 &&
+        !STOPS_PART_WAY.test(text) &&
+        `a refusal that wrote to ${changed}`);
     if (fault)
       faults.push({
         operation: operation.name,

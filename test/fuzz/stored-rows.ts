@@ -5,13 +5,13 @@ const LEDGER = ["0002_ledger.sql", "0003_reuse.sql"]
   .map((file) => readFileSync(new URL(`../../src/store/migrations/${file}`, import.meta.url), "utf8"))
   .join("");
 
-/** An earlier run's row can arrive during any request, and leaves a tombstone if its content was erased. */
-const NOT_THE_LEDGERS = { tombstones: "WHERE body_id NOT LIKE 'runs/%'" };
+/** An earlier run's row can arrive during any request, and may leave a tombstone or be sampled for a judge. */
+const NOT_THE_LEDGERS = { tombstones: "WHERE body_id NOT LIKE 'runs/%'", runs_to_judge: "WHERE false" };
 
 /** A turn that fails leaves this note on its session, for the next attempt. */
 const TURN_NOTES = ["lease_seq"];
 
-/** A function that gives all other stored rows as one text. */
+/** A function that gives the rows of every other table, as one text for each. */
 export async function rowReader(db) {
   const { results } = await db.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").all();
   const tables = results
@@ -25,9 +25,9 @@ export async function rowReader(db) {
       .map(({ name }) => `substr(hex("${name}"), 1, 200), length("${name}")`)
       .join();
     selects.push(
-      `'${table}', (SELECT json_group_array(json_array(${row})) FROM ${table} ${NOT_THE_LEDGERS[table] ?? ""})`,
+      `(SELECT json_group_array(json_array(${row})) FROM ${table} ${NOT_THE_LEDGERS[table] ?? ""}) AS ${table}`,
     );
   }
-  const sql = `SELECT ${selects.map((select) => `json_array(${select})`).join(" || ")} AS rows`;
-  return () => db.prepare(sql).first("rows");
+  const sql = `SELECT ${selects.join()}`;
+  return () => db.prepare(sql).first();
 }
