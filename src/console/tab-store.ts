@@ -3,19 +3,22 @@ import { useAccess } from "./app/access.ts";
 import { itemPrefix, storedKey } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
-/** The value as plain JSON, to be found after the reload. The browser may have no room for its documents. */
-type ToKeep<Value> = (value: Value, withDocuments: boolean) => Value;
+interface Storing<Value> {
+  /** The value as plain JSON, to be found after the reload. The browser may have no room for its documents. */
+  toKept: (value: Value, withDocuments: boolean) => Value;
+  fromKept?: (kept: Value) => Value;
+}
 
 /** State that also outlives a reload, in sessionStorage. It goes with the tab, at sign-out, or when another account signs in. */
 export class TabStore<Value> extends Store<Value> {
   readonly #name: string;
-  readonly #toKeep: ToKeep<Value>;
+  readonly #storing: Storing<Value>;
   #item: string | undefined;
 
-  constructor(name: string, value: Value, toKeep: ToKeep<Value>) {
+  constructor(name: string, value: Value, storing: Storing<Value>) {
     super(value);
     this.#name = name;
-    this.#toKeep = toKeep;
+    this.#storing = storing;
   }
 
   /** Takes up what this account left before the reload. Only the first call does anything. */
@@ -24,7 +27,8 @@ export class TabStore<Value> extends Store<Value> {
     const item = itemPrefix(accountId) + this.#name;
     this.#item = item;
     const kept = sessionStorage.getItem(item);
-    if (kept) this.set(parseJson(kept));
+    const { fromKept = (value) => value } = this.#storing;
+    if (kept) this.set(fromKept(parseJson(kept)));
     addEventListener("beforeunload", (event) => {
       if (!this.#keep(item)) event.preventDefault();
     });
@@ -38,7 +42,7 @@ export class TabStore<Value> extends Store<Value> {
     if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       try {
-        sessionStorage.setItem(item, JSON.stringify(this.#toKeep(this.value, withDocuments)));
+        sessionStorage.setItem(item, JSON.stringify(this.#storing.toKept(this.value, withDocuments)));
         return withDocuments;
       } catch {
         // Over the quota, which is about 5 MB.

@@ -23,15 +23,6 @@ async function session({ client, server }, question, answer) {
   return `/sessions/default/${sessionId}`;
 }
 
-/** The server answers the next turn in full, and the browser gets none of it. */
-function loseReply(page) {
-  const lose = async (route) => {
-    await (await route.fetch()).body();
-    await route.abort("connectionreset");
-  };
-  return page.route(TURNS, lose, { times: 1 });
-}
-
 test("an agent is made, and its chat is started, reopened and continued through a tool call", async (t) => {
   const { page, client, server, open, button, link, field, see } = t;
   await open("/agents/new");
@@ -72,26 +63,30 @@ test("an agent is made, and its chat is started, reopened and continued through 
 });
 
 test("a turn whose reply is lost is stored and billed once, also across a reload", async (t) => {
-  const { page, client, server, open, button, field, see } = t;
+  const { page, client, server, open, button, field, drop, see } = t;
   const before = server.simulator.received;
   server.simulator.script("A1", "A2", "A3");
   await open("/sessions/default");
-  await loseReply(page);
+  // The browser has room for this once, and not twice.
+  await drop("notes.txt", "word ".repeat(560_000));
+  await see("notes.txt");
+  await t.loseReply("POST", "/sessions");
   await say(t, "Q1");
   await see("Could not reach");
   await page.reload();
+  await button("Remove notes.txt").waitFor();
   await button("Send").click();
   await see("Run details");
 
   // Where the transcript can be read, it shows that there is nothing to send again.
-  await loseReply(page);
+  await t.loseReply("POST", "/sessions/ss_*");
   await say(t, "Q2");
   await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
   await expect.poll(() => field("Message").inputValue()).toBe("");
   expect(await page.getByRole("alert").count()).toBe(0);
 
   await page.route("**/messages*", (route) => route.abort(), { times: 1 });
-  await loseReply(page);
+  await t.loseReply("POST", "/sessions/ss_*");
   await say(t, "Q3");
   await button("Try again").waitFor();
   await button("Send").click();

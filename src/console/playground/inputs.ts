@@ -36,9 +36,10 @@ export const NO_INPUTS: Inputs = {
   output: "",
 };
 
-export const inputs = new TabStore<Inputs>("playground", NO_INPUTS, (given, withDocuments) =>
-  withDocuments ? given : { ...given, documents: [], lostDocuments: given.documents.map(({ id }) => id) },
-);
+export const inputs = new TabStore<Inputs>("playground", NO_INPUTS, {
+  toKept: (given, withDocuments) =>
+    withDocuments ? given : { ...given, documents: [], lostDocuments: given.documents.map(({ id }) => id) },
+});
 
 export function changeInputs(change: Partial<Inputs>): void {
   inputs.set({ ...inputs.value, ...change });

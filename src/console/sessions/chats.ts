@@ -42,8 +42,13 @@ export interface ChatState {
 const UNTOUCHED: ChatState = { draft: { texts: {}, documents: [] }, ended: 0 };
 
 /** By the session's id or, before its first turn, the agent's. */
-export const chats = new TabStore<Record<string, ChatState>>("chats", {}, (all, withDocuments) =>
-  Object.fromEntries(Object.entries(all).map(([id, chat]) => [id, afterReload(chat, withDocuments)])),
+export const chats = new TabStore<Record<string, ChatState>>(
+  "chats",
+  {},
+  {
+    toKept: (all, withDocuments) => mapChats(all, (chat) => toKept(chat, withDocuments)),
+    fromKept: (all) => mapChats(all, fromKept),
+  },
 );
 
 export function chatOf(id: string): ChatState {
@@ -101,19 +106,36 @@ export function isSame<Value>(one: Value, other: Value): boolean {
   return JSON.stringify(one) === JSON.stringify(other);
 }
 
+function mapChats(all: Record<string, ChatState>, change: (chat: ChatState) => ChatState): typeof all {
+  return Object.fromEntries(Object.entries(all).map(([id, chat]) => [id, change(chat)]));
+}
+
 /** A reload closes the stream, which cancels the turn unless it has just been saved. */
-function afterReload(chat: ChatState, withDocuments: boolean): ChatState {
-  const { turn } = chat;
+function toKept({ turn, ...chat }: ChatState, withDocuments: boolean): ChatState {
   const draft = isUnderWay(turn) ? withReturned(chat.draft, turn.draft) : chat.draft;
-  const fitted = (each: Draft): Draft => (withDocuments ? each : { ...each, documents: [] });
   const lost = withDocuments ? [] : draft.documents.map(({ id }) => id);
-  const isOpen = turn && turn.status !== "saved";
-  return {
-    draft: fitted(draft),
-    turn: isOpen
-      ? { id: turn.id, draft: fitted(turn.draft), output: turn.output, status: "interrupted", answer: "" }
-      : undefined,
+  const kept: ChatState = {
+    draft: withDocuments ? draft : { ...draft, documents: [] },
     ended: 0,
     lostDocuments: lost.length > 0 ? lost : chat.lostDocuments,
   };
+  if (!turn || turn.status === "saved") return kept;
+  // The turn's documents are back in the draft, and a second copy would halve the room. So they go by name.
+  const documents = turn.draft.documents.map((sent) =>
+    withDocuments && !draft.documents.some((other) => isSame(sent, other)) ? sent : { id: sent.id },
+  );
+  const { id, output } = turn;
+  return {
+    ...kept,
+    turn: { id, output, draft: { ...turn.draft, documents }, status: "interrupted", answer: "" },
+  };
+}
+
+function fromKept({ turn, ...chat }: ChatState): ChatState {
+  if (!turn) return chat;
+  const documents = turn.draft.documents.map((sent) => {
+    const isName = sent.text === undefined && sent.data === undefined;
+    return (isName && chat.draft.documents.find(({ id }) => id === sent.id)) || sent;
+  });
+  return { ...chat, turn: { ...turn, draft: { ...turn.draft, documents } } };
 }
