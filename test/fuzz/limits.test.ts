@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { describe, expect, test } from "vitest";
 import { readSettings } from "../../src/service/settings.ts";
 import { ADMIN_KEY } from "../support/api.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { startIsolate } from "../support/isolate.ts";
 import { lazyKv } from "../support/kv.ts";
-import { rowReader } from "./judge.ts";
 import { APPROXIMATE, EXACT } from "./limit-probes.ts";
+import { rowReader } from "./stored-rows.ts";
 
 const PREVIEW = "/v1/agents/default/preview";
 const page = readFileSync(new URL("../../docs/reference/limits.md", import.meta.url), "utf8");
@@ -35,7 +36,12 @@ describe("the table of limits", () => {
       const readRows = await rowReader(env.DB);
       const before = await readRows();
       const { status, body } = await call(...request);
-      return { status, ...body.error, stored: (await readRows()) !== before, modelCalls: simulator.received };
+      return {
+        status,
+        ...body.error,
+        stored: !isDeepStrictEqual(await readRows(), before),
+        modelCalls: simulator.received,
+      };
     }
 
     const [within, beyond] = name in EXACT ? [limit, limit + 1] : [limit / 2, limit * 1.2];
