@@ -5,12 +5,12 @@ import { PreambleError } from "../../core/errors.ts";
 import { newId } from "../../core/lib/ids.ts";
 import type { Tenant } from "../write.ts";
 import { endCanary } from "./move.ts";
-import { type CanaryRow, judgeCanary } from "./verdict.ts";
+import { type CanaryRow, measureCanary } from "./verdict.ts";
 
-/** Judging reads every run of the canary, so the wait grows with its age: a twentieth of it, within these bounds. */
+/** A check reads every run of the canary, so the wait grows with its age: a twentieth of it, within these bounds. */
 const WAIT_MS = { least: 30_000, most: 1_800_000 };
 
-// The next check is set first, so that a canary which cannot be judged holds up no other.
+// The next check is set first, so that a canary which cannot be measured holds up no other.
 const CLAIM = `UPDATE labels SET guard_due_at = ?1 + max(${WAIT_MS.least}, min(${WAIT_MS.most}, CAST((?1 - canary_since) / 20 AS INTEGER)))
   WHERE rowid = (SELECT rowid FROM labels WHERE guard_due_at <= ?1 ORDER BY guard_due_at LIMIT 1)
   RETURNING *, (SELECT name FROM prompts WHERE account_id = labels.account_id AND id = prompt_id) AS prompt_name,
@@ -24,11 +24,11 @@ const RAISE = `INSERT INTO alarms (id, account_id, agent_id, prompt_id, kind, ag
 
 type GuardedRow = CanaryRow & { prompt_name: string; due: number };
 
-/** The sweep's part: judges one guarded canary, in three queries at most. True if another may be due. */
+/** The sweep's part: checks one guarded canary, in three queries at most. True if another may be due. */
 export async function guardCanaries({ DB: db }: { DB: D1Database }, now: number): Promise<boolean> {
   const label = await db.prepare(CLAIM).bind(now).first<GuardedRow>();
   if (!label) return false;
-  const { measures } = await judgeCanary(db, label);
+  const { measures } = await measureCanary(db, label);
   const loss = measures.find((measure) => isGuarded(measure) && measure.verdict === "worse");
   if (loss) await rollBack(db, label, loss, now);
   return label.due > 0;
@@ -53,7 +53,7 @@ async function rollBack(
       db.prepare("UPDATE alarms SET resolved_at = ?, resolution = 'retired' WHERE id = ?").bind(now, id),
     ]);
   } catch (error) {
-    // Someone moved the label while it was being judged, and their move stands.
+    // Someone moved the label while it was being measured, and their move stands.
     if (!(error instanceof PreambleError)) throw error;
   }
 }

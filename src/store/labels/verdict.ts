@@ -45,7 +45,7 @@ type SumsRow = SideSums & Pick<MeasureComparison, "measure" | "scoreName"> & { v
 export type CanaryRow = LabelRow & { canary_version: number };
 
 /** Compares the two sides of a label's canary, in one query. */
-export async function judgeCanary(db: D1Database, label: CanaryRow): Promise<CanaryVerdict> {
+export async function measureCanary(db: D1Database, label: CanaryRow): Promise<CanaryVerdict> {
   const { version, canary_version: canaryVersion } = label;
   const since = label.canary_since ?? label.updated_at;
   const { results } = await db
@@ -76,5 +76,5 @@ export async function judgeCanary(db: D1Database, label: CanaryRow): Promise<Can
 export async function getVerdict(tenant: Tenant, promptId: string, name: string): Promise<CanaryVerdict> {
   const [prompt, row] = await Promise.all([getPrompt(tenant, promptId), findLabel(tenant, promptId, name)]);
   if (!row?.canary_version) throw notFound(`A canary on "${prompt.name}@${name}"`);
-  return judgeCanary(tenant.db, { ...row, canary_version: row.canary_version });
+  return measureCanary(tenant.db, { ...row, canary_version: row.canary_version });
 }
