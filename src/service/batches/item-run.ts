@@ -41,7 +41,9 @@ export function itemRun(
     provider,
     now: () => endedAt,
   });
-  const isCostUnknown = !result || (reply && outcome.costNano === null);
+  const isUnreadable =
+    result?.outcome instanceof PreambleError && result.outcome.details?.batchResult === "unreadable";
+  const isCostUnknown = !result || isUnreadable || (reply && outcome.costNano === null);
   const batch = { id: row.id, customId: result?.customId };
 
   return {
@@ -49,6 +51,7 @@ export function itemRun(
     ...outcome,
     ...explainFailure(result?.outcome instanceof PreambleError ? result.outcome : undefined, undefined),
     ...(!result && { status: "lost", usageComplete: false }),
+    ...(isUnreadable && { usageComplete: false }),
     unreportedCostNano: isCostUnknown ? reservedNano : undefined,
     id: item.runId,
     accountId: row.account_id,

@@ -295,6 +295,21 @@ describe("a key with a spend limit", () => {
     const lost = { status: "lost", unreported_nano: nano / 2 };
     expect([await app.runs(), reservations(app)]).toMatchObject([[lost, lost], []]);
   });
+
+  it("is charged the reservation for a result that cannot be read", async () => {
+    const result = { type: "succeeded", message: { content: [], usage: { output_tokens: "many" } } };
+    const app = start({
+      answer: ({ url }) =>
+        url.endsWith("/results") ? Response.json({ custom_id: "r0", result }) : undefined,
+    });
+    await app.sdk(await app.limitedKey(1)).create({ requests: requests(1) });
+    const [{ nano }] = reservations(app);
+    await app.passTime(31 * MINUTE);
+    expect([await app.runs(), reservations(app)]).toMatchObject([
+      [{ status: "failed", unreported_nano: nano }],
+      [],
+    ]);
+  });
 });
 
 describe("erasing a user", () => {
