@@ -47,7 +47,7 @@ test("a server killed mid-stream keeps every acknowledged turn, and frees the se
   await start();
   expect(await texts(sessionId)).toEqual(["q1", "a1", "q2", "a2"]);
   const retry = () => say({ sessionId, message: user("q3") });
-  await expect(retry()).rejects.toMatchObject({ code: "session_busy" });
+  await expect(server.client.sessions.delete(sessionId)).rejects.toMatchObject({ code: "session_busy" });
   if (!REAL_TIME) await server.DB.exec("UPDATE sessions SET lease_until = lease_until - 60000");
   await vi.waitFor(retry, { timeout: 62_000, interval: 1000 });
   expect(await texts(sessionId)).toEqual(["q1", "a1", "q2", "a2", "q3", "a3"]);
