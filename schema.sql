@@ -28,7 +28,7 @@ CREATE TABLE keys (
   requests_per_minute INTEGER,
   created_at INTEGER NOT NULL,
   revoked_at INTEGER
-) STRICT;
+, salt TEXT) STRICT;
 
 CREATE TABLE agents (
   account_id TEXT NOT NULL REFERENCES accounts,

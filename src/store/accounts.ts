@@ -50,8 +50,11 @@ export function listAccounts(
   );
 }
 
-export async function createAccount(admin: Tenant, name: string, seed?: string): Promise<Account> {
-  const tenant = { ...admin, accountId: seed ? await seededId("ten", seed) : newId("ten") };
+export async function createAccount(admin: Tenant, name: string, idempotencyKey?: string): Promise<Account> {
+  const tenant = {
+    ...admin,
+    accountId: idempotencyKey ? await seededId("ten", idempotencyKey) : newId("ten"),
+  };
   const agent = { id: newId("ag"), name: "Default", isDefault: true, userId: "", metadata: {} };
   const change = { action: "account.create", subjectId: tenant.accountId, details: { name } };
   const wrote = await writeOnce(tenant, "accounts", change, [

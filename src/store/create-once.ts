@@ -6,22 +6,12 @@ import type { JsonObject } from "../core/lib/json.ts";
 import { formerValues } from "./former-values.ts";
 import { type BatchItem, type Change, type Tenant, write } from "./write.ts";
 
-// A key or an account that is created with an Idempotency-Key takes its id from a seed, so a repeat finds it.
+type Created = { id: string; name: string; createdAt: string };
 
-/** The admin key is part of it, so that the header alone, as a proxy may log it, gives away no secret. */
-export function seedOf(
-  adminKeyHash: string | undefined,
-  idempotencyKey: string | undefined,
-): string | undefined {
-  return idempotencyKey && `${adminKeyHash} ${idempotencyKey}`;
-}
+// A record that is created with an Idempotency-Key takes its id from that, so a repeat finds it.
 
 export async function seededId(prefix: IdPrefix, seed: string): Promise<string> {
   return `${prefix}_${(await sha256(`${prefix} ${seed}`)).slice(0, 16)}`;
-}
-
-export async function seededSecretKey(seed: string): Promise<string> {
-  return `pre_${(await sha256(`secret ${seed}`)).slice(0, 40)}`;
 }
 
 /** Returns false, and writes nothing, if the table already has the change's subject. */
@@ -46,14 +36,14 @@ export async function writeOnce(
   }
 }
 
-/** Refuses a repeat that asks for something other than what is stored, or that comes over a day late. */
-export function assertRepeat(
-  stored: { id: string; name: string; createdAt: string },
-  asked: JsonObject,
-): void {
-  const differing = Object.keys(formerValues(stored, asked));
-  if (differing.length === 0 && Date.now() - Date.parse(stored.createdAt) < DAY_MS) return;
-  const how = differing.length > 0 ? `which differs in ${differing.join(", ")}` : "over a day ago";
-  const message = `An earlier try of this request created "${stored.name}", ${how}. Use that, or start a new request.`;
-  throw new PreambleError("message_id_conflict", message, { details: { id: stored.id } });
+/** Refuses a repeat that comes over a day late, or asks for other settings. Only the latter has `details.fields`. */
+export function assertRepeat(stored: Created, asked: JsonObject): void {
+  if (Date.now() - Date.parse(stored.createdAt) >= DAY_MS) throw refusedRepeat(stored, "over a day ago");
+  const fields = Object.keys(formerValues(stored, asked));
+  if (fields.length > 0) throw refusedRepeat(stored, "with other settings", { fields });
+}
+
+export function refusedRepeat({ id, name }: Created, how: string, details: JsonObject = {}): PreambleError {
+  const message = `An earlier try of this request created "${name}", ${how}. Start a new request to create another.`;
+  return new PreambleError("message_id_conflict", message, { details: { id, ...details } });
 }

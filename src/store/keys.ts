@@ -1,20 +1,9 @@
 import type { z } from "zod";
 import type { Page } from "../contract/common.ts";
-import type {
-  Key,
-  KeyCreate,
-  KeyName,
-  KeyNamesQuery,
-  KeysQuery,
-  KeyUpdate,
-  NewKey,
-} from "../contract/keys.ts";
-import { sha256 } from "../core/lib/hash.ts";
-import { newId, newSecretKey } from "../core/lib/ids.ts";
+import type { Key, KeyName, KeyNamesQuery, KeysQuery, KeyUpdate } from "../contract/keys.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
 import { toUsd } from "../core/models/cost.ts";
 import { notFound } from "./access.ts";
-import { assertRepeat, seededId, seededSecretKey, writeOnce } from "./create-once.ts";
 import { formerValues } from "./former-values.ts";
 import { readPage, toTimestamp } from "./page.ts";
 import type { KeyLimit } from "./spend/book.ts";
@@ -64,11 +53,11 @@ export function limitOf(row: KeyRow): KeyLimit | undefined {
   return { limitNano, month, settledNano: settled_nano, unreservedNano: spent_nano - settled_nano };
 }
 
-function toNano(usd: number | null): number | null {
+export function toNano(usd: number | null): number | null {
   return usd === null ? null : Math.round(usd * 1e9);
 }
 
-async function getKey(db: D1Database, id: string): Promise<Key> {
+export async function getKey(db: D1Database, id: string): Promise<Key> {
   const row = await db.prepare(`SELECT ${KEY_COLUMNS} FROM keys k WHERE id = ?`).bind(id).first<KeyRow>();
   if (!row) throw notFound(`Key ${id}`);
   return toKey(row);
@@ -93,63 +82,6 @@ export async function listKeyNames(
   return { data: data.map(({ id, name, hint, revokedAt }) => ({ id, name, hint, revokedAt })), nextCursor };
 }
 
-/** With a `seed`, the id and the secret follow from it, so that a repeat can be answered although no secret is stored. */
-export async function createKey(
-  admin: Tenant,
-  input: z.output<typeof KeyCreate>,
-  seed?: string,
-): Promise<NewKey> {
-  const { accountId = admin.accountId, ...settings } = input;
-  const { name, scopes, monthlyLimitUsd, requestsPerMinute } = settings;
-  const id = seed ? await seededId("key", seed) : newId("key");
-  const key = seed ? await seededSecretKey(seed) : newSecretKey();
-  const details = {
-    name,
-    scopes,
-    ...(monthlyLimitUsd !== null && { monthlyLimitUsd }),
-    ...(requestsPerMinute !== null && { requestsPerMinute }),
-  };
-  const wrote = await writeOnce(
-    { ...admin, accountId },
-    "keys",
-    { action: "key.create", subjectId: id, details },
-    [
-      {
-        holds: "EXISTS (SELECT 1 FROM accounts WHERE id = ?)",
-        values: [accountId],
-        otherwise: notFound(`Account ${accountId}`),
-      },
-      admin.db
-        .prepare(
-          `INSERT INTO keys (id, account_id, hash, hint, name, scopes, monthly_limit_nano, requests_per_minute, created_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        )
-        .bind(
-          id,
-          accountId,
-          await sha256(key),
-          key.slice(-4),
-          name,
-          JSON.stringify(scopes),
-          toNano(monthlyLimitUsd),
-          requestsPerMinute,
-          Date.now(),
-        ),
-    ],
-  );
-  const stored = await getKey(admin.db, id);
-  if (!wrote) {
-    const asStored = {
-      ...settings,
-      accountId,
-      monthlyLimitUsd: toUsd(toNano(monthlyLimitUsd)),
-      revokedAt: null,
-    };
-    assertRepeat(stored, asStored);
-  }
-  return { ...stored, key };
-}
-
 export async function updateKey(admin: Tenant, id: string, update: KeyUpdate): Promise<Key> {
   const before = await getKey(admin.db, id);
   const columns = Object.entries({
@@ -158,7 +90,9 @@ export async function updateKey(admin: Tenant, id: string, update: KeyUpdate): P
     monthly_limit_nano: update.monthlyLimitUsd && toNano(update.monthlyLimitUsd),
     requests_per_minute: update.requestsPerMinute,
   }).filter(([, value]) => value !== undefined);
-  const details = { name: before.name, ...update, was: formerValues(before, update) };
+  const was = formerValues(before, update);
+  if (Object.keys(was).length === 0) return before;
+  const details = { name: before.name, ...update, was };
   await write({ ...admin, accountId: before.accountId }, { action: "key.update", subjectId: id, details }, [
     admin.db
       .prepare(`UPDATE keys SET ${columns.map(([column]) => `${column} = ?`).join(", ")} WHERE id = ?`)

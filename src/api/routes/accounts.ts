@@ -10,7 +10,6 @@ import {
 import { pageOf } from "../../contract/common.ts";
 import { CreationHeaders, Scope } from "../../contract/keys.ts";
 import { createAccount, getAccount, listAccounts, updateAccount } from "../../store/accounts.ts";
-import { seedOf } from "../../store/create-once.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { json, jsonBody, resource } from "../route.ts";
 
@@ -26,8 +25,8 @@ accounts.openapi(
     responses: { 201: json(Account, "The account, which has a default agent and no keys.") },
   }),
   async (c) => {
-    const seed = seedOf(c.var.deployment.adminKeyHash, c.req.valid("header")["idempotency-key"]);
-    return c.json(await createAccount(c.var.tenant, c.req.valid("json").name, seed), 201);
+    const idempotencyKey = c.req.valid("header")["idempotency-key"];
+    return c.json(await createAccount(c.var.tenant, c.req.valid("json").name, idempotencyKey), 201);
   },
 );
 

@@ -11,8 +11,8 @@ import {
   KeyUpdate,
   NewKey,
 } from "../../contract/keys.ts";
-import { seedOf } from "../../store/create-once.ts";
-import { createKey, listKeyNames, listKeys, revokeKey, updateKey } from "../../store/keys.ts";
+import { createKey } from "../../store/create-key.ts";
+import { listKeyNames, listKeys, revokeKey, updateKey } from "../../store/keys.ts";
 import { assertWholeAccount, needs } from "../middleware/auth.ts";
 import { json, jsonBody, NO_CONTENT, resource } from "../route.ts";
 
@@ -28,8 +28,9 @@ keys.openapi(
     responses: { 201: json(NewKey, "The key, with its secret.") },
   }),
   async (c) => {
-    const seed = seedOf(c.var.deployment.adminKeyHash, c.req.valid("header")["idempotency-key"]);
-    return c.json(await createKey(c.var.tenant, c.req.valid("json"), seed), 201);
+    const idempotencyKey = c.req.valid("header")["idempotency-key"];
+    const once = idempotencyKey ? { idempotencyKey, adminKeyHash: c.var.deployment.adminKeyHash } : undefined;
+    return c.json(await createKey(c.var.tenant, c.req.valid("json"), once), 201);
   },
 );
 
