@@ -17,18 +17,24 @@ export type Details = {
   fields?: string[];
   /** The old values of what an update changed, where the log may hold them. The new ones are among the details. */
   was?: JsonObject;
+  /** The kind of record that an import added, and how many. */
+  kind?: string;
+  records?: number;
 };
 
 const SETTING_NAMES: Partial<Record<string, string>> = {
   monthlyLimitUsd: "monthly limit",
   requestsPerMinute: "requests a minute",
-  sampleRate: "sample rate",
   keepText: "keeping text",
   webhookUrl: "webhook",
 };
 
 /** An entry of the audit log in one line. */
-export function summarize(subjectName: string, details: Details): string {
+export function summarize(action: string, subjectName: string, details: Details): string {
+  // Its subject is the account, whose name would read as the user's.
+  if (action === "user.erase") return "(their id is not kept)";
+  if (details.kind)
+    return `${subjectName}: ${details.records} ${wordsOf(details.kind)}${details.records === 1 ? "" : "s"}`;
   const {
     name = subjectName,
     version,
@@ -55,16 +61,19 @@ function changesOf({ fields = [], was = {}, ...rest }: Details): string[] {
   const moved = Object.entries(was).map(([field, old]) =>
     field === "name"
       ? `renamed from ${old}`
-      : `${SETTING_NAMES[field] ?? field} ${shown(field, old)} -> ${shown(field, now[field])}`,
+      : `${wordsOf(field)} ${shown(field, old)} -> ${shown(field, now[field])}`,
   );
   const unvalued = fields.filter((field) => !Object.hasOwn(was, field));
-  return unvalued.length > 0 ? [...moved, `changed ${unvalued.join(", ")}`] : moved;
+  return unvalued.length > 0 ? [...moved, `changed ${unvalued.map(wordsOf).join(", ")}`] : moved;
 }
 
 function factsOf(details: JsonObject): string[] {
-  return Object.entries(details).map(
-    ([field, value]) => `${SETTING_NAMES[field] ?? field} ${shown(field, value)}`,
-  );
+  return Object.entries(details).map(([field, value]) => `${wordsOf(field)} ${shown(field, value)}`);
+}
+
+/** `fallbackModels` as "fallback models". */
+function wordsOf(field: string): string {
+  return SETTING_NAMES[field] ?? field.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 }
 
 function shown(field: string, value: unknown): string {

@@ -54,7 +54,7 @@ function toEntry(row: AuditRow): AuditEntry {
   return {
     action: row.action,
     subjectId: row.subject_id,
-    summary: summarize(row.subject_name ?? row.subject_id, details),
+    summary: summarize(row.action, row.subject_name ?? row.subject_id, details),
     details,
     accountId: row.account_id,
     accountName: row.account_name,

@@ -31,24 +31,33 @@ describe("a creation with an Idempotency-Key", () => {
     const { id } = await client.keys.create(app, changed);
     await expect(client.keys.create({ ...app, scopes: ["write"] }, changed)).rejects.toMatchObject({
       ...refused,
-      details: { id },
+      details: { id, fields: ["scopes"] },
     });
     await client.keys.revoke((await client.keys.create(app, revoked)).id);
-    await expect(client.keys.create(app, revoked)).rejects.toMatchObject(refused);
+    await expect(client.keys.create(app, revoked)).rejects.toThrow("has been revoked");
     await client.keys.create(app, late);
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 86_400_001 });
     await expect(client.keys.create(app, late)).rejects.toMatchObject(refused);
     expect((await client.keys.list()).data).toHaveLength(3);
   });
 
-  it("has a secret that the header alone does not decide, and refuses a header that is no UUID", async () => {
-    const options = once();
-    const [one, other] = [
-      start().client,
-      start({ PREAMBLE_ADMIN_KEY: "another-admin-key" }).clientFor("another-admin-key"),
-    ];
-    expect((await one.keys.create(app, options)).key).not.toBe((await other.keys.create(app, options)).key);
+  it("has a secret that the header and the admin key do not decide, and refuses a header that is no UUID", async () => {
+    const weak = { idempotencyKey: "00000000-0000-0000-0000-000000000000" };
+    const [one, other] = [start().client, start().client];
+    expect((await one.keys.create(app, weak)).key).not.toBe((await other.keys.create(app, weak)).key);
     await expect(one.keys.create(app, { idempotencyKey: "1" })).rejects.toThrow("Expected a random UUID");
+  });
+
+  it("makes no second key or account after the admin key has changed, and gives no secret", async () => {
+    const stores = { DB: memoryD1(), KV: lazyKv().location() };
+    const before = startIsolate(stores).client;
+    const after = startIsolate(stores, { vars: { PREAMBLE_ADMIN_KEY: "next" } }).clientFor("next");
+    const options = once();
+    await before.keys.create(app, options);
+    await expect(after.keys.create(app, options)).rejects.toThrow("under an earlier admin key");
+    expect((await after.keys.list()).data).toHaveLength(1);
+    const account = await before.accounts.create({ name: "Legal" }, options);
+    expect(await after.accounts.create({ name: "Legal" }, options)).toEqual(account);
   });
 
   it("makes one account", async () => {
@@ -78,6 +87,7 @@ describe("the audit log", () => {
     const { id } = await client.keys.create({ name: "App", monthlyLimitUsd: 12.5 });
     await client.keys.update(id, { name: "Billing", scopes: ["run"], monthlyLimitUsd: null });
     await client.keys.update(id, { scopes: ["run", "read"], requestsPerMinute: 60 });
+    await client.keys.update(id, { requestsPerMinute: 60 });
     expect(await summaries(client)).toEqual([
       "App: scopes run, monthly limit $12.5",
       "Billing: renamed from App, monthly limit $12.5 -> none",
@@ -96,6 +106,39 @@ describe("the audit log", () => {
       "Legal: renamed from Test, keeping text on -> off, webhook an address -> none",
     ]);
     expect(JSON.stringify(await client.audit.list())).not.toContain("secret");
+  });
+
+  it("names settings in words, and does not give the account's name as an erased user's", async () => {
+    const { client } = start();
+    await client.agents.update("default", { fallbackModels: ["claude-haiku-4-5"] });
+    await client.users.delete("ann");
+    expect(await summaries(client)).toEqual([
+      "Default@v2: changed fallback models",
+      "(their id is not kept)",
+    ]);
+  });
+
+  it("shows that an import brought back a deleted prompt and its agent", async () => {
+    const { client } = await start().newAccount();
+    const agent = await client.agents.create({ name: "Desk" });
+    const { id, fingerprint } = await client.prompts.create({
+      name: "reply",
+      template: "Hi.",
+      agentId: agent.id,
+    });
+    await client.labels.set(id, "production", { version: 1 });
+    const file = (await Array.fromAsync(client.transfer.export())).join("");
+    await client.agents.delete(agent.id);
+    await client.transfer.import(file);
+    const trail = async (subjectId) =>
+      (await client.audit.list({ subjectId })).data.map(({ action, summary }) => `${action} ${summary}`);
+    expect((await trail(id)).slice(0, 3)).toEqual([
+      "label.import reply@production: not set -> v1",
+      `prompt.import reply@v1+${fingerprint}`,
+      "prompt.delete reply (with its agent)",
+    ]);
+    expect((await trail(agent.id))[0]).toBe("agent.import Desk@v1");
+    expect(await summaries(client, { action: "account.import" })).toContain("Test: 1 prompt");
   });
 
   it("shows the admin its own work in other accounts, and not theirs", async () => {

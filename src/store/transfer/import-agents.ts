@@ -36,6 +36,7 @@ export function planAgent({ db, accountId }: Tenant, record: RecordOf<"agent">, 
         WHEN ${isSame} AND (?2 = 'default' OR ${SETTINGS} = ?4) THEN 'unchanged'
         ELSE 'is stored with another name, status, user, metadata or first version' END FROM ${AGENT}), 'created')`,
     values: [...version, ...identity, Date.parse(record.updatedAt)],
+    change: { action: "agent.import", subjectId: id, details: { version: first.version } },
     writes: [
       db
         .prepare(
@@ -68,6 +69,7 @@ export function planAgentVersion(
   const values = [accountId, agentId, version, settingsOf(record, limits)];
   return {
     subject: `Version ${version} of agent ${agentId}`,
+    change: { action: "agent.import", subjectId: agentId, details: { version } },
     verdict: `CASE WHEN NOT EXISTS (SELECT 1 FROM ${AGENT}) THEN 'has no agent in the account'
       WHEN ${SETTINGS} IS NULL THEN 'created' WHEN ${SETTINGS} = ?4 THEN 'unchanged'
       ELSE 'is stored with other settings' END`,

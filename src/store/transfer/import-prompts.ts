@@ -47,6 +47,10 @@ function addVersion(
   ];
 }
 
+function importOf(id: string, { version, fingerprint }: Prompt): Plan["change"] {
+  return { action: "prompt.import", subjectId: id, details: { version, fingerprint } };
+}
+
 export async function planPrompt(
   tenant: Tenant,
   record: RecordOf<"prompt">,
@@ -79,6 +83,7 @@ export async function planPrompt(
         THEN 'belongs to an agent that the account lacks'
       ${VERSION_VERDICT} END`,
     values,
+    change: importOf(id, prompt),
     writes: [
       room,
       tenant.db
@@ -105,6 +110,7 @@ export async function planPromptVersion(
     subject: `Version ${version} (${prompt.fingerprint}) of prompt ${promptId}`,
     verdict: `CASE WHEN NOT EXISTS (SELECT 1 FROM ${PROMPT}) THEN 'has no prompt in the account' ${VERSION_VERDICT} END`,
     values: [tenant.accountId, promptId, version, hash],
+    change: importOf(promptId, prompt),
     writes: addVersion(tenant, promptId, prompt, record),
   };
 }
@@ -126,6 +132,11 @@ export function planLabel(tenant: Tenant, record: RecordOf<"label">): Plan {
           'unchanged', 'is stored in another position, at v' || version)
         FROM labels WHERE account_id = ?1 AND prompt_id = ?2 AND name = ?3), 'created') END`,
     values: [tenant.accountId, promptId, name, ...position, hashes[0], hashes[1] ?? ""],
+    change: {
+      action: "label.import",
+      subjectId: promptId,
+      details: { label: name, from: null, to: { version, canary, ignoreVariables } },
+    },
     writes: [roomForLabel(tenant, promptId), putLabel(tenant, record)],
   };
 }

@@ -8,6 +8,7 @@ import { getAgent } from "../agents.ts";
 import type { AccountLimits } from "../prompts/save.ts";
 import { importSessions, type SessionLine } from "../sessions/import.ts";
 import { type BatchItem, type Change, type Tenant, write } from "../write.ts";
+import { auditRecords } from "./audit-records.ts";
 import { planAgent, planAgentVersion } from "./import-agents.ts";
 import { planFormerName, planLabel, planPrompt, planPromptVersion } from "./import-prompts.ts";
 import type { Plan } from "./plan.ts";
@@ -107,7 +108,11 @@ async function addCatalog(
     const ofKind = plans.filter((plan) => plan.kind === kind);
     const missing = await findMissing(tenant, ofKind, summary, skipConflicts);
     if (missing.length === 0) continue;
-    await write(tenant, changeOf(tenant, kind, missing.length), missing.flatMap(guardedWrites));
+    const audit = auditRecords(
+      tenant,
+      missing.flatMap(({ change }) => change ?? []),
+    );
+    await write(tenant, changeOf(tenant, kind, missing.length), [...missing.flatMap(guardedWrites), audit]);
     summary.created += missing.length;
   }
 }

@@ -1,4 +1,4 @@
-import type { BatchItem } from "../write.ts";
+import type { BatchItem, Change } from "../write.ts";
 
 /** How one record is imported. */
 export interface Plan {
@@ -9,4 +9,6 @@ export interface Plan {
   values: unknown[];
   /** Run only when the verdict is `created`. */
   writes: BatchItem[];
+  /** Its entry in the audit trail of its prompt or agent. */
+  change?: Required<Change>;
 }
