@@ -38,6 +38,13 @@ test("a new deployment starts at Connect, whose snippets run as they are and app
     await link("Messages API").nth(index).waitFor();
   }
   await see("Connected: “My app” got an answer.");
+  await link("Keys").click();
+  await t.loseReply("DELETE", "/v1/keys/*");
+  await button("Revoke My app").click();
+  await button("Revoke").click();
+  await see("Revoked");
+  await page.goBack();
+  await see("YOUR_KEY", card("The variables"));
   await page.goto(server.url);
   await see("No prompts yet");
 });
@@ -56,6 +63,24 @@ test("a key whose reply was lost is not made twice, even if the form was edited 
   expect((await server.client.keys.list({ accountId })).data).toMatchObject([
     { id: key.id, name: "Billing", monthlyLimitUsd: 5 },
     { name: "Test" },
+  ]);
+});
+
+test("an edit of a key keeps another tab's change, and can be taken back after a lost reply", async (t) => {
+  const { page, id: accountId, keyId, server, open, see, button, field } = t;
+  await open(`/keys?account=${accountId}`, ADMIN_KEY);
+  await button("Edit Test").click();
+  await server.client.keys.update(keyId, { scopes: ["run", "read"], requestsPerMinute: 9 });
+  await page.getByRole("checkbox", { name: /^messages/ }).check();
+  await field("Monthly limit, USD").fill("50");
+  await t.loseReply("PATCH", "/v1/keys/*");
+  await button("Save").click();
+  await see("Could not reach");
+  await field("Monthly limit, USD").fill("");
+  await button("Save").click();
+  await see("messages", page.getByRole("table"));
+  expect((await server.client.keys.list({ accountId })).data).toMatchObject([
+    { scopes: ["run", "read", "messages"], requestsPerMinute: 9, monthlyLimitUsd: null },
   ]);
 });
 

@@ -128,6 +128,10 @@ test("a run is usable while its content is slow or lost, and two tabs keep each 
   await see("From another tab.", tab.getByRole("region", { name: "Scores" }));
   await button("Good answer").click();
   await see("From another tab.", card("Scores"));
+  await tab.getByLabel("Comment on your thumb").fill("Edited.");
+  await button("Save comment", tab).click();
+  await see("Edited.", tab.getByRole("region", { name: "Scores" }));
+  expect((await client.runs.get(id)).scores).toEqual({ thumbs: 1 });
   release();
   await see("Document Lease", card("The call"));
 });
@@ -214,6 +218,12 @@ test("usage says when rows are left out, and groups scores and latency by key an
   await expect.poll(() => breakdown.locator(".row-link").count(), { timeout: 20_000 }).toBe(60);
   expect(await breakdown.getByText("The others made").count()).toBe(0);
   await see("0.75", card("Scores"));
+  await link("user 40").scrollIntoViewIfNeeded();
+  const before = await link("user 40").boundingBox();
+  await link("user 40").click();
+  await button("User user 40").waitFor();
+  await page.goBack();
+  await expect.poll(() => link("user 40").boundingBox(), { timeout: 20_000 }).toEqual(before);
 
   await field("Group").selectOption("key");
   await field("Measure").selectOption("latency");

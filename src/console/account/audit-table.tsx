@@ -15,11 +15,12 @@ const VERBS: Partial<Record<string, string>> = {
   rollback: "rolled back",
   revoke: "revoked",
   erase: "erased",
-  import: "imported into",
+  import: "imported",
 };
 
 /** `label.rollback` as "Label rolled back". */
 function titleOf(action: string): string {
+  if (action === "account.import") return "Imported into";
   const [subject = "", verb = ""] = action.split(".");
   return `${words(subject)} ${VERBS[verb] ?? verb}`;
 }

@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type Key, type NewKey, PreambleError, type Scope } from "../../client/index.ts";
-import type { KeyCreate } from "../../contract/keys.ts";
+import type { KeyCreate, KeyUpdate } from "../../contract/keys.ts";
 import { useAccess } from "../app/access.ts";
-import { editedFields, pick } from "../editor/edits.ts";
+import { pick } from "../editor/edits.ts";
 import { useForm } from "../hooks/use-form.ts";
 import { parseNumber } from "../input.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, TextField, toggled } from "../ui/field.tsx";
+import { currentKey } from "./current-key.ts";
 
 const SCOPES: [Scope, string][] = [
   ["run", "Call the model"],
@@ -15,6 +16,8 @@ const SCOPES: [Scope, string][] = [
   ["write", "Change prompts, labels and agents"],
   ["messages", "Use the Messages API, with any model and tools"],
 ];
+
+type TypedField = "name" | "monthlyLimitUsd" | "requestsPerMinute";
 
 interface Props {
   accountId: string;
@@ -28,37 +31,54 @@ interface Props {
 
 export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: Props): VNode {
   const { client } = useAccess();
-  const [form, change] = useForm<{ name: string; scopes: Scope[]; limit: string; rate: string }>({
+  const [form, change] = useForm<{ scopes: Scope[] } & Record<TypedField, string>>({
     name: (existing ?? preset)?.name ?? "",
     scopes: (existing ?? preset)?.scopes ?? ["run"],
-    limit: String(existing?.monthlyLimitUsd ?? ""),
-    rate: String(existing?.requestsPerMinute ?? ""),
+    monthlyLimitUsd: String(existing?.monthlyLimitUsd ?? ""),
+    requestsPerMinute: String(existing?.requestsPerMinute ?? ""),
   });
-
+  const [touched] = useState(() => new Set<TypedField | Scope>());
   const [idempotencyKey] = useState(() => crypto.randomUUID());
 
   /** After a lost reply, another try gets the key that the first one made, with any edits since. */
   async function create(settings: Omit<KeyCreate, "accountId">): Promise<NewKey> {
     const send = (): Promise<NewKey> => client.keys.create({ ...settings, accountId }, { idempotencyKey });
     return send().catch(async (error) => {
-      if (!(error instanceof PreambleError) || error.code !== "message_id_conflict") throw error;
-      await client.keys.update(String(error.details?.id), settings);
+      if (!(error instanceof PreambleError) || !error.details?.fields) throw error;
+      await client.keys.update(String(error.details.id), settings);
       return send();
     });
+  }
+
+  /** Only what was touched is sent, or an edit could give back a scope that was taken meanwhile. */
+  async function update(key: Key, settings: object): Promise<void> {
+    const edit: KeyUpdate = pick(settings, [...touched]);
+    const all = SCOPES.map(([scope]) => scope);
+    if (all.some((scope) => touched.has(scope))) {
+      const { scopes } = await currentKey(client, key);
+      edit.scopes = all.filter((scope) => (touched.has(scope) ? form.scopes : scopes).includes(scope));
+    }
+    if (touched.size > 0) await client.keys.update(key.id, edit);
   }
 
   async function save(): Promise<void> {
     const settings = {
       name: form.name,
       scopes: form.scopes,
-      monthlyLimitUsd: parseNumber("The monthly limit", form.limit) ?? null,
-      requestsPerMinute: parseNumber("Requests a minute", form.rate) ?? null,
+      monthlyLimitUsd: parseNumber("The monthly limit", form.monthlyLimitUsd) ?? null,
+      requestsPerMinute: parseNumber("Requests a minute", form.requestsPerMinute) ?? null,
     };
-    if (!existing) return onCreated(await create(settings));
-    // A field that was left alone is not sent, or a rename could give back a scope that was taken meanwhile.
-    const fields = editedFields(existing, settings);
-    if (fields.length > 0) await client.keys.update(existing.id, pick(settings, fields));
+    if (existing) await update(existing, settings);
+    else onCreated(await create(settings));
   }
+
+  const wiring = (field: TypedField) => ({
+    value: form[field],
+    onValue(value: string): void {
+      touched.add(field);
+      change({ [field]: value });
+    },
+  });
 
   return (
     <Dialog
@@ -68,14 +88,17 @@ export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: P
       onConfirm={save}
       onClose={onClose}
     >
-      <TextField label="Name" required value={form.name} onValue={(name) => change({ name })} />
+      <TextField label="Name" required {...wiring("name")} />
       <fieldset class="stack tight">
         <legend class="label">Scopes</legend>
         {SCOPES.map(([scope, meaning]) => (
           <Checkbox
             key={scope}
             checked={form.scopes.includes(scope)}
-            onChecked={(checked) => change({ scopes: toggled(form.scopes, scope, checked) })}
+            onChecked={(checked) => {
+              touched.add(scope);
+              change({ scopes: toggled(form.scopes, scope, checked) });
+            }}
           >
             {scope} <span class="muted">{meaning}</span>
           </Checkbox>
@@ -86,15 +109,13 @@ export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: P
           label="Monthly limit, USD"
           inputMode="decimal"
           placeholder="None"
-          value={form.limit}
-          onValue={(limit) => change({ limit })}
+          {...wiring("monthlyLimitUsd")}
         />
         <TextField
           label="Requests a minute"
           inputMode="numeric"
           placeholder="Default"
-          value={form.rate}
-          onValue={(rate) => change({ rate })}
+          {...wiring("requestsPerMinute")}
         />
       </div>
     </Dialog>

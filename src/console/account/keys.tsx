@@ -47,8 +47,8 @@ const COLUMNS: Column<Key>[] = [
     kind: "end",
     cell: ({ spentThisMonthUsd, monthlyLimitUsd }) => (
       <>
-        {money(spentThisMonthUsd)}{" "}
-        {monthlyLimitUsd !== null && <span class="muted">of {money(monthlyLimitUsd)}</span>}
+        {money(spentThisMonthUsd)}
+        {monthlyLimitUsd !== null && <div class="muted small">of {money(monthlyLimitUsd)}</div>}
       </>
     ),
   },
@@ -75,7 +75,7 @@ export function Keys(): VNode {
           key={key.id}
           verb="Revoke"
           name={key.name}
-          onConfirm={() => client.keys.revoke(key.id).then(pages.reload)}
+          onConfirm={() => client.keys.revoke(key.id).finally(pages.reload)}
         >
           Calls with this key will fail within seconds. This cannot be undone.
         </DeleteButton>

@@ -7,7 +7,7 @@ import { batchItemOf } from "../runs/batch-item.ts";
 import { filtersOf } from "../runs/filters.ts";
 import { runPlaces } from "../runs/places.ts";
 import { STATUS_OPTIONS } from "../runs/run-status.tsx";
-import { COST, STATUS, TOKENS } from "../runs/run-table.tsx";
+import { COST, reasonOf, STATUS, TOKENS } from "../runs/run-table.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { SelectField } from "../ui/field.tsx";
@@ -19,7 +19,7 @@ const REQUEST: Column<Run> = {
   cell: (run) => (
     <>
       <RowLink href={`/runs/${run.id}`}>{batchItemOf(run)?.customId ?? run.id}</RowLink>
-      {run.status === "failed" && <div class="muted small clip">{run.errorMessage}</div>}
+      {run.status === "failed" && <div class="muted small clip">{reasonOf(run)}</div>}
     </>
   ),
 };

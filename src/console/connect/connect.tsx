@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { NewKey } from "../../client/index.ts";
+import { currentKey } from "../account/current-key.ts";
 import { KeyDialog } from "../account/key-dialog.tsx";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
@@ -23,7 +24,12 @@ import { environment, SNIPPETS } from "./snippets.ts";
 const created = new Store<NewKey | undefined>(undefined);
 
 export function Connect(): VNode {
-  const key = useStore(created);
+  const { client } = useAccess();
+  const made = useStore(created);
+  // It may have been revoked or given other scopes since, in Keys.
+  const now = useQuery(async () => made && currentKey(client, made), [made]).data;
+  const latest = made && now?.id === made.id ? { ...made, ...now } : made;
+  const key = latest?.revokedAt ? undefined : latest;
   return (
     <Page title="Connect an app">
       <p class="muted">
@@ -34,7 +40,7 @@ export function Connect(): VNode {
       <div class="halves steps">
         <div class="stack">
           <KeyStep created={key} />
-          <Card title="2. Point the app here" note="The official SDKs read these.">
+          <Card title="2. Point the app here" note="SDKs read these.">
             <Snippet label="the variables" text={environment(location.origin, key?.key ?? "YOUR_KEY")} />
           </Card>
           <CallStep />

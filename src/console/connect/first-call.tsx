@@ -44,8 +44,8 @@ export function FirstCall({ of: key }: { of: Key | undefined }): VNode {
         rows={runs}
         empty={
           <Empty icon="clock" title="Waiting for the first call">
-            It appears here by itself. A call with a wrong key or address leaves no row, so look at the app's
-            own error.
+            It appears here by itself. A call with a wrong key, address or body leaves no row, so look at the
+            app's own error.
           </Empty>
         }
       />

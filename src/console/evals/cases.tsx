@@ -4,6 +4,7 @@ import { inlineJson, plural, words } from "../format.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
+import { describeKeptError } from "../ui/describe-error.ts";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { type Option, SelectField } from "../ui/field.tsx";
@@ -108,7 +109,7 @@ function Case({ result, repeated }: { result: CaseResult; repeated: boolean }): 
     <Disclosure summary={summary}>
       {() => (
         <>
-          {error && <Notice tone="bad">{error.message}</Notice>}
+          {error && <Notice tone="bad">{describeKeptError(error.code, error.message)}</Notice>}
           {text && <TextBlock label={`The answer to ${id}`} text={text} />}
           <Card flush>
             <Table

@@ -47,7 +47,7 @@ export function RunList(): VNode {
     <Empty icon="search" title="No run matches these filters" />
   ) : (
     <Empty icon="list" title="No runs yet" action={<LinkButton href="/connect">Connect an app</LinkButton>}>
-      Every call leaves a row here, failed and cancelled ones too.
+      Each call leaves a row here, unless it is refused for its key, body or variables.
     </Empty>
   );
 

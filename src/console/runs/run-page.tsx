@@ -17,6 +17,7 @@ import { Attempts, DroppedFields, Repairs } from "./attempts.tsx";
 import { CacheOutcome, MarkerNote, TokenSplit } from "./cache-report.tsx";
 import { RunFacts } from "./run-facts.tsx";
 import { RunStatus } from "./run-status.tsx";
+import { reasonOf } from "./run-table.tsx";
 import { SaveCase } from "./save-case.tsx";
 import { Scores } from "./scores.tsx";
 import { WholeCall } from "./whole-call.tsx";
@@ -40,13 +41,11 @@ function RunView({ id }: { id: string }): VNode {
       {run.simulated && <Badge>Simulated</Badge>}
     </>
   );
-  const actions = run && (
+  const actions = run && !run.messagesApi && (
     <>
-      {!run.messagesApi && (
-        <LinkButton icon="play" href={address("/playground", { run: id })}>
-          Open in playground
-        </LinkButton>
-      )}
+      <LinkButton icon="play" href={address("/playground", { run: id })}>
+        Open in playground
+      </LinkButton>
       <SaveCase run={run} content={content} />
     </>
   );
@@ -115,13 +114,13 @@ function RunDetail({ run, content, onScored }: Props): VNode {
   );
 }
 
-/** What went otherwise than planned. The ledger's own reason leaves out the caller's words, and `fullReason` has them. */
+/** What went otherwise than planned. */
 function Outcome({ run, fullReason }: { run: RunWithText; fullReason?: string | null }): VNode {
   return (
     <>
       {run.status === "failed" && (
         <Notice tone="bad">
-          {fullReason ?? run.errorMessage ?? "The call failed. No reason was kept."}
+          {reasonOf(run, fullReason)}
           <div class="mono muted">{run.errorCode}</div>
         </Notice>
       )}

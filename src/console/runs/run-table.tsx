@@ -2,6 +2,7 @@ import type { Run } from "../../client/index.ts";
 import { compact, decimal, duration, percent, price, UNKNOWN, words } from "../format.ts";
 import type { Names } from "../hooks/use-names.ts";
 import { Badge } from "../ui/badge.tsx";
+import { describeKeptError } from "../ui/describe-error.ts";
 import { Ref, Time } from "../ui/facts.tsx";
 import { type Column, RowLink } from "../ui/table.tsx";
 import { shownSpend } from "../usage/spend.ts";
@@ -13,6 +14,11 @@ import { RunStatus } from "./run-status.tsx";
 export function kindOf(run: Run): string {
   if (run.messagesApi) return batchItemOf(run) ? "Batch request" : "Messages API";
   return run.sessionId ? "Chat turn" : "Message";
+}
+
+/** Why a run failed. The ledger's own reason leaves out the caller's words, and `fullReason` has them. */
+export function reasonOf({ errorCode, errorMessage }: Run, fullReason?: string | null): string {
+  return describeKeptError(errorCode, fullReason ?? errorMessage ?? words(errorCode ?? "no reason was kept"));
 }
 
 export const STATUS: Column<Run> = {
@@ -73,9 +79,7 @@ export function runColumns(names: Names, figures: Column<Run>[] = []): Column<Ru
           <div class="muted small clip">
             {[names.of(run.keyId), run.userId, run.model].filter(Boolean).join(" · ")}
           </div>
-          {run.status === "failed" && (
-            <div class="small clip">{run.errorMessage ?? words(run.errorCode ?? "")}</div>
-          )}
+          {run.status === "failed" && <div class="small clip">{reasonOf(run)}</div>}
         </>
       ),
     },

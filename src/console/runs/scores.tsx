@@ -26,9 +26,11 @@ export function Scores({ run, onScored }: { run: RunWithText; onScored: (run: Ru
   const comments = new Map(Object.entries(run.scoreComments));
   const scores = Object.entries(run.scores);
   const given = run.scores[THUMBS];
-  const score = useAction(async (value: number) => {
-    // A score replaces its comment too, so one that was written elsewhere is read first and kept.
-    const comment = draft ?? (await client.runs.get(run.id)).scoreComments[THUMBS];
+  const score = useAction(async (chosen?: number) => {
+    // A score replaces both thumb and comment, so the one that was left alone is read first, and kept.
+    const now = await client.runs.get(run.id);
+    const value = chosen ?? now.scores[THUMBS] ?? 0;
+    const comment = draft ?? now.scoreComments[THUMBS];
     await client.runs.score(run.id, { name: THUMBS, value, comment: comment || undefined });
     onScored(await client.runs.get(run.id));
     setDraft((typed) => (typed === draft ? undefined : typed));
@@ -65,7 +67,7 @@ export function Scores({ run, onScored }: { run: RunWithText; onScored: (run: Ru
         </div>
       ))}
       {mayScore && given !== undefined && (
-        <Form onSubmit={() => score.run(given)}>
+        <Form onSubmit={() => score.run()}>
           <TextField
             label="Comment on your thumb"
             value={draft ?? comments.get(THUMBS) ?? ""}

@@ -61,7 +61,7 @@ export function WholeCall({
     return (
       <Card title="The call">
         <p class="muted">
-          Not kept. The ledger stores input and answers only while that is on in{" "}
+          Not kept, or since removed. The ledger stores input and answers only while that is on in{" "}
           <a href="/settings">Settings</a>. Repeating a run in the playground, or saving it as a test case,
           needs them too.
         </p>

@@ -60,3 +60,9 @@ export function describeError(error: unknown): string {
   const hasIssues = error instanceof PreambleError && error.details?.issues;
   return hasIssues ? mistakesOf(error).map(describeMistake).join(" ") : messageOf(error);
 }
+
+/** The same for an error that a run or a report has kept, whose issues are already joined into one message. */
+export function describeKeptError(code: string | null | undefined, message: string): string {
+  if (code !== "validation_failed") return message;
+  return message.replace(/(?<=^|[.?] )\/[^:]+(?=: )/g, nameOfField);
+}

@@ -5,6 +5,7 @@ import type { UsageQuery } from "../../contract/usage.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { count, plural } from "../format.ts";
+import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
 import { useNames } from "../hooks/use-names.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
@@ -45,6 +46,7 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
         : { grouping, measure, metadataKey, report: await client.usage.get(asked, { signal }) },
     [JSON.stringify(asked), measure],
   );
+  useKeptScroll(query.data);
   const pickers = (
     <>
       <SelectField
