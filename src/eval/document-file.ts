@@ -12,6 +12,6 @@ export async function readDocumentFile(path: string): Promise<Pick<Document, "te
   if (mediaType) return { data: bytes.toString("base64"), mediaType };
   const extension = FILE_EXTENSION.exec(path)?.[1];
   if (!extension) return { text: decodeText(bytes, path) };
-  const problem = bytes.length === 0 ? "empty" : `not a ${extension.toUpperCase()} file, as its name says`;
+  const problem = bytes.length === 0 ? "empty" : `not a ${extension.toUpperCase()} file, despite its name`;
   throw badInput(`${path} is ${problem}. Download or save it again.`);
 }
