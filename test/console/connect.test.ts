@@ -85,19 +85,25 @@ test("an edit of a key keeps another tab's change, and can be taken back after a
 });
 
 test("a key whose reply is slow shows its secret on whichever view is open by then", async (t) => {
-  const { page, id: accountId, server, open, see, button, field, link } = t;
+  const { page, server, open, see, button, field, link } = t;
   await open("/settings", ADMIN_KEY);
-  await link("Keys").click();
-  await field("Account").selectOption(accountId);
-  const { release } = await t.holdReply("POST", "/v1/keys");
-  await button("New key").click();
-  await field("Name").fill("Slow");
-  await Promise.all([page.waitForRequest("**/v1/keys"), button("Create key").click()]);
-  await page.goBack();
-  await see("Deployment");
-  release();
-  const secret = await page.locator(".secret code").textContent();
-  expect((await server.clientFor(secret).accounts.own()).id).toBe(accountId);
+  for (const [view, start] of [
+    ["Keys", "New key"],
+    ["Connect", "Create a key"],
+  ]) {
+    await link(view).click();
+    const { sent, release } = await t.holdReply("POST", "/v1/keys");
+    await button(start).click();
+    await field("Name").fill(`From ${view}`);
+    await button("Create key").click();
+    await sent;
+    await page.goBack();
+    await see("Deployment");
+    release();
+    const { key } = await server.clientFor(await page.locator(".secret code").textContent()).accounts.own();
+    expect((await server.client.keys.list()).data[0]).toMatchObject({ id: key.id, name: `From ${view}` });
+    await button("Done").click();
+  }
 });
 
 test(

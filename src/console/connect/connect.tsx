@@ -16,6 +16,7 @@ import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { TextBlock } from "../ui/scroller.tsx";
+import { showSecret } from "../ui/secret-dialog.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { FirstCall } from "./first-call.tsx";
 import { environment, SNIPPETS } from "./snippets.ts";
@@ -86,7 +87,10 @@ function KeyStep({ created: key }: { created: NewKey | undefined }): VNode {
         <KeyDialog
           accountId={account.id}
           preset={{ name: "My app", scopes: ["messages"] }}
-          onCreated={(made) => created.set(made)}
+          onCreated={(made) => {
+            created.set(made);
+            if (location.pathname !== "/connect") showSecret("Your new key", made.key);
+          }}
           onClose={() => setAsking(false)}
         />
       )}
