@@ -64,14 +64,14 @@ function changesOf({ fields = [], was = {}, ...rest }: Details): string[] {
       : `${wordsOf(field)} ${shown(field, old)} -> ${shown(field, now[field])}`,
   );
   const unvalued = fields.filter((field) => !Object.hasOwn(was, field));
-  return unvalued.length > 0 ? [...moved, `changed ${unvalued.map(wordsOf).join(", ")}`] : moved;
+  return unvalued.length > 0 ? [...moved, `changed ${unvalued.join(", ")}`] : moved;
 }
 
 function factsOf(details: JsonObject): string[] {
   return Object.entries(details).map(([field, value]) => `${wordsOf(field)} ${shown(field, value)}`);
 }
 
-/** `fallbackModels` as "fallback models". */
+/** `sampleRate` as "sample rate". */
 function wordsOf(field: string): string {
   return SETTING_NAMES[field] ?? field.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 }

@@ -108,14 +108,10 @@ describe("the audit log", () => {
     expect(JSON.stringify(await client.audit.list())).not.toContain("secret");
   });
 
-  it("names settings in words, and does not give the account's name as an erased user's", async () => {
+  it("does not give the account's name as an erased user's", async () => {
     const { client } = start();
-    await client.agents.update("default", { fallbackModels: ["claude-haiku-4-5"] });
     await client.users.delete("ann");
-    expect(await summaries(client)).toEqual([
-      "Default@v2: changed fallback models",
-      "(their id is not kept)",
-    ]);
+    expect(await summaries(client)).toEqual(["(their id is not kept)"]);
   });
 
   it("shows that an import brought back a deleted prompt and its agent", async () => {

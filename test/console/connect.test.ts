@@ -113,7 +113,9 @@ test(
     await client.accounts.updateOwn({ name: "Legal" });
     await client.accounts.updateOwn({ keepText: true });
     await server.client.keys.update(keyId, { monthlyLimitUsd: 20 });
+    await client.agents.update("default", { fallbackModels: ["claude-haiku-4-5"], maxTokens: 900 });
     await open("/activity");
+    await see("Default@v2: changed fallback models, max tokens");
     await see("Account changed Legal: keeping text off -> on");
     await see("Legal: renamed from Test");
     await see("By Admin key");

@@ -6,6 +6,7 @@ import { usePages } from "../hooks/use-pages.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Time } from "../ui/facts.tsx";
 import { type Column, PagedTable } from "../ui/table.tsx";
+import { describeChange } from "./describe-change.ts";
 
 const VERBS: Partial<Record<string, string>> = {
   create: "created",
@@ -31,15 +32,15 @@ export function AuditTable({ filter }: { filter: { subjectId?: string; action?: 
     (cursor) => client.audit.list({ ...filter, cursor }),
     [filter.subjectId, filter.action],
   );
-  const change = ({ action, summary, keyName, userId, accountId, accountName }: AuditEntry): VNode => (
+  const change = (entry: AuditEntry): VNode => (
     <>
       <p class="change wrap">
-        <strong title={action}>{titleOf(action)}</strong> <span>{summary}</span>
+        <strong title={entry.action}>{titleOf(entry.action)}</strong> <span>{describeChange(entry)}</span>
       </p>
       <p class="muted small wrap">
-        By {keyName}
-        {userId && `, for ${userId}`}
-        {accountId !== account.id && `, in the account ${accountName}`}
+        By {entry.keyName}
+        {entry.userId && `, for ${entry.userId}`}
+        {entry.accountId !== account.id && `, in the account ${entry.accountName}`}
       </p>
     </>
   );

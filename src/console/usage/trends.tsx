@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { UsageBucket, UsageReport } from "../../client/index.ts";
 import type { AuditEntry } from "../../contract/audit.ts";
+import { describeChange } from "../account/describe-change.ts";
 import { day, decimal, money, percent, plural } from "../format.ts";
 import { Card } from "../ui/card.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
@@ -40,7 +41,7 @@ const TRENDS: (Look & { title: string; figure: (day: UsageBucket) => number | nu
 
 /** Kept short: a long list of releases would move the chart away from the pointer. */
 function noteOn(releases: AuditEntry[]): string | undefined {
-  return releases.length > 1 ? plural(releases.length, "release") : releases[0]?.summary;
+  return releases.length > 1 ? plural(releases.length, "release") : releases.map(describeChange)[0];
 }
 
 export function Trends({ report, releases }: { report: UsageReport; releases: AuditEntry[] }): VNode {
@@ -85,11 +86,11 @@ export function Trends({ report, releases }: { report: UsageReport; releases: Au
         <Card flush>
           <Disclosure summary={`Dashed lines mark ${plural(moves.flat().length, "release")}`}>
             {() =>
-              moves.flat().map(({ createdAt, summary, subjectId }, index) => (
+              moves.flat().map((release, index) => (
                 <div key={index} class="row">
                   <Icon name="flag" />
-                  <span class="muted">{day(createdAt)}</span>
-                  <a href={`/prompts/${subjectId}/releases`}>{summary}</a>
+                  <span class="muted">{day(release.createdAt)}</span>
+                  <a href={`/prompts/${release.subjectId}/releases`}>{describeChange(release)}</a>
                 </div>
               ))
             }
