@@ -16,7 +16,7 @@ export const Break = z
     moreCalls: z.boolean().describe("True if there may be calls that were not counted."),
     keys: z
       .array(z.object({ id: z.string(), name: z.string(), calls: z.number(), lastCalledAt: Timestamp }))
-      .describe("The 20 that called most."),
+      .describe("The 20 that called most. Empty for a key without `read`, and for a confined request."),
     lastCalledAt: Timestamp.nullable().describe(
       "Null for settings that fail every call, when nobody has called yet.",
     ),

@@ -11,6 +11,8 @@ export interface Tenant {
   keyId: string;
   /** Set when the caller acts for one user, by `X-BA-User-Id`. */
   userId: string | undefined;
+  /** True if the caller may read every run of the account, and so learn which keys call and how often. */
+  readsAllRuns?: boolean;
   /** Called after each write, with the account's new revision. */
   wrote(accountId: string, revision: number): void;
 }

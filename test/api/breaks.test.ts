@@ -1,11 +1,11 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { memoryKV } from "../store/ledger/fixtures.ts";
+import { entries, insert, memoryKV } from "../store/ledger/fixtures.ts";
 import { memoryD1 } from "../support/d1.ts";
 import { startIsolate } from "../support/isolate.ts";
 
 const NOON = Date.parse("2027-01-04T12:00:00Z");
 const MODEL = "claude-haiku-5-5";
-const SMALL = { maxOutput: 8000, efforts: ["low"], defaultEffort: "low" };
+const SMALL = { window: 20_000, maxOutput: 8000, efforts: ["low"], defaultEffort: "low" };
 let here, client, prompts, labels, agents;
 
 beforeEach(() => {
@@ -28,6 +28,8 @@ const call = (body, by = client) => by.generate({ promptId: "fee", variables: { 
 
 describe("the check agrees with what then happens to the call", () => {
   const documents = [{ id: "a", text: "A fee of USD 5." }];
+  const LONG = { ...FEE, model: MODEL, system: "a ".repeat(14_000) };
+  const BRANCH = `{% if not text %}${LONG.system}{% endif %}Read.`;
   const cases = [
     ["cite, with no documents", CITED, {}, ["documents_needed"]],
     ["cite, with documents", CITED, { documents }, []],
@@ -38,6 +40,10 @@ describe("the check agrees with what then happens to the call", () => {
     ["too many tokens", { ...FEE, maxTokens: 200_000 }, {}, ["settings_invalid"]],
     ["too many tokens, with a caller's own limit", { ...FEE, maxTokens: 200_000 }, { maxTokens: 2000 }, []],
     ["an effort that the model lacks", { ...FEE, model: MODEL, effort: "max" }, {}, ["settings_invalid"]],
+    ["a model that does not exist", { ...FEE, model: "claude-sonet-5-6" }, {}, ["settings_invalid"]],
+    ["text that cannot fit the window", LONG, {}, ["settings_invalid"]],
+    ["text that fits beside a caller's own limit", LONG, { maxTokens: 100 }, []],
+    ["text in a branch that is not taken", { ...LONG, syntax: "jinja", system: BRANCH }, {}, []],
     ["a renamed variable", { ...FEE, template: "{{body}}" }, {}, ["variable_unknown", "variable_missing"]],
   ];
   const fails = async (body) => (await failure(call(body))).status === 400;
@@ -101,6 +107,36 @@ it("settings that fail every call stop a move before anyone has called", async (
       { kind: "settings_invalid", calls: 0, keys: [], lastCalledAt: null },
     ]);
   }
+});
+
+it("a model that the catalog lacks stops a move only until it has answered a call", async () => {
+  const { id } = await prompts.create({ name: "fee", ...FEE });
+  await labels.set(id, "production", { version: 1 });
+  await call();
+  await prompts.update(id, { model: "claude-next" });
+  const plan = async () => kinds(await labels.set(id, "production", { version: 2, dryRun: true }));
+  await failure(call({ promptId: "fee@v2" }));
+  expect(await plan()).toEqual(["settings_invalid"]);
+  await here.idle();
+  const run = { accountId: (await client.accounts.own()).id, model: "claude-next", startedAt: NOON };
+  await insert(here.env.DB, entries(1, run));
+  expect(await plan()).toEqual([]);
+});
+
+it("a caller that cannot read every run learns no key and no count from a break", async () => {
+  const { id } = await prompts.create({ name: "fee", ...FEE, userId: "ada" });
+  const web = await keyNamed("Web");
+  for (const userId of ["ada", "bo", "bo"]) await call({ promptId: id, userId }, web);
+  const withScopes = async (...scopes) =>
+    here.clientFor((await client.keys.create({ name: "CI", scopes })).key);
+  const breaksFor = async (by) => (await by.prompts.checkDelete(id)).breaks;
+  expect(await breaksFor(await withScopes("read", "write"))).toMatchObject([
+    { calls: 3, keys: [{ name: "Web" }] },
+  ]);
+  for (const by of [client.forUser("ada"), await withScopes("write")])
+    expect(await breaksFor(by)).toMatchObject([
+      { kind: "prompt_deleted", calls: 1, moreCalls: true, keys: [] },
+    ]);
 });
 
 it("a break says which keys it hits, with their calls and their last", async () => {

@@ -82,6 +82,7 @@ export async function signIn(
     accountId: account.id,
     keyId,
     userId,
+    readsAllRuns: userId === undefined && (!key || key.scopes.includes("read")),
     wrote(accountId, revision) {
       isolate.catalogCache.observe(accountId, revision);
       if (accountId === account.id) c.header(HEADERS.revision, String(revision));

@@ -119,7 +119,7 @@ function setupOf(call: Call, { system = NOTHING, messages, examples }: Rendered)
   };
 }
 
-function outputReserve(maxTokens: number | undefined, model: Model): number {
+export function outputReserve(maxTokens: number | undefined, model: Model): number {
   if (maxTokens === undefined) return Math.min(DEFAULT_MAX_TOKENS, model.maxOutput);
   if (maxTokens <= model.maxOutput) return maxTokens;
   throw invalidField("/maxTokens", `${model.id} writes at most ${model.maxOutput} tokens, not ${maxTokens}.`);

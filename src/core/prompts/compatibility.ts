@@ -1,3 +1,4 @@
+import { FixedText } from "../compose/fixed-text.ts";
 import type { ModelSettings } from "../models/settings-problem.ts";
 import type { Fault } from "./breaks.ts";
 import type { CallTrait } from "./call-traits.ts";
@@ -33,6 +34,7 @@ export interface Contract {
   /** False for an output that `/v1/messages` cannot honour. */
   suitsMessagesApi: boolean;
   settings: ModelSettings;
+  fixedText: FixedText;
 }
 
 export async function contractOf(prompt: Prompt, ignored: string[] = []): Promise<Contract> {
@@ -57,6 +59,7 @@ export async function contractOf(prompt: Prompt, ignored: string[] = []): Promis
         : undefined,
     suitsMessagesApi: !object || Boolean(!cite && !rules && object.format && !object.envelope.wrapped),
     settings: { model, maxTokens, effort },
+    fixedText: new FixedText(prompt),
   };
 }
 

@@ -8,8 +8,8 @@ import type { AgentRow } from "../agents.ts";
 import { type Caller, countCalls } from "../ledger/callers.ts";
 import type { Tenant } from "../write.ts";
 import { breaksOfDeleting } from "./prompt.ts";
-import { settingsColumns, settingsFaults } from "./release.ts";
 import { reportBreaks } from "./report.ts";
+import { settingsColumns, settingsFaults } from "./settings.ts";
 
 /** How new settings would fail the prompts that are called through the agent, such as by a smaller model. */
 export async function breaksOfAgentEdit(
@@ -40,7 +40,7 @@ export async function breaksOfAgentEdit(
 type LiveVersion = ModelSettings & { caller: number; name: string; version: number };
 
 /** The versions that each caller would get today. `caller` is its index. */
-async function liveVersions({ db, accountId }: Tenant, callers: Caller[]): Promise<LiveVersion[]> {
+async function liveVersions({ db, accountId, userId }: Tenant, callers: Caller[]): Promise<LiveVersion[]> {
   const wanted = callers.map(({ promptId, label }) => [
     promptId,
     label || PRODUCTION,
@@ -50,11 +50,12 @@ async function liveVersions({ db, accountId }: Tenant, callers: Caller[]): Promi
     .prepare(
       `SELECT c.key AS caller, p.name, v.version, ${settingsColumns("v.definition")}
        FROM json_each(?2) c CROSS JOIN prompts p ON p.account_id = ?1 AND p.id = c.value ->> 0
+         AND (?3 IS NULL OR p.user_id IN ('', ?3))
        LEFT JOIN labels l ON l.account_id = ?1 AND l.prompt_id = p.id AND l.name = c.value ->> 1
        JOIN prompt_versions v ON v.account_id = ?1 AND v.prompt_id = p.id
          AND v.version IN (coalesce(CAST(c.value ->> 2 AS INTEGER), l.version, p.version), l.canary_version)`,
     )
-    .bind(accountId, JSON.stringify(wanted))
+    .bind(accountId, JSON.stringify(wanted), userId ?? null)
     .all<LiveVersion>();
   return results;
 }

@@ -16,6 +16,7 @@ export async function reportBreaks(
 ): Promise<Break[]> {
   const faults = mergeFaults(found).slice(0, MAX_BREAKS);
   if (faults.length === 0) return [];
+  if (!tenant.readsAllRuns) return faults.map(withoutCallers);
   const everyone = faults.flatMap(({ calls }) => calls);
   const promptIds = [...new Set(everyone.flatMap(({ promptId }) => promptId ?? []))];
   const [{ callers, complete }, names] = await Promise.all([
@@ -44,6 +45,13 @@ export async function reportBreaks(
       lastCalledAt: hit.length > 0 ? lastCalledAt : null,
     };
   });
+}
+
+/** Says only that someone calls, and when they last did. */
+function withoutCallers({ calls, ...fault }: Fault<Caller>): Break {
+  const isCalled = calls.length > 0;
+  const lastCalledAt = isCalled ? toTimestamp(Math.max(...calls.map(({ lastAt }) => lastAt))) : null;
+  return { ...fault, calls: Number(isCalled), moreCalls: isCalled, keys: [], lastCalledAt };
 }
 
 async function keyNames({ db }: Tenant, callers: Caller[]): Promise<Map<string, string>> {

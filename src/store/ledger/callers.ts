@@ -3,7 +3,7 @@ import { DAY_MS } from "../../core/lib/days.ts";
 import { parseJson } from "../../core/lib/json-exact.ts";
 import type { CallShape } from "../../core/prompts/compatibility.ts";
 
-const RECENT_MS = 30 * DAY_MS;
+export const RECENT_MS = 30 * DAY_MS;
 const MAX_CALLERS = 500;
 const MAX_COUNTED = 10_000;
 
