@@ -176,6 +176,35 @@ test("a draft whose prompt was deleted elsewhere can be reached and saved as a n
   ]);
 });
 
+test("a draft outlives a reload, even one during its creation, and a note can be cleared", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  page.on("dialog", (warning) => warning.accept());
+  await open("/prompts/new");
+  await field("Name").fill("greet");
+  await field("Template").fill("Hi");
+  await field("Version note").fill("First.");
+  await loseReply(page, "**/v1/prompts");
+  await button("Create prompt").click();
+  await see("Could not reach");
+  await page.reload();
+  await button("Create prompt").click();
+  await link("Versions").waitFor();
+  expect(await field("Version note").inputValue()).toBe("First.");
+  await field("Template").fill("Hello");
+  expect(await field("Version note").inputValue()).toBe("");
+  await field("Template").fill("Hi");
+  await field("Version note").fill("");
+  await link("Prompts", page.getByRole("main")).click();
+  await page.reload();
+  await link("greet (draft)").click();
+  await button("Save").click();
+  await see("Saved greet@v1");
+  await button("Save").waitFor({ state: "hidden" });
+  expect((await client.prompts.list()).data.map(({ version, note }) => [version, note ?? ""])).toEqual([
+    [1, ""],
+  ]);
+});
+
 test("turns, rules, cited fields and details are written in forms, with each mistake at its place", async (t) => {
   const { page, client, open, button, link, card, field, see } = t;
   const flagged = () => page.locator(".flagged").allTextContents();

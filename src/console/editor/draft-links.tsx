@@ -1,19 +1,20 @@
 import type { VNode } from "preact";
-import { type Store, useStore } from "../store.ts";
 import { Notice } from "../ui/notice.tsx";
+import { type Drafts, useDrafts } from "./drafts.ts";
+import type { Saved } from "./save-edit.ts";
 
-interface Props<Edits> {
-  drafts: Store<Edits>;
+interface Props<Stored extends Saved, Draft extends object> {
+  drafts: Drafts<Stored, Draft>;
   /** The list's address. */
   path: string;
 }
 
 /** The way back to each unsaved draft, even one whose record was deleted and so is not in the list. */
-export function DraftLinks<Edits extends ReadonlyMap<string, { draft: { name: string } }>>({
+export function DraftLinks<Stored extends Saved, Draft extends { name: string }>({
   drafts,
   path,
-}: Props<Edits>): VNode | null {
-  const edits = [...useStore(drafts)];
+}: Props<Stored, Draft>): VNode | null {
+  const edits = [...useDrafts(drafts)];
   if (edits.length === 0) return null;
   return (
     <Notice tone="plain">

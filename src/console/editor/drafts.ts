@@ -1,11 +1,13 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { randomBase62 } from "../../core/lib/ids.ts";
+import { useAccess } from "../app/access.ts";
 import { type Action, useAction } from "../hooks/use-action.ts";
 import { Store, useStore } from "../store.ts";
+import { TabStore } from "../tab-store.ts";
 import { editedFields, pick } from "./edits.ts";
 import { type Edit, type Question, type Saved, type Shared, saveEdit, type Write } from "./save-edit.ts";
 
-/** Unsaved forms by record id, with "" for a new record. They survive a look at another view. */
+/** Unsaved forms by record id, with "" for a new record. They survive a look at another view, and a reload. */
 export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   ReadonlyMap<string, Edit<Stored, Draft>>
 > {
@@ -14,13 +16,22 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   readonly lastSave = new Store<{ id: string; saved: Stored } | undefined>(undefined);
   /** During a save, a draft that is typed back to its base is still an edit: it undoes the save. */
   readonly saving = new Set<string>();
+  readonly #kept: TabStore<[string, Edit<Stored, Draft>][]>;
 
-  constructor(draftOf: (record: Stored | undefined) => Draft) {
+  constructor(draftOf: (record: Stored | undefined) => Draft, name = "settings") {
     super(new Map());
     this.draftOf = draftOf;
+    this.#kept = new TabStore(`drafts.${name}`, [], () => [...this.value]);
+    this.#kept.subscribe(() => this.set(new Map(this.#kept.value)));
+    // Closing the tab does lose them, and a page cannot tell that from a reload.
     addEventListener("beforeunload", (event) => {
       if (this.value.size > 0) event.preventDefault();
     });
+  }
+
+  /** Takes up the drafts that this account left before a reload. */
+  open(accountId: string): void {
+    this.#kept.open(accountId);
   }
 
   start(base: Stored | undefined): Edit<Stored, Draft> {
@@ -43,6 +54,13 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   discard(id: string): void {
     this.set(new Map([...this.value].filter(([other]) => other !== id)));
   }
+}
+
+export function useDrafts<Stored extends Saved, Draft extends object>(
+  drafts: Drafts<Stored, Draft>,
+): ReadonlyMap<string, Edit<Stored, Draft>> {
+  drafts.open(useAccess().account.id);
+  return useStore(drafts);
 }
 
 export interface Editing<Stored, Draft> {
@@ -74,7 +92,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
   const id = record?.id ?? "";
   const untouched = useMemo(() => drafts.start(record), [record]);
   const current = (): Edit<Stored, Draft> => drafts.value.get(id) ?? untouched;
-  const unsaved = useStore(drafts).has(id);
+  const unsaved = useDrafts(drafts).has(id);
   const [question, setQuestion] = useState<Question<Stored>>();
   const [foundDeleted, setFoundDeleted] = useState(false);
   const deleted = foundDeleted || Boolean(shared?.deleted);

@@ -1,8 +1,7 @@
 import { useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { type Query, useQuery } from "../hooks/use-query.ts";
-import { useStore } from "../store.ts";
-import type { Drafts } from "./drafts.ts";
+import { type Drafts, useDrafts } from "./drafts.ts";
 import type { Saved } from "./save-edit.ts";
 import { isGone } from "./unless-gone.ts";
 
@@ -23,7 +22,7 @@ export function useRecord<Stored extends Saved, Draft extends object>(
 ): Opened<Stored> {
   const { route } = useLocation();
   const query = useQuery(async (signal) => ({ id, record: await read(id, { signal }) }), [id]);
-  const edit = useStore(drafts).get(id);
+  const edit = useDrafts(drafts).get(id);
   const deleted = isGone(query.error) && !query.loading;
   const stored = query.data?.id === id ? query.data.record : undefined;
   const shownId = useRef(id);

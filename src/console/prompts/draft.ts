@@ -13,8 +13,8 @@ export interface Draft {
   name: string;
   description: string;
   tags: string;
-  /** For the next save, so it starts blank. */
-  note: string;
+  /** Null until it is typed in, since a new version does not take over the note of the one before. */
+  note: string | null;
   agentId: string;
   system: string;
   template: string;
@@ -37,7 +37,7 @@ function draftOf(prompt: Prompt | undefined): Draft {
     name: prompt?.name ?? "",
     description: prompt?.description ?? "",
     tags: prompt?.tags?.join("\n") ?? "",
-    note: "",
+    note: null,
     agentId: prompt?.agentId ?? "",
     system: prompt?.system ?? "",
     template: prompt?.template ?? "",
@@ -81,7 +81,14 @@ function linesOf(text: string): string[] {
 
 export function creationOf(draft: Draft): PromptCreate {
   const { name, description, tags, note, agentId } = draft;
-  return { name, description, tags: linesOf(tags), note, agentId: agentId || null, ...definitionOf(draft) };
+  return {
+    name,
+    description,
+    tags: linesOf(tags),
+    note: note ?? "",
+    agentId: agentId || null,
+    ...definitionOf(draft),
+  };
 }
 
 /** In an update, a field that is left out stays, and null removes it. */
@@ -91,12 +98,16 @@ export function updateOf(draft: Draft): PromptUpdate {
   );
 }
 
+const OUTSIDE_DEFINITION = ["name", "description", "tags", "note", "agentId"];
+
+export function makesVersion(prompt: Prompt, draft: Draft): boolean {
+  return editedFields(draftOf(prompt), draft).some((field) => !OUTSIDE_DEFINITION.includes(field));
+}
+
 /** Whether callers would notice the draft once it is saved: by its name, or because no label holds them. */
 export function isLiveEdit(prompt: Prompt, draft: Draft): boolean {
   const isHeld = prompt.labels.some(({ name }) => name === PRODUCTION);
-  return editedFields(draftOf(prompt), draft).some((field) =>
-    isHeld ? field === "name" : !["description", "tags", "note", "agentId"].includes(field),
-  );
+  return draft.name !== prompt.name || (!isHeld && makesVersion(prompt, draft));
 }
 
-export const drafts = new Drafts(draftOf);
+export const drafts = new Drafts(draftOf, "prompts");

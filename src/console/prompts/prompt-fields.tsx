@@ -7,7 +7,7 @@ import { Card } from "../ui/card.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { AreaField, SelectField, TextField } from "../ui/field.tsx";
 import { AgentPicker, EffortPicker, FallbackPicker, ModelPicker } from "../ui/pickers.tsx";
-import type { Draft } from "./draft.ts";
+import { type Draft, makesVersion } from "./draft.ts";
 
 export interface DraftProps {
   draft: Draft;
@@ -55,7 +55,7 @@ export function MoreFields({ draft, change, marks, readOnly }: DraftProps): VNod
   );
 }
 
-type TextName = "description" | "tags" | "note" | "model" | "effort" | "maxTokens" | "agentId";
+type TextName = "description" | "tags" | "model" | "effort" | "maxTokens" | "agentId";
 
 function binder({ draft, change, marks, readOnly }: DraftProps) {
   return (field: TextName) => ({
@@ -68,7 +68,9 @@ function binder({ draft, change, marks, readOnly }: DraftProps) {
 
 export function PromptDetails({ prompt, ...form }: DraftProps & { prompt: Prompt | undefined }): VNode {
   const bind = binder(form);
-  const current = prompt?.note ? ` The note of v${prompt.version} is "${prompt.note}".` : "";
+  const { draft, change, marks, readOnly } = form;
+  const noted = prompt && !makesVersion(prompt, draft) ? prompt : undefined;
+  const stored = noted?.note ?? "";
   return (
     <Card title="Details" note="Not sent to the model">
       <div class="form-columns">
@@ -78,8 +80,11 @@ export function PromptDetails({ prompt, ...form }: DraftProps & { prompt: Prompt
       <AreaField
         label="Version note"
         rows={1}
-        hint={`For the version that this save makes or, if it makes none, the newest.${current}`}
-        {...bind("note")}
+        hint={noted ? `Of v${noted.version}` : "For the version that this save makes"}
+        value={draft.note ?? stored}
+        onValue={(note) => change({ note: note === stored ? null : note })}
+        disabled={readOnly}
+        {...errorAt(marks, "/note")}
       />
     </Card>
   );
