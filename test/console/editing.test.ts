@@ -5,29 +5,6 @@ import { consoleTests } from "./harness.ts";
 
 const test = consoleTests();
 
-/** The next write to a matching address reaches the server. Then `after` decides what becomes of its reply. */
-async function onNextWrite(page, url, after) {
-  let isDone = false;
-  await page.route(url, async (route) => {
-    const request = route.request();
-    if (isDone || request.method() === "GET" || request.postDataJSON()?.dryRun) return route.fallback();
-    isDone = true;
-    await after(route, await route.fetch());
-  });
-}
-
-const loseReply = (page, url) => onNextWrite(page, url, (route) => route.abort());
-
-async function holdReply(page, url) {
-  const [sent, released] = [Promise.withResolvers(), Promise.withResolvers()];
-  await onNextWrite(page, url, async (route, response) => {
-    sent.resolve();
-    await released.promise;
-    await route.fulfill({ response });
-  });
-  return { sent: sent.promise, release: released.resolve };
-}
-
 test("a save, a delete or a disable that would break callers asks first, and names them", async (t) => {
   const { page, client, open, button, link, field, see } = t;
   const dialog = page.getByRole("dialog");
@@ -59,7 +36,7 @@ test("a save, a delete or a disable that would break callers asks first, and nam
   await see("the 1 prompt linked to it: hello.", dialog);
   expect(await button("Delete", dialog).isDisabled()).toBe(true);
   await field("Delete it anyway, and break these callers").check();
-  await loseReply(page, "**/v1/agents/*");
+  await t.loseReply("DELETE", "/v1/agents/*");
   await button("Delete", dialog).click();
   await see("Could not reach", dialog);
   await button("Delete", dialog).click();
@@ -70,7 +47,7 @@ test("a lost reply doubles neither an agent nor a prompt, and loses no later typ
   const { page, client, open, button, link, field, see } = t;
   await open("/agents/new");
   await field("Name").fill("Bot");
-  await loseReply(page, "**/v1/agents");
+  await t.loseReply("POST", "/v1/agents");
   await button("Create agent").click();
   await see("Could not reach");
   await field("Instructions").fill("Typed after.");
@@ -84,18 +61,27 @@ test("a lost reply doubles neither an agent nor a prompt, and loses no later typ
   await link("New prompt").click();
   await field("Name").fill("greet");
   await field("Template").fill("Hi");
-  await loseReply(page, "**/v1/prompts");
+  await t.loseReply("POST", "/v1/prompts");
   await button("Create prompt").click();
   await see("Could not reach");
   await button("Create prompt").click();
   await link("Versions").waitFor();
   await field("Template").fill("Hello \n");
-  await loseReply(page, "**/v1/prompts/prompt_*");
+  await t.loseReply("PATCH", "/v1/prompts/prompt_*");
   await button("Save").click();
   await see("Could not reach");
   await button("Save").click();
   await see("Saved greet@v2");
   expect((await client.audit.list({ action: "prompt" })).data).toHaveLength(2);
+
+  await field("Template").fill("A slip");
+  await t.loseReply("PATCH", "/v1/prompts/prompt_*");
+  await button("Save").click();
+  await see("Could not reach");
+  await field("Template").fill("Hello");
+  await button("Save").click();
+  await see("Saved greet@v4");
+  expect((await client.prompts.list()).data).toMatchObject([{ template: "Hello" }]);
 });
 
 test("a conflict shows who changed what, and typing during a slow save reverts nothing", async (t) => {
@@ -117,7 +103,7 @@ test("a conflict shows who changed what, and typing during a slow save reverts n
   await see("You both edited Template.", dialog);
   expect(await dialog.locator("ins").allTextContents()).toEqual(["Theirs.", "Run."]);
 
-  const slow = await holdReply(page, "**/v1/prompts/prompt_*");
+  const slow = await t.holdReply("PATCH", "/v1/prompts/prompt_*");
   await button("Save anyway").click();
   await slow.sent;
   await field("Template").fill("Mine, and more.");
@@ -183,7 +169,7 @@ test("a draft outlives a reload, even one during its creation, and a note can be
   await field("Name").fill("greet");
   await field("Template").fill("Hi");
   await field("Version note").fill("First.");
-  await loseReply(page, "**/v1/prompts");
+  await t.loseReply("POST", "/v1/prompts");
   await button("Create prompt").click();
   await see("Could not reach");
   await page.reload();
@@ -282,10 +268,15 @@ test("a rollback starts from where the label is, and a lost reply does not take 
   await button("Roll back", dialog).click();
   await see("Someone else changed production", dialog);
   await see("v4 → v3", dialog);
-  await loseReply(page, "**/rollback");
+  await t.loseReply("POST", "/rollback");
   await button("Roll back", dialog).click();
   await see("Could not reach", dialog);
+  const slow = await t.holdReply("POST", "/rollback");
   await button("Roll back", dialog).click();
+  await slow.sent;
+  await page.keyboard.press("Escape");
+  expect(await button("Cancel", dialog).isDisabled()).toBe(true);
+  slow.release();
   await see("production is now v3");
   expect((await client.labels.get(id, "production")).version).toBe(3);
 });

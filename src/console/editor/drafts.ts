@@ -1,11 +1,22 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { PreambleError } from "../../client/index.ts";
 import { randomBase62 } from "../../core/lib/ids.ts";
 import { useAccess } from "../app/access.ts";
 import { type Action, useAction } from "../hooks/use-action.ts";
 import { Store, useStore } from "../store.ts";
 import { TabStore } from "../tab-store.ts";
 import { editedFields, pick } from "./edits.ts";
-import { type Edit, type Question, type Saved, type Shared, saveEdit, type Write } from "./save-edit.ts";
+import {
+  type Edit,
+  fieldsToSave,
+  type Question,
+  type Saved,
+  type Shared,
+  saveEdit,
+  type Write,
+} from "./save-edit.ts";
+
+type Entries<Stored, Draft> = [id: string, Edit<Stored, Draft>][];
 
 /** Unsaved forms by record id, with "" for a new record. They survive a look at another view, and a reload. */
 export class Drafts<Stored extends Saved, Draft extends object> extends Store<
@@ -16,12 +27,14 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   readonly lastSave = new Store<{ id: string; saved: Stored } | undefined>(undefined);
   /** During a save, a draft that is typed back to its base is still an edit: it undoes the save. */
   readonly saving = new Set<string>();
-  readonly #kept: TabStore<[string, Edit<Stored, Draft>][]>;
+  readonly #kept: TabStore<Entries<Stored, Draft>>;
 
   constructor(draftOf: (record: Stored | undefined) => Draft, name = "settings") {
     super(new Map());
     this.draftOf = draftOf;
-    this.#kept = new TabStore(`drafts.${name}`, [], () => [...this.value]);
+    this.#kept = new TabStore<Entries<Stored, Draft>>(`drafts.${name}`, [], {
+      toKept: () => [...this.value],
+    });
     this.#kept.subscribe(() => this.set(new Map(this.#kept.value)));
     // Closing the tab does lose them, and a page cannot tell that from a reload.
     addEventListener("beforeunload", (event) => {
@@ -40,20 +53,24 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
 
   keep(edit: Edit<Stored, Draft>): void {
     const id = edit.base?.id ?? "";
-    const isEdited = this.saving.has(id) || editedFields(this.draftOf(edit.base), edit.draft).length > 0;
+    const isEdited = this.saving.has(id) || fieldsToSave(edit, this.draftOf).length > 0;
     if (isEdited) this.set(new Map(this.value).set(id, edit));
     else this.discard(id);
   }
 
-  /** Keeps what was typed between `from` and `to`, as an edit of another record. */
-  rebase(base: Stored, from: Draft, to: Draft): void {
+  /** Keeps these fields of a draft, as an edit of another record. */
+  rebase(base: Stored, draft: Draft, fields: string[]): void {
     const edit = this.start(base);
-    this.keep({ ...edit, draft: { ...edit.draft, ...pick(to, editedFields(from, to)) } });
+    this.keep({ ...edit, draft: { ...edit.draft, ...pick(draft, fields) } });
   }
 
   discard(id: string): void {
     this.set(new Map([...this.value].filter(([other]) => other !== id)));
   }
+}
+
+function mayBeStored(error: unknown): boolean {
+  return error instanceof PreambleError && (error.code === "network_error" || error.status >= 500);
 }
 
 export function useDrafts<Stored extends Saved, Draft extends object>(
@@ -104,13 +121,23 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     }),
   );
 
+  /** Notes what is sent, since it may be stored although no reply comes. */
+  const notingWrite: Write<Stored, Draft> = async (draft, save) => {
+    const { unconfirmed } = current();
+    drafts.keep({ ...current(), unconfirmed: { ...unconfirmed, ...save.edited(draft) } });
+    return write(draft, save).catch((error: unknown) => {
+      if (!mayBeStored(error)) drafts.keep({ ...current(), unconfirmed });
+      throw error;
+    });
+  };
+
   const save = useAction(async (accepted: string[] = []) => {
     if (drafts.saving.has(id)) return;
     const edit = current();
     drafts.saving.add(id);
     const outcome = await saveEdit(deleted ? { ...edit, base: undefined } : edit, accepted, {
       draftOf: drafts.draftOf,
-      write,
+      write: notingWrite,
       shared,
     }).finally(() => drafts.saving.delete(id));
     if (outcome.kind === "deleted") return setFoundDeleted(true);
@@ -118,7 +145,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     // What was typed during the save is the start of the next edit.
     const typed = drafts.value.get(id)?.draft ?? edit.draft;
     drafts.discard(id);
-    drafts.rebase(outcome.saved, edit.draft, typed);
+    drafts.rebase(outcome.saved, typed, editedFields(edit.draft, typed));
     drafts.lastSave.set({ id, saved: outcome.saved });
   });
 
@@ -136,7 +163,11 @@ export function useEditing<Stored extends Saved, Draft extends object>(
       setQuestion(undefined);
       if (!goOn || !question) return;
       if (question.kind === "conflict") {
-        drafts.rebase(question.theirs, drafts.draftOf(question.base), current().draft);
+        drafts.rebase(
+          question.theirs,
+          current().draft,
+          fieldsToSave({ ...current(), base: question.base }, drafts.draftOf),
+        );
         shared?.onStored(question.theirs);
       }
       if (drafts.value.has(id))

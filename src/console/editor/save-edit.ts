@@ -12,6 +12,16 @@ export interface Edit<Stored, Draft> {
   base: Stored | undefined;
   draft: Draft;
   idempotencyKey: string;
+  /** The fields of earlier saves that got no reply, and so may be stored. */
+  unconfirmed?: Partial<Draft>;
+}
+
+/** A field that was typed back to its base still counts if an earlier save may have changed it. */
+export function fieldsToSave<Stored, Draft extends object>(
+  { base, draft, unconfirmed = {} }: Edit<Stored, Draft>,
+  draftOf: (record: Stored | undefined) => Draft,
+): string[] {
+  return [...editedFields(draftOf(base), draft), ...Object.keys(unconfirmed)];
 }
 
 /** Keeps the fields of a request that were edited, so that an update leaves the others as they are stored. */
@@ -50,9 +60,9 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
   accepted: string[],
   form: Form<Stored, Draft>,
 ): Promise<Outcome<Stored>> {
-  const { base, draft, idempotencyKey } = edit;
+  const { base, draft, idempotencyKey, unconfirmed } = edit;
   const { draftOf, write, shared } = form;
-  const mine = editedFields(draftOf(base), draft);
+  const mine = fieldsToSave(edit, draftOf);
   const edited: Edited = (body) => pick(body, mine);
 
   let latest = base;
@@ -62,7 +72,8 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
     const planned = await shared.dryRun(base.id, draft, edited);
     // A field that already has my value is no conflict. It may be my own save, whose reply was lost.
     const differing = editedFields(draftOf(latest), draftOf(planned));
-    const theirs = editedFields(draftOf(base), draftOf(latest));
+    const notSent = editedFields(unconfirmed ?? {}, draftOf(latest));
+    const theirs = editedFields(draftOf(base), draftOf(latest)).filter((field) => notSent.includes(field));
     const contested = theirs.filter((field) => mine.includes(field) && differing.includes(field));
     if (contested.length > 0 || theirs.some((field) => !mine.includes(field)))
       return { kind: "conflict", base, theirs: latest, contested };

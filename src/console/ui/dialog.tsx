@@ -19,7 +19,10 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** The browser's own modal, which holds the focus, closes on Escape and gives the focus back. */
+/**
+ * The browser's own modal, which holds the focus, closes on Escape and gives the focus back.
+ * What was confirmed cannot be cancelled, so it stays open for the outcome. A second Escape still closes it.
+ */
 export function Dialog(props: Props): VNode {
   const { title, confirm, danger, wide, disabled, onConfirm, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
@@ -32,13 +35,23 @@ export function Dialog(props: Props): VNode {
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   return (
-    <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      class={wide ? "wide" : undefined}
+      aria-labelledby={id}
+      onClose={onClose}
+      onCancel={(event) => action.pending && event.preventDefault()}
+    >
       <Form onSubmit={action.run}>
         <h2 id={id}>{title}</h2>
         {children}
         <ErrorNotice error={action.error} />
         <footer class="row">
-          {onConfirm && <Button onClick={close}>Cancel</Button>}
+          {onConfirm && (
+            <Button disabled={action.pending} onClick={close}>
+              Cancel
+            </Button>
+          )}
           <Button
             type="submit"
             tone={danger ? "danger" : "primary"}
