@@ -44,7 +44,7 @@ test("a save, a delete or a disable that would break callers asks first, and nam
 });
 
 test("a lost reply doubles neither an agent nor a prompt, and loses no later typing", async (t) => {
-  const { page, client, open, button, link, field, see } = t;
+  const { client, open, button, link, field, see } = t;
   await open("/agents/new");
   await field("Name").fill("Bot");
   await t.loseReply("POST", "/v1/agents");
@@ -135,7 +135,7 @@ test("disabling an agent does not overtake its draft, and its history shows each
   await link("History").click();
   await page.reload();
   await see("brief", card("Instructions").locator("ins mark"));
-  await see("changed instructions, fallbackModels", card("Changes"));
+  await see("changed instructions, fallback models", card("Changes"));
 });
 
 test("a draft whose prompt was deleted elsewhere can be reached and saved as a new one", async (t) => {
@@ -225,6 +225,10 @@ test("turns, rules, cited fields and details are written in forms, with each mis
   await see('Cited field 1: The schema has no field "fees"', card("Check"));
   expect(await field("Cited field 1").getAttribute("aria-invalid")).toBe("true");
   await field("Cited field 1").fill("fee");
+  await button("Add a cited field").click();
+  await field("Cited field 2").fill("fee");
+  await see('"fee" is cited twice', card("Check"));
+  await button("Remove cited field 2").click();
 
   await page.getByText("Examples", { exact: true }).click();
   await field("Examples as JSON").fill('[\n{"input": "a", "output": "b"},\n{"input": 5, "output": "b"}\n]');
@@ -312,6 +316,7 @@ test(
     await button("Ignore it").click();
     await button("Stop ignoring text").click();
     await button("Ignore it").waitFor();
+    await see("v1 with v2 at 25% ignoring text → v1 with v2 at 25%", dialog);
     await field("Move it anyway, and break these callers").check();
     await button("Apply").click();
     await see("production is now");

@@ -66,7 +66,7 @@ test("a move that would break callers is held back until they are kept working",
   await button("Promote").click();
   await field("As a canary, for a share of the traffic").check();
   await field("Share, in percent").fill("25");
-  await see("25% on v2", dialog);
+  await see("with v2 at 25%", dialog);
   await see('"tone"', dialog);
   expect(await button("Start canary").isDisabled()).toBe(true);
   await button("Ignore it").click();

@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { OwnAccount } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
-import { Drafts, useEditing } from "../editor/drafts.ts";
+import { Drafts } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
+import { useEditing } from "../editor/use-editing.ts";
 import { count, words } from "../format.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { inputError } from "../input.ts";
@@ -19,11 +20,14 @@ import { toast } from "../ui/toast.tsx";
 
 const SECRET_TITLE = "The webhook's signing secret";
 
-const drafts = new Drafts((account: OwnAccount | undefined) => ({
-  name: account?.name ?? "",
-  keepText: account?.keepText ?? false,
-  webhookUrl: account?.webhookUrl ?? "",
-}));
+const drafts = new Drafts(
+  (account: OwnAccount | undefined) => ({
+    name: account?.name ?? "",
+    keepText: account?.keepText ?? false,
+    webhookUrl: account?.webhookUrl ?? "",
+  }),
+  "settings",
+);
 
 export function Settings(): VNode {
   const { client } = useAccess();

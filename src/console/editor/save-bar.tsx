@@ -4,7 +4,7 @@ import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
-import type { Editing } from "./drafts.ts";
+import type { Editing } from "./use-editing.ts";
 
 interface Props<Stored, Draft> {
   editing: Editing<Stored, Draft>;

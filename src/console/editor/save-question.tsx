@@ -7,9 +7,9 @@ import { Time } from "../ui/facts.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { BreakList } from "./breaks.tsx";
-import type { Editing } from "./drafts.ts";
 import { ChangedParts, type Parts } from "./parts-diff.tsx";
 import type { Conflict } from "./save-edit.ts";
+import type { Editing } from "./use-editing.ts";
 
 type Audited = { id: string; updatedAt: string };
 

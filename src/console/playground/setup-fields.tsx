@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { Prompt } from "../../client/index.ts";
+import { useDrafts } from "../editor/drafts.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { drafts } from "../prompts/draft.ts";
 import { useVersions } from "../prompts/use-versions.ts";
-import { useStore } from "../store.ts";
 import { type Option, SelectField } from "../ui/field.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { PromptPicker } from "../ui/pickers.tsx";
@@ -11,7 +11,7 @@ import { PromptPicker } from "../ui/pickers.tsx";
 /** Chooses the prompt and its one or two versions, in the address. */
 export function SetupFields({ prompt }: { prompt: Prompt | undefined }): VNode {
   const [search, setSearch] = useSearch();
-  const unsaved = useStore(drafts);
+  const unsaved = useDrafts(drafts);
   return (
     <>
       <PromptPicker

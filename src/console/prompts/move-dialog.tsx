@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { PreambleError } from "../../client/index.ts";
-import type { Label, LabelRollback, MovedLabel } from "../../contract/labels.ts";
+import type { LabelRollback, MovedLabel } from "../../contract/labels.ts";
 import { describePosition } from "../../core/prompts/position.ts";
 import { useAccess } from "../app/access.ts";
 import { BreakList } from "../editor/breaks.tsx";
@@ -26,12 +26,6 @@ interface Props {
   /** The label may have moved, by this dialog or by someone else. */
   onClose: () => void;
   children?: ComponentChildren;
-}
-
-function positionOf(position: Pick<Label, "version" | "canary"> | null): string {
-  if (!position) return "not set";
-  const { version, canary } = position;
-  return canary ? `v${version} (${canary.percent}% on v${canary.version})` : `v${version}`;
 }
 
 const OVERTAKEN = new Set(["precondition_failed", "label_conflict"]);
@@ -66,7 +60,7 @@ export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, ch
       if (describePosition(now ?? null) !== describePosition(plan))
         throw replan(`Someone else changed ${plan.name} meanwhile. See the move from where it is now.`);
     }
-    toast(`${plan.name} is now ${positionOf(plan)}`);
+    toast(`${plan.name} is now ${describePosition(plan)}`);
   }
 
   function replan(reason: string): Error {
@@ -95,8 +89,8 @@ export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, ch
         <Notice tone="plain">
           <strong>{plan.name}</strong>
           {plan.changed
-            ? `: ${positionOf(plan.previous)} → ${positionOf(plan)}`
-            : ` is already ${positionOf(plan)}.`}
+            ? `: ${describePosition(plan.previous)} → ${describePosition(plan)}`
+            : ` is already ${describePosition(plan)}.`}
           {plan.ignoreVariables.map((name) => (
             <div key={name} class="muted">
               It ignores <code>{name}</code> where a version lacks it.{" "}

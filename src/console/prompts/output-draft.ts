@@ -1,7 +1,7 @@
 import { objectFrom } from "../../core/lib/json-exact.ts";
 import type { Cite, CiteOptions, Output, Rule } from "../../core/output/spec.ts";
 import { json } from "../format.ts";
-import { parseJsonField, parseNumber } from "../input.ts";
+import { inputError, parseJsonField, parseNumber } from "../input.ts";
 
 export interface CitedField {
   path: string;
@@ -51,6 +51,9 @@ export function outputOf(draft: OutputDraft): Output | undefined {
 
 function citeOf(fields: CitedField[]): Cite {
   const paths = fields.map(({ path }) => path.trim());
+  const repeat = paths.findIndex((path, index) => path && paths.indexOf(path) < index);
+  if (repeat >= 0)
+    throw inputError(`"${paths[repeat]}" is cited twice. Remove one.`, `/output/cite/${repeat}`);
   // A blank path cannot be a key, and in a list it is reported at its place.
   if (paths.includes("") || fields.every(({ match, minLength }) => !match && !minLength.trim())) return paths;
   return objectFrom(
