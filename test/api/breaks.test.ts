@@ -219,7 +219,7 @@ it("the audit log says what an edit changed, and has no entry for one that chang
   await agents.disable(id);
   expect(await summaries({ action: "agent.update" })).toEqual([
     "Aide@v3: status active -> disabled",
-    "Aide@v3: renamed from Bot, changed max tokens",
+    "Aide@v3: renamed from Bot, changed maxTokens",
     "Bot@v2: changed instructions",
   ]);
   const prompt = await prompts.create({ name: "fee", ...FEE });

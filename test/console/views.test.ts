@@ -133,7 +133,7 @@ test("the keyboard alone reaches a view, passes through the editor and leaves a 
   for (const key of ["Tab", "Enter", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await field("System").focus();
   await page.keyboard.press("Tab");
-  expect(await focused(field("Template"))).toBe(true);
+  expect(await focused(button("Add a turn"))).toBe(true);
 
   await button("Delete greet").press("Enter");
   expect(await focused(button("Cancel"))).toBe(true);
