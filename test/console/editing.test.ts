@@ -135,7 +135,7 @@ test("disabling an agent does not overtake its draft, and its history shows each
   await link("History").click();
   await page.reload();
   await see("brief", card("Instructions").locator("ins mark"));
-  await see("changed instructions, fallbackModels", card("Changes"));
+  await see("changed instructions, fallback models", card("Changes"));
 });
 
 test("a draft whose prompt was deleted elsewhere can be reached and saved as a new one", async (t) => {
