@@ -107,15 +107,15 @@ export async function prepare(
     found,
     { ...request.preamble, metadata },
     who,
-    hasCanary ? await startOf(request) : undefined,
+    hasCanary ? startOf(request) : undefined,
   );
   const options = { catalog: deployment.settings.catalog, tag: caller.account.tag ?? undefined, generates };
   return { call, entry, ...(await prepareBody(request.body, call, options)) };
 }
 
 /** The same on every call of one tool loop, which fails if a canary changes its prompt halfway. */
-async function startOf({ body, preamble }: MessagesCall): Promise<string> {
+function startOf({ body, preamble }: MessagesCall): string {
   const opening = blocksOf(body).filter(({ message, place }) => message === 0 && place === "user");
-  const digests = await Promise.all(opening.map((block) => digestOfBlock(body, block)));
+  const digests = opening.map((block) => digestOfBlock(body, block));
   return JSON.stringify([preamble?.variables, digests]);
 }

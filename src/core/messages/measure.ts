@@ -1,5 +1,5 @@
+import { xxHash32 } from "js-xxhash";
 import { LRUCache } from "lru-cache";
-import { sha256 } from "../lib/hash.ts";
 import type { Model } from "../models/catalog.ts";
 import { estimateTokens } from "../models/tokens/estimate.ts";
 import type { Measure } from "../request/measure.ts";
@@ -18,8 +18,8 @@ const ENCRYPTED_BYTES_A_TOKEN = 5;
 const estimates = new LRUCache<string, number>({ max: 50_000 });
 
 /** The digest is the same with or without a marker, and whether text is sent as a string or as a block. */
-export async function measureBlock(body: MessagesBody, block: BodyBlock, model: Model): Promise<Measure> {
-  const digest = await digestOfBlock(body, block);
+export function measureBlock(body: MessagesBody, block: BodyBlock, model: Model): Measure {
+  const digest = digestOfBlock(body, block);
   const key = model.tokenizer + digest;
   let tokens = estimates.get(key);
   if (tokens === undefined) {
@@ -29,10 +29,15 @@ export async function measureBlock(body: MessagesBody, block: BodyBlock, model: 
   return { digest, tokens };
 }
 
-export async function digestOfBlock(body: MessagesBody, block: BodyBlock): Promise<string> {
+/**
+ * A quick hash, and then the length. `crypto.subtle` costs more to call than most blocks take to hash, and a
+ * collision could only misplace a marker.
+ */
+export function digestOfBlock(body: MessagesBody, block: BodyBlock): string {
   const text = textSpanOf(body, block);
   const pieces = applyEdits(body.bytes, text ?? block.span, text ? [] : withoutMarkers(block));
-  return (await sha256(joinPieces(pieces))).slice(0, 16);
+  const bytes = joinPieces(pieces);
+  return [xxHash32(bytes), bytes.length].map((half) => half.toString(16).padStart(8, "0")).join("");
 }
 
 function tokensIn(body: MessagesBody, block: Span, model: Model): number {

@@ -76,17 +76,17 @@ async function prefixesOf(
 ): Promise<Prefix[]> {
   const lastAnswer = blocks.findLastIndex(({ place }) => place === "assistant");
   const firstSystem = blocks.findIndex(({ place }) => place === "system");
-  const facts = blocks.map(async (block, index) => {
+  const facts = blocks.map((block, index) => {
     const isHinted = block.marked.some((object) => body.get("cache_control", object));
     return {
       ...roleOf(block, index, { lastAnswer, firstSystem, last: blocks.length - 1 }),
-      ...(await measureBlock(body, block, model)),
+      ...measureBlock(body, block, model),
       ...(isHinted && { boundary: "marked" as const }),
       markable: isMarkable(body, block) && !(options.tagged && block.place === "tools"),
       answer: block.place === "assistant",
     };
   });
-  return chainPrefixes(await measureSettings(body, model, options.betas), await Promise.all(facts));
+  return chainPrefixes(await measureSettings(body, model, options.betas), facts);
 }
 
 /** A body does not say what is fixed. Tools and system text usually are, and all up to the last answer is history. */
