@@ -1,6 +1,6 @@
 import type { Ttl } from "../provider.ts";
 import { asFirstRead, cachedTokens, readOf, type SentRequest } from "./cached-tokens.ts";
-import { judgePause, restsOnMinutes } from "./mixed-entries.ts";
+import { learnFromPause, restsOnMinutes } from "./mixed-entries.ts";
 import { isConversation, nearsMinimum, type Point, pointsOf } from "./points.ts";
 import { rememberHead } from "./recent-heads.ts";
 import { advance, alwaysReturns, countReturn, countWait } from "./return-counts.ts";
@@ -58,7 +58,7 @@ function learnAttempt(reuse: Reuse, attempt: SentRequest, chat: boolean, readabl
   const read = readOf(attempt);
   const longestLive = (end: number): Sighted | undefined =>
     findSighted(prefixes, reuse, (sighting, { prefix }) => prefix.end <= end && liveTtl(sighting, at));
-  const changed = judgePause(reuse, attempt, longestLive(Number.POSITIVE_INFINITY)) ? [reuse.shared] : [];
+  const changed = learnFromPause(reuse, attempt, longestLive(Number.POSITIVE_INFINITY)) ? [reuse.shared] : [];
   const hit = longestLive(read.tokens + read.error);
   const before = { mixes: restsOnMinutes(hit?.sighting), turnAt: lastTurn(prefixes, reuse)?.sighting.at };
   const points = pointsOf(prefixes, seenTo(prefixes, reuse), chat, LOWEST_MINIMUM);

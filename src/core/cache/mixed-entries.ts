@@ -27,7 +27,7 @@ export function restsOnMinutes(read: Sighting | undefined): boolean {
 }
 
 /** Notes whether a conversation that paused found its mixed entry. Returns true if the doubt changed. */
-export function judgePause(reuse: Reuse, attempt: SentRequest, entry: Sighted | undefined): boolean {
+export function learnFromPause(reuse: Reuse, attempt: SentRequest, entry: Sighted | undefined): boolean {
   const { at, prefixes, markers } = attempt;
   const { shared } = reuse;
   const before = lastTurn(prefixes, reuse);

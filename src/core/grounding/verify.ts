@@ -2,8 +2,8 @@ import { invalidField } from "../errors.ts";
 import { isObject, type JsonObject } from "../lib/json.ts";
 import { copyJson, LargeInteger } from "../lib/json-exact.ts";
 import { Cite, type CiteOptions } from "../output/spec.ts";
+import { claimChecker, type Verdict, verdict } from "./check-claims.ts";
 import { indexCitations } from "./citations.ts";
-import { claimJudge, type Verdict, verdict } from "./judge-quotes.ts";
 import { EACH, type Field, fieldsAt, formatPath, type PathSegment, parsePath } from "./path.ts";
 import type { FieldGrounding, GroundingReport } from "./report.ts";
 import { type SourceDocument, Sources } from "./sources.ts";
@@ -45,11 +45,11 @@ export function verifyCitations<Value>(answer: CitedAnswer<Value>): Verified<Val
   const { value, drop = true } = answer;
   if (!Cite.safeParse(answer.cite).success) throw invalidField("/cite", BAD_CITE);
   const cited = citedFields(answer);
-  const judgeField = fieldJudge(answer, cited);
+  const checkField = fieldChecker(answer, cited);
   const fields: FieldGrounding[] = [];
   const failed: PathSegment[][] = [];
   for (const [path, field] of cited) {
-    const result = isEmpty(field.value) ? verdict("empty") : judgeField(field);
+    const result = isEmpty(field.value) ? verdict("empty") : checkField(field);
     fields.push({ path, value: field.value ?? null, ...result });
     if (result.status !== "grounded" && result.status !== "empty") failed.push(field.path);
   }
@@ -82,11 +82,11 @@ function citedFields({ value, cite }: CitedAnswer<unknown>): Map<string, CitedFi
   return fields;
 }
 
-function fieldJudge(
+function fieldChecker(
   answer: CitedAnswer<unknown>,
   cited: Map<string, CitedField>,
 ): (field: CitedField) => Verdict {
-  const judge = claimJudge(new Sources(answer.documents));
+  const checkClaim = claimChecker(new Sources(answer.documents));
   const citations = indexCitations(
     answer.citations.map(({ field, quote }) => ({ path: pathIn(answer.value, field), quote })),
   );
@@ -97,21 +97,21 @@ function fieldJudge(
     return [citations.own(path), shared.slice(position, position + 1), check === "quote" ? [] : shared];
   }
 
-  function judgePart(part: Field, whole: CitedField): Verdict {
+  function checkPart(part: Field, whole: CitedField): Verdict {
     const { path, value } = part;
     const options = cited.get(formatPath(path))?.options ?? optionsWithin(whole, part);
     const check = options.match ?? defaultCheck(part, answer.schema);
     // The part's own quotes and its parent's come first, so that a long list is not searched for each item.
     const nearest = [path, path.slice(0, -1)].filter(({ length }) => length > whole.path.length);
     const quotes = [...nearest.map(citations.own), ...quotesFor(whole, check)];
-    return judge({ value, check, minLength: options.minLength, quotes });
+    return checkClaim({ value, check, minLength: options.minLength, quotes });
   }
 
   // An object or a list gets the verdict of its worst part.
   return (field) => {
     let first: Verdict | undefined;
     for (const part of field.options.match === "quote" ? [field] : partsOf(field)) {
-      const result = judgePart(part, field);
+      const result = checkPart(part, field);
       first ??= result;
       if (result.status === "grounded") continue;
       if (part === field || result.status !== "value_mismatch") return result;

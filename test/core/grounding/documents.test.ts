@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { isSpecific } from "../../../src/core/grounding/specificity.ts";
 import { verifyCitations } from "../../../src/core/grounding/verify.ts";
-import { judgeLabelled } from "../../bench/grounding/labelled/score.ts";
+import { checkLabelled } from "../../bench/grounding/labelled/score.ts";
 import { TUNED } from "../../bench/grounding/labelled/tuned.ts";
 import { check } from "./check.ts";
 
@@ -9,7 +9,7 @@ vi.mock("../../../src/core/grounding/specificity.ts", { spy: true });
 
 describe.each(Object.entries(TUNED))("%s", (kind, rows) => {
   test.each(rows.map((row) => [row[0], row]))("%j proves its right values and no wrong one", (_, row) => {
-    const claims = judgeLabelled({ [kind]: [row] }, verifyCitations);
+    const claims = checkLabelled({ [kind]: [row] }, verifyCitations);
     expect(claims.filter(({ isRight, isGrounded }) => isRight !== isGrounded)).toEqual([]);
   });
 });

@@ -123,7 +123,7 @@ describe("paths", () => {
     },
   );
 
-  test("each item is judged and dropped alone, and the input is left as it was", () => {
+  test("each item is checked and dropped alone, and the input is left as it was", () => {
     const quotes = [
       ["order.items[0].price", "Bolts cost $4 each"],
       ["/order/items/1/price", "Bolts cost $4 each"],
@@ -191,7 +191,7 @@ test("a number in an enum must still be in the quote", () => {
 });
 
 describe("an object cited as a whole", () => {
-  const judged = (fee, cite = ["fee"]) => verify({ fee }, cite, [["fee", FEE]]).report.fields[0];
+  const checked = (fee, cite = ["fee"]) => verify({ fee }, cite, [["fee", FEE]]).report.fields[0];
 
   test.each([
     [{ amount: 125000, currency: "USD", waived: false, note: null }, "grounded"],
@@ -200,19 +200,19 @@ describe("an object cited as a whole", () => {
     [{ amount: 125000, due: { on: "2031-01-01" } }, "value_mismatch"],
     [[{ amount: 125000 }, { amount: 5 }], "value_mismatch"],
     [{ amount: null }, "empty"],
-  ])("%j is %s", (fee, status) => expect(judged(fee).status).toBe(status));
+  ])("%j is %s", (fee, status) => expect(checked(fee).status).toBe(status));
 
   test("names the part at fault", () => {
-    expect(judged([{ amount: 5 }]).hint).toMatch(/^At fee\[0\]\.amount: .*125000/);
+    expect(checked([{ amount: 5 }]).hint).toMatch(/^At fee\[0\]\.amount: .*125000/);
   });
 
   test("gives its match to its numbers, and a part may have its own", () => {
     const fee = { amount: 12500000, currency: "USD", note: "A summary" };
-    expect(judged(fee, { fee: { match: "minorUnits" } }).hint).toContain("fee.note");
-    expect(judged(fee, { fee: { match: "minorUnits" }, "fee.note": { match: "quote" } }).status).toBe(
+    expect(checked(fee, { fee: { match: "minorUnits" } }).hint).toContain("fee.note");
+    expect(checked(fee, { fee: { match: "minorUnits" }, "fee.note": { match: "quote" } }).status).toBe(
       "grounded",
     );
-    expect(judged(fee, { fee: { match: "quote" } }).status).toBe("grounded");
+    expect(checked(fee, { fee: { match: "quote" } }).status).toBe("grounded");
   });
 
   test("takes the quotes given for its parts", () => {

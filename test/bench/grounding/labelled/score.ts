@@ -1,5 +1,5 @@
 /** One claim for each labelled value, with whether `verify` grounded it. */
-export function judgeLabelled(kinds, verify) {
+export function checkLabelled(kinds, verify) {
   return Object.entries(kinds).flatMap(([kind, rows]) =>
     rows.flatMap(([text, match, right, wrong, quote = text]) =>
       [...right, ...wrong].map((value, index) => ({

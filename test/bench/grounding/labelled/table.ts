@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { markdownTable } from "markdown-table";
 import { verifyCitations } from "../../../../src/core/grounding/verify.ts";
 import { HELD_OUT } from "./held-out.ts";
-import { judgeLabelled, tally } from "./score.ts";
+import { checkLabelled, tally } from "./score.ts";
 import { TUNED } from "./tuned.ts";
 
 /** Right values kept beside wrong values passed, for this code and for a checkout of 0.1.0 if one is named. */
@@ -14,7 +14,7 @@ export async function labelledTable(checkout) {
   ];
   const rows = versions.flatMap(([version, verify]) =>
     Object.entries({ "held out": HELD_OUT, tuned: TUNED }).flatMap(([half, kinds]) => {
-      const claims = judgeLabelled(kinds, verify);
+      const claims = checkLabelled(kinds, verify);
       const byKind = Object.keys(kinds).map((kind) => [kind, claims.filter((claim) => claim.kind === kind)]);
       return [...byKind, ["all", claims]].map(([kind, some]) => [version, half, kind, ...tally(some)]);
     }),

@@ -26,7 +26,7 @@ const VAGUE = "The quote could stand anywhere. It needs the label or the words a
 const FEW_QUOTES = 8;
 
 /** Gives a claim the first quote that proves its value or, if none does, the one that came nearest. */
-export function claimJudge(sources: Sources): (claim: Claim) => Verdict {
+export function claimChecker(sources: Sources): (claim: Claim) => Verdict {
   const pools = new Map<readonly string[], Map<number | undefined, QuotePool>>();
 
   function* candidates({ quotes, minLength }: Claim, support: Support): Generator<string> {
