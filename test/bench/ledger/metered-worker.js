@@ -63,8 +63,8 @@ function metered(env) {
 
 /** Copies of the last run, all falling due at once. */
 async function sendBacklog(queue, count) {
-  for (let sent = 0; sent < count; sent += 100) {
-    const copies = Array.from({ length: 100 }, (_, index) => ({
+  for (let sent = 0; sent < count; sent += 50) {
+    const copies = Array.from({ length: 50 }, (_, index) => ({
       body: { ...lastMessage, row: lastMessage.row.replace("turn_", `turn_${sent + index}`) },
     }));
     await queue.sendBatch(copies, { delaySeconds: 2 });
