@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { describeChange } from "../account/describe-change.ts";
 import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { nameOfField } from "../ui/describe-error.ts";
@@ -58,10 +59,10 @@ function TheirChange<Stored extends Audited>({
         {({ data }) =>
           data
             .filter(({ createdAt }) => createdAt > base.updatedAt)
-            .map(({ keyName, userId, summary, createdAt }, index) => (
+            .map((entry, index) => (
               <p key={index}>
-                <strong>{userId ? `${keyName}, for ${userId}` : keyName}</strong> <Time at={createdAt} /> ·{" "}
-                {summary}
+                <strong>{entry.userId ? `${entry.keyName}, for ${entry.userId}` : entry.keyName}</strong>{" "}
+                <Time at={entry.createdAt} /> · {describeChange(entry)}
               </p>
             ))
         }
