@@ -7,7 +7,7 @@ const DEAD_LETTERS = "preamble-dead-letters";
 export const CONSUMERS = {
   "preamble-ledger": { maxBatchSize: 100, maxBatchTimeout: 0, maxRetries: 8, deadLetterQueue: DEAD_LETTERS },
   "preamble-jobs": { maxBatchSize: 1, maxBatchTimeout: 0, maxRetries: 5, deadLetterQueue: DEAD_LETTERS },
-  [DEAD_LETTERS]: { maxBatchSize: 10, maxRetries: 100 },
+  [DEAD_LETTERS]: { maxBatchSize: 10, maxRetries: 100, retryDelay: 600 },
 };
 export const PRODUCERS = { LEDGER_QUEUE: "preamble-ledger", JOB_QUEUE: "preamble-jobs" };
 
@@ -62,9 +62,9 @@ export function memoryQueues(envOf, { now = Date.now, isolate } = {}) {
     await consume({ queue, messages }, envOf(), now(), isolate).catch(() => {
       for (const message of messages) message.retry();
     });
-    const { maxRetries, deadLetterQueue } = CONSUMERS[queue];
+    const { maxRetries, deadLetterQueue, retryDelay } = CONSUMERS[queue];
     for (const [{ json, attempts }, retry] of verdicts) {
-      if (retry && attempts <= maxRetries) add(queue, json, retry.delaySeconds, attempts + 1);
+      if (retry && attempts <= maxRetries) add(queue, json, retry.delaySeconds ?? retryDelay, attempts + 1);
       else if (retry && deadLetterQueue) add(deadLetterQueue, json);
     }
   }

@@ -104,6 +104,7 @@ export default {
       retry: (options) => message.retry(sooner(options)),
     }));
     const deliver = () => worker.queue({ queue: batch.queue, messages }, faulty(env), context);
-    await unreliably("consumer", deliver).catch(() => batch.retryAll());
+    const delaySeconds = env.CONSUMERS[batch.queue].retryDelay;
+    await unreliably("consumer", deliver).catch(() => batch.retryAll(sooner({ delaySeconds })));
   },
 };

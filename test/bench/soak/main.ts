@@ -7,6 +7,7 @@ import { serveSimulator } from "../../../src/simulator/server.ts";
 import { dice } from "../../fuzz/dice.ts";
 import { ADMIN_KEY, callers, PROVIDER_KEY } from "../../support/api.ts";
 import { productionBundle, startMiniflare } from "../../support/miniflare.ts";
+import { CONSUMERS } from "../../support/queue.ts";
 import { auditLeases, auditLedger, auditLimit, auditTranscripts } from "./audit.ts";
 import { converse, generate } from "./caller.ts";
 import { Calls } from "./calls.ts";
@@ -74,6 +75,7 @@ const bindings = {
   ANTHROPIC_API_KEY: PROVIDER_KEY,
   ANTHROPIC_BASE_URL: provider.url,
   PREAMBLE_PROVIDER_IDLE_TIMEOUT_MS: IDLE_TIMEOUT_MS,
+  CONSUMERS,
 };
 const modules = [entry, ...(await productionBundle()).modules];
 const { runtime, url, DB, KV } = await startMiniflare(modules, bindings, {

@@ -27,6 +27,12 @@ test("the queues of the other tests are those of wrangler.toml", () => {
   );
 });
 
+test("a dead letter outlasts half a day of consumers that die, within the free plan's day", () => {
+  const { maxRetries, retryDelay } = CONSUMERS["preamble-dead-letters"];
+  expect((maxRetries * retryDelay) / 3600).toBeGreaterThan(12);
+  expect((maxRetries * retryDelay) / 3600).toBeLessThan(24);
+});
+
 test("in the real runtime, the queue writes the rows with no reader to prompt them", async () => {
   const { id, client } = await server.newAccount();
   await many(40, () => client.generate({ prompt: "Hello." }));
