@@ -1,5 +1,6 @@
-import { type Preamble, PreambleError, type RunContent } from "../../client/index.ts";
+import type { Preamble, RunContent } from "../../client/index.ts";
 import type { Query } from "../address.ts";
+import { unlessGone } from "../editor/unless-gone.ts";
 import { json, plural } from "../format.ts";
 import { type Inputs, NO_INPUTS } from "./inputs.ts";
 
@@ -40,15 +41,6 @@ export async function loadRun(client: Preamble, id: string, signal: AbortSignal)
     inputs: content && inputsOf(content.call),
     caveats: caveats.filter((caveat): caveat is string => Boolean(caveat)),
   };
-}
-
-async function unlessGone<Value>(read: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (error instanceof PreambleError && error.status === 404) return undefined;
-    throw error;
-  }
 }
 
 function leftOutOf({ earlierTurns, toolResults, images }: NonNullable<RunContent["turn"]>): string {
