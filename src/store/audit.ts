@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { ADMIN_KEY_ID } from "../contract/admin-key.ts";
+import { ADMIN_KEY_ID, ADMIN_KEY_NAME } from "../contract/admin-key.ts";
 import { type AuditEntry, type AuditQuery, GUARD_KEY_ID } from "../contract/audit.ts";
 import type { Page } from "../contract/common.ts";
 import { parseJson } from "../core/lib/json-exact.ts";
@@ -59,7 +59,7 @@ function toEntry(row: AuditRow): AuditEntry {
     accountId: row.account_id,
     accountName: row.account_name,
     keyId: row.key_id,
-    keyName: row.key_name ?? (row.key_id === GUARD_KEY_ID ? "Canary guard" : "Admin key"),
+    keyName: row.key_name ?? (row.key_id === GUARD_KEY_ID ? "Canary guard" : ADMIN_KEY_NAME),
     userId: row.user_id,
     createdAt: toTimestamp(row.created_at),
   };

@@ -1,4 +1,4 @@
-import { ADMIN_KEY_ID } from "../../contract/admin-key.ts";
+import { ADMIN_KEY_ID, ADMIN_KEY_NAME } from "../../contract/admin-key.ts";
 import { useAccess } from "../app/access.ts";
 import { useAgents } from "./use-catalog.ts";
 import { everyItem } from "./use-pages.ts";
@@ -17,7 +17,7 @@ export function useNames(): Names {
   const listed =
     useQuery((signal) => everyItem(client.keys.names({ limit: 100 }, { signal })), []).data ?? [];
   const namesakes = Map.groupBy(listed, ({ name }) => name);
-  const keys = new Map([[ADMIN_KEY_ID, "Admin key"]]);
+  const keys = new Map([[ADMIN_KEY_ID, ADMIN_KEY_NAME]]);
   for (const { id, name, hint, revokedAt } of listed) {
     const isShared = namesakes.get(name)?.length !== 1;
     keys.set(id, `${name}${isShared ? ` …${hint}` : ""}${revokedAt ? " (revoked)" : ""}`);

@@ -1,4 +1,4 @@
-import { ADMIN_KEY_ID } from "../../contract/admin-key.ts";
+import { ADMIN_KEY_ID, ADMIN_KEY_NAME } from "../../contract/admin-key.ts";
 import type { Break } from "../../contract/breaks.ts";
 import { type Fault, mergeFaults } from "../../core/prompts/breaks.ts";
 import { type CallCounts, type Caller, countCalls } from "../ledger/callers.ts";
@@ -35,7 +35,7 @@ export async function reportBreaks(
   return faults.map(({ calls: hit, ...fault }) => {
     const { calls, lastCalledAt } = totalOf(hit);
     const keys = [...Map.groupBy(hit, ({ keyId }) => keyId)].flatMap(([id, own]) =>
-      id ? { id, name: names.get(id) ?? (id === ADMIN_KEY_ID ? "Admin key" : id), ...totalOf(own) } : [],
+      id ? { id, name: names.get(id) ?? (id === ADMIN_KEY_ID ? ADMIN_KEY_NAME : id), ...totalOf(own) } : [],
     );
     return {
       ...fault,
