@@ -7,6 +7,7 @@ const WAIT_MS = 20_000;
 
 /**
  * A `test` that runs in Chromium against the real Worker, with an empty account of its own.
+ * `newTab()` gives the same actions on another tab.
  * It also fails on any uncaught error, breach of the page's policy, or request to another origin.
  */
 export function consoleTests() {
@@ -28,10 +29,14 @@ export function consoleTests() {
       const account = await server.newAccount(scopes);
       const context = await browser.newContext({ viewport: { width: 1360, height: 850 }, ...settings });
       try {
-        const page = await context.newPage();
-        page.setDefaultTimeout(WAIT_MS);
-        const faults = watch(page, server.url);
-        await body({ ...account, ...actions(page, server.url, account.key), page, server });
+        context.setDefaultTimeout(WAIT_MS);
+        const faults = [];
+        async function newTab() {
+          const page = await context.newPage();
+          watch(page, server.url, faults);
+          return { ...account, ...actions(page, server.url, account.key), page, server, newTab };
+        }
+        await body(await newTab());
         expect(faults).toEqual([]);
       } finally {
         await context.close();
@@ -39,13 +44,11 @@ export function consoleTests() {
     });
 }
 
-function watch(page, origin) {
-  const faults = [];
+function watch(page, origin, faults) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on(
     "console",
     (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()),
   );
   page.on("request", (request) => request.url().startsWith(`${origin}/`) || faults.push(request.url()));
-  return faults;
 }
