@@ -3,21 +3,26 @@ import { useAccess } from "./app/access.ts";
 import { itemPrefix, storedKey } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
-interface Storing<Value> {
+/** Ends the name of an item that gives up its room to any other. */
+const EXPENDABLE = ".expendable";
+
+interface Storing<Value, Kept> {
   /** The value as plain JSON, to be found after the reload. The browser may have no room for its documents. */
-  toKept: (value: Value, withDocuments: boolean) => Value;
-  fromKept?: (kept: Value) => Value;
+  toKept: (value: Value, withDocuments: boolean) => Kept;
+  fromKept?: (kept: Kept) => Value;
+  /** The user did not type it. So it makes room for what they did, and is no reason to ask before they leave. */
+  isExpendable?: boolean;
 }
 
 /** State that also outlives a reload, in sessionStorage. It goes with the tab, at sign-out, or when another account signs in. */
-export class TabStore<Value> extends Store<Value> {
+export class TabStore<Value, Kept = Value> extends Store<Value> {
   readonly #name: string;
-  readonly #storing: Storing<Value>;
+  readonly #storing: Storing<Value, Kept>;
   #item: string | undefined;
 
-  constructor(name: string, value: Value, storing: Storing<Value>) {
+  constructor(name: string, value: Value, storing: Storing<Value, Kept>) {
     super(value);
-    this.#name = name;
+    this.#name = storing.isExpendable ? name + EXPENDABLE : name;
     this.#storing = storing;
   }
 
@@ -27,10 +32,10 @@ export class TabStore<Value> extends Store<Value> {
     const item = itemPrefix(accountId) + this.#name;
     this.#item = item;
     const kept = sessionStorage.getItem(item);
-    const { fromKept = (value) => value } = this.#storing;
-    if (kept) this.set(fromKept(parseJson(kept)));
+    const { fromKept, isExpendable } = this.#storing;
+    if (kept) this.set(fromKept ? fromKept(parseJson(kept)) : parseJson(kept));
     addEventListener("beforeunload", (event) => {
-      if (!this.#keep(item)) event.preventDefault();
+      if (!this.#keep(item) && !isExpendable) event.preventDefault();
     });
     // A phone may unload a hidden tab with no warning.
     document.addEventListener("visibilitychange", () => this.#keep(item));
@@ -38,21 +43,35 @@ export class TabStore<Value> extends Store<Value> {
 
   /** Returns false if something had to be left out. */
   #keep(item: string): boolean {
+    const { toKept, isExpendable } = this.#storing;
     sessionStorage.removeItem(item);
     if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
-      try {
-        sessionStorage.setItem(item, JSON.stringify(this.#storing.toKept(this.value, withDocuments)));
-        return withDocuments;
-      } catch {
-        // Over the quota, which is about 5 MB.
-      }
+      const json = JSON.stringify(toKept(this.value, withDocuments));
+      if (write(item, json) || (!isExpendable && makeRoom() && write(item, json))) return withDocuments;
     }
     return false;
   }
 }
 
-export function useTabStore<Value>(store: TabStore<Value>): Value {
+/** Returns false if that would pass the quota, which is about 5 MB. */
+function write(item: string, json: string): boolean {
+  try {
+    sessionStorage.setItem(item, json);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Returns false if there was nothing to remove. */
+function makeRoom(): boolean {
+  const expendable = Object.keys(sessionStorage).filter((item) => item.endsWith(EXPENDABLE));
+  for (const item of expendable) sessionStorage.removeItem(item);
+  return expendable.length > 0;
+}
+
+export function useTabStore<Value, Kept>(store: TabStore<Value, Kept>): Value {
   store.open(useAccess().account.id);
   return useStore(store);
 }

@@ -95,6 +95,78 @@ test("a turn whose reply is lost is stored and billed once, also across a reload
   expect((await client.sessions.list()).data.map(({ messageCount }) => messageCount)).toEqual([6]);
 });
 
+test("an edit of a turn whose reply was lost does not double it, and is not lost itself", async (t) => {
+  const { page, client, server, open, button, field, see } = t;
+  server.simulator.script("A1", "A2");
+  await open("/sessions/default");
+  await t.loseReply("POST", "/sessions");
+  await say(t, "Q1");
+  await see("Could not reach");
+  await say(t, "Q1, and more");
+  await see("Your earlier try was answered after all");
+  await expectBubbles(page, ["Q1", "A1"]);
+  expect(await field("Message").inputValue()).toBe("Q1, and more");
+
+  await page.route("**/messages*", (route) => route.abort(), { times: 1 });
+  await t.loseReply("POST", "/sessions/ss_*");
+  await say(t, "Q2");
+  await button("Try again").waitFor();
+  // This time the refusal is lost too, and the transcript has a message with the edit's id.
+  await t.loseReply("POST", "/sessions/ss_*");
+  await say(t, "Q2, and more");
+  await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
+  await page.reload();
+  await see("A2");
+  expect(await field("Message").inputValue()).toBe("Q2, and more");
+  expect((await client.sessions.list()).data.map(({ messageCount }) => messageCount)).toEqual([4]);
+});
+
+test("a new chat can go on after the session of its lost first turn was deleted", async (t) => {
+  const { page, client, server, open, see } = t;
+  server.simulator.script("A1", "A2");
+  await open("/sessions/default");
+  await t.loseReply("POST", "/sessions");
+  await say(t, "Q1");
+  await see("Could not reach");
+  await client.sessions.delete((await client.sessions.list()).data[0].id);
+  await say(t, "Q2");
+  await expectBubbles(page, ["Q2", "A2"]);
+});
+
+test("a delete stays with its own session through Back, a slow reply and a lost one", async (t) => {
+  const { page, client, open, button, link, see } = t;
+  const first = await session(t, "Q1", "A1");
+  await session(t, "Q2", "A2");
+  const sessions = link("Sessions", page.getByRole("main"));
+  await open(first);
+  await sessions.click();
+  await link("A2").click();
+  await button("Delete this session").click();
+  await page.evaluate(() => history.go(-2));
+  await expectBubbles(page, ["Q1", "A1"]);
+  expect(await page.getByRole("dialog").count()).toBe(0);
+
+  await page.evaluate(() => history.go(2));
+  await expectBubbles(page, ["Q2", "A2"]);
+  const slow = await t.holdReply("DELETE", "/sessions/ss_*");
+  await button("Delete this session").click();
+  await button("Delete").click();
+  await slow.sent;
+  await page.evaluate(() => history.go(-2));
+  await expectBubbles(page, ["Q1", "A1"]);
+  const heard = page.waitForEvent("requestfinished", (request) => request.method() === "DELETE");
+  slow.release();
+  await heard;
+
+  await t.loseReply("DELETE", "/sessions/ss_*");
+  await button("Delete this session").click();
+  await button("Delete").click();
+  await see("Could not reach");
+  await button("Delete").click();
+  await see("This agent has no sessions");
+  expect((await client.sessions.list()).data).toEqual([]);
+});
+
 test("a turn stays with its own session through another view and the browser's history", async (t) => {
   const { page, server, open, link, field, see } = t;
   const other = await session(t, "Other question", "Other answer");

@@ -298,6 +298,11 @@ test("a run opens with its kept call, which is sent again as it was, or says tha
   await see("Run details", card("Answer of v1"));
   expect(server.simulator.requests.at(-1)).not.toBe(sent);
   expect(server.simulator.requests.at(-1)).toEqual({ ...sent, stream: true });
+  // Neither another run nor a reload takes away what was typed.
+  await t.link("Run details").click();
+  await t.link("Open in playground").click();
+  await page.getByText("The form was filled from").filter({ hasNotText: kept.id }).waitFor();
+  await page.reload();
   await button("Put my earlier inputs back").click();
   await page.reload();
   expect(await field("ticket").inputValue()).toBe("My own");
@@ -305,4 +310,81 @@ test("a run opens with its kept call, which is sent again as it was, or says tha
   await client.prompts.delete(id);
   await page.goto(`${server.url}/playground?run=${kept.id}`);
   await see("has been deleted");
+});
+
+test("answers, their evidence and the chosen prompt outlive a reload, in each of two tabs", async (t) => {
+  const { page, client, server, open, button, link, card, field, drop, see } = t;
+  const { id } = await client.prompts.create({ name: "fee", template: "Extract.", output: FEE_OUTPUT });
+  const quote = "They pay a fee of USD 90 each month.";
+  const answer = { json: { fee: 90, law: null, citations: [{ field: "fee", quote }] } };
+  server.simulator.script(answer, "The other tab's.");
+  await open(`/playground?prompt=${id}`);
+  await drop("lease.pdf", pdfBytes(["Terms.", quote]));
+  await see("lease.pdf");
+  const slow = await t.holdReply("POST", "/generation");
+  await button("Run").click();
+  await slow.sent;
+  const other = await t.newTab();
+  await other.open("/playground");
+  await other.field("Message").fill("Hello");
+  await other.button("Run").click();
+  await other.see("The other tab's.");
+  slow.release();
+
+  await card("Answer of v1").getByRole("link", { name: /^fee/ }).click();
+  await card("lease.pdf").waitFor();
+  await page.reload();
+  expect(await card("lease.pdf").locator("mark").textContent()).toBe(quote);
+  await link("Playground", page.getByRole("main")).click();
+  await see("as sent");
+  expect(await field("Prompt").inputValue()).toBe(id);
+  expect(await page.getByText("earlier inputs").count()).toBe(0);
+
+  await button("Remove lease.pdf").click();
+  await page.reload();
+  await see("This is for earlier inputs");
+  await link("Evidence", card("Answer of v1")).click();
+  expect(await card("lease.pdf").locator("mark").textContent()).toBe(quote);
+  await other.page.reload();
+  await other.see("The other tab's.");
+});
+
+test("a call that a lost reply or a reload cut off says that it may have been billed", async (t) => {
+  const { page, server, open, button, card, field, see } = t;
+  const gate = new Gate();
+  server.simulator.script("Lost.", { text: "First half. Other part.", deltas: 2, thinkingTokens: 0, gate });
+  await open("/playground");
+  await field("Message").fill("Hello");
+  await t.loseReply("POST", "/generation");
+  await button("Run").click();
+  await see("It may have been billed");
+  await button("Run").click();
+  await see("First half");
+  expect(await page.getByText("may have been billed").count()).toBe(0);
+  await page.reload();
+  await see("It may have been billed");
+  await see("First half", card("Answer"));
+  gate.open();
+  await button("Run").click();
+  await see("Run details");
+});
+
+test("an answer gives up its room to what was typed, and says which of its documents are gone", async (t) => {
+  const { page, server, open, button, link, field, drop, see } = t;
+  server.simulator.script({ text: "Words.", citations: [{ claim: "Words.", document: 0, quote: "Begin." }] });
+  await open("/playground");
+  await field("Message").fill("What is in it?");
+  // The browser has room for the form and the answer, which holds the request, but not for more.
+  await drop("first.txt", `Begin.${" ".repeat(2_000_000)}End.`);
+  await see("first.txt");
+  await button("Run").click();
+  await see("Run details");
+  await page.reload();
+  await see("as sent");
+  await drop("second.txt", " word".repeat(400_000));
+  await see("second.txt");
+  await page.reload();
+  await button("Remove second.txt").waitFor();
+  await link("Evidence", page.getByRole("main")).click();
+  await see("Its documents were too large to keep through a reload");
 });

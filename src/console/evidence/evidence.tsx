@@ -3,8 +3,7 @@ import type { RunResult } from "../../client/index.ts";
 import { address, type Query } from "../address.ts";
 import { plural } from "../format.ts";
 import { useSearch } from "../hooks/use-search.ts";
-import { trials } from "../playground/trials.ts";
-import { useStore } from "../store.ts";
+import { useTrials } from "../playground/trials.ts";
 import { Badge } from "../ui/badge.tsx";
 import { LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -22,8 +21,8 @@ import { UnseenNotice, Verdict } from "./verdict.tsx";
 
 export function Evidence(): VNode {
   const [search] = useSearch();
-  const answered = useStore(trials).flatMap(({ request, result, version }, column) =>
-    request && result && hasEvidence(result) ? { column, request, result, version } : [],
+  const answered = useTrials().flatMap(({ result, ...trial }, column) =>
+    result && hasEvidence(result) ? { ...trial, column, result } : [],
   );
   const shown = answered.find(({ column }) => column === Number(search.column)) ?? answered[0];
   const back = (
@@ -37,14 +36,14 @@ export function Evidence(): VNode {
         <Card flush>
           <Empty icon="quote" title="No answer with quotes yet" action={back}>
             Run a prompt that has an output schema, or ask about a document, and the answer appears here
-            beside its quotes. Answers are kept until this tab reloads.
+            beside its quotes.
           </Empty>
         </Card>
       </Page>
     );
   }
 
-  const { column, request, result, version } = shown;
+  const { column, result } = shown;
   const { promptRef, text, citations } = result;
   const linkTo = (query: Query): string => address("/evidence", { column: column || null, ...query });
   const linkToField = (field: string): string => linkTo({ field });
@@ -53,7 +52,7 @@ export function Evidence(): VNode {
     <Tabs
       label="Version"
       tabs={answered.map((other) => [
-        `v${other.version?.version}`,
+        `v${other.setup.version?.version}`,
         linkTo({ column: other.column }),
         other === shown,
       ])}
@@ -87,7 +86,13 @@ export function Evidence(): VNode {
             <ObjectCards result={result} linkTo={linkToField} selected={search.field} />
           )}
         </div>
-        <Sources sources={sourcesOf(request, version, result)} result={result} linkTo={linkToField} />
+        {shown.lostSources ? (
+          <Card title="Document" flush>
+            <Empty icon="file" title="Its documents were too large to keep through a reload" action={back} />
+          </Card>
+        ) : (
+          <Sources sources={sourcesOf(shown, result)} result={result} linkTo={linkToField} />
+        )}
       </div>
     </Page>
   );

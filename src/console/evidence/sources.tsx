@@ -1,9 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { GenerationRequest, PromptVersion, RunResult } from "../../client/index.ts";
+import type { RunResult } from "../../client/index.ts";
 import type { DocumentText } from "../../core/documents/document.ts";
+import { toSend } from "../documents/read-files.ts";
 import { plural } from "../format.ts";
 import { useSearch } from "../hooks/use-search.ts";
+import { variablesFor } from "../playground/inputs.ts";
+import type { Trial } from "../playground/trials.ts";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { SelectField } from "../ui/field.tsx";
@@ -17,15 +20,14 @@ interface Source extends DocumentText {
 
 /** What a quote may come from: the documents, and the untrusted variables. */
 export function sourcesOf(
-  { documents = [], variables = {} }: GenerationRequest,
-  version: PromptVersion | undefined,
+  { setup: { version }, inputs }: Trial,
   { documents: files = [] }: RunResult,
 ): Source[] {
-  const untrusted = Object.entries(variables).filter(([name]) =>
+  const untrusted = Object.entries(version ? variablesFor(version, inputs) : {}).filter(([name]) =>
     version?.definition.untrusted?.includes(name),
   );
   return [
-    ...documents.map(({ id = "", text = "" }) => ({
+    ...toSend(inputs.documents).map(({ id = "", text = "" }) => ({
       section: `document:${id}`,
       ...(files.find((file) => file.id === id) ?? { id, text }),
     })),

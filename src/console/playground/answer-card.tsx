@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { PreambleError, type PromptVersion, type RunResult } from "../../client/index.ts";
+import type { PromptVersion, RunResult } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { CitationList, CitedText } from "../evidence/citations.tsx";
@@ -32,7 +32,8 @@ export function AnswerCard({ column, version, trial, isOutdated }: Props): VNode
   const result = trial?.result;
   const isObject = result?.object !== undefined;
   const evidence = (field?: string): string => address("/evidence", { column: column || null, field });
-  const stop = trial?.running && (
+  const isRunning = trial?.status === "running";
+  const stop = isRunning && (
     <Button icon="stop" onClick={stopTrials}>
       Stop
     </Button>
@@ -59,12 +60,12 @@ export function AnswerCard({ column, version, trial, isOutdated }: Props): VNode
         <Notice tone="warn">This is for earlier inputs. Run again to use those in the form.</Notice>
       )}
       {result && <UnseenNotice result={result} />}
-      {trial?.running && !trial.text && <Skeleton />}
+      {isRunning && !trial.text && <Skeleton />}
       {isObject ? (
         <FieldList fields={fieldsOf(result)} linkTo={evidence} />
       ) : (
         trial?.text && (
-          <Scroller label={`Answer ${column + 1}`} kind={trial.running ? "answer streaming" : "answer"}>
+          <Scroller label={`Answer ${column + 1}`} kind={isRunning ? "answer streaming" : "answer"}>
             <CitedText text={trial.text} citations={result?.citations} />
           </Scroller>
         )
@@ -76,15 +77,16 @@ export function AnswerCard({ column, version, trial, isOutdated }: Props): VNode
   );
 }
 
-function Remarks({ trial: { result, error } }: { trial: Trial }): VNode {
-  const stopped = error instanceof PreambleError && error.code === "request_aborted";
+function Remarks({ trial: { status, result, error } }: { trial: Trial }): VNode {
   // What was trimmed is said above the answer, in plainer words.
   const warnings = result?.warnings.filter(({ code }) => code !== "trimmed");
   const history = historyOf(error);
   return (
     <>
       <div class="card-body stack tight">
-        {stopped ? <Notice tone="plain">Stopped.</Notice> : <ErrorNotice error={error} />}
+        <ErrorNotice error={error} />
+        {status === "stopped" && <Notice tone="plain">Stopped.</Notice>}
+        {status === "interrupted" && <Interrupted />}
         {result?.toolCalls?.map(({ id, name, input }) => (
           <TextBlock key={id} label={`Call ${id}`} text={`${name}(${json(input)})`} />
         ))}
@@ -96,6 +98,15 @@ function Remarks({ trial: { result, error } }: { trial: Trial }): VNode {
       </div>
       <RepairHistory history={history} />
     </>
+  );
+}
+
+function Interrupted(): VNode {
+  const { can } = useAccess();
+  return (
+    <Notice tone="warn" action={can("read") && <LinkButton href="/runs">See runs</LinkButton>}>
+      This call was cut off before its answer came in full. It may have been billed, and Run makes a new one.
+    </Notice>
   );
 }
 

@@ -1,12 +1,13 @@
 import { count, percent, price } from "../format.ts";
+import { keyOf } from "./inputs.ts";
 import type { Trial } from "./trials.ts";
 
 /** Which of two runs cost less, and anything besides their prompts that set the prices apart. */
 export function compareTrials([left, right]: (Trial | undefined)[]): string | undefined {
   if (!left?.result || !right?.result) return undefined;
-  const isSameVersion = left.key === right.key;
-  const a = { name: isSameVersion ? "the first run" : `v${left.version?.version}`, ...left.result };
-  const b = { name: isSameVersion ? "the second run" : `v${right.version?.version}`, ...right.result };
+  const isSameVersion = keyOf(left.setup) === keyOf(right.setup);
+  const a = { name: isSameVersion ? "the first run" : `v${left.setup.version?.version}`, ...left.result };
+  const b = { name: isSameVersion ? "the second run" : `v${right.setup.version?.version}`, ...right.result };
   const sentences: string[] = [];
 
   if (a.costUsd === null || b.costUsd === null) sentences.push("A price is unknown.");

@@ -36,10 +36,12 @@ export const NO_INPUTS: Inputs = {
   output: "",
 };
 
-export const inputs = new TabStore<Inputs>("playground", NO_INPUTS, {
-  toKept: (given, withDocuments) =>
-    withDocuments ? given : { ...given, documents: [], lostDocuments: given.documents.map(({ id }) => id) },
-});
+export const inputs = new TabStore<Inputs>("playground", NO_INPUTS, { toKept: keptInputs });
+
+export function keptInputs(given: Inputs, withDocuments: boolean): Inputs {
+  if (withDocuments || given.documents.length === 0) return given;
+  return { ...given, documents: [], lostDocuments: given.documents.map(({ id }) => id) };
+}
 
 export function changeInputs(change: Partial<Inputs>): void {
   inputs.set({ ...inputs.value, ...change });
@@ -107,7 +109,7 @@ export function requestFor(setup: TrialSetup, given: Inputs): GenerationRequest 
 }
 
 /** The variables that this version uses. An empty box is left out, so that a default applies or the API asks for it. */
-function variablesFor({ variables: used }: PromptVersion, given: Inputs): Record<string, unknown> {
+export function variablesFor({ variables: used }: PromptVersion, given: Inputs): Record<string, unknown> {
   const filled = given.variables.filter(({ name, text }) => text && used.includes(name));
   return Object.fromEntries(
     filled.map(({ name, text, isJson }) => [name, isJson ? parseJsonField(name, text) : text]),

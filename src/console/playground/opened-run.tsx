@@ -3,26 +3,44 @@ import { useLayoutEffect } from "preact/hooks";
 import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
-import { Store, useStore } from "../store.ts";
+import { TabStore, useTabStore } from "../tab-store.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
-import { type Inputs, inputs, isSameInputs, NO_INPUTS } from "./inputs.ts";
-import { type LoadedRun, loadRun } from "./load-run.ts";
+import { type Inputs, inputs, isSameInputs, keptInputs, NO_INPUTS } from "./inputs.ts";
+import { loadRun } from "./load-run.ts";
 
-/** `replaced` is what the form held before, if it held anything. */
-const opened = new Store<(LoadedRun & { id: string; replaced?: Inputs }) | undefined>(undefined);
+interface Opened {
+  id: string;
+  caveats: string[];
+  hasFilledForm: boolean;
+  /** What the user had typed in the form, if anything. */
+  replaced?: Inputs;
+}
+
+const opened = new TabStore<Opened | null>("playground.opened", null, {
+  toKept: (run, withDocuments) =>
+    run && { ...run, replaced: run.replaced && keptInputs(run.replaced, withDocuments) },
+});
+
+/** What the last run filled the form with. Until it is edited, it is not the user's own. */
+let filled = NO_INPUTS;
 
 /** Fills the form from the address's `run`, and then takes that out, so that Back and a reload keep later edits. */
 export function OpenRun({ id }: { id: string }): VNode {
   const { client } = useAccess();
   const [, setSearch] = useSearch();
+  const earlier = useTabStore(opened);
   const { data, error, reload } = useQuery((signal) => loadRun(client, id, signal), []);
 
   useLayoutEffect(() => {
     if (!data) return;
-    const isReplacing = data.inputs && !isSameInputs(inputs.value, NO_INPUTS);
-    opened.set({ ...data, id, replaced: isReplacing ? inputs.value : undefined });
-    if (data.inputs) inputs.set(data.inputs);
+    const isTyped = [NO_INPUTS, filled].every((other) => !isSameInputs(inputs.value, other));
+    const replaced = data.inputs && isTyped ? inputs.value : earlier?.replaced;
+    opened.set({ id, caveats: data.caveats, hasFilledForm: data.inputs !== undefined, replaced });
+    if (data.inputs) {
+      filled = data.inputs;
+      inputs.set(filled);
+    }
     setSearch({ ...data.setup, run: null });
   }, [data]);
 
@@ -34,10 +52,10 @@ export function OpenRun({ id }: { id: string }): VNode {
 }
 
 export function OpenedRun(): VNode | null {
-  const run = useStore(opened);
+  const run = useTabStore(opened);
   if (!run) return null;
   const { id, caveats, replaced } = run;
-  const close = (): void => opened.set(undefined);
+  const close = (): void => opened.set(null);
   function putBack(earlier: Inputs): void {
     inputs.set(earlier);
     close();
@@ -49,7 +67,11 @@ export function OpenedRun(): VNode | null {
       action={<IconButton label="Dismiss" icon="close" onClick={close} />}
     >
       <p>
-        {run.inputs ? <>The form was filled from {link}.</> : <>The inputs below are not those of {link}.</>}{" "}
+        {run.hasFilledForm ? (
+          <>The form was filled from {link}.</>
+        ) : (
+          <>The inputs below are not those of {link}.</>
+        )}{" "}
         {caveats.join(" ")}
       </p>
       {replaced && (

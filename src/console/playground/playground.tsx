@@ -6,8 +6,7 @@ import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
-import { useStore } from "../store.ts";
-import { useTabStore } from "../tab-store.ts";
+import { TabStore } from "../tab-store.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Loaded } from "../ui/loaded.tsx";
@@ -19,23 +18,24 @@ import { changeInputs, inputs, keyOf, type TrialSetup } from "./inputs.ts";
 import { OpenedRun, OpenRun } from "./opened-run.tsx";
 import { SetupFields } from "./setup-fields.tsx";
 import { TrialColumn } from "./trial-column.tsx";
-import { isUnderWay, startTrials, trials, trialsOf } from "./trials.ts";
+import { isUnderWay, startTrials, trialsOf, useTrials } from "./trials.ts";
 
 /** Coming back by the sidebar finds the playground as it was left. */
-let lastSearch: Query = {};
+const lastSearch = new TabStore<Query>("playground.setup", {}, { toKept: (search) => search });
 
 export function Playground(): VNode {
   const access = useAccess();
   const { client, can } = access;
   const [search, setSearch] = useSearch();
-  useTabStore(inputs);
+  const trials = useTrials();
+  lastSearch.open(access.account.id);
   const results = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
-    if (Object.keys(search).length === 0) setSearch(lastSearch);
+    if (Object.keys(search).length === 0) setSearch(lastSearch.value);
   }, []);
   useLayoutEffect(() => {
-    lastSearch = { ...search, run: null };
+    lastSearch.set({ ...search, run: null });
   });
 
   const chosen = useQuery(
@@ -55,7 +55,7 @@ export function Playground(): VNode {
     [search.prompt, search.a, search.b, search.agent],
   );
   const { prompt, setups = [] } = chosen.data ?? {};
-  const shown = trialsOf(setups, useStore(trials));
+  const shown = trialsOf(setups, trials);
   const comparison = compareTrials(shown);
   const ready = can("run") && !chosen.loading && !chosen.error;
   const run = (): void => {

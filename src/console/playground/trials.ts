@@ -1,24 +1,62 @@
-import type { GenerationRequest, PromptVersion, RunResult } from "../../client/index.ts";
+import { PreambleError, type RunResult } from "../../client/index.ts";
 import type { Access } from "../app/access.ts";
-import { Store } from "../store.ts";
 import { follow } from "../stream.ts";
-import { type Inputs, keyOf, requestFor, type TrialSetup } from "./inputs.ts";
+import { TabStore, useTabStore } from "../tab-store.ts";
+import { describeError } from "../ui/describe-error.ts";
+import {
+  inputs as form,
+  type Inputs,
+  isSameInputs,
+  keptInputs,
+  keyOf,
+  requestFor,
+  type TrialSetup,
+} from "./inputs.ts";
 
 /** One run from the playground, as far as it has got. */
 export interface Trial {
-  /** `keyOf` the setup that it ran. */
-  key: string;
-  version: PromptVersion | undefined;
+  setup: TrialSetup;
   inputs: Inputs;
-  running: boolean;
+  /** A trial is `interrupted` by a reload or a lost connection, so the page never hears how its call ended. */
+  status: "running" | "answered" | "failed" | "stopped" | "interrupted";
   text: string;
-  request?: GenerationRequest;
   result?: RunResult;
   error?: unknown;
+  /** The browser had no room to keep the text of its documents through a reload. */
+  lostSources?: boolean;
 }
 
-/** The latest run of each column. The evidence view reads them too. */
-export const trials = new Store<Trial[]>([]);
+/** Its inputs are left out while they are the form's, so that a document is kept once. */
+type KeptTrial = Omit<Trial, "inputs"> & { inputs?: Inputs };
+
+/** The latest run of each column. */
+const trials = new TabStore<Trial[], KeptTrial[]>("answers", [], {
+  isExpendable: true,
+  toKept: (all, withDocuments) => all.map((trial) => toKept(trial, withDocuments)),
+  fromKept: (all) =>
+    all.map(({ inputs = form.value, ...trial }) => ({
+      ...trial,
+      inputs,
+      lostSources: trial.lostSources || inputs.lostDocuments !== undefined,
+    })),
+});
+
+function toKept({ inputs, status, result, error, ...trial }: Trial, withDocuments: boolean): KeptTrial {
+  return {
+    ...trial,
+    inputs: isSameInputs(inputs, form.value) ? undefined : keptInputs(inputs, withDocuments),
+    status: status === "running" ? "interrupted" : status,
+    result: withDocuments ? result : result && { ...result, sent: undefined, documents: undefined },
+    error: error && describeError(error),
+    lostSources: trial.lostSources || (!withDocuments && Boolean(result?.documents?.length)),
+  };
+}
+
+export function useTrials(): Trial[] {
+  // A kept trial may refer to the form, so that is taken up first.
+  useTabStore(form);
+  return useTabStore(trials);
+}
 
 let current = new AbortController();
 
@@ -28,22 +66,26 @@ export function stopTrials(): void {
 
 /** Each setup's trial. One that ran another prompt, version or agent is not its own. */
 export function trialsOf(setups: TrialSetup[], all: Trial[]): (Trial | undefined)[] {
-  return setups.map((setup, column) => (all[column]?.key === keyOf(setup) ? all[column] : undefined));
+  return setups.map((setup, column) => {
+    const trial = all[column];
+    return trial && keyOf(trial.setup) === keyOf(setup) ? trial : undefined;
+  });
 }
 
 /** True while Run would only repeat what is under way. */
 export function isUnderWay(shown: (Trial | undefined)[]): boolean {
-  return shown.every(Boolean) && shown.some((trial) => trial?.running);
+  return shown.every(Boolean) && shown.some((trial) => trial?.status === "running");
 }
 
-/** Takes the place of the earlier trials, and stops any that still run. */
+/**
+ * Takes the place of the earlier trials, and stops any that still run.
+ * A run has no idempotency key: one that had would go on for ten seconds after Stop.
+ */
 export async function startTrials(access: Access, setups: TrialSetup[], inputs: Inputs): Promise<void> {
   if (isUnderWay(trialsOf(setups, trials.value))) return;
   stopTrials();
   current = new AbortController();
-  trials.set(
-    setups.map((setup) => ({ key: keyOf(setup), version: setup.version, inputs, running: true, text: "" })),
-  );
+  trials.set(setups.map((setup) => ({ setup, inputs, status: "running", text: "" })));
   await Promise.all(setups.map((setup, column) => runTrial(access, setup, inputs, column)));
 }
 
@@ -60,13 +102,18 @@ async function runTrial(
   }
   try {
     const request = requestFor(setup, inputs);
-    update({ request });
     // A file's quotes are placed in the text that the server read from it.
     const documents = request.documents?.map((each) => ({ ...each, returnText: each.data !== undefined }));
     const answer = await client.completion({ ...request, documents, returnRequest: can("read"), signal });
     const result = await follow(answer, (text) => update({ text }));
-    update({ result, text: result.text, running: false });
+    update({ result, text: result.text, status: "answered" });
   } catch (error) {
-    update({ error, running: false });
+    const code = error instanceof PreambleError ? error.code : undefined;
+    if (signal.aborted) update({ status: "stopped" });
+    else
+      update({
+        status: code === "network_error" || code === "stream_error" ? "interrupted" : "failed",
+        error,
+      });
   }
 }

@@ -3,6 +3,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { useLocation, useRoute } from "preact-iso/router";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
+import { unlessGone } from "../editor/unless-gone.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useTabStore } from "../tab-store.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -23,7 +24,7 @@ import { useTranscript } from "./use-transcript.ts";
 export function Chat(): VNode {
   const { agentId = "default", id } = useRoute().params;
   const { client, can } = useAccess();
-  const { route } = useLocation();
+  const { path, route } = useLocation();
   const agent = useQuery((signal) => client.agents.get(agentId, { signal }), [agentId]).data;
   useTabStore(chats);
   const chatId = id ?? agentId;
@@ -50,14 +51,14 @@ export function Chat(): VNode {
 
   const list = address("/sessions", { agent: agentId });
   async function remove(sessionId: string): Promise<void> {
-    await client.sessions.delete(sessionId, { agentId });
+    await unlessGone(client.sessions.delete(sessionId, { agentId }));
     forgetChat(sessionId);
-    route(list);
+    if (location.pathname === path) route(list, true);
   }
   const actions = id && (
     <>
       {can("write") && (
-        <DeleteButton name="this session" onConfirm={() => remove(id)}>
+        <DeleteButton key={id} name="this session" onConfirm={() => remove(id)}>
           Its messages go with it. This cannot be undone.
         </DeleteButton>
       )}

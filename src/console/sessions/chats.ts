@@ -18,10 +18,15 @@ export interface Draft {
 export interface Turn {
   /** The message's id and the idempotency key. The server answers it once, however often it is sent. */
   id: string;
+  /** An earlier try had this id and another draft, so a message with the id may be that one. */
+  isEdited: boolean;
   draft: Draft;
   output: ChatRequest["output"];
-  /** `waiting` is for the session's earlier turn. A turn that `failed` or was `interrupted` may still have been saved. */
-  status: "running" | "waiting" | "saved" | "failed" | "interrupted";
+  /**
+   * `waiting` is for the session's earlier turn. A turn that `failed` or was `interrupted` may still have been saved.
+   * If it was, an edit of it is `overtaken`.
+   */
+  status: "running" | "waiting" | "saved" | "failed" | "interrupted" | "overtaken";
   answer: string;
   /** The answer's id in the transcript, once it is saved. */
   answerId?: string;
@@ -119,15 +124,15 @@ function toKept({ turn, ...chat }: ChatState, withDocuments: boolean): ChatState
     ended: 0,
     lostDocuments: lost.length > 0 ? lost : chat.lostDocuments,
   };
-  if (!turn || turn.status === "saved") return kept;
+  if (!isUnderWay(turn) && !isReturned(turn)) return kept;
   // The turn's documents are back in the draft, and a second copy would halve the room. So they go by name.
   const documents = turn.draft.documents.map((sent) =>
     withDocuments && !draft.documents.some((other) => isSame(sent, other)) ? sent : { id: sent.id },
   );
-  const { id, output } = turn;
+  const { id, isEdited, output } = turn;
   return {
     ...kept,
-    turn: { id, output, draft: { ...turn.draft, documents }, status: "interrupted", answer: "" },
+    turn: { id, isEdited, output, draft: { ...turn.draft, documents }, status: "interrupted", answer: "" },
   };
 }
 

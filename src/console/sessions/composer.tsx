@@ -52,6 +52,11 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
       {isInterrupted && (
         <Notice tone="warn">The page was left before this was answered. Send it again.</Notice>
       )}
+      {turn?.status === "overtaken" && (
+        <Notice tone="warn">
+          Your earlier try was answered after all, so this was not sent. Send it if you still want to.
+        </Notice>
+      )}
       {boxes.map(({ id, label }) => (
         <AreaField
           key={id}

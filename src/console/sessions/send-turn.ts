@@ -39,14 +39,16 @@ export async function sendTurn(
   const { draft, turn: earlier } = chatOf(chatId);
   if (isUnderWay(earlier)) return;
   const [sent, left] = split(draft, boxes);
-  // The earlier try may have been saved with only its reply lost, so the same draft goes as the same request.
-  const identity =
-    isReturned(earlier) && isSame(earlier.draft, sent) ? earlier : { id: newId("msg"), output };
+  // The earlier try may have been saved with only its reply lost. Under its id, the server then repeats the answer
+  // to the same draft, and refuses an edited one.
+  const returned = isReturned(earlier) ? earlier : undefined;
+  const repeated = returned && isSame(returned.draft, sent) ? returned : undefined;
   const controller = new AbortController();
   const { signal } = controller;
   let turn: Turn = {
-    id: identity.id,
-    output: identity.output,
+    id: returned?.id ?? newId("msg"),
+    isEdited: repeated?.isEdited ?? returned !== undefined,
+    output: repeated ? repeated.output : output,
     draft: sent,
     status: "running",
     answer: "",
@@ -56,6 +58,13 @@ export async function sendTurn(
     turn = { ...turn, ...change };
     changeChat(chatId, { turn });
   };
+  function joinSession(id: string): void {
+    if (chatId === id) return;
+    chatId = id;
+    changeChat(id, chatOf(agentId));
+    forgetChat(agentId);
+    started.set({ agentId, sessionId: id });
+  }
   changeChat(chatId, { draft: left, turn, lostDocuments: undefined });
 
   try {
@@ -65,21 +74,25 @@ export async function sendTurn(
       () => update({ status: "waiting" }),
     );
     update({ status: "running" });
-    if (!sessionId) {
-      // The session now exists, even if this turn fails.
-      chatId = reply.sessionId;
-      changeChat(chatId, chatOf(agentId));
-      forgetChat(agentId);
-      started.set({ agentId, sessionId: chatId });
-    }
+    // A new session now exists, even if this turn fails.
+    joinSession(reply.sessionId);
     await follow(reply, (answer) => update({ answer }));
     const { text, messageId } = await reply.result;
     update({ status: "saved", answer: text, answerId: messageId });
   } catch (error) {
-    update({ status: "failed", error: signal.aborted ? undefined : error });
+    const savedIn = returned && sessionOfConflict(error);
+    if (savedIn) {
+      update({ status: "overtaken" });
+      joinSession(savedIn);
+    } else update({ status: "failed", error: signal.aborted ? undefined : error });
     changeChat(chatId, { draft: withReturned(chatOf(chatId).draft, sent) });
   }
   changeChat(chatId, { ended: chatOf(chatId).ended + 1 });
+}
+
+function sessionOfConflict(error: unknown): string | undefined {
+  const isConflict = error instanceof PreambleError && error.code === "message_id_conflict";
+  return isConflict ? String(error.details?.sessionId) : undefined;
 }
 
 /** What goes, and what stays in the form. Documents go with a message. */

@@ -47,7 +47,7 @@ export async function claimsOf(body: ChatBody, input: TurnInput, key: string | u
 }
 
 /** The turn that this request has already made, if it is a retry. A regenerate may reuse the ids that it replaces. */
-export function earlierTurn(claims: Claim[], opened: OpenedSession): BodyRef | undefined {
+export function earlierTurn(claims: Claim[], opened: OpenedSession, sessionId: string): BodyRef | undefined {
   const taken =
     opened.claims.find(({ claim }) => claim.startsWith(KEY_CLAIM)) ??
     opened.claims.find(({ seq }) => opened.seq !== null && seq < opened.seq);
@@ -57,5 +57,7 @@ export function earlierTurn(claims: Claim[], opened: OpenedSession): BodyRef | u
   if (isSame && taken.body && !isRegenerate) return parseJson(taken.body);
   const name = taken.claim.replace(/:(.*)/s, ' "$1"');
   const problem = taken.body ? "was already used for another turn" : "was used for a since regenerated turn";
-  throw new PreambleError("message_id_conflict", `The ${name} ${problem} of this session. Use a new one.`);
+  throw new PreambleError("message_id_conflict", `The ${name} ${problem} of this session. Use a new one.`, {
+    details: { sessionId },
+  });
 }

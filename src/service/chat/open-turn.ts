@@ -82,7 +82,7 @@ export async function openTurn(
       held: [...held.keys()],
     });
     discard = opened.created;
-    const earlier = earlierTurn(claims, opened);
+    const earlier = earlierTurn(claims, opened, sessionId);
     if (earlier) {
       await lease.release();
       return started(await storedAnswer(service, earlier));

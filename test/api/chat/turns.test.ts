@@ -192,6 +192,7 @@ describe("a retry", () => {
     expect(await app.say(request, app.isolate())).toEqual({ ...first, replayed: true });
     await expect(app.say({ ...request, message: "other" })).rejects.toMatchObject({
       code: "message_id_conflict",
+      details: { sessionId: first.sessionId },
     });
     expect((await app.say({ ...request, userId: "ana" })).sessionId).not.toBe(first.sessionId);
     await app.idle();
