@@ -75,6 +75,7 @@ test("a turn whose reply is lost is stored and billed once, also across a reload
   await see("Could not reach");
   await page.reload();
   await button("Remove notes.txt").waitFor();
+  expect(await page.getByText("The page was left").count()).toBe(0);
   await button("Send").click();
   await see("Run details");
 

@@ -130,9 +130,10 @@ function toKept({ turn, ...chat }: ChatState, withDocuments: boolean): ChatState
     withDocuments && !draft.documents.some((other) => isSame(sent, other)) ? sent : { id: sent.id },
   );
   const { id, isEdited, output } = turn;
+  const status = isUnderWay(turn) ? "interrupted" : turn.status;
   return {
     ...kept,
-    turn: { id, isEdited, output, draft: { ...turn.draft, documents }, status: "interrupted", answer: "" },
+    turn: { id, isEdited, output, draft: { ...turn.draft, documents }, status, answer: "" },
   };
 }
 
