@@ -87,17 +87,23 @@ test(
   ALL_SCOPES,
 );
 
-test("a thumb survives a lost reply, and keeps the app's score", async (t) => {
+test("a thumb survives a slow or lost reply, its comment a reload, and the app's score stays", async (t) => {
   const { page, client, open, see, card, button, field } = t;
   const { id } = await client.generate({ prompt: "Hello?" });
   await client.runs.score(id, { name: "helpful", value: 0.25, comment: "Too short." });
   await open(`/runs/${id}`);
   await see("Too short.", card("Scores"));
   await t.loseReply("POST", "/scores");
+  const { sent, release } = await t.holdReply("POST", "/scores");
+  await button("Good answer").click();
+  await sent;
   await button("Bad answer").click();
-  await see("Could not reach");
-  await button("Bad answer").click();
+  release();
+  await t.settled();
+  expect(await button("Bad answer").getAttribute("aria-pressed")).toBe("true");
+  expect(await page.getByRole("alert").count()).toBe(0);
   await field("Comment on your thumb").fill("Rude.");
+  await page.reload();
   await button("Save comment").click();
   await see("Rude.", card("Scores"));
 
@@ -107,7 +113,7 @@ test("a thumb survives a lost reply, and keeps the app's score", async (t) => {
 });
 
 test("a run is usable while its content is slow or lost, and two tabs keep each other's scores", async (t) => {
-  const { page, key, client, server, open, see, card, button } = t;
+  const { client, open, see, card, button } = t;
   await client.accounts.updateOwn({ keepText: true });
   const { id } = await client.generate({
     prompt: "Hello?",
@@ -120,17 +126,17 @@ test("a run is usable while its content is slow or lost, and two tabs keep each 
   await see("Rent is due.", card("The call"));
   await button("Try again").click();
 
-  const tab = await page.context().newPage();
-  await tab.goto(`${server.url}/runs/${id}#key=${key}`);
-  await button("Bad answer", tab).click();
-  await tab.getByLabel("Comment on your thumb").fill("From another tab.");
-  await button("Save comment", tab).click();
-  await see("From another tab.", tab.getByRole("region", { name: "Scores" }));
+  const tab = await t.newTab();
+  await tab.open(`/runs/${id}`);
+  await tab.button("Bad answer").click();
+  await tab.field("Comment on your thumb").fill("From another tab.");
+  await tab.button("Save comment").click();
+  await tab.see("From another tab.", tab.card("Scores"));
   await button("Good answer").click();
   await see("From another tab.", card("Scores"));
-  await tab.getByLabel("Comment on your thumb").fill("Edited.");
-  await button("Save comment", tab).click();
-  await see("Edited.", tab.getByRole("region", { name: "Scores" }));
+  await tab.field("Comment on your thumb").fill("Edited.");
+  await tab.button("Save comment").click();
+  await tab.see("Edited.", tab.card("Scores"));
   expect((await client.runs.get(id)).scores).toEqual({ thumbs: 1 });
   release();
   await see("Document Lease", card("The call"));
@@ -176,7 +182,7 @@ test("runs are filtered by key, score, grounding and metadata, and a wrong filte
   await expectRows("acme");
 });
 
-test("Back returns to the same rows at the same place, although newer runs have come", async (t) => {
+test("Back returns to the same rows at the same place, after newer runs and a reload", async (t) => {
   const { page, id: accountId, server, open, see, button, link } = t;
   const startedAt = Date.now() - 60_000;
   await insert(
@@ -191,11 +197,62 @@ test("Back returns to the same rows at the same place, although newer runs have 
   await link("run 80").click();
   await see("Input and cache");
   await insert(server.env.DB, entries(60, { accountId, startedAt: Date.now(), promptRef: "newer" }));
+  await page.reload();
+  await see("Input and cache");
   await page.goBack();
   await expect.poll(top, { timeout: 20_000 }).toBe(before);
   expect(await page.locator(".row-link").count()).toBe(100);
   await button("Refresh").click();
   await see("newer");
+});
+
+test("no row or total is shown under another filter than its own, and names that are lost say so", async (t) => {
+  const { page, id: accountId, keyId, server, open, see, button, field, link } = t;
+  await insert(server.env.DB, entries(51, { accountId, keyId, startedAt: Date.now() }));
+  await t.loseReply("GET", "/v1/account/keys?*");
+  await open("/runs");
+  await button("Load them").click();
+  await see("Test · model-a");
+  await t.loseReply("GET", "/v1/runs?cursor=*");
+  await button("Show more").click();
+  await see("Could not reach");
+
+  const runs = await t.holdReply("GET", "/v1/runs?status=*");
+  await field("Status").selectOption("succeeded");
+  await runs.sent;
+  expect(await page.getByRole("row").count()).toBe(0);
+  runs.release();
+  await button("Show more").waitFor();
+  expect(await page.getByRole("alert").count()).toBe(0);
+
+  await link("Usage").click();
+  await see("51 runs");
+  await t.settled();
+  const usage = await t.holdReply("GET", "/v1/usage?*");
+  await button("Earlier").click();
+  await usage.sent;
+  expect(await page.getByText("51 runs").count()).toBe(0);
+  usage.release();
+  await see("No runs in this period");
+});
+
+test("a slow filter does not pull the user back to the runs", async (t) => {
+  const { page, server, open, see, button, link } = t;
+  await open("/alarms");
+  await link("Runs").click();
+  const { sent, release } = await t.holdReply("GET", "/v1/runs?limit=1");
+  await button("More filters").click();
+  await button("Apply").click();
+  await sent;
+  await page.goBack();
+  await see("No alarms");
+  const reply = page.waitForEvent("requestfinished", (request) => request.url().endsWith("limit=1"));
+  release();
+  await reply;
+  await link("Batches").click();
+  await see("No batches");
+  await page.goBack();
+  expect(page.url()).toBe(`${server.url}/alarms`);
 });
 
 test("usage says when rows are left out, and groups scores and latency by key and metadata", async (t) => {
@@ -265,6 +322,14 @@ test(
     await see("Too long.", card("Results"));
     const { costUsd } = (await client.runs.list({ status: "succeeded" })).data[0];
     expect(Number((await card("Details").textContent()).match(/\$([\d.]+)/)[1])).toBeCloseTo(costUsd, 6);
+    const results = Promise.withResolvers();
+    await page.route("**/results", results.resolve, { times: 1 });
+    await button("Download results").click();
+    await page.goBack();
+    await button("Refresh").waitFor();
+    await (await results.promise).abort();
+    await see("The download did not finish");
+    await page.goForward();
     expect(await downloaded(page, button("Download results"))).toContain("Paid.");
     await link("invoice-2").click();
     await link(id, card("Details")).waitFor();
@@ -292,6 +357,22 @@ test(
 );
 
 test(
+  "a cancel that comes after the batch's end says so",
+  async (t) => {
+    const { page, key, client, server, open, see, button } = t;
+    const { id } = await createBatch(server, key, ["a"]);
+    await page.route(`**/v1/messages/batches/${id}`, (route) => route.abort(), { times: 1 });
+    await open(`/batches/${id}`);
+    await button("Cancel batch").click();
+    await client.batches.refresh(id);
+    await button("Stop the batch").click();
+    await button("Download results").waitFor();
+    await see("cannot be canceled", page.getByRole("dialog"));
+  },
+  ALL_SCOPES,
+);
+
+test(
   "a user is erased only once their id is typed, and Back no longer shows their runs",
   async (t) => {
     const { page, key, client, server, open, see, button, field, link } = t;
@@ -308,7 +389,7 @@ test(
     await field("Type their id to confirm").fill(ann);
     await t.loseReply("DELETE", "/v1/users/*");
     await button("Erase").click();
-    await see("Could not reach");
+    await see("No answer came, so this may have taken effect.");
     await button("Erase").click();
     await see(`${ann} is erased.`);
     await page.evaluate(() => history.go(-2));

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { AuditEntry } from "../../contract/audit.ts";
 import { useAccess } from "../app/access.ts";
 import { words } from "../format.ts";
-import { usePages } from "../hooks/use-pages.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Time } from "../ui/facts.tsx";
 import { type Column, PagedTable } from "../ui/table.tsx";
@@ -28,7 +28,7 @@ function titleOf(action: string): string {
 
 export function AuditTable({ filter }: { filter: { subjectId?: string; action?: string } }): VNode {
   const { client, account } = useAccess();
-  const pages = usePages(
+  const pages = useKeptPages(
     (cursor) => client.audit.list({ ...filter, cursor }),
     [filter.subjectId, filter.action],
   );

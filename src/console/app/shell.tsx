@@ -6,6 +6,7 @@ import { ErrorNotice } from "../ui/notice.tsx";
 import { Secrets } from "../ui/secret-dialog.tsx";
 import { Toast } from "../ui/toast.tsx";
 import { useAccess } from "./access.ts";
+import { Failures } from "./failures.tsx";
 import { Routes } from "./routes.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
@@ -42,6 +43,7 @@ export function Shell(): VNode {
             {PROVIDER_NOTICES[provider][1]}
           </p>
         )}
+        <Failures />
         {fault ? <ErrorNotice error={fault} retry={recover} /> : <Routes />}
       </main>
       <Secrets />

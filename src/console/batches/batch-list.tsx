@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { Batch } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { count } from "../format.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
 import { useNames } from "../hooks/use-names.ts";
-import { usePages } from "../hooks/use-pages.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
@@ -15,7 +15,7 @@ import { BatchStatus, costOf, ProgressBar, sizeOf } from "./progress.tsx";
 export function BatchList(): VNode {
   const { client } = useAccess();
   const names = useNames();
-  const pages = usePages((cursor) => client.batches.list({ cursor }), []);
+  const pages = useKeptPages((cursor) => client.batches.list({ cursor }), []);
   const columns: Column<Batch>[] = [
     {
       title: "Batch",

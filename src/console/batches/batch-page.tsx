@@ -3,14 +3,18 @@ import { useState } from "preact/hooks";
 import { useRoute } from "preact-iso/router";
 import type { Batch } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
+import { reportFailure } from "../app/writes.ts";
 import { download } from "../download.ts";
 import { count, dateTime } from "../format.ts";
 import { useAction } from "../hooks/use-action.ts";
+import { useIsMounted } from "../hooks/use-is-mounted.ts";
 import { useNames } from "../hooks/use-names.ts";
 import { usePoll } from "../hooks/use-poll.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
+import { isUnanswered } from "../ui/describe-error.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Facts } from "../ui/facts.tsx";
 import { Skeleton } from "../ui/loaded.tsx";
@@ -30,7 +34,7 @@ export function BatchPage(): VNode {
 
 function BatchView({ id }: { id: string }): VNode {
   const { client, can } = useAccess();
-  const [cancelling, setCancelling] = useState(false);
+  const [cancelling, setCancelling] = useState<"asking" | "refused">();
   const query = useQuery(async (signal) => {
     const seen = await client.batches.get(id, { signal });
     if (seen.status === "ended" || !can("messages")) return { batch: seen };
@@ -46,13 +50,27 @@ function BatchView({ id }: { id: string }): VNode {
     query,
     !batch || batch.recorded ? null : batch.status === "ended" ? RECORDING_POLL_MS : RUNNING_POLL_MS,
   );
-  const save = useAction(async () =>
-    download(`${id}.jsonl`, await (await client.batches.results(id)).blob()),
-  );
-
-  async function cancel(): Promise<void> {
+  useRefresh(query.reload);
+  const isMounted = useIsMounted();
+  const save = useAction(async () => {
     try {
-      await client.batches.cancel(id);
+      download(`${id}.jsonl`, await (await client.batches.results(id)).blob());
+    } catch (thrown) {
+      // A body that breaks off throws the browser's own error.
+      const isCutOff = thrown instanceof TypeError || isUnanswered(thrown);
+      const error = isCutOff ? new Error("The download did not finish. Start it again.") : thrown;
+      if (!isMounted()) reportFailure(`The results of ${id}`, error);
+      throw error;
+    }
+  });
+
+  async function cancel(shown: Batch): Promise<void> {
+    try {
+      const { processing_status: status } = await client.batches.cancel(id);
+      query.replace({ batch: { ...shown, status } });
+    } catch (error) {
+      if (!isUnanswered(error)) setCancelling("refused");
+      throw error;
     } finally {
       query.reload();
     }
@@ -61,7 +79,7 @@ function BatchView({ id }: { id: string }): VNode {
   const actions = can("messages") && (
     <>
       {batch?.status === "in_progress" && (
-        <Button icon="stop" onClick={() => setCancelling(true)}>
+        <Button icon="stop" onClick={() => setCancelling("asking")}>
           Cancel batch
         </Button>
       )}
@@ -79,16 +97,17 @@ function BatchView({ id }: { id: string }): VNode {
       facts={batch && <BatchStatus {...batch} />}
       actions={actions}
     >
-      <ErrorNotice error={query.error ?? unreached} retry={query.reload} />
+      <ErrorNotice error={query.error ?? unreached} retry={query.reload} retrying={query.loading} />
       <ErrorNotice error={save.error} />
       {batch ? <BatchDetail batch={batch} /> : !query.error && <Skeleton />}
-      {cancelling && batch?.status === "in_progress" && (
+      {/* A refusal stays in sight, or a batch that ran to its end would pass for cancelled. */}
+      {cancelling && batch && (batch.status === "in_progress" || cancelling === "refused") && (
         <Dialog
           title="Cancel this batch?"
           confirm="Stop the batch"
           danger
-          onConfirm={cancel}
-          onClose={() => setCancelling(false)}
+          onConfirm={() => cancel(batch)}
+          onClose={() => setCancelling(undefined)}
         >
           <p>
             Requests that have not begun are dropped, and cost nothing. Those that have begun may finish, and

@@ -1,13 +1,11 @@
 import type { VNode } from "preact";
 import type { Batch, Run } from "../../client/index.ts";
-import { useAccess } from "../app/access.ts";
-import { useKeptPages } from "../hooks/use-kept-pages.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { batchItemOf } from "../runs/batch-item.ts";
 import { filtersOf } from "../runs/filters.ts";
-import { runPlaces } from "../runs/places.ts";
 import { STATUS_OPTIONS } from "../runs/run-status.tsx";
 import { COST, reasonOf, STATUS, TOKENS } from "../runs/run-table.tsx";
+import { useRunPages } from "../runs/use-run-pages.ts";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { SelectField } from "../ui/field.tsx";
@@ -25,12 +23,10 @@ const REQUEST: Column<Run> = {
 };
 
 export function BatchResults({ batch: { id, createdAt } }: { batch: Batch }): VNode {
-  const { client } = useAccess();
   const [search, setSearch] = useSearch();
   const { status } = filtersOf(search);
   // All the runs of a batch start at the moment of its creation.
-  const filters = { batchId: id, from: createdAt, to: createdAt, status };
-  const pages = useKeptPages(runPlaces, (cursor) => client.runs.list({ ...filters, cursor }), [status]);
+  const pages = useRunPages({ batchId: id, from: createdAt, to: createdAt, status });
   const picker = (
     <SelectField
       bare

@@ -1,36 +1,52 @@
 import { useLayoutEffect } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 
-/** The address that Back or Forward has just led to, until its rows are shown. */
-let returnedTo: string | undefined;
-addEventListener("popstate", () => {
-  returnedTo = location.href;
-});
-addEventListener("click", () => (returnedTo = undefined), { capture: true });
-
-/** How far each address was scrolled when it was left. */
-const positions = new Map<string, number>();
-
-export function isReturningTo(href: string): boolean {
-  return returnedTo === href;
+/** How much of a list was loaded. */
+export interface Extent {
+  length: number;
+  /** The time of its first row. */
+  newest?: string;
 }
 
-export function useHref(): string {
-  return new URL(useLocation().url, location.origin).href;
+/** Where a view was left. It is kept in the history entry, so Back finds it even after a reload. */
+interface Place {
+  top: number;
+  extent?: Extent;
 }
 
-/** Scrolls to where Back left off, once `rows` have loaded. The browser tries too early, while the page is still short. */
-export function useKeptScroll(rows: unknown): void {
-  const href = useHref();
+// A reload of a list starts from its newest rows. This module loads with the first list, which may be at another address.
+const [pageLoad] = performance.getEntriesByType("navigation");
+if (
+  pageLoad instanceof PerformanceNavigationTiming &&
+  pageLoad.type === "reload" &&
+  pageLoad.name === location.href
+)
+  history.replaceState(null, "");
+
+export function keptPlace(): Place | null {
+  return history.state;
+}
+
+/** Scrolls to where Back left off, once the rows are shown. The browser tries too early, while the page is still short. */
+export function useKeptScroll(isShown: boolean, extent?: Extent): void {
+  const href = new URL(useLocation().url, location.origin).href;
   useLayoutEffect(() => {
-    if (rows === undefined) return;
-    if (isReturningTo(href)) scrollTo(0, positions.get(href) ?? 0);
-    returnedTo = undefined;
+    const place = keptPlace();
+    if (isShown && place) scrollTo(0, place.top);
+  }, [isShown]);
+
+  useLayoutEffect(() => {
+    if (!isShown) return;
     const remember = (): void => {
-      if (location.href === href) positions.set(href, scrollY);
+      const place: Place = { top: scrollY, extent };
+      if (location.origin + location.pathname + location.search === href) history.replaceState(place, "");
     };
     remember();
-    addEventListener("scroll", remember);
-    return () => removeEventListener("scroll", remember);
-  }, [rows]);
+    // Not at each scroll event: browsers limit how often a page may write to its history.
+    const events = ["scrollend", "click"];
+    for (const event of events) addEventListener(event, remember, { capture: true });
+    return () => {
+      for (const event of events) removeEventListener(event, remember, { capture: true });
+    };
+  }, [isShown, href, extent?.length, extent?.newest]);
 }

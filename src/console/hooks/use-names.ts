@@ -1,8 +1,10 @@
 import { ADMIN_KEY_ID, ADMIN_KEY_NAME } from "../../contract/admin-key.ts";
 import { useAccess } from "../app/access.ts";
 import { useAgents } from "./use-catalog.ts";
+import { useLookup } from "./use-lookup.ts";
 import { everyItem } from "./use-pages.ts";
 import { useQuery } from "./use-query.ts";
+import { useRefresh } from "./use-refresh.ts";
 
 export interface Names {
   /** The account's keys, by id. */
@@ -13,9 +15,14 @@ export interface Names {
 
 export function useNames(): Names {
   const { client } = useAccess();
-  const agents = useAgents().data ?? [];
-  const listed =
-    useQuery((signal) => everyItem(client.keys.names({ limit: 100 }, { signal })), []).data ?? [];
+  const agentList = useAgents();
+  const keyList = useQuery((signal) => everyItem(client.keys.names({ limit: 100 }, { signal })), []);
+  useRefresh(() => {
+    agentList.reload();
+    keyList.reload();
+  });
+  const agents = useLookup(agentList) ?? [];
+  const listed = useLookup(keyList) ?? [];
   const namesakes = Map.groupBy(listed, ({ name }) => name);
   const keys = new Map([[ADMIN_KEY_ID, ADMIN_KEY_NAME]]);
   for (const { id, name, hint, revokedAt } of listed) {

@@ -1,28 +1,45 @@
 import { useState } from "preact/hooks";
 import type { Page } from "../../client/index.ts";
-import { type Action, useAction } from "./use-action.ts";
-import { type Query, useQuery } from "./use-query.ts";
+import type { Action } from "./use-action.ts";
+import { type Query, useFilteredQuery } from "./use-query.ts";
 
 export interface Pages<Item> extends Query<Item[]> {
   /** Absent at the end of the list. */
   more?: Action<[]>;
 }
 
-export type LoadPage<Item> = (cursor: string | undefined) => Promise<Page<Item>>;
+type LoadPage<Item> = (cursor: string | undefined) => Promise<Page<Item>>;
+
+/** What "Show more" has made of a first page. */
+interface Grown<Item> {
+  first: Page<Item>;
+  list: Page<Item>;
+  pending?: boolean;
+  error?: unknown;
+}
 
 /** A list that grows a page at a time. */
 export function usePages<Item>(load: LoadPage<Item>, inputs: unknown[]): Pages<Item> {
-  const first = useQuery(() => nextItems(load, undefined), inputs);
-  const [grown, setGrown] = useState<{ from: Page<Item> | undefined; list: Page<Item> }>();
-  const list = grown && grown.from === first.data ? grown.list : first.data;
+  const query = useFilteredQuery(() => nextItems(load, undefined), inputs);
+  const [latest, setLatest] = useState<Grown<Item>>();
+  const first = query.data;
+  if (!first) return { ...query, data: undefined };
+  const grown = latest?.first === first ? latest : { first, list: first };
+  const { list, pending = false, error } = grown;
 
-  const more = useAction(async () => {
-    // While new inputs load, the cursor is still that of the old list.
-    if (!list?.nextCursor || first.loading) return;
-    const next = await nextItems(load, list.nextCursor);
-    setGrown({ from: first.data, list: { ...next, data: [...list.data, ...next.data] } });
-  });
-  return { ...first, data: list?.data, more: list?.nextCursor ? more : undefined };
+  async function run(): Promise<void> {
+    if (pending || !list.nextCursor) return;
+    const started = { ...grown, pending: true, error: undefined };
+    setLatest(started);
+    const outcome = await nextItems(load, list.nextCursor).then(
+      (next) => ({ list: { ...next, data: [...list.data, ...next.data] } }),
+      (error: unknown) => ({ error }),
+    );
+    // Another list may have been asked for more meanwhile.
+    setLatest((now) => (now === started ? { ...started, pending: false, ...outcome } : now));
+  }
+  const more = { run, pending, error, clearError: () => setLatest({ ...grown, error: undefined }) };
+  return { ...query, data: list.data, more: list.nextCursor ? more : undefined };
 }
 
 /** A filtered page can be empty before the end of the list. */

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 export interface Query<Data> {
   /** The last answer. It stays while the next one loads, so that a view does not flicker. */
@@ -8,18 +8,23 @@ export interface Query<Data> {
   reload: () => void;
 }
 
-/** Loads again whenever `inputs` change. An answer to earlier inputs is aborted and never shown. */
-export function useQuery<Data>(
-  load: (signal: AbortSignal) => Promise<Data>,
-  inputs: unknown[],
-  delayMs = 0,
-): Query<Data> & { replace: (data: Data) => void } {
+export interface ReplaceableQuery<Data> extends Query<Data> {
+  /** Shows what a write returned. A read that is under way may be older, so it is dropped. */
+  replace: (data: Data) => void;
+}
+
+type Load<Data> = (signal: AbortSignal) => Promise<Data>;
+
+/** Loads again whenever `inputs` change. A load for earlier inputs is aborted, and its answer never shown. */
+export function useQuery<Data>(load: Load<Data>, inputs: unknown[], delayMs = 0): ReplaceableQuery<Data> {
   const [turn, setTurn] = useState(0);
   const [state, setState] = useState<{ data?: Data; error?: unknown; loading: boolean }>({ loading: true });
+  const reading = useRef<AbortController>(undefined);
 
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
+    reading.current = controller;
     setState((before) => ({ ...before, loading: true }));
     const timer = setTimeout(async () => {
       try {
@@ -41,6 +46,32 @@ export function useQuery<Data>(
     error,
     loading,
     reload: () => setTurn((before) => before + 1),
-    replace: (data) => setState({ data, loading: false }),
+    replace(data) {
+      reading.current?.abort();
+      setState({ data, loading: false });
+    },
+  };
+}
+
+/** `useQuery` for a view that shows its filters. What came for other filters would read as their answer, so it goes at once. */
+export function useFilteredQuery<Data>(load: Load<Data>, filters: unknown[]): Query<Data> {
+  const asked = useMemo(() => ({ hasFailed: false }), filters);
+  const { data, error, loading, reload } = useQuery(
+    async (signal) => {
+      try {
+        return { asked, answer: await load(signal) };
+      } catch (error) {
+        if (!signal.aborted) asked.hasFailed = true;
+        throw error;
+      }
+    },
+    [asked],
+  );
+  const isAnswered = data?.asked === asked;
+  return {
+    data: isAnswered ? data.answer : undefined,
+    error: asked.hasFailed ? error : undefined,
+    loading: loading || !(isAnswered || asked.hasFailed),
+    reload,
   };
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { PreambleError } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { useForm } from "../hooks/use-form.ts";
 import { type Search, useSearch } from "../hooks/use-search.ts";
@@ -9,7 +10,9 @@ import { filtersOf, LABELS } from "./filters.ts";
 export function FilterDialog({ onClose }: { onClose: () => void }): VNode {
   const { client } = useAccess();
   const [search, setSearch] = useSearch();
-  const [form, change] = useForm<Search>(search);
+  // Back may change the address under the dialog.
+  const [typed, change] = useForm<Search>({});
+  const form = { ...search, ...typed };
   const field = (name: keyof typeof LABELS, placeholder?: string): VNode => (
     <TextField
       label={LABELS[name]}
@@ -20,13 +23,15 @@ export function FilterDialog({ onClose }: { onClose: () => void }): VNode {
   );
 
   async function apply(): Promise<void> {
-    // Tried first, so that a mistake is shown here, beside what was typed.
-    await client.runs.list({ ...filtersOf(form), limit: 1 });
+    // Tried first, so that a mistake is shown here, beside what was typed. The list shows any other failure.
+    await client.runs.list({ ...filtersOf(form), limit: 1 }).catch((error: unknown) => {
+      if (error instanceof PreambleError && error.code === "validation_failed") throw error;
+    });
     setSearch(form);
   }
 
   return (
-    <Dialog title="Filter runs" confirm="Apply" onConfirm={apply} onClose={onClose}>
+    <Dialog title="Filter runs" confirm="Apply" readOnly onConfirm={apply} onClose={onClose}>
       <div class="pair">
         {field("userId")}
         {field("sessionId")}

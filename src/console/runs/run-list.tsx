@@ -1,7 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAccess } from "../app/access.ts";
-import { useKeptPages } from "../hooks/use-kept-pages.ts";
 import { useNames } from "../hooks/use-names.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
@@ -15,19 +13,15 @@ import { PagedTable } from "../ui/table.tsx";
 import { CAUSES } from "./cache-report.tsx";
 import { FilterDialog } from "./filter-dialog.tsx";
 import { DEPENDENTS, FILTERS, filtersOf, LABELS } from "./filters.ts";
-import { runPlaces } from "./places.ts";
 import { STATUS_OPTIONS } from "./run-status.tsx";
 import { GROUNDED, runColumns, scoreColumn } from "./run-table.tsx";
+import { useRunPages } from "./use-run-pages.ts";
 
 export function RunList(): VNode {
-  const { client } = useAccess();
   const [search, setSearch] = useSearch();
   const [filtering, setFiltering] = useState(false);
   const names = useNames();
-  const filters = filtersOf(search);
-  const pages = useKeptPages(runPlaces, (cursor) => client.runs.list({ ...filters, cursor }), [
-    JSON.stringify(filters),
-  ]);
+  const pages = useRunPages(filtersOf(search));
   const figures = [
     ...(search.score ? [scoreColumn(search.score)] : []),
     ...(search.minGrounding || search.maxGrounding ? [GROUNDED] : []),

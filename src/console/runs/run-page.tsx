@@ -5,6 +5,7 @@ import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { count, duration, plural, price } from "../format.ts";
 import { type Query, useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { Badge } from "../ui/badge.tsx";
 import { LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -30,6 +31,7 @@ export function RunPage(): VNode {
 function RunView({ id }: { id: string }): VNode {
   const { client } = useAccess();
   const query = useQuery((signal) => client.runs.get(id, { signal }), []);
+  useRefresh(query.reload);
   const run = query.data;
   const content = useQuery(
     async (signal) => (run?.hasContent ? client.runs.content(id, { signal }) : undefined),
@@ -51,7 +53,7 @@ function RunView({ id }: { id: string }): VNode {
   );
   return (
     <Page title={id} parent={["Runs", "/runs"]} facts={facts} actions={actions}>
-      <Loaded query={query}>
+      <Loaded query={query} keepsData>
         {(run) => <RunDetail run={run} content={content} onScored={query.replace} />}
       </Loaded>
     </Page>

@@ -88,7 +88,7 @@ export function WholeCall({
       }
       flush
     >
-      <ErrorNotice error={error} retry={reload} />
+      <ErrorNotice error={error} retry={reload} retrying={loading} />
       {run.hasContent && !data && (loading || !error) ? (
         <Skeleton />
       ) : (

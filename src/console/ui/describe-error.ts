@@ -57,11 +57,25 @@ export function describeMistake({ path, message }: Mistake): string {
 
 /** The error's message, with the name of each field in place of its JSON Pointer. */
 export function describeError(error: unknown): string {
+  // Each browser has its own words for this.
+  if (error instanceof TypeError && /dynamically imported module|module script/.test(error.message))
+    return "Part of the console did not load. Check the connection, and reload the page.";
+  if (error instanceof PreambleError && error.code === "invalid_response")
+    return "The answer was cut off, or did not come from Preamble.";
   const hasIssues = error instanceof PreambleError && error.details?.issues;
   return hasIssues ? mistakesOf(error).map(describeMistake).join(" ") : messageOf(error);
 }
 
-/** The same for an error that a run or a report has kept, whose issues are already joined into one message. */
+/** Whether a request may have done its work, although it failed. */
+export function isUnanswered(error: unknown): boolean {
+  return error instanceof PreambleError && ["network_error", "invalid_response"].includes(error.code);
+}
+
+export function describeFailedWrite(error: unknown): string {
+  return `${describeError(error)}${isUnanswered(error) ? " No answer came, so this may have taken effect." : ""}`;
+}
+
+/** `describeError` for an error that a run or a report has kept, whose issues are already joined into one message. */
 export function describeKeptError(code: string | null | undefined, message: string): string {
   if (code !== "validation_failed") return message;
   return message.replace(/(?<=^|[.?] )\/[^:]+(?=: )/g, nameOfField);

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { watchWrite } from "../app/writes.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { Button } from "./button.tsx";
 import { Form } from "./form.tsx";
@@ -13,6 +14,8 @@ interface Props {
   /** Room for a diff. */
   wide?: boolean;
   disabled?: boolean;
+  /** Confirming changes nothing on the server, so its outcome is of no interest once the user has left. */
+  readOnly?: boolean;
   /** The dialog closes when this resolves, and shows what it throws. Without it there is nothing to cancel. */
   onConfirm?: () => Promise<unknown>;
   onClose: () => void;
@@ -22,14 +25,18 @@ interface Props {
 /**
  * The browser's own modal, which holds the focus, closes on Escape and gives the focus back.
  * What was confirmed cannot be cancelled, so it stays open for the outcome. A second Escape still closes it.
+ * Meanwhile its fields are disabled, since what was typed then would be lost as it closes.
  */
 export function Dialog(props: Props): VNode {
-  const { title, confirm, danger, wide, disabled, onConfirm, onClose, children } = props;
+  const { title, confirm, danger, wide, disabled, readOnly, onConfirm, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const close = (): void => dialog.current?.close();
   const action = useAction(async () => {
-    await onConfirm?.();
+    // The fields are about to be disabled, which would drop the focus.
+    dialog.current?.querySelector<HTMLElement>("footer [type=submit]")?.focus();
+    if (onConfirm && !readOnly) await watchWrite(title, () => Boolean(dialog.current?.open), onConfirm);
+    else await onConfirm?.();
     close();
   });
   useLayoutEffect(() => dialog.current?.showModal(), []);
@@ -44,8 +51,10 @@ export function Dialog(props: Props): VNode {
     >
       <Form onSubmit={action.run}>
         <h2 id={id}>{title}</h2>
-        {children}
-        <ErrorNotice error={action.error} />
+        <fieldset class="stack" disabled={action.pending}>
+          {children}
+        </fieldset>
+        <ErrorNotice error={action.error} ofWrite />
         <footer class="row">
           {onConfirm && (
             <Button disabled={action.pending} onClick={close}>

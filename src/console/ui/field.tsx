@@ -59,6 +59,8 @@ interface TextProps extends Control {
   inputMode?: "numeric" | "decimal" | "search" | "url";
   placeholder?: string;
   autofocus?: boolean;
+  /** Unlike `disabled`, it keeps the focus. */
+  readOnly?: boolean;
   /** Offered as the user types. */
   suggestions?: string[];
 }

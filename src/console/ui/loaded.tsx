@@ -4,17 +4,26 @@ import { ErrorNotice } from "./notice.tsx";
 
 interface Props<Data> {
   query: Query<Data>;
+  /** The last answer stays below the error of a later load. Only for a query whose inputs never change. */
+  keepsData?: boolean;
   children: (data: Data) => ComponentChildren;
 }
 
 /** A query's data, or else its error or a placeholder. */
-export function Loaded<Data>({ query, children }: Props<Data>): VNode {
-  if (query.error) return <ErrorNotice error={query.error} retry={query.reload} />;
-  if (query.data === undefined) return <Skeleton />;
+export function Loaded<Data>({ query, keepsData, children }: Props<Data>): VNode {
+  const { data, error, loading, reload } = query;
+  const isShown = data !== undefined && (keepsData || !error);
   return (
-    <div class="loaded" aria-busy={query.loading}>
-      {children(query.data)}
-    </div>
+    <>
+      <ErrorNotice error={error} retry={reload} retrying={loading} />
+      {isShown ? (
+        <div class="loaded" aria-busy={loading}>
+          {children(data)}
+        </div>
+      ) : (
+        !error && <Skeleton />
+      )}
+    </>
   );
 }
 

@@ -4,7 +4,7 @@ import { signInAgain } from "../app/access.ts";
 import { storedKey } from "../app/key.ts";
 import type { Tone } from "./badge.tsx";
 import { Button } from "./button.tsx";
-import { describeError } from "./describe-error.ts";
+import { describeError, describeFailedWrite } from "./describe-error.ts";
 import { Icon } from "./icon.tsx";
 
 interface Props {
@@ -23,8 +23,16 @@ export function Notice({ tone, action, children }: Props): VNode {
   );
 }
 
+interface ErrorProps {
+  error: unknown;
+  retry?: () => void;
+  retrying?: boolean;
+  /** The request was to change something. */
+  ofWrite?: boolean;
+}
+
 /** The API's message, with the code and request id that find it in the docs and the logs. */
-export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => void }): VNode | null {
+export function ErrorNotice({ error, retry, retrying, ofWrite }: ErrorProps): VNode | null {
   if (!error) return null;
   const known = error instanceof PreambleError ? error : undefined;
   const revoked = known?.code === "unauthorized" && storedKey() !== null;
@@ -32,9 +40,15 @@ export function ErrorNotice({ error, retry }: { error: unknown; retry?: () => vo
   return (
     <Notice
       tone="bad"
-      action={act && <Button onClick={act}>{revoked ? "Sign in again" : "Try again"}</Button>}
+      action={
+        act && (
+          <Button busy={retrying} onClick={act}>
+            {revoked ? "Sign in again" : "Try again"}
+          </Button>
+        )
+      }
     >
-      {describeError(error)}
+      {ofWrite ? describeFailedWrite(error) : describeError(error)}
       {known?.requestId && (
         <div class="mono muted">
           {known.code} · {known.requestId}

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Effort } from "../../core/models/catalog.ts";
 import { useAccess } from "../app/access.ts";
 import { useAgents, usePrompts } from "../hooks/use-catalog.ts";
+import { useLookup } from "../hooks/use-lookup.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { type Option, SelectField } from "./field.tsx";
 
@@ -29,7 +30,7 @@ export function EffortPicker({ none, ...rest }: Props): VNode {
 
 function useModels(): Option[] {
   const { client } = useAccess();
-  const models = useQuery((signal) => client.models({ signal }), []).data?.data ?? [];
+  const models = useLookup(useQuery((signal) => client.models({ signal }), []))?.data ?? [];
   return models.map(({ id }) => [id, id]);
 }
 
@@ -70,11 +71,11 @@ export function FallbackPicker({ none, value, onValue, error, ...rest }: Fallbac
 }
 
 export function AgentPicker({ none, ...rest }: Props): VNode {
-  const options = (useAgents().data ?? []).map(({ id, name }): Option => [id, name]);
+  const options = (useLookup(useAgents()) ?? []).map(({ id, name }): Option => [id, name]);
   return <SelectField label="Agent" options={[["", none], ...options]} {...rest} />;
 }
 
 export function PromptPicker({ none, ...rest }: Props): VNode {
-  const options = (usePrompts().data ?? []).map(({ id, name }): Option => [id, name]);
+  const options = (useLookup(usePrompts()) ?? []).map(({ id, name }): Option => [id, name]);
   return <SelectField label="Prompt" options={[["", none], ...options]} {...rest} />;
 }

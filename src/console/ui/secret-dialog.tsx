@@ -11,6 +11,8 @@ addEventListener("beforeunload", (event) => {
 
 /** Shows a secret that the API gives only once, over whichever view is open by then. */
 export function showSecret(title: string, secret: string): void {
+  // Two tries of one request get the same secret.
+  if (waiting.value.some((other) => other.secret === secret)) return;
   waiting.set([...waiting.value, { title, secret }]);
 }
 

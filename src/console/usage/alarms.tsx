@@ -3,8 +3,8 @@ import type { ListedAlarm } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { plural, UNKNOWN, words } from "../format.ts";
-import { usePages } from "../hooks/use-pages.ts";
-import { useQuery } from "../hooks/use-query.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
+import { useFilteredQuery } from "../hooks/use-query.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
@@ -66,7 +66,7 @@ function Delivery({ delivery }: { delivery: ListedAlarm["deliveries"][number] | 
 
 export function Alarms(): VNode {
   const { client } = useAccess();
-  const pages = usePages((cursor) => client.alarms.list({ cursor }), []);
+  const pages = useKeptPages((cursor) => client.alarms.list({ cursor }), []);
   const empty = (
     <Empty icon="bell" title="No alarms">
       One is raised when a release needs many attempts, or its hit rate or grounding falls.
@@ -83,14 +83,14 @@ export function Alarms(): VNode {
 
 export function OpenAlarms({ promptId, agentId }: { promptId?: string; agentId?: string }): VNode {
   const { client } = useAccess();
-  const { data, error, reload } = useQuery(
+  const { data, error, loading, reload } = useFilteredQuery(
     (signal) =>
       client.alarms.list({ status: "open", promptId, agentId, limit: SHOWN_ABOVE_USAGE }, { signal }),
     [promptId, agentId],
   );
   return (
     <>
-      <ErrorNotice error={error} retry={reload} />
+      <ErrorNotice error={error} retry={reload} retrying={loading} />
       {data?.data.map((alarm) => (
         <Notice key={alarm.id} tone="warn">
           {alarm.message} <a href={runsOf(alarm)}>See the runs</a>

@@ -46,7 +46,7 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
         : { grouping, measure, metadataKey, report: await client.usage.get(asked, { signal }) },
     [JSON.stringify(asked), measure],
   );
-  useKeptScroll(query.data);
+  useKeptScroll(query.data !== undefined);
   const pickers = (
     <>
       <SelectField

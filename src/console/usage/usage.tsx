@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useAccess } from "../app/access.ts";
 import { day } from "../format.ts";
-import { useQuery } from "../hooks/use-query.ts";
+import { useFilteredQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -29,7 +29,7 @@ export function Usage(): VNode {
   const { from, nextTo } = periodTo(to, period);
   const scope = { from, to, promptId, agentId, userId };
 
-  const query = useQuery(
+  const query = useFilteredQuery(
     (signal) => Promise.all([client.usage.get(scope, { signal }), releasesSince(client, scope, signal)]),
     [JSON.stringify(scope)],
   );

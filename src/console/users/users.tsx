@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
+import { useIsMounted } from "../hooks/use-is-mounted.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
-import { runPlaces } from "../runs/places.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
@@ -13,6 +14,7 @@ import { Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
+import { toast } from "../ui/toast.tsx";
 import { Totals } from "../usage/totals.tsx";
 import { EraseDialog } from "./erase-dialog.tsx";
 
@@ -56,28 +58,24 @@ function Search({ userId, onSearch }: { userId: string; onSearch: (userId: strin
 function User({ userId }: { userId: string }): VNode {
   const { client, can } = useAccess();
   const [erasing, setErasing] = useState(false);
-  const [erased, setErased] = useState<{ finished: boolean }>();
+  const [erased, setErased] = useState<string>();
   const usage = useQuery((signal) => client.usage.get({ userId }, { signal }), []);
+  const isMounted = useIsMounted();
+  useRefresh(usage.reload);
 
   async function erase(): Promise<void> {
-    try {
-      setErased(await client.users.delete(userId));
-    } finally {
-      // Also after a lost reply, which may have come from an erasure that took place.
-      runPlaces.clear();
-      usage.reload();
-    }
+    // Also after a lost reply, which may have come from an erasure that took place.
+    const { finished } = await client.users.delete(userId).finally(usage.reload);
+    const outcome = finished
+      ? `${userId} is erased.`
+      : `${userId} has very many records. The erasure has begun, and finishes by itself.`;
+    if (isMounted()) setErased(outcome);
+    else toast(outcome);
   }
 
   return (
     <>
-      {erased && (
-        <Notice tone="good">
-          {erased.finished
-            ? `${userId} is erased.`
-            : `${userId} has very many records. The erasure has begun, and finishes by itself.`}
-        </Notice>
-      )}
+      {erased && <Notice tone="good">{erased}</Notice>}
       <Card title={userId} note="in the last 30 days">
         <Loaded query={usage}>
           {({ totals, from, to }) => (
