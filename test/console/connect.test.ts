@@ -49,7 +49,7 @@ test("a new deployment starts at Connect, whose snippets run as they are and app
   await see("No prompts yet");
 });
 
-test("a key whose reply was lost is not made twice, even if the form was edited since", async (t) => {
+test("a key whose reply was lost is not made twice, even after a reload and an edit", async (t) => {
   const { page, id: accountId, server, open, see, button, field } = t;
   await open(`/keys?account=${accountId}`, ADMIN_KEY);
   await t.loseReply("POST", "/v1/keys");
@@ -57,6 +57,7 @@ test("a key whose reply was lost is not made twice, even if the form was edited 
   await field("Name").fill("Billing");
   await button("Create key").click();
   await see("Could not reach");
+  await page.reload();
   await field("Monthly limit, USD").fill("5");
   await button("Create key").click();
   const { key } = await server.clientFor(await page.locator(".secret code").textContent()).accounts.own();
@@ -64,6 +65,52 @@ test("a key whose reply was lost is not made twice, even if the form was edited 
     { id: key.id, name: "Billing", monthlyLimitUsd: 5 },
     { name: "Test" },
   ]);
+});
+
+test("an account whose reply is cut off by a reload is made once, under the name that was sent", async (t) => {
+  const { page, server, open, see, button, field } = t;
+  await open("/keys", ADMIN_KEY);
+  await t.loseReply("POST", "/v1/accounts");
+  const { sent } = await t.holdReply("POST", "/v1/accounts");
+  await button("New account").click();
+  await field("Name").fill("Legal team");
+  await button("Create account").click();
+  await sent;
+  await page.reload();
+  await see("The page was reloaded before the answer came.");
+  await button("Create account").click();
+  await see("Could not reach");
+  expect(await field("Name").isEditable()).toBe(false);
+  await button("Create account").click();
+  await see("This account has no keys");
+  const { data } = await server.client.accounts.list();
+  expect(data.filter(({ name }) => name === "Legal team")).toEqual([data[0]]);
+  expect(page.url()).toContain(data[0].id);
+});
+
+test("a revocation that ends after Back is reported if it fails, and shown if it does not", async (t) => {
+  const { page, id: accountId, open, see, button, link } = t;
+  async function revokeAndLeave() {
+    const request = Promise.withResolvers();
+    await page.route("**/v1/keys/*", request.resolve, { times: 1 });
+    await button("Revoke Test").click();
+    await button("Revoke").click();
+    await page.goBack();
+    await see("No alarms");
+    return request.promise;
+  }
+  await open("/alarms", ADMIN_KEY);
+  await link("Keys").click();
+  await t.field("Account").selectOption(accountId);
+  await (await revokeAndLeave()).abort();
+  await see("Revoke Test?");
+  await page.goForward();
+  const slow = await revokeAndLeave();
+  await page.goForward();
+  await button("Revoke Test").waitFor();
+  await slow.continue();
+  await see("Revoked");
+  expect(await button("Dismiss").count()).toBe(0);
 });
 
 test("an edit of a key keeps another tab's change, and can be taken back after a lost reply", async (t) => {
@@ -97,6 +144,7 @@ test("a key whose reply is slow shows its secret on whichever view is open by th
     await field("Name").fill(`From ${view}`);
     await button("Create key").click();
     await sent;
+    expect(await field("Name").isEditable()).toBe(false);
     await page.goBack();
     await see("Deployment");
     release();

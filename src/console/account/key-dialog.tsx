@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { type Key, type NewKey, PreambleError, type Scope } from "../../client/index.ts";
 import type { KeyCreate, KeyUpdate } from "../../contract/keys.ts";
 import { useAccess } from "../app/access.ts";
 import { pick } from "../editor/edits.ts";
-import { useForm } from "../hooks/use-form.ts";
+import { useKeptForm } from "../hooks/kept-forms.ts";
+import { useIsMounted } from "../hooks/use-is-mounted.ts";
 import { parseNumber } from "../input.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, TextField, toggled } from "../ui/field.tsx";
 import { currentKey } from "./current-key.ts";
+import { type KeyForm, keyForms, type TypedField } from "./key-form.ts";
 
 const SCOPES: [Scope, string][] = [
   ["run", "Call the model"],
@@ -17,28 +18,26 @@ const SCOPES: [Scope, string][] = [
   ["messages", "Use the Messages API, with any model and tools"],
 ];
 
-type TypedField = "name" | "monthlyLimitUsd" | "requestsPerMinute";
-
 interface Props {
   accountId: string;
-  existing?: Key;
-  /** What a new key starts with. */
-  preset?: Pick<Key, "name" | "scopes">;
+  /** Where in `keyForms` its form is kept. */
+  formId: string;
   /** The one chance to show the secret. It is called even if the dialog has been closed meanwhile. */
   onCreated: (key: NewKey) => void;
-  onClose: () => void;
+  onClose?: () => void;
 }
 
-export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: Props): VNode {
+export function KeyDialog(props: Props): VNode | null {
+  const form = useKeptForm(keyForms, props.formId);
+  return form ? <OpenKeyDialog key={form.idempotencyKey} form={form} {...props} /> : null;
+}
+
+function OpenKeyDialog({ accountId, formId, form, onCreated, onClose }: Props & { form: KeyForm }): VNode {
   const { client } = useAccess();
-  const [form, change] = useForm<{ scopes: Scope[] } & Record<TypedField, string>>({
-    name: (existing ?? preset)?.name ?? "",
-    scopes: (existing ?? preset)?.scopes ?? ["run"],
-    monthlyLimitUsd: String(existing?.monthlyLimitUsd ?? ""),
-    requestsPerMinute: String(existing?.requestsPerMinute ?? ""),
-  });
-  const [touched] = useState(() => new Set<TypedField | Scope>());
-  const [idempotencyKey] = useState(() => crypto.randomUUID());
+  const isMounted = useIsMounted();
+  const { existing, touched, idempotencyKey } = form;
+  const change = (touch: TypedField | Scope, fields: Partial<KeyForm>): void =>
+    keyForms.change(formId, { ...fields, touched: toggled(touched, touch, true) });
 
   /** After a lost reply, another try gets the key that the first one made, with any edits since. */
   async function create(settings: Omit<KeyCreate, "accountId">): Promise<NewKey> {
@@ -52,13 +51,13 @@ export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: P
 
   /** Only what was touched is sent, or an edit could give back a scope that was taken meanwhile. */
   async function update(key: Key, settings: object): Promise<void> {
-    const edit: KeyUpdate = pick(settings, [...touched]);
+    const edit: KeyUpdate = pick(settings, touched);
     const all = SCOPES.map(([scope]) => scope);
-    if (all.some((scope) => touched.has(scope))) {
+    if (all.some((scope) => touched.includes(scope))) {
       const { scopes } = await currentKey(client, key);
-      edit.scopes = all.filter((scope) => (touched.has(scope) ? form.scopes : scopes).includes(scope));
+      edit.scopes = all.filter((scope) => (touched.includes(scope) ? form.scopes : scopes).includes(scope));
     }
-    if (touched.size > 0) await client.keys.update(key.id, edit);
+    if (touched.length > 0) await client.keys.update(key.id, edit);
   }
 
   async function save(): Promise<void> {
@@ -70,14 +69,13 @@ export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: P
     };
     if (existing) await update(existing, settings);
     else onCreated(await create(settings));
+    const isKept = keyForms.value[formId]?.idempotencyKey === idempotencyKey;
+    if (isKept && !isMounted()) keyForms.put(formId, undefined);
   }
 
   const wiring = (field: TypedField) => ({
     value: form[field],
-    onValue(value: string): void {
-      touched.add(field);
-      change({ [field]: value });
-    },
+    onValue: (value: string) => change(field, { [field]: value }),
   });
 
   return (
@@ -86,7 +84,10 @@ export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: P
       confirm={existing ? "Save" : "Create key"}
       disabled={form.scopes.length === 0}
       onConfirm={save}
-      onClose={onClose}
+      onClose={() => {
+        keyForms.put(formId, undefined);
+        onClose?.();
+      }}
     >
       <TextField label="Name" required {...wiring("name")} />
       <fieldset class="stack tight">
@@ -95,10 +96,7 @@ export function KeyDialog({ accountId, existing, preset, onCreated, onClose }: P
           <Checkbox
             key={scope}
             checked={form.scopes.includes(scope)}
-            onChecked={(checked) => {
-              touched.add(scope);
-              change({ scopes: toggled(form.scopes, scope, checked) });
-            }}
+            onChecked={(checked) => change(scope, { scopes: toggled(form.scopes, scope, checked) })}
           >
             {scope} <span class="muted">{meaning}</span>
           </Checkbox>

@@ -1,24 +1,27 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Key } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { money } from "../format.ts";
-import { useForm } from "../hooks/use-form.ts";
-import { everyItem, usePages } from "../hooks/use-pages.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
+import { useLookup } from "../hooks/use-lookup.ts";
+import { everyItem } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
-import { DeleteButton } from "../ui/delete-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Time } from "../ui/facts.tsx";
-import { type Option, SelectField, TextField } from "../ui/field.tsx";
+import { type Option, SelectField } from "../ui/field.tsx";
 import { Page } from "../ui/page.tsx";
 import { showSecret } from "../ui/secret-dialog.tsx";
 import { type Column, PagedTable } from "../ui/table.tsx";
+import { AccountDialog, openAccountDialog } from "./account-dialog.tsx";
 import { KeyDialog } from "./key-dialog.tsx";
+import { formOf, keyForms, newKeyForm } from "./key-form.ts";
 
 const COLUMNS: Column<Key>[] = [
   {
@@ -58,27 +61,28 @@ const COLUMNS: Column<Key>[] = [
 export function Keys(): VNode {
   const { client, account } = useAccess();
   const [{ account: accountId = account.id }, setSearch] = useSearch();
-  const [editing, setEditing] = useState<{ key?: Key }>();
-  const [addingAccount, setAddingAccount] = useState(false);
-  const accounts = useQuery(() => everyItem(client.accounts.list()), [accountId, addingAccount]).data ?? [
-    account,
-  ];
-  const pages = usePages((cursor) => client.keys.list({ accountId, cursor }), [accountId]);
+  const [revoking, setRevoking] = useState<Key>();
+  const accountList = useQuery(() => everyItem(client.accounts.list()), []);
+  const accounts = useLookup(accountList) ?? [account];
+  const pages = useKeptPages((cursor) => client.keys.list({ accountId, cursor }), [accountId]);
+  useRefresh(accountList.reload);
+  // The list tells of a revocation whose reply was lost.
+  const isRevoked = pages.data?.some(({ id, revokedAt }) => id === revoking?.id && revokedAt);
+  useLayoutEffect(() => {
+    if (isRevoked) setRevoking(undefined);
+  }, [isRevoked]);
 
   const manage = (key: Key): VNode =>
     key.revokedAt ? (
       <Badge tone="bad">Revoked</Badge>
     ) : (
       <>
-        <IconButton label={`Edit ${key.name}`} icon="sliders" onClick={() => setEditing({ key })} />
-        <DeleteButton
-          key={key.id}
-          verb="Revoke"
-          name={key.name}
-          onConfirm={() => client.keys.revoke(key.id).finally(pages.reload)}
-        >
-          Calls with this key will fail within seconds. This cannot be undone.
-        </DeleteButton>
+        <IconButton
+          label={`Edit ${key.name}`}
+          icon="sliders"
+          onClick={() => keyForms.put(accountId, formOf(key))}
+        />
+        <IconButton label={`Revoke ${key.name}`} icon="trash" onClick={() => setRevoking(key)} />
       </>
     );
   const empty = (
@@ -87,7 +91,7 @@ export function Keys(): VNode {
     </Empty>
   );
   const create = (
-    <Button tone="primary" icon="plus" onClick={() => setEditing({})}>
+    <Button tone="primary" icon="plus" onClick={() => keyForms.put(accountId, newKeyForm())}>
       New key
     </Button>
   );
@@ -102,7 +106,7 @@ export function Keys(): VNode {
           value={accountId}
           onValue={(account) => setSearch({ account })}
         />
-        <Button tone="quiet" icon="plus" onClick={() => setAddingAccount(true)}>
+        <Button tone="quiet" icon="plus" onClick={openAccountDialog}>
           New account
         </Button>
       </div>
@@ -117,46 +121,25 @@ export function Keys(): VNode {
         The month is the calendar month in UTC. As in Usage, spend includes an estimate for interrupted and
         lost runs.
       </p>
-      {editing && (
-        <KeyDialog
-          accountId={accountId}
-          existing={editing.key}
-          onCreated={({ key }) => {
-            showSecret("Your new key", key);
-            pages.reload();
-          }}
-          onClose={() => {
-            setEditing(undefined);
-            // Also after Cancel, since a try whose reply was lost may have made a key.
-            pages.reload();
-          }}
-        />
-      )}
-      {addingAccount && (
-        <AccountDialog onMade={(account) => setSearch({ account })} onClose={() => setAddingAccount(false)} />
+      <AccountDialog onMade={(account) => setSearch({ account })} onClose={accountList.reload} />
+      <KeyDialog
+        accountId={accountId}
+        formId={accountId}
+        onCreated={({ key }) => showSecret("Your new key", key)}
+        // Also after Cancel, since a try whose reply was lost may have made a key.
+        onClose={pages.reload}
+      />
+      {revoking && (
+        <Dialog
+          title={`Revoke ${revoking.name}?`}
+          confirm="Revoke"
+          danger
+          onConfirm={() => client.keys.revoke(revoking.id).finally(pages.reload)}
+          onClose={() => setRevoking(undefined)}
+        >
+          <p>Calls with this key will fail within seconds. This cannot be undone.</p>
+        </Dialog>
       )}
     </Page>
-  );
-}
-
-function AccountDialog({ onMade, onClose }: { onMade: (id: string) => void; onClose: () => void }): VNode {
-  const { client } = useAccess();
-  const [form, change] = useForm({ name: "" });
-  const [idempotencyKey] = useState(() => crypto.randomUUID());
-  return (
-    <Dialog
-      title="New account"
-      confirm="Create account"
-      onConfirm={async () => onMade((await client.accounts.create(form, { idempotencyKey })).id)}
-      onClose={onClose}
-    >
-      <TextField
-        label="Name"
-        hint="An account has its own prompts, agents, sessions and usage."
-        required
-        value={form.name}
-        onValue={(name) => change({ name })}
-      />
-    </Dialog>
   );
 }

@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { NewKey } from "../../client/index.ts";
 import { currentKey } from "../account/current-key.ts";
 import { KeyDialog } from "../account/key-dialog.tsx";
+import { keyForms, newKeyForm } from "../account/key-form.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { words } from "../format.ts";
+import { useLookup } from "../hooks/use-lookup.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
@@ -21,6 +23,8 @@ import { Tabs } from "../ui/tabs.tsx";
 import { FirstCall } from "./first-call.tsx";
 import { environment, SNIPPETS } from "./snippets.ts";
 
+const FORM_ID = "connect";
+
 /** Kept while the tab lives, so that a look at another view does not lose the secret. */
 const created = new Store<NewKey | undefined>(undefined);
 
@@ -28,7 +32,9 @@ export function Connect(): VNode {
   const { client } = useAccess();
   const made = useStore(created);
   // It may have been revoked or given other scopes since, in Keys.
-  const now = useQuery(async () => made && currentKey(client, made), [made]).data;
+  const query = useQuery(async () => made && currentKey(client, made), [made]);
+  useRefresh(query.reload);
+  const now = useLookup(query);
   const latest = made && now?.id === made.id ? { ...made, ...now } : made;
   const key = latest?.revokedAt ? undefined : latest;
   return (
@@ -54,7 +60,6 @@ export function Connect(): VNode {
 
 function KeyStep({ created: key }: { created: NewKey | undefined }): VNode {
   const { account, can } = useAccess();
-  const [asking, setAsking] = useState(false);
   return (
     <Card title="1. Get a key">
       {key ? (
@@ -71,7 +76,11 @@ function KeyStep({ created: key }: { created: NewKey | undefined }): VNode {
                 : "Whoever has the admin key can create one.")}
           </p>
           {can("admin") && (
-            <Button tone="primary" icon="plus" onClick={() => setAsking(true)}>
+            <Button
+              tone="primary"
+              icon="plus"
+              onClick={() => keyForms.put(FORM_ID, newKeyForm("My app", ["messages"]))}
+            >
               Create a key
             </Button>
           )}
@@ -83,15 +92,14 @@ function KeyStep({ created: key }: { created: NewKey | undefined }): VNode {
           <a href="/keys">Keys</a>.
         </Notice>
       )}
-      {asking && (
+      {can("admin") && (
         <KeyDialog
           accountId={account.id}
-          preset={{ name: "My app", scopes: ["messages"] }}
+          formId={FORM_ID}
           onCreated={(made) => {
             created.set(made);
             if (location.pathname !== "/connect") showSecret("Your new key", made.key);
           }}
-          onClose={() => setAsking(false)}
         />
       )}
     </Card>

@@ -7,6 +7,7 @@ import { useQuery } from "../hooks/use-query.ts";
 import { runColumns } from "../runs/run-table.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
+import { Skeleton } from "../ui/loaded.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { Table } from "../ui/table.tsx";
 
@@ -39,16 +40,20 @@ export function FirstCall({ of: key }: { of: Key | undefined }): VNode {
           </Notice>
         )}
       </div>
-      <Table
-        columns={runColumns(names).filter(({ minor }) => !minor)}
-        rows={runs}
-        empty={
-          <Empty icon="clock" title="Waiting for the first call">
-            It appears here by itself. A call with a wrong key, address or body leaves no row, so look at the
-            app's own error.
-          </Empty>
-        }
-      />
+      {query.data ? (
+        <Table
+          columns={runColumns(names).filter(({ minor }) => !minor)}
+          rows={runs}
+          empty={
+            <Empty icon="clock" title="Waiting for the first call">
+              It appears here by itself. A call with a wrong key, address or body leaves no row, so look at
+              the app's own error.
+            </Empty>
+          }
+        />
+      ) : (
+        !query.error && <Skeleton />
+      )}
     </Card>
   );
 }
