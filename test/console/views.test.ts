@@ -96,8 +96,16 @@ test("a report is browsed by field, layer and changed case, and another file is 
   const { page, server, open, link, card, drop, see } = t;
   const text = await report(server);
   const { cases, comparison } = JSON.parse(text);
-  await open("/evals");
+  await open("/evals?tab=gone");
+  await page.route("**/read-report*", (route) => route.abort(), { times: 1 });
+  await drop("report.json", text);
+  await see("Part of the console did not load");
+  await page.reload();
+  const { sent, release } = await t.holdReply("GET", "/read-report*");
+  await drop("first.json", "{}");
+  await sent;
   await drop("golden.json", "[]");
+  release();
   await see("golden.json is not an eval report");
   await drop("report.json", `\ufeff${text}`);
   await see("SIMULATED");

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { address } from "../address.ts";
-import { useAction } from "../hooks/use-action.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
@@ -16,13 +16,27 @@ import { Gates, Notes } from "./remarks.tsx";
 import { EvalSummary, FieldScores, Layers } from "./scores.tsx";
 
 const opened = new Store<OpenReport | undefined>(undefined);
+/** Another file may be dropped while one is being read. */
+let lastDropped: File | undefined;
 
 export function Evals(): VNode {
   const { route } = useLocation();
   const open = useStore(opened);
-  const read = useAction(async ([file]: File[]) => {
-    if (file) opened.set(await (await import("./read-report.ts")).readReport(file));
-  });
+  const [reading, setReading] = useState<{ error?: unknown }>();
+
+  async function read([file]: File[]): Promise<void> {
+    if (!file) return;
+    lastDropped = file;
+    setReading({});
+    try {
+      const report = await (await import("./read-report.ts")).readReport(file);
+      if (file !== lastDropped) return;
+      opened.set(report);
+      setReading(undefined);
+    } catch (error) {
+      if (file === lastDropped) setReading({ error });
+    }
+  }
 
   if (open) {
     const close = (): void => {
@@ -41,10 +55,10 @@ export function Evals(): VNode {
   }
   return (
     <Page title="Evals">
-      <ErrorNotice error={read.error} />
-      <FileDrop label="Open a report" accept=".json" onFiles={read.run}>
+      <ErrorNotice error={reading?.error} />
+      <FileDrop label="Open a report" accept=".json" onFiles={read}>
         <div class="empty">
-          <strong>{read.pending ? "Reading…" : "Drop a report here, or choose one"}</strong>
+          <strong>{reading && !reading.error ? "Reading…" : "Drop a report here, or choose one"}</strong>
           <p>It is read in this tab, and is not uploaded. Either command writes one:</p>
           <code>preamble eval --prompt NAME --out report.json</code>
           <code>preamble compare NAME@v1 NAME@v2 --out report.json</code>
@@ -55,7 +69,7 @@ export function Evals(): VNode {
 }
 
 function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
-  const [{ tab = "fields" }] = useSearch();
+  const [search] = useSearch();
   const remarks = (
     <>
       {report.simulated && <Notice tone="warn">{simulatedNotice}</Notice>}
@@ -76,6 +90,8 @@ function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
   }
 
   const tabs = ["Fields", "Layers", "Cases", ...(report.comparison ? ["Changes"] : [])];
+  // After Back or a reload, the address may name a tab of another report.
+  const tab = tabs.map((name) => name.toLowerCase()).find((name) => name === search.tab) ?? "fields";
   return (
     <>
       {remarks}
