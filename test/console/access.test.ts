@@ -17,10 +17,23 @@ test("the link signs in, and its key reaches no address, history entry or localS
   const kept = await page.evaluate(() => JSON.stringify([{ ...localStorage }, document.cookie]));
   expect([kept, ...requested, ...entries.map(({ url }) => url)].join()).not.toContain(key);
 
+  await t.loseReply("GET", "/v1/account");
   await page.reload();
+  await button("Try again").click();
   await button("Sign out").click();
   await see("Sign in to Preamble");
   expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+test("a page that Back brings to life after a sign-out is signed out too", async ({ page, open, see }) => {
+  await open("/alarms");
+  await see("No alarms");
+  // Playwright turns the back/forward cache off, so this plays its part.
+  await page.evaluate(() => {
+    sessionStorage.clear();
+    dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
+  });
+  await see("Sign in to Preamble");
 });
 
 test("a wrong key is refused and forgotten, and a typed one is let in", async ({
@@ -29,12 +42,17 @@ test("a wrong key is refused and forgotten, and a typed one is let in", async ({
   open,
   see,
   field,
+  holdReply,
 }) => {
   await open("/agents", "pre_wrong");
   await see("unauthorized");
   expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
   await field("API key").fill(` ${key} `);
+  const { sent, release } = await holdReply("GET", "/v1/account");
   await page.keyboard.press("Enter");
+  await sent;
+  expect(await field("API key").isEditable()).toBe(false);
+  release();
   await see("No instructions");
 });
 
@@ -156,6 +174,50 @@ test("saving the settings keeps the webhook's secret unless its address changed"
   await field("Webhook for alarms").fill("http://127.0.0.1/other");
   await button("Save").click();
   await see("whsec_");
+});
+
+test("two tabs see each other's settings, and a save asks before it replaces one", async (t) => {
+  const { page, client, see, button, field } = t;
+  const tab = await t.newTab();
+  for (const each of [t, tab]) await each.open("/settings");
+  await field("Name").fill("Legal");
+  await tab.field("Name").fill("Sales");
+  await tab.button("Save").click();
+  await tab.see("Saved the settings");
+  await button("Save").click();
+  await see("Name is now Sales. Yours replaces it.");
+  await button("Save anyway").click();
+  await see("Legal", page.getByRole("banner"));
+  await tab.page.evaluate(() => dispatchEvent(new Event("focus")));
+  await tab.see("Legal", tab.page.getByRole("banner"));
+
+  const { sent, release } = await t.holdReply("GET", "/v1/account");
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await sent;
+  await field("Name").fill("Newer");
+  await button("Save").click();
+  await see("Newer", page.getByRole("banner"));
+  release();
+  await t.settled();
+  await page.getByRole("checkbox").check();
+  await t.loseReply("PATCH", "/v1/account");
+  await button("Save").click();
+  await see("Could not reach");
+  expect(await field("Name").inputValue()).toBe("Newer");
+  await button("Discard").click();
+  await button("Discard", page.getByRole("dialog")).click();
+  await button("Save").waitFor({ state: "detached" });
+  await page.getByRole("checkbox", { checked: true }).waitFor();
+  expect(await client.accounts.own()).toMatchObject({ name: "Newer", keepText: true });
+
+  const request = Promise.withResolvers();
+  await page.route("**/v1/account", request.resolve, { times: 1 });
+  await page.getByRole("checkbox").uncheck();
+  await button("Save").click();
+  await t.link("Alarms").click();
+  await see("No alarms");
+  await (await request.promise).abort();
+  await see("Your changes may not all be saved.");
 });
 
 test("any view's address gets the page under a strict policy, and the API keeps its own", async ({

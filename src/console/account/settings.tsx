@@ -1,12 +1,15 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { OwnAccount } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
+import { watchWrite } from "../app/writes.ts";
 import { Drafts } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import { useEditing } from "../editor/use-editing.ts";
 import { count, words } from "../format.ts";
+import { useIsMounted } from "../hooks/use-is-mounted.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { inputError } from "../input.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -17,6 +20,7 @@ import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { showSecret } from "../ui/secret-dialog.tsx";
 import { toast } from "../ui/toast.tsx";
+import { TheirSettings } from "./their-settings.tsx";
 
 const SECRET_TITLE = "The webhook's signing secret";
 
@@ -30,21 +34,22 @@ const drafts = new Drafts(
 );
 
 export function Settings(): VNode {
-  const { client } = useAccess();
+  const { client, setAccount } = useAccess();
   const query = useQuery((signal) => client.accounts.own({ signal }), []);
-  // The save may have begun on an earlier visit, and a read that is under way may be older than it.
+  useRefresh(query.reload);
+  // The save may have begun on an earlier visit, and end before the form is drawn.
   useLayoutEffect(() =>
-    drafts.lastSave.subscribe(() => {
-      if (drafts.lastSave.value) query.replace(drafts.lastSave.value.saved);
-      if (query.loading) query.reload();
-    }),
+    drafts.lastSave.subscribe(() => drafts.lastSave.value && query.replace(drafts.lastSave.value.saved)),
   );
+  useLayoutEffect(() => {
+    if (query.data) setAccount(query.data);
+  }, [query.data]);
   return (
     <Page title="Settings">
-      <Loaded query={query}>
+      <Loaded query={query} keepsData>
         {(account) => (
           <div class="split">
-            <AccountForm account={account} />
+            <AccountForm account={account} onStored={query.replace} />
             <Card title="Deployment">
               <Facts
                 facts={{
@@ -68,21 +73,43 @@ export function Settings(): VNode {
   );
 }
 
-function AccountForm({ account }: { account: OwnAccount }): VNode {
-  const { client, can, refresh } = useAccess();
+interface FormProps {
+  account: OwnAccount;
+  onStored: (account: OwnAccount) => void;
+}
+
+function AccountForm({ account, onStored }: FormProps): VNode {
+  const { client, can, setAccount } = useAccess();
   const disabled = !can("write");
-  const editing = useEditing(drafts, account, async (draft, { edited }) => {
-    // Sending the address again would replace the signing secret.
-    const { webhookSecret, ...updated } = await client.accounts.updateOwn(
-      edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
-    );
-    if (webhookSecret) showSecret(SECRET_TITLE, webhookSecret);
-    toast("Saved the settings");
-    // This only updates the other views. If it failed the save, a second Save would replace the secret just shown.
-    refresh().catch(() => {});
-    return { ...account, ...updated };
-  });
+  const lastRead = useRef(account);
+  const editing = useEditing(
+    drafts,
+    account,
+    async (draft, { edited }) => {
+      // Sending the address again would replace the signing secret.
+      const { webhookSecret, ...updated } = await client.accounts.updateOwn(
+        edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
+      );
+      if (webhookSecret) showSecret(SECRET_TITLE, webhookSecret);
+      toast("Saved the settings");
+      const saved = { ...account, ...updated };
+      setAccount(saved);
+      return saved;
+    },
+    {
+      read: async () => (lastRead.current = await client.accounts.own()),
+      dryRun: async (_id, draft, edited) => ({ ...lastRead.current, ...edited(draft), breaks: [] }),
+      onStored,
+    },
+  );
   const { draft, change } = editing;
+  const isMounted = useIsMounted();
+  const save = (): Promise<void> =>
+    watchWrite("Settings", isMounted, async () => {
+      await editing.save.run();
+      if (!isMounted() && drafts.value.has(account.id))
+        throw new Error("Your changes may not all be saved. Open Settings to save them again.");
+    }).catch(() => {});
 
   return (
     <div class="stack">
@@ -104,7 +131,10 @@ function AccountForm({ account }: { account: OwnAccount }): VNode {
           <span class="muted">Any key with the read scope can then see them.</span>
         </Checkbox>
       </Card>
-      <SaveBar editing={editing} verb="Save" />
+      <SaveBar editing={{ ...editing, save: { ...editing.save, run: save } }} verb="Save" />
+      {editing.question?.kind === "conflict" && (
+        <TheirSettings conflict={editing.question} answer={editing.answer} />
+      )}
     </div>
   );
 }

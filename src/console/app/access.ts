@@ -11,8 +11,8 @@ export interface Access {
   client: Preamble;
   account: OwnAccount;
   can: (right: Right) => boolean;
-  /** Reads the account again, after a change to it. */
-  refresh: () => Promise<void>;
+  /** Shows the account as it is now in every view. */
+  setAccount: (account: OwnAccount) => void;
 }
 
 export const AccessContext = createContext<Access | undefined>(undefined);
@@ -23,26 +23,25 @@ export function useAccess(): Access {
   return access;
 }
 
-export async function connect(apiKey: string, onRefresh: (access: Access) => void): Promise<Access> {
+export async function connect(apiKey: string, onChange: (access: Access) => void): Promise<Access> {
   // fetch refuses such a header, which would read as a network fault.
   if (/[^ -~]/.test(apiKey)) {
     throw new PreambleError("unauthorized", "This has a character that no key has. Copy the key again.");
   }
   const client = new Preamble({ apiKey, baseUrl: location.origin });
-  async function read(): Promise<Access> {
-    const account = await client.accounts.own();
+  function accessTo(account: OwnAccount): Access {
     const { admin, scopes } = account.key;
     return {
       client,
       account,
-      refresh: async () => onRefresh(await read()),
+      setAccount: (newer) => onChange(accessTo(newer)),
       can: (right) => (right === "admin" ? admin : scopes.includes(right)),
     };
   }
-  return read();
+  return accessTo(await client.accounts.own());
 }
 
-/** The key was revoked while it was in use. */
+/** The key was revoked or signed out while this page held it. */
 export const lapsed = new Store(false);
 
 /** Unlike `signOut`, it keeps unsaved edits, for another key of the same account to save. */

@@ -4,12 +4,13 @@ import { LocationProvider } from "preact-iso/router";
 import { PreambleError } from "../../client/index.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { useStore } from "../store.ts";
+import { Skeleton } from "../ui/loaded.tsx";
 import { type Access, AccessContext, connect, lapsed } from "./access.ts";
 import { forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
 
-export function App(): VNode | null {
+export function App(): VNode {
   const [access, setAccess] = useState<Access>();
   const [restoring, setRestoring] = useState(true);
   const hasLapsed = useStore(lapsed);
@@ -34,7 +35,7 @@ export function App(): VNode | null {
     else setRestoring(false);
   }, []);
 
-  if (!access || hasLapsed) return restoring ? null : <SignIn signIn={signIn} />;
+  if (!access || hasLapsed) return restoring ? <Skeleton /> : <SignIn signIn={signIn} />;
   return (
     <AccessContext.Provider value={access}>
       <LocationProvider>

@@ -2,15 +2,24 @@
 const NAME = "preamble.key";
 const ACCOUNT_ITEM = "preamble.account.";
 
+/** What this page last stored. Another page of the same tab may have stored something else since. */
+let ownKey = storedKey();
+
+export function isKeyUnchanged(): boolean {
+  return storedKey() === ownKey;
+}
+
 export function storedKey(): string | null {
   return sessionStorage.getItem(NAME);
 }
 
 export function storeKey(key: string): void {
+  ownKey = key;
   sessionStorage.setItem(NAME, key);
 }
 
 export function forgetKey(): void {
+  ownKey = null;
   sessionStorage.removeItem(NAME);
 }
 

@@ -29,4 +29,5 @@ export function chooseTheme(chosen: Theme): void {
 }
 
 system.addEventListener("change", apply);
+addEventListener("storage", apply);
 apply();
