@@ -198,12 +198,13 @@ test("two tabs see each other's settings, and a save asks before it replaces one
   await button("Save").click();
   await see("Newer", page.getByRole("banner"));
   release();
-  await t.settled();
+  // A later request gives the older read time to arrive.
+  await page.evaluate(() => fetch("/healthz").then(() => {}));
   await page.getByRole("checkbox").check();
+  expect(await field("Name").inputValue()).toBe("Newer");
   await t.loseReply("PATCH", "/v1/account");
   await button("Save").click();
   await see("Could not reach");
-  expect(await field("Name").inputValue()).toBe("Newer");
   await button("Discard").click();
   await button("Discard", page.getByRole("dialog")).click();
   await button("Save").waitFor({ state: "detached" });
