@@ -33,6 +33,8 @@ export async function createMessage(
 ): Promise<ProvidersAnswer> {
   assertMayRun(found);
   const provider = providerOf(service);
+  // Preparing edits the body in place. The bytes that came are held on to only where they will be stored.
+  const original = service.caller.account.keep_text ? request.body.bytes : undefined;
   const { call, entry, body, outputFields } = await prepare(service, found, request, true);
   const context = {
     ...runContext(service, found.reuse, { ...entry, messagesApi: true }),
@@ -58,7 +60,8 @@ export async function createMessage(
       keep: request.options["preamble-cache"] === "keep",
       tagged: context.tag !== undefined,
     },
-    original: request.body.bytes,
+    original,
+    followsTemplate: call.prompt?.definition.template !== undefined,
     send: (pieces, options) =>
       forwardMessage(
         provider,

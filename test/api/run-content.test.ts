@@ -118,9 +118,11 @@ describe("with keepText, a run", () => {
     const app = await keeping();
     app.simulator.script({ toolCalls: [{ name: "find", input: { q: "x" } }] });
     const tools = [{ name: "find", input_schema: { type: "object" } }];
+    await app.client.prompts.create({ name: "desk", system: "Be brief." });
     const body = {
       model: "claude-sonnet-5-6",
       max_tokens: 99,
+      preamble: { promptId: "desk" },
       tools,
       messages: [{ role: "user", content: "Go." }],
     };

@@ -25,8 +25,9 @@ export interface Relayed extends Pick<RunRecord, "id" | "promptRef" | "variables
   body: MessagesBody;
   read: ReadOptions;
   fallbackModels: string[];
-  /** The body as the caller sent it, without the stored prompt. */
-  original: Uint8Array;
+  /** The body as the caller sent it, without the stored prompt, if the account keeps text. */
+  original: Uint8Array | undefined;
+  followsTemplate: boolean;
   /** Sends the bytes, passes the provider's response on to the caller, and resolves once that has ended. */
   send(pieces: Uint8Array[], options: SendOptions): Promise<Reply>;
   countTokens(pieces: Uint8Array[]): Promise<number>;
@@ -79,10 +80,11 @@ export async function relay(call: Relayed, context: RecordContext): Promise<void
   record(reply.stopReason === "refusal" ? warnIfIncomplete(reply, true)[0] : undefined, reply);
 }
 
-function contentOf({ original }: Relayed, reply?: Reply, failure?: Failure): RunContent {
+function contentOf({ original, followsTemplate }: Relayed, reply?: Reply, failure?: Failure): RunContent {
   return {
     call: {},
-    messagesBody: original.length > MAX_KEPT_BYTES ? null : new TextDecoder().decode(original),
+    messagesBody: original && original.length <= MAX_KEPT_BYTES ? new TextDecoder().decode(original) : null,
+    followsTemplate: followsTemplate || undefined,
     answer: { text: reply?.text ?? "", toolCalls: reply && toolCallsOf(reply) },
     error: failure?.message ?? null,
   };

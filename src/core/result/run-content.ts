@@ -17,6 +17,10 @@ export const RunContent = z.object({
     .nullable()
     .optional()
     .describe("The body of a call to `/v1/messages`, as it was sent. Null if it was over 15 MiB."),
+  followsTemplate: z
+    .literal(true)
+    .optional()
+    .describe("A stored prompt's template went ahead of the messages in `messagesBody`."),
   answer: z.object({ text, object, toolCalls, history, grounding }),
   error: z.string().nullable().describe("The reason that the caller got, in full."),
 });
