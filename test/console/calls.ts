@@ -9,8 +9,10 @@ async function post(server, key, path, body, headers = {}) {
 }
 
 /** A call to the Messages API, as an app makes it. Returns the id of its run. */
-export async function sendMessage(server, key, headers) {
-  return (await post(server, key, "/v1/messages", HELLO, headers)).headers.get("x-ba-turn-id");
+export async function sendMessage(server, key, headers, fields = {}) {
+  return (await post(server, key, "/v1/messages", { ...HELLO, ...fields }, headers)).headers.get(
+    "x-ba-turn-id",
+  );
 }
 
 export async function createBatch(server, key, ids) {

@@ -1,6 +1,8 @@
+import { json } from "node:stream/consumers";
 import { expect } from "vitest";
 import { Gate } from "../../src/simulator/script.ts";
 import { PIXEL, paragraph, pdfBytes, wordBytes } from "../support/files.ts";
+import { sendMessage } from "./calls.ts";
 import { FEE_OUTPUT, HOSTING, longContract, POLICY, storeExample } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -388,3 +390,25 @@ test("an answer gives up its room to what was typed, and says which of its docum
   await link("Evidence", page.getByRole("main")).click();
   await see("Its documents were too large to keep through a reload");
 });
+
+test(
+  "a call to /v1/messages opens with its last turn, and says what is left out",
+  async (t) => {
+    const { page, client, server, key, open, button, link, field, see } = t;
+    await client.accounts.updateOwn({ keepText: true });
+    const id = await sendMessage(server, key, {}, { system: "Be brief." });
+    await open(`/runs/${id}`);
+    await button("Save as a test case").click();
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      button("Download", page.getByRole("dialog")).click(),
+    ]);
+    expect(await json(await download.createReadStream())).toMatchObject({
+      cases: [{ id, question: "Hello?" }],
+    });
+    await link("Open in playground").click();
+    await see("leaves out its system text and settings");
+    expect(await field("Message").inputValue()).toBe("Hello?");
+  },
+  { scopes: ["run", "read", "write", "messages"] },
+);

@@ -4,7 +4,7 @@ import { PreambleError } from "../../core/errors.ts";
 import { badInput } from "../../eval/bad-input.ts";
 import { oneLine } from "../../eval/format/values.ts";
 import { appendCases, readCaseIds, writeDocuments } from "../../eval/golden/append/append.ts";
-import { caseFromRun, type NewCase, obstacleTo } from "../../eval/golden/append/new-case.ts";
+import { caseFromRun, type NewCase } from "../../eval/golden/append/new-case.ts";
 import { CONCURRENCY, connect } from "../deployment.ts";
 import type { DeploymentOptions } from "../options.ts";
 import { EXIT, note, print, printJson } from "../output.ts";
@@ -86,9 +86,9 @@ async function toCase(client: Preamble, id: string, goldenSet: string): Promise<
   try {
     const run = await client.runs.get(id);
     const content = await client.runs.content(id);
-    const obstacle = obstacleTo(run, content);
-    if (obstacle) return { id, reason: `A case cannot repeat it, since ${obstacle}.` };
-    return await writeDocuments(goldenSet, caseFromRun(run, content));
+    const made = caseFromRun(run, content);
+    if ("obstacle" in made) return { id, reason: `A case cannot repeat it, since ${made.obstacle}.` };
+    return await writeDocuments(goldenSet, made);
   } catch (error) {
     if (error instanceof PreambleError && ["not_found", "service_unavailable"].includes(error.code))
       return { id, reason: error.message };

@@ -1,4 +1,5 @@
 import type { Preamble, RunContent } from "../../client/index.ts";
+import type { AsGeneration } from "../../core/messages/as-generation.ts";
 import type { Query } from "../address.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
 import { json, plural } from "../format.ts";
@@ -15,9 +16,6 @@ export interface LoadedRun {
 
 export async function loadRun(client: Preamble, id: string, signal: AbortSignal): Promise<LoadedRun> {
   const run = await client.runs.get(id, { signal });
-  if (run.messagesApi) {
-    return { setup: {}, caveats: ["It came through /v1/messages, whose body the playground cannot send."] };
-  }
   const { promptId, promptVersion, agentId } = run;
   const [content, agent, version] = await Promise.all([
     run.hasContent ? unlessGone(client.runs.content(id, { signal })) : undefined,
@@ -26,9 +24,17 @@ export async function loadRun(client: Preamble, id: string, signal: AbortSignal)
       ? unlessGone(client.prompts.versions.get(promptId, promptVersion, { signal }))
       : undefined,
   ]);
+  // Its schemas would nearly double the playground's first load.
+  const relayed =
+    run.messagesApi && content
+      ? (await import("../../core/messages/as-generation.ts")).asGeneration(content)
+      : undefined;
+  const call = run.messagesApi ? relayed?.call : content?.call;
   const caveats = [
     !content &&
       "Its call was not kept. Calls are kept while “Keep each run's input and answer” is on in Settings.",
+    content && !call && "Its body was too large to keep, or is not valid.",
+    relayed && differencesOf(relayed, run.model),
     promptId && !version && `Its prompt, ${run.promptRef}, has been deleted. Choose another.`,
     !agent && "Its agent has been deleted.",
     agent &&
@@ -38,9 +44,14 @@ export async function loadRun(client: Preamble, id: string, signal: AbortSignal)
   ];
   return {
     setup: { prompt: version?.promptId, a: version?.version, b: null, agent: agent?.id },
-    inputs: content && inputsOf(content.call),
+    inputs: call && inputsOf(call),
     caveats: caveats.filter((caveat): caveat is string => Boolean(caveat)),
   };
+}
+
+function differencesOf({ leftOut, ownSetup }: AsGeneration, model: string): string {
+  const parts = [...leftOut, ...ownSetup, `settings, such as the model ${model}`];
+  return `It came through /v1/messages, and this leaves out its ${new Intl.ListFormat("en").format(parts)}.`;
 }
 
 function leftOutOf({ earlierTurns, toolResults, images }: NonNullable<RunContent["turn"]>): string {

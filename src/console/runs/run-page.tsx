@@ -15,6 +15,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { shownSpend } from "../usage/spend.ts";
 import { Attempts, DroppedFields, Repairs } from "./attempts.tsx";
+import { batchItemOf } from "./batch-item.ts";
 import { CacheOutcome, MarkerNote, TokenSplit } from "./cache-report.tsx";
 import { RunFacts } from "./run-facts.tsx";
 import { RunStatus } from "./run-status.tsx";
@@ -43,7 +44,7 @@ function RunView({ id }: { id: string }): VNode {
       {run.simulated && <Badge>Simulated</Badge>}
     </>
   );
-  const actions = run && !run.messagesApi && (
+  const actions = run && !batchItemOf(run) && (
     <>
       <LinkButton icon="play" href={address("/playground", { run: id })}>
         Open in playground

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunContent, RunWithText } from "../../client/index.ts";
-import { caseFromRun, obstacleTo } from "../../eval/golden/append/new-case.ts";
 import { download } from "../download.ts";
 import { json } from "../format.ts";
-import type { Query } from "../hooks/use-query.ts";
+import { type Query, useQuery } from "../hooks/use-query.ts";
 import { Button } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { Loaded } from "../ui/loaded.tsx";
 
 const TITLE = "Save as a test case";
 
@@ -39,22 +39,28 @@ function CaseDialog({
   content: RunContent;
   onClose: () => void;
 }): VNode {
-  const obstacle = obstacleTo(run, content);
-  if (obstacle) {
+  // Its schemas would nearly double the page's first load.
+  const query = useQuery(
+    async () => (await import("../../eval/golden/append/new-case.ts")).caseFromRun(run, content),
+    [],
+  );
+  const made = query.data;
+  if (!made || "obstacle" in made) {
     return (
       <Dialog title={TITLE} confirm="Close" onClose={onClose}>
-        <p>A case cannot repeat this run, since {obstacle}.</p>
+        <Loaded query={{ ...query, reload: () => location.reload() }}>
+          {() => <p>A case cannot repeat this run, since {made?.obstacle}.</p>}
+        </Loaded>
       </Dialog>
     );
   }
   const command = `preamble cases add ${run.id} --to golden/cases.json`;
-  const save = async (): Promise<void> =>
-    download(`case-${run.id}.json`, `${json({ cases: [caseFromRun(run, content)] })}\n`);
+  const save = async (): Promise<void> => download(`case-${run.id}.json`, `${json({ cases: [made] })}\n`);
   return (
     <Dialog title={TITLE} confirm="Download" onConfirm={save} onClose={onClose}>
       <p>
         The file is a golden set of one case, with its documents inside.{" "}
-        {content.error === null
+        {made.expected !== undefined
           ? "It expects what this run answered. Correct that"
           : "Write in what it should expect"}
         , and then remove <code>"unconfirmed"</code>: evals skip the case until you do.

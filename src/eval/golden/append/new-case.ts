@@ -1,6 +1,8 @@
 import type { RunWithText } from "../../../contract/runs.ts";
 import type { Document } from "../../../core/documents/document.ts";
 import type { JsonObject } from "../../../core/lib/json.ts";
+import { parseJson } from "../../../core/lib/json-exact.ts";
+import { asGeneration } from "../../../core/messages/as-generation.ts";
 import type { RunContent } from "../../../core/result/run-content.ts";
 
 // The console makes cases too, so this file imports nothing from Node.
@@ -17,27 +19,48 @@ export interface NewCase<Source = object> {
   expected?: unknown;
 }
 
-/** Why a run cannot be a case, if it cannot. A case is one call to a stored prompt, with no history. */
-export function obstacleTo(run: RunWithText, { turn }: RunContent): string | undefined {
-  if (run.messagesApi) return "it brought its own messages, through /v1/messages";
-  if (!turn) return undefined;
-  if (turn.earlierTurns > 0) return "it rests on earlier turns of a chat";
-  return turn.images.length > 0 ? "it has images" : undefined;
+/** The case that repeats a run, or why there can be none. A case is one call to a stored prompt, with no history. */
+export function caseFromRun(run: RunWithText, content: RunContent): NewCase<Document> | { obstacle: string } {
+  const { call, turn, answer } = content;
+  if (turn?.earlierTurns) return { obstacle: "it rests on earlier turns of a chat" };
+  if (turn?.images.length) return { obstacle: "it has images" };
+  if (!run.messagesApi) return caseOf(run, content, call.output ? ["schema"] : []);
+
+  const repeat = asGeneration(content);
+  if (!repeat) return { obstacle: "its body was too large to keep, or is not valid" };
+  const { leftOut, ownSetup } = repeat;
+  if (leftOut.length > 0) return { obstacle: `it rests on its ${leftOut.join(" and ")}` };
+  // That route passes the provider's reply on as it is, so an object is still text.
+  const isObject = run.outputFields.length > 0 || ownSetup.includes("schema");
+  const read = isObject ? { ...answer, text: "", object: objectIn(answer.text) } : answer;
+  return caseOf(run, { ...content, call: repeat.call, answer: read }, ownSetup);
 }
 
-export function caseFromRun(run: RunWithText, { call, answer, error }: RunContent): NewCase<Document> {
+/** Undefined for an answer that was cut short, or that only calls a tool. */
+function objectIn(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function caseOf(
+  run: RunWithText,
+  { call, answer, error }: RunContent,
+  ownSetup: string[],
+): NewCase<Document> {
   const scores = Object.entries(run.scores).map(([name, value]) =>
     [`Score ${name}: ${value}.`, Object.hasOwn(run.scoreComments, name) ? run.scoreComments[name] : []]
       .flat()
       .join(" "),
   );
   const tools = (answer.toolCalls ?? []).map(({ name }) => `It called the tool ${name}.`);
-  const ownOutput = call.output ? "The call brought its own schema." : [];
   const notes = [
     `From ${run.promptRef ?? "no prompt"} on ${run.startedAt.slice(0, 10)}.`,
     scores,
     tools,
-    ownOutput,
+    ownSetup.map((part) => `The call brought its own ${part}.`),
     error ?? [],
   ];
   return {
