@@ -47,7 +47,10 @@ test("an agent is made, and its chat is started, reopened and continued through 
   await field("Message").fill("Where is my order?");
   await button("Send").click();
   await see("provider_rejected");
+  await page.reload();
+  await see("Good morning.");
   expect(await field("Message").inputValue()).toBe("Where is my order?");
+  expect(await page.getByText("cut off").count()).toBe(0);
   await button("Send").click();
   await field("Result of lookup").fill("packed");
   await button("Send").click();
@@ -75,7 +78,6 @@ test("a turn whose reply is lost is stored and billed once, also across a reload
   await see("Could not reach");
   await page.reload();
   await button("Remove notes.txt").waitFor();
-  expect(await page.getByText("The page was left").count()).toBe(0);
   await button("Send").click();
   await see("Run details");
 
@@ -227,7 +229,7 @@ test("a reload mid-answer gives the question back, and a turn can follow Stop at
   await say(t, "Q1");
   await see("First half");
   await page.reload();
-  await see("The page was left before this was answered");
+  await see("This was cut off before its answer came");
   expect(await field("Message").inputValue()).toBe("Q1");
   await button("Send").click();
   await see("Second try");

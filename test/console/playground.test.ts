@@ -202,7 +202,11 @@ test("another prompt can be run while the first still streams", async (t) => {
   await open(`/playground?prompt=${id}`);
   await button("Run").click();
   await see("First half");
+  const slow = await t.holdReply("GET", `/${next}`);
   await field("Prompt").selectOption(next);
+  await slow.sent;
+  expect(await card("Answer of v1").count()).toBe(0);
+  slow.release();
   await see("No answer yet");
   await button("Run").click();
   await see("Run details");

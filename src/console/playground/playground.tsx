@@ -39,25 +39,28 @@ export function Playground(): VNode {
   });
 
   const chosen = useQuery(
-    async (signal): Promise<{ prompt?: Prompt; setups: TrialSetup[] }> => {
+    async (signal): Promise<{ asked?: string; prompt?: Prompt; setups: TrialSetup[] }> => {
       const { prompt: id, agent, a, b } = search;
-      if (!id) return { setups: [{ version: undefined, agentId: agent ?? "default" }] };
+      if (!id) return { asked: id, setups: [{ version: undefined, agentId: agent ?? "default" }] };
       const prompt = await client.prompts.get(id, { signal });
       const numbers = [Number(a) || prompt.version, Number(b)].filter(Boolean);
       const versions = await Promise.all(
         numbers.map((number) => client.prompts.versions.get(id, number, { signal })),
       );
       return {
+        asked: id,
         prompt,
         setups: versions.map((version) => ({ version, agentId: agent ?? prompt.agentId ?? "default" })),
       };
     },
     [search.prompt, search.a, search.b, search.agent],
   );
-  const { prompt, setups = [] } = chosen.data ?? {};
+  // While another version loads the form stays, and keeps the focus. Another prompt's form would mislead.
+  const own = chosen.data?.asked === search.prompt ? chosen.data : undefined;
+  const { prompt, setups = [] } = own ?? {};
   const shown = trialsOf(setups, trials);
   const comparison = compareTrials(shown);
-  const ready = can("run") && !chosen.loading && !chosen.error;
+  const ready = can("run") && own !== undefined && !chosen.loading && !chosen.error;
   const run = (): void => {
     if (!ready) return;
     changeInputs({ lostDocuments: undefined });
@@ -92,7 +95,7 @@ export function Playground(): VNode {
             {!can("run") && <p class="muted small">This key lacks the run scope, and can only preview.</p>}
           </footer>
         </Card>
-        <Loaded query={chosen}>
+        <Loaded query={{ ...chosen, data: own }}>
           {() => (
             <div class="stack">
               {comparison && <Notice tone="plain">{comparison}</Notice>}

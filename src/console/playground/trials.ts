@@ -1,8 +1,8 @@
-import { PreambleError, type RunResult } from "../../client/index.ts";
+import type { RunResult } from "../../client/index.ts";
 import type { Access } from "../app/access.ts";
 import { follow } from "../stream.ts";
 import { TabStore, useTabStore } from "../tab-store.ts";
-import { describeError } from "../ui/describe-error.ts";
+import { describeError, isUnanswered } from "../ui/describe-error.ts";
 import {
   inputs as form,
   type Inputs,
@@ -47,7 +47,8 @@ function toKept({ inputs, status, result, error, ...trial }: Trial, withDocument
     inputs: isSameInputs(inputs, form.value) ? undefined : keptInputs(inputs, withDocuments),
     status: status === "running" ? "interrupted" : status,
     result: withDocuments ? result : result && { ...result, sent: undefined, documents: undefined },
-    error: error && describeError(error),
+    // The reload itself may be what broke the connection.
+    error: status === "failed" ? describeError(error) : undefined,
     lostSources: trial.lostSources || (!withDocuments && Boolean(result?.documents?.length)),
   };
 }
@@ -108,12 +109,7 @@ async function runTrial(
     const result = await follow(answer, (text) => update({ text }));
     update({ result, text: result.text, status: "answered" });
   } catch (error) {
-    const code = error instanceof PreambleError ? error.code : undefined;
     if (signal.aborted) update({ status: "stopped" });
-    else
-      update({
-        status: code === "network_error" || code === "stream_error" ? "interrupted" : "failed",
-        error,
-      });
+    else update({ status: isUnanswered(error) ? "interrupted" : "failed", error });
   }
 }

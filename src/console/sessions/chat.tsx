@@ -4,7 +4,7 @@ import { useLocation, useRoute } from "preact-iso/router";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
-import { useQuery } from "../hooks/use-query.ts";
+import { useFilteredQuery } from "../hooks/use-query.ts";
 import { useTabStore } from "../tab-store.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, LinkButton } from "../ui/button.tsx";
@@ -25,7 +25,7 @@ export function Chat(): VNode {
   const { agentId = "default", id } = useRoute().params;
   const { client, can } = useAccess();
   const { path, route } = useLocation();
-  const agent = useQuery((signal) => client.agents.get(agentId, { signal }), [agentId]).data;
+  const agent = useFilteredQuery((signal) => client.agents.get(agentId, { signal }), [agentId]).data;
   useTabStore(chats);
   const chatId = id ?? agentId;
   const chat = chatOf(chatId);

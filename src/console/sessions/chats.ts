@@ -23,8 +23,8 @@ export interface Turn {
   draft: Draft;
   output: ChatRequest["output"];
   /**
-   * `waiting` is for the session's earlier turn. A turn that `failed` or was `interrupted` may still have been saved.
-   * If it was, an edit of it is `overtaken`.
+   * `waiting` is for the session's earlier turn. A turn that `failed`, or was `interrupted` by a reload or a lost
+   * connection, may still have been saved. If it was, an edit of it is `overtaken`.
    */
   status: "running" | "waiting" | "saved" | "failed" | "interrupted" | "overtaken";
   answer: string;

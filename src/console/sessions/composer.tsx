@@ -50,7 +50,9 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
     <div class="save-bar">
       <ErrorNotice error={turn?.error} />
       {isInterrupted && (
-        <Notice tone="warn">The page was left before this was answered. Send it again.</Notice>
+        <Notice tone="warn">
+          This was cut off before its answer came. Send it again: it is stored only once.
+        </Notice>
       )}
       {turn?.status === "overtaken" && (
         <Notice tone="warn">

@@ -3,6 +3,7 @@ import { newId } from "../../core/lib/ids.ts";
 import { toSend } from "../documents/read-files.ts";
 import { Store } from "../store.ts";
 import { follow } from "../stream.ts";
+import { isUnanswered } from "../ui/describe-error.ts";
 import {
   changeChat,
   chatOf,
@@ -84,7 +85,8 @@ export async function sendTurn(
     if (savedIn) {
       update({ status: "overtaken" });
       joinSession(savedIn);
-    } else update({ status: "failed", error: signal.aborted ? undefined : error });
+    } else if (signal.aborted) update({ status: "failed" });
+    else update({ status: isUnanswered(error) ? "interrupted" : "failed", error });
     changeChat(chatId, { draft: withReturned(chatOf(chatId).draft, sent) });
   }
   changeChat(chatId, { ended: chatOf(chatId).ended + 1 });

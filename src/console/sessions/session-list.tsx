@@ -3,7 +3,8 @@ import type { Session } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { count, UNKNOWN } from "../format.ts";
 import { useAgents } from "../hooks/use-catalog.ts";
-import { usePages } from "../hooks/use-pages.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
+import { useLookup } from "../hooks/use-lookup.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -32,8 +33,8 @@ const COLUMNS: Column<Session>[] = [
 export function SessionList(): VNode {
   const { client, can } = useAccess();
   const [{ agent: agentId = "default" }, setSearch] = useSearch();
-  const agents = useAgents().data ?? [];
-  const pages = usePages((cursor) => client.sessions.list({ agentId, cursor }), [agentId]);
+  const agents = useLookup(useAgents()) ?? [];
+  const pages = useKeptPages((cursor) => client.sessions.list({ agentId, cursor }), [agentId]);
   const shown = agents.find(({ id, isDefault }) => (agentId === "default" ? isDefault : id === agentId));
   const start = can("run") && (
     <LinkButton href={`/sessions/${encodeURIComponent(agentId)}`} tone="primary" icon="plus">

@@ -1,7 +1,8 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Message } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 
 export interface Transcript {
   /** Oldest first. Absent until this session's have come. */
@@ -33,10 +34,7 @@ export function useTranscript(agentId: string, id: string | undefined, turnsEnde
     },
     [agentId, id, turnsEnded, pages],
   );
-  useEffect(() => {
-    addEventListener("focus", reload);
-    return () => removeEventListener("focus", reload);
-  }, []);
+  useRefresh(reload);
 
   // A query keeps its last answer while the next one loads, and that may be another session's.
   const own = data?.id === id ? data : undefined;

@@ -68,7 +68,8 @@ export function describeError(error: unknown): string {
 
 /** Whether a request may have done its work, although it failed. */
 export function isUnanswered(error: unknown): boolean {
-  return error instanceof PreambleError && ["network_error", "invalid_response"].includes(error.code);
+  const codes = ["network_error", "invalid_response", "stream_error"];
+  return error instanceof PreambleError && codes.includes(error.code);
 }
 
 export function describeFailedWrite(error: unknown): string {
