@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { actions } from "./actions.ts";
 import { FEE_OUTPUT } from "./fixtures.ts";
 import { consoleTests } from "./harness.ts";
 
@@ -38,13 +37,11 @@ test("a save, a delete or a disable that would break callers asks first, and nam
   await field("Delete it anyway, and break these callers").check();
   await t.loseReply("DELETE", "/v1/agents/*");
   await button("Delete", dialog).click();
-  await see("Could not reach", dialog);
-  await button("Delete", dialog).click();
   await see("Deleted Bot");
 });
 
 test("a lost reply doubles neither an agent nor a prompt, and loses no later typing", async (t) => {
-  const { client, open, button, link, field, see } = t;
+  const { page, client, open, button, link, field, see } = t;
   await open("/agents/new");
   await field("Name").fill("Bot");
   await t.loseReply("POST", "/v1/agents");
@@ -52,7 +49,7 @@ test("a lost reply doubles neither an agent nor a prompt, and loses no later typ
   await see("Could not reach");
   await field("Instructions").fill("Typed after.");
   await button("Create agent").click();
-  await link("History").waitFor();
+  await see("Saved Bot");
   expect((await client.agents.list()).data.filter(({ name }) => name === "Bot")).toMatchObject([
     { instructions: "Typed after." },
   ]);
@@ -69,15 +66,22 @@ test("a lost reply doubles neither an agent nor a prompt, and loses no later typ
   await field("Template").fill("Hello \n");
   await t.loseReply("PATCH", "/v1/prompts/prompt_*");
   await button("Save").click();
-  await see("Could not reach");
-  await button("Save").click();
-  await see("Saved greet@v2");
+  await see("v2+");
+  await button("Save").waitFor({ state: "hidden" });
   expect((await client.audit.list({ action: "prompt" })).data).toHaveLength(2);
 
-  await field("Template").fill("A slip");
-  await t.loseReply("PATCH", "/v1/prompts/prompt_*");
+  await field("Template").fill("A slip \n");
+  await page.route("**/v1/prompts/prompt_*", async (route) => {
+    if (route.request().postDataJSON()?.dryRun !== false) return route.fallback();
+    await route.fetch();
+    await page.context().setOffline(true);
+    await route.abort();
+  });
   await button("Save").click();
-  await see("Could not reach");
+  await see("The last save got no reply");
+  await page.locator(".page > [role=alert]").waitFor();
+  await page.unrouteAll();
+  await page.context().setOffline(false);
   await field("Template").fill("Hello");
   await button("Save").click();
   await see("Saved greet@v4");
@@ -90,14 +94,13 @@ test("a conflict shows who changed what, and typing during a slow save reverts n
   const { id } = await client.prompts.create({ name: "terms", system: "Old.", template: "Go." });
   await open(`/prompts/${id}`);
   await field("Template").fill("Mine.");
-  const otherTab = await page.context().newPage();
-  const other = actions(otherTab, t.server.url, t.key);
+  const other = await t.newTab();
   await other.open(`/prompts/${id}`);
   await other.field("System").fill("Theirs.");
   await other.field("Template").fill("Run.");
   await other.button("Save").click();
   await other.see("Saved terms@v2");
-  await otherTab.close();
+  await other.page.close();
   await button("Save").click();
   await see(/^Test .*changed system, template/, dialog);
   await see("You both edited Template.", dialog);
@@ -272,8 +275,14 @@ test("a rollback starts from where the label is, and a lost reply does not take 
   await button("Roll back", dialog).click();
   await see("Someone else changed production", dialog);
   await see("v4 → v3", dialog);
+  await page.context().setOffline(true);
+  await button("Roll back", dialog).click();
+  await page.locator(".page > [role=alert]").nth(1).waitFor();
+  await see("Could not reach", dialog);
+  await page.context().setOffline(false);
   await t.loseReply("POST", "/rollback");
   await button("Roll back", dialog).click();
+  await page.locator(".page > [role=alert]").first().waitFor({ state: "hidden" });
   await see("Could not reach", dialog);
   const slow = await t.holdReply("POST", "/rollback");
   await button("Roll back", dialog).click();

@@ -18,7 +18,7 @@ import { bodyOf, type Draft, drafts, partsOf, type TextName } from "./draft.ts";
 interface Props {
   /** Absent for a new one. */
   agent?: Agent;
-  deleted?: boolean;
+  deleted: boolean;
   onStored: (agent: Agent) => void;
 }
 

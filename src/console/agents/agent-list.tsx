@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Agent } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { DraftLinks } from "../editor/draft-links.tsx";
+import { useReadAgain } from "../editor/read-again.ts";
 import { usePages } from "../hooks/use-pages.ts";
 import { Badge } from "../ui/badge.tsx";
 import { LinkButton } from "../ui/button.tsx";
@@ -40,6 +41,7 @@ const COLUMNS: Column<Agent>[] = [
 export function AgentList(): VNode {
   const { client, can } = useAccess();
   const pages = usePages((cursor) => client.agents.list({ cursor }), []);
+  useReadAgain(pages.reload);
   const create = can("write") && (
     <LinkButton href="/agents/new" tone="primary" icon="plus">
       New agent

@@ -1,21 +1,19 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useLocation, useRoute } from "preact-iso/router";
 import type { Agent } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { RemovalDialog } from "../editor/breaks.tsx";
-import { unlessGone } from "../editor/unless-gone.ts";
-import { useRecord } from "../editor/use-record.ts";
+import { readAgain } from "../editor/read-again.ts";
+import { RecordStatus } from "../editor/record-status.tsx";
+import { type Opened, useRecord } from "../editor/use-record.ts";
 import { plural } from "../format.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Button, IconButton, LinkButton } from "../ui/button.tsx";
-import { Loaded } from "../ui/loaded.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
-import { toast } from "../ui/toast.tsx";
 import { AgentForm } from "./agent-form.tsx";
 import { AgentHistory } from "./agent-history.tsx";
 import { AgentBadges } from "./agent-list.tsx";
@@ -23,53 +21,58 @@ import { drafts } from "./draft.ts";
 
 const PARENT: [string, string] = ["Agents", "/agents"];
 
-export function NewAgent(): VNode {
-  const { route } = useLocation();
-  return (
-    <Page title="New agent" parent={PARENT}>
-      <AgentForm onStored={({ id }) => route(`/agents/${id}`, true)} />
-    </Page>
-  );
-}
+export { AgentPage as NewAgent };
 
+/** The page of the agent that the address names, or of a new one. */
 export function AgentPage(): VNode {
-  const { id = "" } = useRoute().params;
   const { client } = useAccess();
-  const { query, record, deleted, onStored } = useRecord(drafts, "/agents", id, client.agents.get);
-  if (record && !deleted) return <OpenAgent key={record.id} agent={record} onStored={onStored} />;
+  const [{ tab }] = useSearch();
+  const opened = useRecord(drafts, "/agents", client.agents, tab);
+  const { isNew, record, deleted, onStored } = opened;
+  const agent = deleted ? undefined : record;
+  const isHistory = agent !== undefined && tab === "history";
+
   return (
-    <Page title={record?.name ?? "Agent"} parent={PARENT}>
-      {record ? (
-        <AgentForm agent={record} deleted onStored={onStored} />
-      ) : (
-        <Loaded query={query}>{() => null}</Loaded>
+    <Page
+      title={record?.name ?? (isNew ? "New agent" : "Agent")}
+      parent={PARENT}
+      facts={agent && <AgentBadges agent={agent} />}
+      actions={agent && <Actions key={agent.id} agent={agent} {...opened} />}
+    >
+      {agent && (
+        <Tabs
+          label="Agent sections"
+          tabs={[
+            ["Editor", `/agents/${agent.id}`, !isHistory],
+            ["History", `/agents/${agent.id}?tab=history`, isHistory],
+          ]}
+        />
       )}
+      <RecordStatus opened={opened} noun="agent" list={PARENT} />
+      {isHistory && <AgentHistory agent={agent} />}
+      {!isHistory && (record || isNew) && <AgentForm agent={record} deleted={deleted} onStored={onStored} />}
     </Page>
   );
 }
 
-function OpenAgent({ agent, onStored }: { agent: Agent; onStored: (agent: Agent) => void }): VNode {
+function Actions({ agent, onStored, remove }: { agent: Agent } & Opened<Agent>): VNode {
   const { client, can } = useAccess();
-  const { route } = useLocation();
-  const [{ tab }] = useSearch();
   const [asking, setAsking] = useState<"Delete" | "Disable">();
   const { id, name } = agent;
-  const enable = useAction(async () => onStored(await client.agents.enable(id)));
   const dialog = { name, onClose: () => setAsking(undefined) };
+  const enable = useAction(() => client.agents.enable(id).then(onStored).finally(readAgain));
 
-  async function remove(): Promise<void> {
-    await unlessGone(client.agents.delete(id));
-    drafts.discard(id);
-    toast(`Deleted ${name}`);
-    route("/agents");
+  async function disable(): Promise<void> {
+    enable.clearError();
+    await client.agents.disable(id).then(onStored).finally(readAgain);
   }
 
-  async function checkDisable(signal: AbortSignal) {
+  async function checkDisable(signal?: AbortSignal) {
     const { breaks } = await client.agents.checkDelete(id, { signal });
     return { breaks: breaks.filter(({ kind }) => kind === "agent_removed") };
   }
 
-  const actions = (
+  return (
     <>
       {can("write") && !agent.isDefault && (
         <IconButton label={`Delete ${name}`} icon="trash" onClick={() => setAsking("Delete")} />
@@ -85,27 +88,9 @@ function OpenAgent({ agent, onStored }: { agent: Agent; onStored: (agent: Agent)
       <LinkButton href={address("/sessions", { agent: id })} icon="chat">
         Sessions
       </LinkButton>
-    </>
-  );
-
-  return (
-    <Page title={name} parent={PARENT} facts={<AgentBadges agent={agent} />} actions={actions}>
-      <Tabs
-        label="Agent sections"
-        tabs={[
-          ["Editor", `/agents/${id}`, tab !== "history"],
-          ["History", `/agents/${id}?tab=history`, tab === "history"],
-        ]}
-      />
-      <ErrorNotice error={enable.error} />
-      {tab === "history" ? <AgentHistory agent={agent} /> : <AgentForm agent={agent} onStored={onStored} />}
+      {agent.status === "disabled" && <ErrorNotice error={enable.error} />}
       {asking === "Disable" && (
-        <RemovalDialog
-          verb={asking}
-          check={checkDisable}
-          onConfirm={async () => onStored(await client.agents.disable(id))}
-          {...dialog}
-        >
+        <RemovalDialog verb={asking} check={checkDisable} onConfirm={disable} {...dialog}>
           {() => <p>It refuses every call until it is enabled again.</p>}
         </RemovalDialog>
       )}
@@ -113,7 +98,7 @@ function OpenAgent({ agent, onStored }: { agent: Agent; onStored: (agent: Agent)
         <RemovalDialog
           verb={asking}
           check={(signal) => client.agents.checkDelete(id, { signal })}
-          onConfirm={remove}
+          onConfirm={() => remove(agent)}
           {...dialog}
         >
           {({ prompts }) => (
@@ -125,6 +110,6 @@ function OpenAgent({ agent, onStored }: { agent: Agent; onStored: (agent: Agent)
           )}
         </RemovalDialog>
       )}
-    </Page>
+    </>
   );
 }

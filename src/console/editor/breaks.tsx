@@ -1,13 +1,16 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Break, PreambleError } from "../../client/index.ts";
+import type { Break } from "../../client/index.ts";
 import { describeCallCount } from "../../core/prompts/breaks.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { inputError } from "../input.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Time } from "../ui/facts.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { readAgain } from "./read-again.ts";
+import { unlessGone } from "./unless-gone.ts";
 
 interface ListProps {
   breaks: Break[];
@@ -42,12 +45,17 @@ export function BreakList({ breaks, cure }: ListProps): VNode {
 interface DialogProps<Check> {
   verb: string;
   name: string;
-  check: (signal: AbortSignal) => Promise<Check>;
+  check: (signal?: AbortSignal) => Promise<Check>;
   /** `force` is true if callers would break, and the user has agreed to that. */
   onConfirm: (force: boolean) => Promise<unknown>;
   onClose: () => void;
   /** What will be lost. */
   children: (check: Check) => ComponentChildren;
+}
+
+/** What was agreed to. More calls from the same callers change nothing. */
+function termsOf(check: { breaks: Break[] } | undefined): string {
+  return JSON.stringify({ ...check, breaks: check?.breaks.map(({ message }) => message) });
 }
 
 /** Asks before something that callers may depend on is taken away. */
@@ -56,20 +64,28 @@ export function RemovalDialog<Check extends { breaks: Break[] }>(props: DialogPr
   const query = useQuery(check, []);
   const [force, setForce] = useState(false);
   const isSafe = query.data?.breaks.length === 0;
+
+  async function confirm(): Promise<void> {
+    const now = await unlessGone(check());
+    if (now && termsOf(now) !== termsOf(query.data)) {
+      query.replace(now);
+      setForce(false);
+      throw inputError("This has changed since you were asked. See what would happen now.");
+    }
+    await onConfirm(force);
+  }
+
   return (
     <Dialog
       title={`${verb} ${name}?`}
       confirm={verb}
       danger
       disabled={!isSafe && !force}
-      onConfirm={() =>
-        onConfirm(force).catch((error: unknown) => {
-          // A caller has come since the check.
-          if (error instanceof PreambleError && error.code === "label_move_unsafe") query.reload();
-          throw error;
-        })
-      }
-      onClose={onClose}
+      onConfirm={confirm}
+      onClose={() => {
+        onClose();
+        readAgain();
+      }}
     >
       <Loaded query={query}>
         {(found) => (

@@ -2,10 +2,20 @@ import { randomBase62 } from "../../core/lib/ids.ts";
 import { useAccess } from "../app/access.ts";
 import { Store, useStore } from "../store.ts";
 import { TabStore } from "../tab-store.ts";
-import { pick } from "./edits.ts";
-import { type Edit, fieldsToSave, type Saved } from "./save-edit.ts";
+import { editedFields, pick } from "./edits.ts";
+import { type Edit, fieldsToSave, type Question, type Saved } from "./save-edit.ts";
 
 type Entries<Stored, Draft> = [id: string, Edit<Stored, Draft>][];
+
+/** How far a draft's last save got. */
+export interface SaveState<Stored> {
+  pending?: boolean;
+  error?: unknown;
+  /** What must be answered before it goes on. */
+  question?: Question<Stored>;
+  /** It found the record gone. */
+  deleted?: boolean;
+}
 
 /** Unsaved forms by record id, with "" for a new record. They survive a look at another view, and a reload. */
 export class Drafts<Stored extends Saved, Draft extends object> extends Store<
@@ -14,8 +24,10 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   readonly draftOf: (record: Stored | undefined) => Draft;
   /** The last save and the id of its draft. The form that began it may have been closed and opened again since. */
   readonly lastSave = new Store<{ id: string; saved: Stored } | undefined>(undefined);
-  /** During a save, a draft that is typed back to its base is still an edit: it undoes the save. */
-  readonly saving = new Set<string>();
+  /** By the draft's id, since a save goes on when its form is closed. */
+  readonly saves = new Store<ReadonlyMap<string, SaveState<Stored>>>(new Map());
+  /** The ids whose form is open. */
+  readonly onScreen = new Set<string>();
   readonly #kept: TabStore<Entries<Stored, Draft>>;
 
   constructor(draftOf: (record: Stored | undefined) => Draft, name: string) {
@@ -42,9 +54,42 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
 
   keep(edit: Edit<Stored, Draft>): void {
     const id = edit.base?.id ?? "";
-    const isEdited = this.saving.has(id) || fieldsToSave(edit, this.draftOf).length > 0;
+    // During a save, a draft that is typed back to its base is still an edit: it undoes the save.
+    const isEdited = this.saves.value.get(id)?.pending || fieldsToSave(edit, this.draftOf).length > 0;
     if (isEdited) this.set(new Map(this.value).set(id, edit));
     else this.discard(id);
+  }
+
+  /** Changes a draft, unless it has been discarded. */
+  amend(id: string, fields: Partial<Edit<Stored, Draft>>): void {
+    const edit = this.value.get(id);
+    if (edit) this.keep({ ...edit, ...fields });
+  }
+
+  setSave(id: string, state: SaveState<Stored>): void {
+    if (!this.value.has(id)) return;
+    this.saves.set(new Map(this.saves.value).set(id, state));
+    // It may have been typed back to its base meanwhile.
+    this.amend(id, {});
+  }
+
+  /** Ends a save. What was typed since `sent` is the start of the next edit. */
+  finish(id: string, sent: Draft, saved: Stored): void {
+    const typed = this.value.get(id)?.draft ?? sent;
+    this.discard(id);
+    this.rebase(saved, typed, editedFields(sent, typed));
+    this.lastSave.set({ id, saved });
+  }
+
+  /** Ends a save that got no reply, and returns true, if this record is what that save would have left. */
+  confirm(record: Stored): boolean {
+    const { base, unconfirmed, sent } = this.value.get(record.id) ?? {};
+    if (!sent || this.saves.value.get(record.id)?.pending) return false;
+    const [before, now] = [this.draftOf(base), this.draftOf(record)];
+    const isStored =
+      editedFields(before, now).length > 0 && editedFields({ ...before, ...unconfirmed }, now).length === 0;
+    if (isStored) this.finish(record.id, sent, record);
+    return isStored;
   }
 
   /** Keeps these fields of a draft, as an edit of another record. */
@@ -55,6 +100,7 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
 
   discard(id: string): void {
     this.set(new Map([...this.value].filter(([other]) => other !== id)));
+    this.saves.set(new Map([...this.saves.value].filter(([other]) => other !== id)));
   }
 }
 

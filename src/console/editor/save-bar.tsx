@@ -12,7 +12,7 @@ interface Props<Stored, Draft> {
 }
 
 export function SaveBar<Stored, Draft>({ editing, verb }: Props<Stored, Draft>): VNode | null {
-  const { unsaved, deleted, save, discard } = editing;
+  const { unsaved, unconfirmed, deleted, save, discard } = editing;
   const [discarding, setDiscarding] = useState(false);
   useShortcut("s", () => unsaved && save.run());
   if (!unsaved) return null;
@@ -25,6 +25,11 @@ export function SaveBar<Stored, Draft>({ editing, verb }: Props<Stored, Draft>):
         </Notice>
       )}
       <ErrorNotice error={save.error} />
+      {unconfirmed && !deleted && (
+        <Notice tone="plain">
+          The last save got no reply, so it may be stored. It is safe to try again.
+        </Notice>
+      )}
       <div class="row">
         <span class="grow">Unsaved changes</span>
         <Button disabled={save.pending} onClick={() => setDiscarding(true)}>

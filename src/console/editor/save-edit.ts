@@ -1,10 +1,14 @@
 import { type Break, PreambleError } from "../../client/index.ts";
+import { randomBase62 } from "../../core/lib/ids.ts";
 import { editedFields, pick } from "./edits.ts";
 import { unlessGone } from "./unless-gone.ts";
 
 export interface Saved {
   id: string;
+  name: string;
   etag?: string;
+  createdAt: string;
+  updatedAt?: string;
 }
 
 export interface Edit<Stored, Draft> {
@@ -12,8 +16,10 @@ export interface Edit<Stored, Draft> {
   base: Stored | undefined;
   draft: Draft;
   idempotencyKey: string;
-  /** The fields of earlier saves that got no reply, and so may be stored. */
+  /** The fields of a save that got no reply, as the server would have stored them. */
   unconfirmed?: Partial<Draft>;
+  /** The form as it was at that save. */
+  sent?: Draft;
 }
 
 /** A field that was typed back to its base still counts if an earlier save may have changed it. */
@@ -45,13 +51,17 @@ export interface Shared<Stored, Draft> {
 
 /** `contested` names the fields that both sides edited. */
 export type Conflict<Stored> = { kind: "conflict"; base: Stored; theirs: Stored; contested: string[] };
-export type Question<Stored> = Conflict<Stored> | { kind: "breaks"; breaks: Break[] };
+/** An earlier try created `made`. `isAsLeft` is true if the form still has its name, and no one has edited it. */
+export type Created<Stored> = { kind: "created"; made: Stored; isAsLeft: boolean };
+export type Question<Stored> = Conflict<Stored> | Created<Stored> | { kind: "breaks"; breaks: Break[] };
 type Outcome<Stored> = Question<Stored> | { kind: "deleted" } | { kind: "saved"; saved: Stored };
 
 interface Form<Stored, Draft> {
   draftOf: (record: Stored | undefined) => Draft;
   write: Write<Stored, Draft>;
   shared: Shared<Stored, Draft> | undefined;
+  /** Keeps with the draft what the next try must know if this one gets no reply. */
+  note: (progress: Partial<Edit<Stored, Draft>>) => void;
 }
 
 /** Saves, unless there is something to ask first. `accepted` has the message of each break that was agreed to. */
@@ -60,18 +70,20 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
   accepted: string[],
   form: Form<Stored, Draft>,
 ): Promise<Outcome<Stored>> {
-  const { base, draft, idempotencyKey, unconfirmed } = edit;
-  const { draftOf, write, shared } = form;
+  const { base, draft, idempotencyKey, unconfirmed, sent } = edit;
+  const { draftOf, write, shared, note } = form;
   const mine = fieldsToSave(edit, draftOf);
   const edited: Edited = (body) => pick(body, mine);
 
   let latest = base;
+  let expected = draft;
   if (base && shared) {
     latest = await unlessGone(shared.read(base.id));
     if (!latest) return { kind: "deleted" };
     const planned = await shared.dryRun(base.id, draft, edited);
+    expected = draftOf(planned);
     // A field that already has my value is no conflict. It may be my own save, whose reply was lost.
-    const differing = editedFields(draftOf(latest), draftOf(planned));
+    const differing = editedFields(draftOf(latest), expected);
     const notSent = editedFields(unconfirmed ?? {}, draftOf(latest));
     const theirs = editedFields(draftOf(base), draftOf(latest)).filter((field) => notSent.includes(field));
     const contested = theirs.filter((field) => mine.includes(field) && differing.includes(field));
@@ -79,21 +91,31 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
       return { kind: "conflict", base, theirs: latest, contested };
     const { breaks } = planned;
     if (breaks.some(({ message }) => !accepted.includes(message))) return { kind: "breaks", breaks };
+    note({ base: latest });
   }
 
+  note({ idempotencyKey, unconfirmed: edited(expected), sent: draft });
   try {
     const saved = await write(draft, { id: latest?.id, ifMatch: latest?.etag, idempotencyKey, edited });
     return { kind: "saved", saved };
   } catch (error) {
+    if (!isUnanswered(error)) note({ unconfirmed, sent });
     if (!shared || !(error instanceof PreambleError)) throw error;
     if (error.code === "precondition_failed") return saveEdit(edit, accepted, form);
     if (error.code !== "message_id_conflict") throw error;
-    // An earlier try created the record, its reply was lost, and the draft has changed since.
-    const made = String(error.details?.id);
-    return saveEdit(
-      { draft, base: await unlessGone(shared.read(made)), idempotencyKey: made },
-      accepted,
-      form,
-    );
+    // An earlier try created the record, its reply was lost, and the draft or the record has changed since.
+    const made = await unlessGone(shared.read(String(error.details?.id)));
+    if (!made) return saveEdit({ ...edit, idempotencyKey: randomBase62() }, accepted, form);
+    const isRenamed = editedFields(draftOf(made), draft).includes("name");
+    // A duplicated tab has the same draft, and so the same key, without having sent it.
+    const isAsLeft = sent !== undefined && !isRenamed && made.updatedAt === made.createdAt;
+    return { kind: "created", made, isAsLeft };
   }
+}
+
+/** The server neither did nor refused the request, as far as the page can tell. */
+export function isUnanswered(error: unknown): boolean {
+  if (!(error instanceof PreambleError)) return false;
+  const { code, status } = error;
+  return code === "network_error" || code === "invalid_response" || status >= 500;
 }

@@ -1,18 +1,20 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { describeChange } from "../account/describe-change.ts";
 import { useAccess } from "../app/access.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { nameOfField } from "../ui/describe-error.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Time } from "../ui/facts.tsx";
+import { Checkbox } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { BreakList } from "./breaks.tsx";
 import { ChangedParts, type Parts } from "./parts-diff.tsx";
-import type { Conflict } from "./save-edit.ts";
+import type { Conflict, Saved } from "./save-edit.ts";
 import type { Editing } from "./use-editing.ts";
 
-type Audited = { id: string; updatedAt: string };
+type Audited = Required<Saved>;
 
 interface Describing<Stored> {
   /** Of the record's edits, in the audit log. */
@@ -20,16 +22,20 @@ interface Describing<Stored> {
   partsOf: (record: Stored) => Parts;
 }
 
-/** Asks before a save that would break callers, or that follows someone else's. */
+/** Asks before a save that would break callers, that follows someone else's, or whose record exists already. */
 export function SaveQuestion<Stored extends Audited, Draft>({
-  editing: { question, answer },
+  editing: {
+    save: { question },
+    answer,
+  },
   ...describing
 }: Describing<Stored> & { editing: Editing<Stored, Draft> }): VNode | null {
   if (!question) return null;
+  if (question.kind === "created") return <CreatedDialog made={question.made} answer={answer} />;
   const dialog = {
     confirm: "Save anyway",
-    onConfirm: async () => answer(true),
-    onClose: () => answer(false),
+    onConfirm: async () => answer("save"),
+    onClose: () => answer("cancel"),
   };
   return question.kind === "breaks" ? (
     <Dialog key="breaks" title="This save would break recent callers" danger {...dialog}>
@@ -39,6 +45,24 @@ export function SaveQuestion<Stored extends Audited, Draft>({
   ) : (
     <Dialog key="conflict" title="Someone else saved a change" wide {...dialog}>
       <TheirChange conflict={question} {...describing} />
+    </Dialog>
+  );
+}
+
+function CreatedDialog({ made, answer }: { made: Saved } & Pick<Editing<Saved, object>, "answer">): VNode {
+  const [replace, setReplace] = useState(false);
+  return (
+    <Dialog
+      title={`An earlier try created ${made.name}`}
+      confirm={replace ? "Replace it" : "Create another"}
+      danger={replace}
+      onConfirm={async () => answer(replace ? "save" : "another")}
+      onClose={() => answer("cancel")}
+    >
+      <p>{made.updatedAt === made.createdAt ? "This form has changed" : "It has been edited"} since.</p>
+      <Checkbox checked={replace} onChecked={setReplace}>
+        Replace {made.name} with what is in this form
+      </Checkbox>
     </Dialog>
   );
 }

@@ -1,36 +1,31 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { PreambleError } from "../../client/index.ts";
-import { type Action, useAction } from "../hooks/use-action.ts";
-import { type Drafts, useDrafts } from "./drafts.ts";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import { randomBase62 } from "../../core/lib/ids.ts";
+import { useStore } from "../store.ts";
+import { toast } from "../ui/toast.tsx";
+import { type Drafts, type SaveState, useDrafts } from "./drafts.ts";
 import { editedFields } from "./edits.ts";
-import {
-  type Edit,
-  fieldsToSave,
-  type Question,
-  type Saved,
-  type Shared,
-  saveEdit,
-  type Write,
-} from "./save-edit.ts";
+import { readAgain } from "./read-again.ts";
+import { type Edit, fieldsToSave, type Saved, type Shared, saveEdit, type Write } from "./save-edit.ts";
 
 export interface Editing<Stored, Draft> {
   draft: Draft;
   unsaved: boolean;
+  /** A save got no reply, so it may be stored. */
+  unconfirmed: boolean;
   change: (fields: Partial<Draft>) => void;
   discard: () => void;
-  save: Action<[]>;
+  save: SaveState<Stored> & { run: () => void };
   /** The record is gone, so a save creates it again. */
   deleted: boolean;
-  /** What must be answered before the save goes on. */
-  question: Question<Stored> | undefined;
-  answer: (goOn: boolean) => void;
+  /** Replies to the save's question. `another` leaves the record that an earlier try created as it is. */
+  answer: (choice: "cancel" | "save" | "another") => void;
 }
 
 /** The form's view of a record that others edit and call too. */
 interface SharedForm<Stored, Draft> extends Shared<Stored, Draft> {
-  /** Called with a newer record while the form is open. After a creation it has another id. */
+  /** Called with someone else's newer record. */
   onStored: (record: Stored) => void;
-  deleted?: boolean;
+  deleted: boolean;
 }
 
 export function useEditing<Stored extends Saved, Draft extends object>(
@@ -43,78 +38,78 @@ export function useEditing<Stored extends Saved, Draft extends object>(
   const untouched = useMemo(() => drafts.start(record), [record]);
   const current = (): Edit<Stored, Draft> => drafts.value.get(id) ?? untouched;
   const unsaved = useDrafts(drafts).has(id);
-  const [question, setQuestion] = useState<Question<Stored>>();
-  const [foundDeleted, setFoundDeleted] = useState(false);
-  const deleted = foundDeleted || Boolean(shared?.deleted);
+  const state = useStore(drafts.saves).get(id) ?? {};
+  const deleted = Boolean(state.deleted || shared?.deleted);
 
-  useLayoutEffect(() =>
-    drafts.lastSave.subscribe(() => {
-      const last = drafts.lastSave.value;
-      if (last?.id === id) shared?.onStored(last.saved);
-    }),
-  );
+  useLayoutEffect(() => {
+    drafts.onScreen.add(id);
+    return () => drafts.onScreen.delete(id);
+  }, [id]);
 
-  /** Notes what is sent, since it may be stored although no reply comes. */
-  const notingWrite: Write<Stored, Draft> = async (draft, save) => {
-    const { unconfirmed } = current();
-    drafts.keep({ ...current(), unconfirmed: { ...unconfirmed, ...save.edited(draft) } });
-    return write(draft, save).catch((error: unknown) => {
-      if (!mayBeStored(error)) drafts.keep({ ...current(), unconfirmed });
-      throw error;
-    });
-  };
+  useLayoutEffect(() => {
+    if (shared && record && drafts.confirm(record)) toast(`Saved ${record.name}`);
+  }, [record, state.pending]);
 
-  const save = useAction(async (accepted: string[] = []) => {
-    if (drafts.saving.has(id)) return;
-    const edit = current();
-    drafts.saving.add(id);
-    const outcome = await saveEdit(deleted ? { ...edit, base: undefined } : edit, accepted, {
+  async function save(id: string, accepted: string[] = []): Promise<void> {
+    const edit = drafts.value.get(id);
+    if (!edit || drafts.saves.value.get(id)?.pending) return;
+    const isRecreated = deleted && id === record?.id;
+    drafts.setSave(id, { pending: true, deleted: isRecreated });
+    const outcome = await saveEdit(isRecreated ? { ...edit, base: undefined } : edit, accepted, {
       draftOf: drafts.draftOf,
-      write: notingWrite,
+      write,
       shared,
-    }).finally(() => drafts.saving.delete(id));
-    if (outcome.kind === "deleted") return setFoundDeleted(true);
-    if (outcome.kind !== "saved") return setQuestion(outcome);
-    // What was typed during the save is the start of the next edit.
-    const typed = drafts.value.get(id)?.draft ?? edit.draft;
+      note: (progress) => drafts.amend(id, progress),
+    }).catch((error: unknown): { kind: "failed"; error: unknown } => ({ kind: "failed", error }));
+    readAgain();
+    if (outcome.kind === "saved") return drafts.finish(id, edit.draft, outcome.saved);
+    if (outcome.kind === "created" && outcome.isAsLeft) return saveOver(outcome.made);
+    if (outcome.kind === "failed") drafts.setSave(id, { error: outcome.error, deleted: isRecreated });
+    else if (outcome.kind === "deleted") drafts.setSave(id, { deleted: true });
+    else drafts.setSave(id, { question: outcome, deleted: isRecreated });
+    if (!drafts.onScreen.has(id) && drafts.value.has(id))
+      toast(`The save of ${edit.base?.name ?? "your draft"} did not finish. Open it to go on.`);
+  }
+
+  /** Goes on as an edit of the record that an earlier try created. */
+  async function saveOver(made: Stored): Promise<void> {
+    const { draft } = current();
     drafts.discard(id);
-    drafts.rebase(outcome.saved, typed, editedFields(edit.draft, typed));
-    drafts.lastSave.set({ id, saved: outcome.saved });
-  });
+    drafts.rebase(made, draft, editedFields(drafts.draftOf(made), draft));
+    drafts.lastSave.set({ id, saved: made });
+    await save(made.id);
+  }
 
   return {
     draft: current().draft,
     unsaved,
+    unconfirmed: current().unconfirmed !== undefined && !state.pending,
     deleted,
-    question,
-    save,
+    save: { ...state, run: () => save(id) },
     change(fields) {
       drafts.keep({ ...current(), draft: { ...current().draft, ...fields } });
-      if (save.error) save.clearError();
+      if (state.error) drafts.setSave(id, { deleted });
     },
-    answer(goOn) {
-      setQuestion(undefined);
-      if (!goOn || !question) return;
+    answer(choice) {
+      // Closing the dialog cancels, also after another choice has begun a save.
+      const question = drafts.saves.value.get(id)?.question;
+      if (!question) return;
+      drafts.setSave(id, { deleted });
+      if (choice === "cancel") return;
+      if (question.kind === "created") {
+        if (choice === "save") return void saveOver(question.made);
+        drafts.amend(id, { idempotencyKey: randomBase62(), unconfirmed: undefined });
+      }
       if (question.kind === "conflict") {
-        drafts.rebase(
-          question.theirs,
-          current().draft,
-          fieldsToSave({ ...current(), base: question.base }, drafts.draftOf),
-        );
+        drafts.rebase(question.theirs, current().draft, fieldsToSave(current(), drafts.draftOf));
         shared?.onStored(question.theirs);
       }
-      if (drafts.value.has(id))
-        save.run(question.kind === "breaks" ? question.breaks.map(({ message }) => message) : []);
+      save(id, question.kind === "breaks" ? question.breaks.map(({ message }) => message) : []);
     },
     discard() {
       drafts.discard(id);
-      save.clearError();
-      // Someone else may have saved meanwhile. If this fails, the next save finds that out.
-      if (record && !deleted) shared?.read(id).then(shared.onStored, () => {});
+      // Someone else may have saved meanwhile.
+      readAgain();
     },
   };
-}
-
-function mayBeStored(error: unknown): boolean {
-  return error instanceof PreambleError && (error.code === "network_error" || error.status >= 500);
 }

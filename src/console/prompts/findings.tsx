@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
+import { PreambleError } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { goTo, type Mark, marksOf, type Texts, usePlaced } from "../editor/marks.ts";
-import { useQuery } from "../hooks/use-query.ts";
+import { isUnanswered } from "../editor/save-edit.ts";
+import { type Query, useQuery } from "../hooks/use-query.ts";
 import { Card } from "../ui/card.tsx";
 import { describeMistake, keysOf } from "../ui/describe-error.ts";
-import { Notice } from "../ui/notice.tsx";
+import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { type Draft, definitionOf } from "./draft.ts";
 
 const PAUSE_MS = 300;
@@ -13,14 +15,16 @@ export interface Check {
   marks: Mark[];
   variables: string[];
   outputFields: string[];
-  state: "blank" | "checking" | "checked";
+  state: "blank" | "checking" | "checked" | "failed";
+  /** Its error is why the check could not be made, and is no mistake in the draft. */
+  query: Query<unknown>;
 }
 
 /** What saving the draft would report, a moment after the typing stops, and what the last save did report. */
 export function useFindings(draft: Draft, saveError: unknown): Check {
   const { client } = useAccess();
   const blank = !draft.system.trim() && !draft.template.trim() && draft.messages.length === 0;
-  const { data, error } = useQuery(
+  const query = useQuery(
     async (signal) => {
       if (blank) return undefined;
       const identity = { name: draft.name.trim() || undefined, agentId: draft.agentId || null };
@@ -29,9 +33,11 @@ export function useFindings(draft: Draft, saveError: unknown): Check {
     [draft],
     PAUSE_MS,
   );
+  const { data, error } = query;
+  const hasFailed = isUnanswered(error) || (error instanceof PreambleError && error.code === "unauthorized");
 
   const checked = error
-    ? marksOf(error)
+    ? marksOf(hasFailed ? undefined : error)
     : (data?.warnings ?? []).map(({ path = "", ...mark }) => ({ ...mark, path }));
   const refused = marksOf(saveError).filter(
     ({ path }) => path && !checked.some((mark) => mark.path === path),
@@ -40,8 +46,10 @@ export function useFindings(draft: Draft, saveError: unknown): Check {
     [...refused, ...checked].map((mark) => ({ ...mark, path: inForm(mark.path, draft) })),
     textsOf(draft),
   );
-  const state = data || error ? "checked" : "checking";
+  const answered = hasFailed ? "failed" : "checked";
+  const state = data || error ? answered : "checking";
   return {
+    query,
     marks,
     variables: data?.variables ?? [],
     outputFields: data?.outputFields ?? [],
@@ -69,11 +77,12 @@ function textsOf({ system, template, messages, output, examples, tools, includes
 }
 
 /** `live` is true if a save of the draft reaches callers at once. */
-export function Findings({ check: { marks, state }, live }: { check: Check; live: boolean }): VNode {
+export function Findings({ check: { marks, state, query }, live }: { check: Check; live: boolean }): VNode {
   return (
-    <Card title="Check">
+    <Card title="Check" note={query.loading && (state === "checked" || state === "failed") && "Checking…"}>
       {state === "blank" && <p class="muted">Findings appear here as you type.</p>}
       {state === "checking" && <p class="muted">Checking…</p>}
+      {state === "failed" && <ErrorNotice error={query.error} retry={query.reload} />}
       {state === "checked" && marks.length === 0 && (
         <Notice tone={live ? "plain" : "good"}>Nothing here defeats the cache.</Notice>
       )}

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Label } from "../../contract/labels.ts";
 import { useAccess } from "../app/access.ts";
 import { RemovalDialog } from "../editor/breaks.tsx";
+import { readAgain } from "../editor/read-again.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
 import { Bar, Legend } from "../ui/bar.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
@@ -14,17 +15,13 @@ import { MoveDialog } from "./move-dialog.tsx";
 interface Props {
   label: Label;
   onPromote: () => void;
-  onMoved: () => void;
 }
 
-export function LabelRow({ label, onPromote, onMoved }: Props): VNode {
+export function LabelRow({ label, onPromote }: Props): VNode {
   const { client, can } = useAccess();
   const [asking, setAsking] = useState<"rollBack" | "remove" | "stopIgnoring">();
   const { promptId, name, version, canary, earlier, ignoreVariables } = label;
-  function close(): void {
-    setAsking(undefined);
-    onMoved();
-  }
+  const close = (): void => setAsking(undefined);
   const shares: [paint: string, version: number, percent: number][] = [
     ["main", version, 100 - (canary?.percent ?? 0)],
   ];
@@ -100,7 +97,9 @@ export function LabelRow({ label, onPromote, onMoved }: Props): VNode {
           verb="Remove"
           name={name}
           check={(signal) => client.labels.checkDelete(promptId, name, { signal })}
-          onConfirm={(force) => unlessGone(client.labels.delete(promptId, name, { force }))}
+          onConfirm={(force) =>
+            unlessGone(client.labels.delete(promptId, name, { force })).finally(readAgain)
+          }
           onClose={close}
         >
           {() => <p>The versions stay.</p>}

@@ -5,6 +5,8 @@ import type { LabelRollback, MovedLabel } from "../../contract/labels.ts";
 import { describePosition } from "../../core/prompts/position.ts";
 import { useAccess } from "../app/access.ts";
 import { BreakList } from "../editor/breaks.tsx";
+import { readAgain } from "../editor/read-again.ts";
+import { isUnanswered } from "../editor/save-edit.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { inputError } from "../input.ts";
@@ -23,7 +25,6 @@ interface Props {
   inputs: unknown[];
   /** The variables to ignore at first. By default, those that the label ignores now. */
   ignoring?: string[];
-  /** The label may have moved, by this dialog or by someone else. */
   onClose: () => void;
   children?: ComponentChildren;
 }
@@ -77,13 +78,19 @@ export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, ch
       confirm={confirm}
       danger={breaks.length > 0}
       disabled={loading || !plan?.changed || (breaks.length > 0 && !force)}
-      onConfirm={apply}
-      onClose={onClose}
+      onConfirm={() => apply().finally(readAgain)}
+      onClose={() => {
+        onClose();
+        // The dry run may have shown that someone else moved the label.
+        readAgain();
+      }}
     >
       {children}
       <ErrorNotice
         error={error}
-        retry={error instanceof PreambleError && error.retryable ? reload : undefined}
+        retry={
+          isUnanswered(error) || (error instanceof PreambleError && error.retryable) ? reload : undefined
+        }
       />
       {plan && (
         <Notice tone="plain">

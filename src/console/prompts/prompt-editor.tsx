@@ -23,7 +23,7 @@ import { Variables } from "./variables.tsx";
 interface Props {
   /** Absent for a new one. */
   prompt?: Prompt;
-  deleted?: boolean;
+  deleted: boolean;
   onStored: (prompt: Prompt) => void;
 }
 

@@ -2,6 +2,7 @@ import { Fragment, type VNode } from "preact";
 import type { Prompt } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { DraftLinks } from "../editor/draft-links.tsx";
+import { useReadAgain } from "../editor/read-again.ts";
 import { usePrompts } from "../hooks/use-catalog.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -68,6 +69,7 @@ function matches(
 export function PromptList(): VNode {
   const { can } = useAccess();
   const prompts = usePrompts();
+  useReadAgain(prompts.reload);
   const [{ q = "" }, setSearch] = useSearch();
   const create = can("write") && (
     <LinkButton href="/prompts/new" tone="primary" icon="plus">

@@ -4,35 +4,35 @@ import type { Prompt } from "../../client/index.ts";
 import type { Label } from "../../contract/labels.ts";
 import { AuditTable } from "../account/audit-table.tsx";
 import { useAccess } from "../app/access.ts";
+import { readAgain, useReadAgain } from "../editor/read-again.ts";
 import { everyItem } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { ErrorNotice } from "../ui/notice.tsx";
 import { LabelRow } from "./label-row.tsx";
 import { PromoteDialog } from "./promote-dialog.tsx";
 
-export function Releases({ prompt, onMoved }: { prompt: Prompt; onMoved: () => void }): VNode {
+export function Releases({ prompt }: { prompt: Prompt }): VNode {
   const { client, can } = useAccess();
-  const [moves, setMoves] = useState(0);
+  const [reads, setReads] = useState(0);
   const [promoting, setPromoting] = useState<{ label?: Label }>();
-  const labels = useQuery(() => everyItem(client.labels.list(prompt.id)), [prompt.id, moves]);
-  function refresh(): void {
-    setPromoting(undefined);
-    setMoves(moves + 1);
-    onMoved();
-  }
+  const labels = useQuery(() => everyItem(client.labels.list(prompt.id)), [prompt.id, reads]);
+  useReadAgain(() => setReads((before) => before + 1));
   const promote = can("write") && (
-    <Button icon="plus" onClick={() => setPromoting({})}>
+    <Button icon="plus" disabled={!labels.data} onClick={() => setPromoting({})}>
       Set a label
     </Button>
   );
 
   return (
     <>
+      {labels.data && <ErrorNotice error={labels.error} retry={readAgain} />}
       <Card title="Labels" actions={promote} flush>
-        <Loaded query={labels}>
+        {/* The rows stay if a later read fails, since one of them may hold an open dialog. */}
+        <Loaded query={labels.data ? { ...labels, error: undefined } : labels}>
           {(list) =>
             list.length === 0 ? (
               <Empty icon="flag" title="No labels">
@@ -40,19 +40,14 @@ export function Releases({ prompt, onMoved }: { prompt: Prompt; onMoved: () => v
               </Empty>
             ) : (
               list.map((label) => (
-                <LabelRow
-                  key={label.name}
-                  label={label}
-                  onPromote={() => setPromoting({ label })}
-                  onMoved={refresh}
-                />
+                <LabelRow key={label.name} label={label} onPromote={() => setPromoting({ label })} />
               ))
             )
           }
         </Loaded>
       </Card>
       <Card title="History" flush>
-        <AuditTable key={moves} filter={{ subjectId: prompt.id }} />
+        <AuditTable key={reads} filter={{ subjectId: prompt.id }} />
       </Card>
       {promoting && labels.data && (
         <PromoteDialog
@@ -60,7 +55,7 @@ export function Releases({ prompt, onMoved }: { prompt: Prompt; onMoved: () => v
           labels={labels.data}
           label={promoting.label?.name}
           version={promoting.label?.canary?.version ?? prompt.version}
-          onClose={refresh}
+          onClose={() => setPromoting(undefined)}
         />
       )}
     </>

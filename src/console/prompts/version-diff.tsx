@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import type { Prompt } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { PartsDiff } from "../editor/parts-diff.tsx";
 import { useQuery } from "../hooks/use-query.ts";
@@ -7,12 +8,12 @@ import { Notice } from "../ui/notice.tsx";
 import { partsOf } from "./parts.ts";
 
 interface Props {
-  promptId: string;
+  prompt: Prompt;
   from: number | undefined;
   to: number;
 }
 
-export function VersionDiff({ promptId, from, to }: Props): VNode {
+export function VersionDiff({ prompt: { id: promptId, etag }, from, to }: Props): VNode {
   const { versions } = useAccess().client.prompts;
   const query = useQuery(
     (signal) =>
@@ -20,7 +21,7 @@ export function VersionDiff({ promptId, from, to }: Props): VNode {
         from ? versions.get(promptId, from, { signal }) : undefined,
         versions.get(promptId, to, { signal }),
       ]),
-    [promptId, from, to],
+    [promptId, etag, from, to],
   );
 
   return (

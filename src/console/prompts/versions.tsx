@@ -4,6 +4,7 @@ import type { Prompt, PromptVersion } from "../../client/index.ts";
 import type { Label } from "../../contract/labels.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
+import { useReadAgain } from "../editor/read-again.ts";
 import { everyItem } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
@@ -19,14 +20,15 @@ import { PromoteDialog } from "./promote-dialog.tsx";
 import { useVersions } from "./use-versions.ts";
 import { VersionDiff } from "./version-diff.tsx";
 
-export function Versions({ prompt, onMoved }: { prompt: Prompt; onMoved: () => void }): VNode {
+export function Versions({ prompt }: { prompt: Prompt }): VNode {
   const { client, can } = useAccess();
   const [search, setSearch] = useSearch();
   const [promoting, setPromoting] = useState(false);
   const { id } = prompt;
   const to = Number(search.to) || prompt.version;
-  const pages = useVersions(id, to);
+  const pages = useVersions(id, to, prompt.etag);
   const labels = useQuery(() => everyItem(client.labels.list(id)), [id]);
+  useReadAgain(labels.reload);
   const numbers = pages.data?.map(({ version }) => version) ?? [];
   const from = Number(search.from) || numbers.find((version) => version < to);
   const isKnown = from !== undefined || !pages.more;
@@ -77,18 +79,14 @@ export function Versions({ prompt, onMoved }: { prompt: Prompt; onMoved: () => v
               )}
             </div>
             <ErrorNotice error={labels.error} retry={labels.reload} />
-            {isKnown ? <VersionDiff promptId={id} from={from} to={to} /> : <Skeleton />}
+            {isKnown ? <VersionDiff prompt={prompt} from={from} to={to} /> : <Skeleton />}
           </div>
           {promoting && labels.data && (
             <PromoteDialog
               prompt={prompt}
               labels={labels.data}
               version={to}
-              onClose={() => {
-                setPromoting(false);
-                labels.reload();
-                onMoved();
-              }}
+              onClose={() => setPromoting(false)}
             />
           )}
         </div>
