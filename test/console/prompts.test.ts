@@ -38,6 +38,16 @@ test("a prompt is created, run, edited, compared, promoted and rolled back", asy
   expect(await page.locator("del mark").allTextContents()).toEqual(["hello"]);
   expect(await page.locator("ins mark").allTextContents()).toEqual(["goodbye"]);
   await button("Promote v2").click();
+  await see("v1 → v2", dialog);
+  // Enter can follow a keystroke before the next frame, while the dialog still shows the earlier plan.
+  const couldConfirm = await field("Version").evaluate(async (input) => {
+    input.value = "1";
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+    await new Promise((drawn) => queueMicrotask(drawn));
+    return !input.form.querySelector("[type=submit]").disabled;
+  });
+  expect(couldConfirm).toBe(false);
+  await field("Version").fill("2");
   await button("Promote", dialog).click();
   await see("production is now v2");
   expect(await live()).toBe(2);

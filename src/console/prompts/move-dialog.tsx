@@ -35,12 +35,16 @@ const OVERTAKEN = new Set(["precondition_failed", "label_conflict"]);
 export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, children }: Props): VNode {
   const { client } = useAccess();
   const [ignoreVariables, setIgnoreVariables] = useState(ignoring);
-  const { data, error, loading, reload } = useQuery(
-    () => move({ dryRun: true, ignoreVariables }),
-    [...inputs, ignoreVariables],
+  const asked = JSON.stringify([inputs, ignoreVariables]);
+  const query = useQuery(
+    async () => ({ asked, plan: await move({ dryRun: true, ignoreVariables }) }),
+    [asked],
     150,
   );
-  const plan = error ? undefined : data;
+  const { data, error, reload } = query;
+  const plan = error ? undefined : data?.plan;
+  // A query starts to load a frame after its inputs change, and Enter can come sooner.
+  const loading = query.loading || data?.asked !== asked;
   // The user accepts the breaking changes that were shown. If those change, they must accept again.
   const [accepted, setAccepted] = useState<MovedLabel>();
   const force = plan !== undefined && accepted === plan;
