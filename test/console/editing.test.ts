@@ -277,7 +277,7 @@ test("a rollback starts from where the label is, and a lost reply does not take 
   await see("v4 → v3", dialog);
   await page.context().setOffline(true);
   await button("Roll back", dialog).click();
-  await page.locator(".page > [role=alert]").nth(1).waitFor();
+  await see("Could not reach", t.card("Labels"));
   await see("Could not reach", dialog);
   await page.context().setOffline(false);
   await t.loseReply("POST", "/rollback");

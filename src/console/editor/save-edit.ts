@@ -1,5 +1,6 @@
 import { type Break, PreambleError } from "../../client/index.ts";
 import { randomBase62 } from "../../core/lib/ids.ts";
+import { isUnanswered } from "../ui/describe-error.ts";
 import { editedFields, pick } from "./edits.ts";
 import { unlessGone } from "./unless-gone.ts";
 
@@ -99,7 +100,7 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
     const saved = await write(draft, { id: latest?.id, ifMatch: latest?.etag, idempotencyKey, edited });
     return { kind: "saved", saved };
   } catch (error) {
-    if (!isUnanswered(error)) note({ unconfirmed, sent });
+    if (!hasNoOutcome(error)) note({ unconfirmed, sent });
     if (!shared || !(error instanceof PreambleError)) throw error;
     if (error.code === "precondition_failed") return saveEdit(edit, accepted, form);
     if (error.code !== "message_id_conflict") throw error;
@@ -114,8 +115,6 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
 }
 
 /** The server neither did nor refused the request, as far as the page can tell. */
-export function isUnanswered(error: unknown): boolean {
-  if (!(error instanceof PreambleError)) return false;
-  const { code, status } = error;
-  return code === "network_error" || code === "invalid_response" || status >= 500;
+export function hasNoOutcome(error: unknown): boolean {
+  return isUnanswered(error) || (error instanceof PreambleError && error.status >= 500);
 }

@@ -24,18 +24,15 @@ interface Describing<Stored> {
 
 /** Asks before a save that would break callers, that follows someone else's, or whose record exists already. */
 export function SaveQuestion<Stored extends Audited, Draft>({
-  editing: {
-    save: { question },
-    answer,
-  },
+  editing: { question, answer },
   ...describing
 }: Describing<Stored> & { editing: Editing<Stored, Draft> }): VNode | null {
   if (!question) return null;
   if (question.kind === "created") return <CreatedDialog made={question.made} answer={answer} />;
   const dialog = {
     confirm: "Save anyway",
-    onConfirm: async () => answer("save"),
-    onClose: () => answer("cancel"),
+    onConfirm: async () => answer(true),
+    onClose: () => answer(false),
   };
   return question.kind === "breaks" ? (
     <Dialog key="breaks" title="This save would break recent callers" danger {...dialog}>
@@ -56,8 +53,8 @@ function CreatedDialog({ made, answer }: { made: Saved } & Pick<Editing<Saved, o
       title={`An earlier try created ${made.name}`}
       confirm={replace ? "Replace it" : "Create another"}
       danger={replace}
-      onConfirm={async () => answer(replace ? "save" : "another")}
-      onClose={() => answer("cancel")}
+      onConfirm={async () => answer(true, { another: !replace })}
+      onClose={() => answer(false)}
     >
       <p>{made.updatedAt === made.createdAt ? "This form has changed" : "It has been edited"} since.</p>
       <Checkbox checked={replace} onChecked={setReplace}>

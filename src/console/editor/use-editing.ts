@@ -14,18 +14,19 @@ export interface Editing<Stored, Draft> {
   unconfirmed: boolean;
   change: (fields: Partial<Draft>) => void;
   discard: () => void;
-  save: SaveState<Stored> & { run: () => void };
+  save: SaveState<Stored> & { run: () => Promise<void> };
+  question: SaveState<Stored>["question"];
   /** The record is gone, so a save creates it again. */
   deleted: boolean;
-  /** Replies to the save's question. `another` leaves the record that an earlier try created as it is. */
-  answer: (choice: "cancel" | "save" | "another") => void;
+  /** Replies to the save's question. With `another`, the record that an earlier try created stays as it is. */
+  answer: (goOn: boolean, options?: { another: boolean }) => void;
 }
 
 /** The form's view of a record that others edit and call too. */
 interface SharedForm<Stored, Draft> extends Shared<Stored, Draft> {
   /** Called with someone else's newer record. */
   onStored: (record: Stored) => void;
-  deleted: boolean;
+  deleted?: boolean;
 }
 
 export function useEditing<Stored extends Saved, Draft extends object>(
@@ -45,10 +46,6 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     drafts.onScreen.add(id);
     return () => drafts.onScreen.delete(id);
   }, [id]);
-
-  useLayoutEffect(() => {
-    if (shared && record && drafts.confirm(record)) toast(`Saved ${record.name}`);
-  }, [record, state.pending]);
 
   async function save(id: string, accepted: string[] = []): Promise<void> {
     const edit = drafts.value.get(id);
@@ -85,19 +82,20 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     unsaved,
     unconfirmed: current().unconfirmed !== undefined && !state.pending,
     deleted,
+    question: state.question,
     save: { ...state, run: () => save(id) },
     change(fields) {
       drafts.keep({ ...current(), draft: { ...current().draft, ...fields } });
       if (state.error) drafts.setSave(id, { deleted });
     },
-    answer(choice) {
+    answer(goOn, options) {
       // Closing the dialog cancels, also after another choice has begun a save.
       const question = drafts.saves.value.get(id)?.question;
       if (!question) return;
       drafts.setSave(id, { deleted });
-      if (choice === "cancel") return;
+      if (!goOn) return;
       if (question.kind === "created") {
-        if (choice === "save") return void saveOver(question.made);
+        if (!options?.another) return void saveOver(question.made);
         drafts.amend(id, { idempotencyKey: randomBase62(), unconfirmed: undefined });
       }
       if (question.kind === "conflict") {

@@ -83,6 +83,10 @@ export function useRecord<Stored extends Required<Saved>, Draft extends object>(
     }),
   );
 
+  useLayoutEffect(() => {
+    if (found?.record && drafts.confirm(found.record)) toast(`Saved ${found.record.name}`);
+  }, [found]);
+
   async function remove(record: Stored): Promise<void> {
     await api.delete(record.id).catch(async (error: unknown) => {
       // If it is gone, then only the reply was lost, or someone else was first.

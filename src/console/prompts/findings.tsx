@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { goTo, type Mark, marksOf, type Texts, usePlaced } from "../editor/marks.ts";
-import { isUnanswered } from "../editor/save-edit.ts";
+import { hasNoOutcome } from "../editor/save-edit.ts";
 import { type Query, useQuery } from "../hooks/use-query.ts";
 import { Card } from "../ui/card.tsx";
 import { describeMistake, keysOf } from "../ui/describe-error.ts";
@@ -34,7 +34,7 @@ export function useFindings(draft: Draft, saveError: unknown): Check {
     PAUSE_MS,
   );
   const { data, error } = query;
-  const hasFailed = isUnanswered(error) || (error instanceof PreambleError && error.code === "unauthorized");
+  const hasFailed = hasNoOutcome(error) || (error instanceof PreambleError && error.code === "unauthorized");
 
   const checked = error
     ? marksOf(hasFailed ? undefined : error)

@@ -6,7 +6,7 @@ import { describePosition } from "../../core/prompts/position.ts";
 import { useAccess } from "../app/access.ts";
 import { BreakList } from "../editor/breaks.tsx";
 import { readAgain } from "../editor/read-again.ts";
-import { isUnanswered } from "../editor/save-edit.ts";
+import { hasNoOutcome } from "../editor/save-edit.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { inputError } from "../input.ts";
@@ -93,7 +93,7 @@ export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, ch
       <ErrorNotice
         error={error}
         retry={
-          isUnanswered(error) || (error instanceof PreambleError && error.retryable) ? reload : undefined
+          hasNoOutcome(error) || (error instanceof PreambleError && error.retryable) ? reload : undefined
         }
       />
       {plan && (

@@ -11,7 +11,6 @@ import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { ErrorNotice } from "../ui/notice.tsx";
 import { LabelRow } from "./label-row.tsx";
 import { PromoteDialog } from "./promote-dialog.tsx";
 
@@ -29,10 +28,9 @@ export function Releases({ prompt }: { prompt: Prompt }): VNode {
 
   return (
     <>
-      {labels.data && <ErrorNotice error={labels.error} retry={readAgain} />}
       <Card title="Labels" actions={promote} flush>
         {/* The rows stay if a later read fails, since one of them may hold an open dialog. */}
-        <Loaded query={labels.data ? { ...labels, error: undefined } : labels}>
+        <Loaded query={{ ...labels, reload: readAgain }} keepsData>
           {(list) =>
             list.length === 0 ? (
               <Empty icon="flag" title="No labels">
