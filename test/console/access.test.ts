@@ -184,6 +184,7 @@ test("two tabs see each other's settings, and a save asks before it replaces one
   await tab.field("Name").fill("Sales");
   await tab.button("Save").click();
   await tab.see("Saved the settings");
+  await page.bringToFront();
   await button("Save").click();
   await see("Name is now Sales. Yours replaces it.");
   await button("Save anyway").click();
@@ -212,13 +213,18 @@ test("two tabs see each other's settings, and a save asks before it replaces one
   expect(await client.accounts.own()).toMatchObject({ name: "Newer", keepText: true });
 
   const request = Promise.withResolvers();
-  await page.route("**/v1/account", request.resolve, { times: 1 });
+  await page.route("**/v1/account", (route) =>
+    route.request().method() === "PATCH" ? request.resolve(route) : route.fallback(),
+  );
   await page.getByRole("checkbox").uncheck();
   await button("Save").click();
   await t.link("Alarms").click();
   await see("No alarms");
   await (await request.promise).abort();
-  await see("Your changes may not all be saved.");
+  await see("The save of the settings did not finish");
+  await page.goBack();
+  await see("The last save got no reply");
+  expect(await page.getByText("did not finish").count()).toBe(0);
 });
 
 test("any view's address gets the page under a strict policy, and the API keeps its own", async ({

@@ -7,7 +7,7 @@ const WAIT_MS = 20_000;
 
 /**
  * A `test` that runs in Chromium against the real Worker, with an empty account of its own.
- * `newTab()` gives the same actions on another tab.
+ * `newTab()` gives the same actions on another tab. A click behind it takes seconds, so bring that page to the front.
  * It also fails on any uncaught error, breach of the page's policy, or request to another origin.
  */
 export function consoleTests() {

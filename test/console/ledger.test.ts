@@ -132,8 +132,10 @@ test("a run is usable while its content is slow or lost, and two tabs keep each 
   await tab.field("Comment on your thumb").fill("From another tab.");
   await tab.button("Save comment").click();
   await tab.see("From another tab.", tab.card("Scores"));
+  await page.bringToFront();
   await button("Good answer").click();
   await see("From another tab.", card("Scores"));
+  await tab.page.bringToFront();
   await tab.field("Comment on your thumb").fill("Edited.");
   await tab.button("Save comment").click();
   await tab.see("Edited.", tab.card("Scores"));

@@ -335,6 +335,7 @@ test("answers, their evidence and the chosen prompt outlive a reload, in each of
   await other.field("Message").fill("Hello");
   await other.button("Run").click();
   await other.see("The other tab's.");
+  await page.bringToFront();
   slow.release();
 
   await card("Answer of v1").getByRole("link", { name: /^fee/ }).click();

@@ -2,12 +2,10 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { OwnAccount } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
-import { watchWrite } from "../app/writes.ts";
 import { Drafts } from "../editor/drafts.ts";
 import { SaveBar } from "../editor/save-bar.tsx";
 import { useEditing } from "../editor/use-editing.ts";
 import { count, words } from "../format.ts";
-import { useIsMounted } from "../hooks/use-is-mounted.ts";
 import { useQuery } from "../hooks/use-query.ts";
 import { useRefresh } from "../hooks/use-refresh.ts";
 import { inputError } from "../input.ts";
@@ -100,16 +98,10 @@ function AccountForm({ account, onStored }: FormProps): VNode {
       read: async () => (lastRead.current = await client.accounts.own()),
       dryRun: async (_id, draft, edited) => ({ ...lastRead.current, ...edited(draft), breaks: [] }),
       onStored,
+      title: "the settings",
     },
   );
   const { draft, change } = editing;
-  const isMounted = useIsMounted();
-  const save = (): Promise<void> =>
-    watchWrite("Settings", isMounted, async () => {
-      await editing.save.run();
-      if (!isMounted() && drafts.value.has(account.id))
-        throw new Error("Your changes may not all be saved. Open Settings to save them again.");
-    }).catch(() => {});
 
   return (
     <div class="stack">
@@ -131,7 +123,7 @@ function AccountForm({ account, onStored }: FormProps): VNode {
           <span class="muted">Any key with the read scope can then see them.</span>
         </Checkbox>
       </Card>
-      <SaveBar editing={{ ...editing, save: { ...editing.save, run: save } }} verb="Save" />
+      <SaveBar editing={editing} verb="Save" />
       {editing.question?.kind === "conflict" && (
         <TheirSettings conflict={editing.question} answer={editing.answer} />
       )}

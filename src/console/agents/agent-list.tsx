@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import type { Agent } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { DraftLinks } from "../editor/draft-links.tsx";
-import { useReadAgain } from "../editor/read-again.ts";
-import { usePages } from "../hooks/use-pages.ts";
+import { useKeptPages } from "../hooks/use-kept-pages.ts";
 import { Badge } from "../ui/badge.tsx";
 import { LinkButton } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -40,8 +39,7 @@ const COLUMNS: Column<Agent>[] = [
 
 export function AgentList(): VNode {
   const { client, can } = useAccess();
-  const pages = usePages((cursor) => client.agents.list({ cursor }), []);
-  useReadAgain(pages.reload);
+  const pages = useKeptPages((cursor) => client.agents.list({ cursor }), []);
   const create = can("write") && (
     <LinkButton href="/agents/new" tone="primary" icon="plus">
       New agent

@@ -4,11 +4,11 @@ import type { Agent } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { RemovalDialog } from "../editor/breaks.tsx";
-import { readAgain } from "../editor/read-again.ts";
 import { RecordStatus } from "../editor/record-status.tsx";
 import { type Opened, useRecord } from "../editor/use-record.ts";
 import { plural } from "../format.ts";
 import { useAction } from "../hooks/use-action.ts";
+import { refresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Button, IconButton, LinkButton } from "../ui/button.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
@@ -20,8 +20,6 @@ import { AgentBadges } from "./agent-list.tsx";
 import { drafts } from "./draft.ts";
 
 const PARENT: [string, string] = ["Agents", "/agents"];
-
-export { AgentPage as NewAgent };
 
 /** The page of the agent that the address names, or of a new one. */
 export function AgentPage(): VNode {
@@ -60,11 +58,11 @@ function Actions({ agent, onStored, remove }: { agent: Agent } & Opened<Agent>):
   const [asking, setAsking] = useState<"Delete" | "Disable">();
   const { id, name } = agent;
   const dialog = { name, onClose: () => setAsking(undefined) };
-  const enable = useAction(() => client.agents.enable(id).then(onStored).finally(readAgain));
+  const enable = useAction(() => client.agents.enable(id).then(onStored).finally(refresh));
 
   async function disable(): Promise<void> {
     enable.clearError();
-    await client.agents.disable(id).then(onStored).finally(readAgain);
+    await client.agents.disable(id).then(onStored).finally(refresh);
   }
 
   async function checkDisable(signal?: AbortSignal) {

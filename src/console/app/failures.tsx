@@ -5,7 +5,7 @@ import { useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { useAccess } from "./access.ts";
-import { forgetWrite, keepWrites, writes } from "./writes.ts";
+import { forgetFailure, keepWrites, writes } from "./writes.ts";
 
 /** The failures that have no place in the open view. */
 export function Failures(): VNode {
@@ -22,7 +22,7 @@ export function Failures(): VNode {
         <Notice
           key={write.title}
           tone="warn"
-          action={<Button onClick={() => forgetWrite(write)}>Dismiss</Button>}
+          action={<Button onClick={() => forgetFailure(write.title)}>Dismiss</Button>}
         >
           <strong>{write.title}</strong>
           <p>{write.failure}</p>

@@ -13,7 +13,7 @@ type Load = () => Promise<FunctionComponent>;
 const VIEWS: [path: string, needs: Right | null, load: Load][] = [
   ["/connect", "read", async () => (await import("../connect/connect.tsx")).Connect],
   ["/prompts", "read", async () => (await import("../prompts/prompt-list.tsx")).PromptList],
-  ["/prompts/new", "write", async () => (await import("../prompts/new-prompt.tsx")).NewPrompt],
+  ["/prompts/new", "write", async () => (await import("../prompts/prompt-page.tsx")).PromptPage],
   ["/prompts/:id/:tab?", "read", async () => (await import("../prompts/prompt-page.tsx")).PromptPage],
   ["/playground", null, async () => (await import("../playground/playground.tsx")).Playground],
   ["/evidence", "run", async () => (await import("../evidence/evidence.tsx")).Evidence],
@@ -27,7 +27,7 @@ const VIEWS: [path: string, needs: Right | null, load: Load][] = [
   ["/sessions", "read", async () => (await import("../sessions/session-list.tsx")).SessionList],
   ["/sessions/:agentId/:id?", "read", async () => (await import("../sessions/chat.tsx")).Chat],
   ["/agents", "read", async () => (await import("../agents/agent-list.tsx")).AgentList],
-  ["/agents/new", "write", async () => (await import("../agents/agent-page.tsx")).NewAgent],
+  ["/agents/new", "write", async () => (await import("../agents/agent-page.tsx")).AgentPage],
   ["/agents/:id", "read", async () => (await import("../agents/agent-page.tsx")).AgentPage],
   ["/keys", "admin", async () => (await import("../account/keys.tsx")).Keys],
   ["/users", "read", async () => (await import("../users/users.tsx")).Users],

@@ -1,4 +1,5 @@
 // A write can outlast the view that began it. Its outcome must still reach the user.
+import { refresh } from "../hooks/use-refresh.ts";
 import { Store } from "../store.ts";
 import { describeFailedWrite, isUnanswered } from "../ui/describe-error.ts";
 import { itemPrefix, storedKey } from "./key.ts";
@@ -34,11 +35,8 @@ addEventListener("beforeunload", () => {
   openAtUnload = writes.value;
 });
 
-/** How many writes have ended out of sight. A view that was opened meanwhile may have read too early. */
-export const lateWrites = new Store(0);
-
-export function forgetWrite(write: Write): void {
-  writes.set(writes.value.filter((other) => other !== write));
+export function forgetFailure(title: string): void {
+  writes.set(othersThan(title));
 }
 
 /** Says above the view that something failed after its own view was left. */
@@ -67,7 +65,8 @@ export async function watchWrite(
     else if (!isInSight()) reportFailure(title, error);
     throw error;
   } finally {
-    forgetWrite(write);
-    if (!isInSight()) lateWrites.set(lateWrites.value + 1);
+    writes.set(writes.value.filter((other) => other !== write));
+    // A view that was opened meanwhile may have read too early.
+    if (!isInSight()) refresh();
   }
 }

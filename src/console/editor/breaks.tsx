@@ -3,13 +3,13 @@ import { useState } from "preact/hooks";
 import type { Break } from "../../client/index.ts";
 import { describeCallCount } from "../../core/prompts/breaks.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { refresh } from "../hooks/use-refresh.ts";
 import { inputError } from "../input.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Time } from "../ui/facts.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { readAgain } from "./read-again.ts";
 import { unlessGone } from "./unless-gone.ts";
 
 interface ListProps {
@@ -84,7 +84,7 @@ export function RemovalDialog<Check extends { breaks: Break[] }>(props: DialogPr
       onConfirm={confirm}
       onClose={() => {
         onClose();
-        readAgain();
+        refresh();
       }}
     >
       <Loaded query={query}>

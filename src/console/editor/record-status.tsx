@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
+import { refresh } from "../hooks/use-refresh.ts";
 import { Empty } from "../ui/empty.tsx";
 import { Skeleton } from "../ui/loaded.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
-import { readAgain } from "./read-again.ts";
 import type { Opened } from "./use-record.ts";
 
 interface Props<Stored> {
@@ -15,7 +15,7 @@ interface Props<Stored> {
 /** Why a page has no record to show, or why the one that it shows may be out of date. */
 export function RecordStatus<Stored>({ opened, noun, list: [label, href] }: Props<Stored>): VNode | null {
   const { query, isNew, record, deleted } = opened;
-  if (query.error && !query.loading) return <ErrorNotice error={query.error} retry={readAgain} />;
+  if (query.error && !query.loading) return <ErrorNotice error={query.error} retry={refresh} />;
   if (record || isNew) return null;
   if (!deleted) return <Skeleton />;
   return (

@@ -44,6 +44,7 @@ export function SaveBar<Stored, Draft>({ editing, verb }: Props<Stored, Draft>):
           title="Discard your changes?"
           confirm="Discard"
           danger
+          readOnly
           onConfirm={async () => {
             setDiscarding(false);
             discard();

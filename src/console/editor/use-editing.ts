@@ -1,10 +1,10 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { randomBase62 } from "../../core/lib/ids.ts";
+import { forgetFailure, reportFailure } from "../app/writes.ts";
+import { refresh } from "../hooks/use-refresh.ts";
 import { useStore } from "../store.ts";
-import { toast } from "../ui/toast.tsx";
 import { type Drafts, type SaveState, useDrafts } from "./drafts.ts";
 import { editedFields } from "./edits.ts";
-import { readAgain } from "./read-again.ts";
 import { type Edit, fieldsToSave, type Saved, type Shared, saveEdit, type Write } from "./save-edit.ts";
 
 export interface Editing<Stored, Draft> {
@@ -27,6 +27,8 @@ interface SharedForm<Stored, Draft> extends Shared<Stored, Draft> {
   /** Called with someone else's newer record. */
   onStored: (record: Stored) => void;
   deleted?: boolean;
+  /** What a notice calls the record, in place of its name. */
+  title?: string;
 }
 
 export function useEditing<Stored extends Saved, Draft extends object>(
@@ -42,8 +44,12 @@ export function useEditing<Stored extends Saved, Draft extends object>(
   const state = useStore(drafts.saves).get(id) ?? {};
   const deleted = Boolean(state.deleted || shared?.deleted);
 
+  const unfinished = `The save of ${shared?.title ?? current().base?.name ?? "your draft"} did not finish`;
+
   useLayoutEffect(() => {
     drafts.onScreen.add(id);
+    // The form itself says how far the save got.
+    forgetFailure(unfinished);
     return () => drafts.onScreen.delete(id);
   }, [id]);
 
@@ -58,14 +64,14 @@ export function useEditing<Stored extends Saved, Draft extends object>(
       shared,
       note: (progress) => drafts.amend(id, progress),
     }).catch((error: unknown): { kind: "failed"; error: unknown } => ({ kind: "failed", error }));
-    readAgain();
+    refresh();
     if (outcome.kind === "saved") return drafts.finish(id, edit.draft, outcome.saved);
     if (outcome.kind === "created" && outcome.isAsLeft) return saveOver(outcome.made);
     if (outcome.kind === "failed") drafts.setSave(id, { error: outcome.error, deleted: isRecreated });
     else if (outcome.kind === "deleted") drafts.setSave(id, { deleted: true });
     else drafts.setSave(id, { question: outcome, deleted: isRecreated });
     if (!drafts.onScreen.has(id) && drafts.value.has(id))
-      toast(`The save of ${edit.base?.name ?? "your draft"} did not finish. Open it to go on.`);
+      reportFailure(unfinished, "Your changes are still in the form. Open it to go on.");
   }
 
   /** Goes on as an edit of the record that an earlier try created. */
@@ -107,7 +113,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     discard() {
       drafts.discard(id);
       // Someone else may have saved meanwhile.
-      readAgain();
+      refresh();
     },
   };
 }

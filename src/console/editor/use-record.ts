@@ -1,9 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation, useRoute } from "preact-iso/router";
 import { type Query, useQuery } from "../hooks/use-query.ts";
+import { refresh, useRefresh } from "../hooks/use-refresh.ts";
 import { toast } from "../ui/toast.tsx";
 import { type Drafts, useDrafts } from "./drafts.ts";
-import { readAgain, useReadAgain } from "./read-again.ts";
 import type { Saved } from "./save-edit.ts";
 import { unlessGone } from "./unless-gone.ts";
 
@@ -41,7 +41,7 @@ export function useRecord<Stored extends Required<Saved>, Draft extends object>(
   const edit = useDrafts(drafts).get(id);
   const found = query.data?.id === id ? query.data : undefined;
   const deleted = id !== "" && found !== undefined && !found.record;
-  useReadAgain(query.reload);
+  useRefresh(query.reload);
 
   // A slow reply may come after the page has closed, or has moved on to another record or a newer state of this one.
   const shown = useRef<typeof found>(undefined);
@@ -95,7 +95,7 @@ export function useRecord<Stored extends Required<Saved>, Draft extends object>(
     drafts.discard(record.id);
     toast(`Deleted ${record.name}`);
     if (shown.current?.id === id) route(path, true);
-    else readAgain();
+    else refresh();
   }
 
   return { query, isNew: id === "", record: deleted ? edit?.base : found?.record, deleted, onStored, remove };

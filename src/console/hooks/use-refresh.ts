@@ -1,14 +1,16 @@
 import { useLayoutEffect } from "preact/hooks";
-import { lateWrites } from "../app/writes.ts";
+import { Store } from "../store.ts";
 
-/** Reads again when what is shown may have changed: on a return from another tab, and when a write from an earlier view ends. */
+const requests = new Store(undefined);
+
+/** Has the open view read its data again. A write can outlast the view that began it, or be stored with no reply. */
+export function refresh(): void {
+  requests.set(undefined);
+}
+
+// Another tab may have changed anything.
+addEventListener("focus", refresh);
+
 export function useRefresh(reload: () => void): void {
-  useLayoutEffect(() => {
-    addEventListener("focus", reload);
-    const unsubscribe = lateWrites.subscribe(reload);
-    return () => {
-      removeEventListener("focus", reload);
-      unsubscribe();
-    };
-  });
+  useLayoutEffect(() => requests.subscribe(reload));
 }

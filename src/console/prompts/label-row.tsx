@@ -3,8 +3,8 @@ import { useState } from "preact/hooks";
 import type { Label } from "../../contract/labels.ts";
 import { useAccess } from "../app/access.ts";
 import { RemovalDialog } from "../editor/breaks.tsx";
-import { readAgain } from "../editor/read-again.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
+import { refresh } from "../hooks/use-refresh.ts";
 import { Bar, Legend } from "../ui/bar.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Time } from "../ui/facts.tsx";
@@ -97,9 +97,7 @@ export function LabelRow({ label, onPromote }: Props): VNode {
           verb="Remove"
           name={name}
           check={(signal) => client.labels.checkDelete(promptId, name, { signal })}
-          onConfirm={(force) =>
-            unlessGone(client.labels.delete(promptId, name, { force })).finally(readAgain)
-          }
+          onConfirm={(force) => unlessGone(client.labels.delete(promptId, name, { force })).finally(refresh)}
           onClose={close}
         >
           {() => <p>The versions stay.</p>}

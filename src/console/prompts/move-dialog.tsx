@@ -5,10 +5,10 @@ import type { LabelRollback, MovedLabel } from "../../contract/labels.ts";
 import { describePosition } from "../../core/prompts/position.ts";
 import { useAccess } from "../app/access.ts";
 import { BreakList } from "../editor/breaks.tsx";
-import { readAgain } from "../editor/read-again.ts";
 import { hasNoOutcome } from "../editor/save-edit.ts";
 import { unlessGone } from "../editor/unless-gone.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { refresh } from "../hooks/use-refresh.ts";
 import { inputError } from "../input.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -82,11 +82,11 @@ export function MoveDialog({ title, confirm, move, inputs, ignoring, onClose, ch
       confirm={confirm}
       danger={breaks.length > 0}
       disabled={loading || !plan?.changed || (breaks.length > 0 && !force)}
-      onConfirm={() => apply().finally(readAgain)}
+      onConfirm={() => apply().finally(refresh)}
       onClose={() => {
         onClose();
         // The dry run may have shown that someone else moved the label.
-        readAgain();
+        refresh();
       }}
     >
       {children}

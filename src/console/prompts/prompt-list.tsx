@@ -2,8 +2,9 @@ import { Fragment, type VNode } from "preact";
 import type { Prompt } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { DraftLinks } from "../editor/draft-links.tsx";
-import { useReadAgain } from "../editor/read-again.ts";
 import { usePrompts } from "../hooks/use-catalog.ts";
+import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
+import { useRefresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Badge } from "../ui/badge.tsx";
 import { LinkButton } from "../ui/button.tsx";
@@ -69,7 +70,8 @@ function matches(
 export function PromptList(): VNode {
   const { can } = useAccess();
   const prompts = usePrompts();
-  useReadAgain(prompts.reload);
+  useRefresh(prompts.reload);
+  useKeptScroll(prompts.data !== undefined);
   const [{ q = "" }, setSearch] = useSearch();
   const create = can("write") && (
     <LinkButton href="/prompts/new" tone="primary" icon="plus">

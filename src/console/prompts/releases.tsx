@@ -4,9 +4,9 @@ import type { Prompt } from "../../client/index.ts";
 import type { Label } from "../../contract/labels.ts";
 import { AuditTable } from "../account/audit-table.tsx";
 import { useAccess } from "../app/access.ts";
-import { readAgain, useReadAgain } from "../editor/read-again.ts";
 import { everyItem } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
+import { refresh, useRefresh } from "../hooks/use-refresh.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
 import { Empty } from "../ui/empty.tsx";
@@ -19,7 +19,7 @@ export function Releases({ prompt }: { prompt: Prompt }): VNode {
   const [reads, setReads] = useState(0);
   const [promoting, setPromoting] = useState<{ label?: Label }>();
   const labels = useQuery(() => everyItem(client.labels.list(prompt.id)), [prompt.id, reads]);
-  useReadAgain(() => setReads((before) => before + 1));
+  useRefresh(() => setReads((before) => before + 1));
   const promote = can("write") && (
     <Button icon="plus" disabled={!labels.data} onClick={() => setPromoting({})}>
       Set a label
@@ -30,7 +30,7 @@ export function Releases({ prompt }: { prompt: Prompt }): VNode {
     <>
       <Card title="Labels" actions={promote} flush>
         {/* The rows stay if a later read fails, since one of them may hold an open dialog. */}
-        <Loaded query={{ ...labels, reload: readAgain }} keepsData>
+        <Loaded query={{ ...labels, reload: refresh }} keepsData>
           {(list) =>
             list.length === 0 ? (
               <Empty icon="flag" title="No labels">

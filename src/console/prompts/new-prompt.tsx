@@ -1,1 +1,0 @@
-export { PromptPage as NewPrompt } from "./prompt-page.tsx";
