@@ -132,7 +132,7 @@ test("a run is usable while its content is slow or lost, and two tabs keep each 
   await tab.field("Comment on your thumb").fill("From another tab.");
   await tab.button("Save comment").click();
   await tab.see("From another tab.", tab.card("Scores"));
-  await page.bringToFront();
+  await t.page.bringToFront();
   await button("Good answer").click();
   await see("From another tab.", card("Scores"));
   await tab.page.bringToFront();
