@@ -48,7 +48,7 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
-      if (write(item, json) || (!isExpendable && makeRoom() && write(item, json))) return withDocuments;
+      if (write(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;
     }
     return false;
   }
@@ -64,11 +64,13 @@ function write(item: string, json: string): boolean {
   }
 }
 
-/** Returns false if there was nothing to remove. */
-function makeRoom(): boolean {
-  const expendable = Object.keys(sessionStorage).filter((item) => item.endsWith(EXPENDABLE));
-  for (const item of expendable) sessionStorage.removeItem(item);
-  return expendable.length > 0;
+/** Takes the room of the expendable items, and gives it back if that is still too little. */
+function writeOverExpendable(item: string, json: string): boolean {
+  const expendable = Object.entries(sessionStorage).filter(([name]) => name.endsWith(EXPENDABLE));
+  for (const [name] of expendable) sessionStorage.removeItem(name);
+  if (write(item, json)) return true;
+  for (const [name, kept] of expendable) write(name, kept);
+  return false;
 }
 
 export function useTabStore<Value, Kept>(store: TabStore<Value, Kept>): Value {

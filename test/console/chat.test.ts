@@ -105,16 +105,25 @@ test("an edit of a turn whose reply was lost does not double it, and is not lost
   await t.loseReply("POST", "/sessions");
   await say(t, "Q1");
   await see("Could not reach");
+  await t.loseReply("POST", "/sessions");
   await say(t, "Q1, and more");
+  await see("Could not reach");
+  // The session has a draft of its own by the time that the new chat joins it.
+  await t.link("Sessions", page.getByRole("main")).click();
+  await t.link("A1").click();
+  await field("Message").fill("Typed here");
+  await page.evaluate(() => history.go(-2));
+  await see("Could not reach");
+  await button("Send").click();
   await see("Your earlier try was answered after all");
   await expectBubbles(page, ["Q1", "A1"]);
-  expect(await field("Message").inputValue()).toBe("Q1, and more");
+  expect(await field("Message").inputValue()).toBe("Q1, and more\n\nTyped here");
 
   await page.route("**/messages*", (route) => route.abort(), { times: 1 });
   await t.loseReply("POST", "/sessions/ss_*");
   await say(t, "Q2");
   await button("Try again").waitFor();
-  // This time the refusal is lost too, and the transcript has a message with the edit's id.
+  // The refusal is lost too, and the transcript has only the first try.
   await t.loseReply("POST", "/sessions/ss_*");
   await say(t, "Q2, and more");
   await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
@@ -122,6 +131,44 @@ test("an edit of a turn whose reply was lost does not double it, and is not lost
   await see("A2");
   expect(await field("Message").inputValue()).toBe("Q2, and more");
   expect((await client.sessions.list()).data.map(({ messageCount }) => messageCount)).toEqual([4]);
+});
+
+test("a turn that the transcript shows leaves the box: a new chat's first, and an edited retry", async (t) => {
+  const { page, server, open, link, field, see } = t;
+  const sessions = link("Sessions", page.getByRole("main"));
+  server.simulator.script("A1", { error: { status: 400 } }, "A2");
+  await open("/sessions/default");
+  await t.loseReply("POST", "/sessions");
+  await say(t, "Q1");
+  await see("Could not reach");
+  await sessions.click();
+  await link("A1").click();
+  await say(t, "Q2");
+  await see("provider_rejected");
+  await t.loseReply("POST", "/sessions/ss_*");
+  await say(t, "Q2, reworded");
+  await expectBubbles(page, ["Q1", "A1", "Q2, reworded", "A2"]);
+  await expect.poll(() => field("Message").inputValue()).toBe("");
+  expect(await page.getByText("cut off").count()).toBe(0);
+  await sessions.click();
+  await link("New chat").click();
+  await see("Send a message to start the session");
+  expect(await field("Message").inputValue()).toBe("");
+});
+
+test("a tool result that another tab gave first is not sent, and stays in view", async (t) => {
+  const { client, server, open, button, field, see } = t;
+  const tools = [{ name: "lookup", inputSchema: { type: "object" } }];
+  const { id: agentId } = await client.agents.create({ name: "Desk", tools });
+  server.simulator.script({ toolCalls: [{ name: "lookup" }] }, "It is packed.");
+  const { sessionId, toolCalls } = await (await client.chat({ agentId, message: "Where?" })).result;
+  await open(`/sessions/${agentId}/${sessionId}`);
+  await field("Result of lookup").fill("On its way");
+  const toolResults = [{ toolCallId: toolCalls[0].id, output: "packed" }];
+  await (await client.chat({ agentId, sessionId, toolResults })).result;
+  await button("Send").click();
+  await see("It is packed.");
+  await see("The call already had a result, so this was not sent: On its way");
 });
 
 test("a new chat can go on after the session of its lost first turn was deleted", async (t) => {
@@ -313,8 +360,13 @@ test("a dropped PDF is quoted with its page, in later turns too, and a schema is
 
 test("a reload says which documents were too large to keep, and signing out drops what was typed", async (t) => {
   const { page, open, button, link, field, drop, see } = t;
-  await open("/sessions/default");
-  await field("Message").click();
+  await open("/playground");
+  await field("Message").fill("Hello");
+  await button("Run").click();
+  await see("Run details");
+  await link("Sessions").click();
+  await link("New chat").click();
+  await see("Send a message to start the session");
   await field("Message").fill("Private");
   await drop("huge.txt", "word ".repeat(1_500_000));
   await see("huge.txt");
@@ -324,6 +376,8 @@ test("a reload says which documents were too large to keep, and signing out drop
   expect(await field("Message").inputValue()).toBe("Private");
 
   await link("Playground").click();
+  // Its room would not have been enough, so the answer stays.
+  await see("Run details");
   await drop("vast.txt", "word ".repeat(1_500_000));
   await see("vast.txt");
   await Promise.all([page.reload(), page.waitForEvent("dialog").then((dialog) => dialog.accept())]);

@@ -13,7 +13,7 @@ import { Empty } from "../ui/empty.tsx";
 import { Skeleton } from "../ui/loaded.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
-import { changeChat, chatOf, chats, forgetChat, isReturned, isUnderWay, withoutReturned } from "./chats.ts";
+import { chatOf, chats, dropSavedTurns, forgetChat, isReturned, isUnderWay } from "./chats.ts";
 import { Composer } from "./composer.tsx";
 import { holdsTurn, MessageView, TurnView } from "./message.tsx";
 import { useFollowEnd } from "./use-follow-end.ts";
@@ -40,14 +40,7 @@ export function Chat(): VNode {
   useFollowEnd([chatId, turn?.id]);
 
   // Only the reply was lost, so there is nothing to send again.
-  useLayoutEffect(() => {
-    if (isStored && isReturned(turn))
-      changeChat(chatId, {
-        turn: undefined,
-        lostDocuments: undefined,
-        draft: withoutReturned(chat.draft, turn.draft),
-      });
-  });
+  useLayoutEffect(() => dropSavedTurns((returned) => holdsTurn(messages ?? [], returned)));
 
   const list = address("/sessions", { agent: agentId });
   async function remove(sessionId: string): Promise<void> {

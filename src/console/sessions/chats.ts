@@ -1,6 +1,7 @@
 // What the user has typed or sent in each chat. It is kept apart from the view, which may be left at any time.
 
 import type { ChatRequest } from "../../client/index.ts";
+import { fromKeptDocuments, holdsDocument, toKeptDocuments } from "../documents/kept-documents.ts";
 import { type InputDocument, withDocument } from "../documents/read-files.ts";
 import { TabStore } from "../tab-store.ts";
 
@@ -16,15 +17,16 @@ export interface Draft {
 }
 
 export interface Turn {
-  /** The message's id and the idempotency key. The server answers it once, however often it is sent. */
+  /** The message's id. An edit gets a new one, so the transcript shows which try was saved. */
   id: string;
-  /** An earlier try had this id and another draft, so a message with the id may be that one. */
-  isEdited: boolean;
+  /** Shared by all tries, edited or not. The server saves only one of them. */
+  idempotencyKey: string;
   draft: Draft;
   output: ChatRequest["output"];
   /**
    * `waiting` is for the session's earlier turn. A turn that `failed`, or was `interrupted` by a reload or a lost
-   * connection, may still have been saved. If it was, an edit of it is `overtaken`.
+   * connection, may still have been saved. One is `overtaken` if an earlier try, or another tab's tool result,
+   * was saved in its place.
    */
   status: "running" | "waiting" | "saved" | "failed" | "interrupted" | "overtaken";
   answer: string;
@@ -95,20 +97,27 @@ export function withReturned(typed: Draft, sent: Draft): Draft {
   };
 }
 
-/** Takes it out again, when the turn proves to have been saved after all. A text that was edited stays. */
-export function withoutReturned(typed: Draft, sent: Draft): Draft {
+/** Ends each returned turn that proves to have been saved after all. A new chat's is kept apart from its session's. */
+export function dropSavedTurns(isSaved: (turn: Turn) => boolean): void {
+  for (const [id, { turn, draft }] of Object.entries(chats.value)) {
+    if (isReturned(turn) && isSaved(turn))
+      changeChat(id, {
+        turn: undefined,
+        lostDocuments: undefined,
+        draft: withoutReturned(draft, turn.draft),
+      });
+  }
+}
+
+/** Takes what was sent out of the form again. A text that was edited stays. */
+function withoutReturned(typed: Draft, sent: Draft): Draft {
   const [now = "", then] = [typed.texts[MESSAGE], sent.texts[MESSAGE]];
   if (now !== then && !now.startsWith(`${then}\n\n`)) return typed;
   return {
     ...typed,
     texts: { ...typed.texts, [MESSAGE]: now.slice(then?.length).trimStart() },
-    documents: typed.documents.filter((document) => !sent.documents.some((other) => isSame(document, other))),
+    documents: typed.documents.filter((document) => !holdsDocument(sent.documents, document)),
   };
-}
-
-/** By content, since a reload makes copies. */
-export function isSame<Value>(one: Value, other: Value): boolean {
-  return JSON.stringify(one) === JSON.stringify(other);
 }
 
 function mapChats(all: Record<string, ChatState>, change: (chat: ChatState) => ChatState): typeof all {
@@ -125,23 +134,17 @@ function toKept({ turn, ...chat }: ChatState, withDocuments: boolean): ChatState
     lostDocuments: lost.length > 0 ? lost : chat.lostDocuments,
   };
   if (!isUnderWay(turn) && !isReturned(turn)) return kept;
-  // The turn's documents are back in the draft, and a second copy would halve the room. So they go by name.
-  const documents = turn.draft.documents.map((sent) =>
-    withDocuments && !draft.documents.some((other) => isSame(sent, other)) ? sent : { id: sent.id },
-  );
-  const { id, isEdited, output } = turn;
+  const documents = toKeptDocuments(turn.draft.documents, draft.documents, withDocuments);
+  const { id, idempotencyKey, output } = turn;
   const status = isUnderWay(turn) ? "interrupted" : turn.status;
   return {
     ...kept,
-    turn: { id, isEdited, output, draft: { ...turn.draft, documents }, status, answer: "" },
+    turn: { id, idempotencyKey, output, draft: { ...turn.draft, documents }, status, answer: "" },
   };
 }
 
 function fromKept({ turn, ...chat }: ChatState): ChatState {
   if (!turn) return chat;
-  const documents = turn.draft.documents.map((sent) => {
-    const isName = sent.text === undefined && sent.data === undefined;
-    return (isName && chat.draft.documents.find(({ id }) => id === sent.id)) || sent;
-  });
+  const documents = fromKeptDocuments(turn.draft.documents, chat.draft.documents);
   return { ...chat, turn: { ...turn, draft: { ...turn.draft, documents } } };
 }

@@ -6,7 +6,7 @@ import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
 import { Button } from "../ui/button.tsx";
 import { AreaField, Checkbox } from "../ui/field.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
-import { type ChatState, changeDraft, chatOf, isUnderWay, MESSAGE } from "./chats.ts";
+import { type ChatState, changeDraft, chatOf, type Draft, isUnderWay, MESSAGE } from "./chats.ts";
 import { pendingCalls } from "./message.tsx";
 import { sendTurn } from "./send-turn.ts";
 
@@ -54,11 +54,7 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
           This was cut off before its answer came. Send it again: it is stored only once.
         </Notice>
       )}
-      {turn?.status === "overtaken" && (
-        <Notice tone="warn">
-          Your earlier try was answered after all, so this was not sent. Send it if you still want to.
-        </Notice>
-      )}
+      {turn?.status === "overtaken" && <Notice tone="warn">{whyNotSent(turn.draft)}</Notice>}
       {boxes.map(({ id, label }) => (
         <AreaField
           key={id}
@@ -98,6 +94,13 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
       </div>
     </div>
   );
+}
+
+/** A message is back in its box. A tool result's box has gone, so its text is shown here. */
+function whyNotSent({ texts }: Draft): string {
+  return texts[MESSAGE] === undefined
+    ? `The call already had a result, so this was not sent: ${Object.values(texts).join("\n")}`
+    : "Your earlier try was answered after all, so this was not sent. Send it if you still want to.";
 }
 
 /** A session goes on as it was, unless this chat brings documents. Undefined where quotes cannot be asked for. */

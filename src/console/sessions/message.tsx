@@ -33,12 +33,11 @@ export function pendingCalls(message: Message | undefined): PendingCall[] {
 }
 
 /** Tool results have no message of their own, so before the answer's id is known they go by their calls. */
-export function holdsTurn(messages: Message[], { id, isEdited, answerId, draft }: Turn): boolean {
+export function holdsTurn(messages: Message[], { id, answerId, draft }: Turn): boolean {
   const isOwnResult = (part: Part): boolean =>
     "toolCallId" in part && part.output !== undefined && part.output === draft.texts[part.toolCallId];
   return messages.some(
-    (message) =>
-      (message.id === id && !isEdited) || message.id === answerId || message.parts.some(isOwnResult),
+    (message) => message.id === id || message.id === answerId || message.parts.some(isOwnResult),
   );
 }
 

@@ -10,7 +10,6 @@ import {
   type Draft,
   forgetChat,
   isReturned,
-  isSame,
   isUnderWay,
   MESSAGE,
   type Turn,
@@ -40,15 +39,15 @@ export async function sendTurn(
   const { draft, turn: earlier } = chatOf(chatId);
   if (isUnderWay(earlier)) return;
   const [sent, left] = split(draft, boxes);
-  // The earlier try may have been saved with only its reply lost. Under its id, the server then repeats the answer
+  // The earlier try may have been saved with only its reply lost. Under its key, the server then repeats the answer
   // to the same draft, and refuses an edited one.
   const returned = isReturned(earlier) ? earlier : undefined;
-  const repeated = returned && isSame(returned.draft, sent) ? returned : undefined;
+  const repeated = returned && JSON.stringify(returned.draft) === JSON.stringify(sent) ? returned : undefined;
   const controller = new AbortController();
   const { signal } = controller;
   let turn: Turn = {
-    id: returned?.id ?? newId("msg"),
-    isEdited: repeated?.isEdited ?? returned !== undefined,
+    id: repeated?.id ?? newId("msg"),
+    idempotencyKey: returned?.idempotencyKey ?? newId("msg"),
     output: repeated ? repeated.output : output,
     draft: sent,
     status: "running",
@@ -62,7 +61,8 @@ export async function sendTurn(
   function joinSession(id: string): void {
     if (chatId === id) return;
     chatId = id;
-    changeChat(id, chatOf(agentId));
+    // After a lost reply, the user may have found the session and typed there.
+    changeChat(id, { ...chatOf(agentId), draft: withReturned(chatOf(agentId).draft, chatOf(id).draft) });
     forgetChat(agentId);
     started.set({ agentId, sessionId: id });
   }
@@ -81,7 +81,7 @@ export async function sendTurn(
     const { text, messageId } = await reply.result;
     update({ status: "saved", answer: text, answerId: messageId });
   } catch (error) {
-    const savedIn = returned && sessionOfConflict(error);
+    const savedIn = sessionOfConflict(error);
     if (savedIn) {
       update({ status: "overtaken" });
       joinSession(savedIn);
@@ -108,8 +108,8 @@ function split(draft: Draft, boxes: string[]): [sent: Draft, left: Draft] {
   return [partOf(true), partOf(false)];
 }
 
-function requestFor({ id, draft: { texts, documents }, output }: Turn): ChatRequest {
-  const shared = { idempotencyKey: id, output };
+function requestFor({ id, idempotencyKey, draft: { texts, documents }, output }: Turn): ChatRequest {
+  const shared = { idempotencyKey, output };
   const text = texts[MESSAGE];
   if (text === undefined)
     return {
