@@ -17,7 +17,12 @@ const Source = z.discriminatedUnion("type", [
 /** The blocks that a generation can send too. */
 const Block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.enum(["document", "image"]), source: Source, title: z.string().nullish() }),
+  z.object({
+    type: z.enum(["document", "image"]),
+    source: Source,
+    title: z.string().nullish(),
+    context: z.string().nullish(),
+  }),
 ]);
 type Block = z.infer<typeof Block>;
 
@@ -47,9 +52,9 @@ export function asGeneration({ messagesBody, followsTemplate }: RunContent): AsG
   if (!body) return undefined;
   const { messages, system, tools, output_config, output_format, preamble } = body;
   // The provider reads the user's messages in a row as one turn. A template takes no question beside it.
-  const last = followsTemplate
-    ? []
-    : messages.slice(messages.findLastIndex(({ role }) => role !== "user") + 1);
+  const end = followsTemplate ? 0 : messages.findLastIndex(({ role }) => role === "user") + 1;
+  const start = messages.slice(0, end).findLastIndex(({ role }) => role !== "user") + 1;
+  const last = messages.slice(start, end);
   const given = last.flatMap(({ content }) =>
     typeof content === "string" ? { type: "text", text: content } : content,
   );
@@ -57,8 +62,11 @@ export function asGeneration({ messagesBody, followsTemplate }: RunContent): AsG
   const texts = blocks.flatMap((block) => (block.type === "text" ? block.text : []));
 
   const leftOut: string[] = [];
-  if (last.length < messages.length)
-    leftOut.push(followsTemplate ? "messages after the template" : "other turns");
+  if (start > 0) leftOut.push("earlier turns");
+  const after = messages.at(end)?.role;
+  if (after && followsTemplate) leftOut.push("messages after the template");
+  else if (after) leftOut.push(after === "assistant" ? "prefill" : "closing system message");
+  if (blocks.some((block) => block.type !== "text" && block.context)) leftOut.push("documents' context");
   if (blocks.length < given.length) leftOut.push("blocks that are neither text nor a file given in place");
   const ownSetup: AsGeneration["ownSetup"] = [];
   if (system?.length) ownSetup.push("system text");

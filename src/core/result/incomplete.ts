@@ -9,7 +9,7 @@ const truncated = (message: string): Shortfall[] => [{ code: "output_truncated",
 
 /** Warns of a text answer that stopped short. A cut at a `maxTokens` that the call set was asked for. */
 export function warnIfIncomplete(
-  { stopReason, text, refusal }: Reply,
+  { stopReason, text, refusal }: Pick<Reply, "stopReason" | "text" | "refusal">,
   callSetMaxTokens: boolean,
 ): Shortfall[] {
   switch (stopReason) {

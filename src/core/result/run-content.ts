@@ -20,7 +20,7 @@ export const RunContent = z.object({
   followsTemplate: z
     .literal(true)
     .optional()
-    .describe("A stored prompt's template went ahead of the messages in `messagesBody`."),
+    .describe("Its stored prompt has a template, which goes ahead of the messages in `messagesBody`."),
   answer: z.object({ text, object, toolCalls, history, grounding }),
   error: z.string().nullable().describe("The reason that the caller got, in full."),
 });

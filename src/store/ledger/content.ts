@@ -35,7 +35,7 @@ export async function keepContent(
 /** Takes the run as the ledger has it now, so that what is erased is never served while KV still holds it. */
 export async function readContent(kv: KVNamespace, run: RunWithText, now: number): Promise<RunContent> {
   if (!run.hasContent) {
-    const message = `Run ${run.id} has no content. It is kept for calls made while the account has keepText set.`;
+    const message = `Run ${run.id} has no content. It is kept for calls made while the account has keepText set, and never for a request in a batch.`;
     throw new PreambleError("not_found", message);
   }
   const json = await kv.get(keyOf(run.id));

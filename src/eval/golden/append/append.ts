@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
 import { dirname, extname, join, parse } from "node:path";
 import { type Document, WORD_TYPE } from "../../../core/documents/document.ts";
 import { parseJson } from "../../../core/lib/json-exact.ts";
 import { badInput, fileError } from "../../bad-input.ts";
+import { mediaTypeOfBytes } from "../../document-file.ts";
 import { fold } from "../headings.ts";
 import { csvRecords, delimiterOf, readRows } from "../rows.ts";
 import { withCsvRows } from "./csv.ts";
@@ -30,6 +31,11 @@ export async function writeDocuments(goldenSet: string, newCase: NewCase<Documen
   const documents: object[] = [];
   for (const { text = "", data, mediaType, ...options } of newCase.documents) {
     const bytes = data === undefined ? Buffer.from(text) : Buffer.from(data, "base64");
+    // A file is read by its first bytes, and text that quotes a PDF's would be taken for one.
+    if (data === undefined && mediaTypeOfBytes(bytes)) {
+      documents.push({ ...options, text });
+      continue;
+    }
     const extension = mediaType === WORD_TYPE ? "docx" : (mediaType?.split("/")[1] ?? "txt");
     // A file is named for its bytes, so runs share it, and nothing that a caller wrote becomes a path.
     const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
@@ -75,7 +81,8 @@ async function replaceFile(path: string, content: string | Buffer): Promise<void
     await mkdir(dirname(path), { recursive: true });
     const exists = existsSync(path);
     const target = exists ? await realpath(path) : path;
-    const draft = `${target}.${process.pid}.tmp`;
+    // Runs that share a document write it at the same time.
+    const draft = `${target}.${randomUUID()}.tmp`;
     await writeFile(draft, content);
     if (exists) await chmod(draft, (await stat(target)).mode);
     await rename(draft, target);
