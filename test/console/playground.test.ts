@@ -305,6 +305,7 @@ test("a run opens with its kept call, which is sent again as it was, or says tha
   expect(server.simulator.requests.at(-1)).not.toBe(sent);
   expect(server.simulator.requests.at(-1)).toEqual({ ...sent, stream: true });
   // Neither another run nor a reload takes away what was typed.
+  await page.reload();
   await t.link("Run details").click();
   await t.link("Open in playground").click();
   await page.getByText("The form was filled from").filter({ hasNotText: kept.id }).waitFor();
@@ -346,6 +347,14 @@ test("answers, their evidence and the chosen prompt outlive a reload, in each of
   await see("as sent");
   expect(await field("Prompt").inputValue()).toBe(id);
   expect(await page.getByText("earlier inputs").count()).toBe(0);
+
+  await page.getByText("Options").click();
+  await field("Max tokens").fill("900");
+  await page.reload();
+  await see("This is for earlier inputs");
+  await page.getByText("Options").click();
+  await field("Max tokens").fill("");
+  await see("as sent");
 
   await button("Remove lease.pdf").click();
   await page.reload();
@@ -393,7 +402,17 @@ test("an answer gives up its room to what was typed, and says which of its docum
   await page.reload();
   await button("Remove second.txt").waitFor();
   await link("Evidence", page.getByRole("main")).click();
+  // The form still has the document that the answer quotes.
+  expect(await page.locator("mark").textContent()).toBe("Begin.");
+
+  await page.goBack();
+  await drop("third.txt", " word".repeat(400_000));
+  await see("third.txt");
+  await Promise.all([page.reload(), page.waitForEvent("dialog").then((dialog) => dialog.accept())]);
+  await link("Evidence", page.getByRole("main")).click();
   await see("Its documents were too large to keep through a reload");
+  await page.goBack();
+  await see("This is for earlier inputs");
 });
 
 test(
@@ -414,6 +433,17 @@ test(
     await link("Open in playground").click();
     await see("leaves out its system text and settings");
     expect(await field("Message").inputValue()).toBe("Hello?");
+
+    await client.agents.update("default", { instructions: "Be kind." });
+    const messages = [
+      { role: "user", content: "As JSON?" },
+      { role: "assistant", content: "{" },
+    ];
+    const prefilled = await sendMessage(server, key, {}, { model: "claude-haiku-4-5", messages });
+    await page.goto(`${server.url}/playground?run=${prefilled}`);
+    await see("leaves out its prefill and settings");
+    await see("adds its agent's instructions and tools");
+    expect(await field("Message").inputValue()).toBe("As JSON?");
   },
   { scopes: ["run", "read", "write", "messages"] },
 );

@@ -16,7 +16,7 @@ import { CitationList, CitedText } from "./citations.tsx";
 import { FieldList } from "./field-list.tsx";
 import { fieldsOf, hasEvidence } from "./fields.ts";
 import { RepairHistory } from "./repair-history.tsx";
-import { Sources, sourcesOf } from "./sources.tsx";
+import { hasLostSources, Sources, sourcesOf } from "./sources.tsx";
 import { UnseenNotice, Verdict } from "./verdict.tsx";
 
 export function Evidence(): VNode {
@@ -86,7 +86,7 @@ export function Evidence(): VNode {
             <ObjectCards result={result} linkTo={linkToField} selected={search.field} />
           )}
         </div>
-        {shown.lostSources ? (
+        {hasLostSources(shown, result) ? (
           <Card title="Document" flush>
             <Empty icon="file" title="Its documents were too large to keep through a reload" action={back} />
           </Card>

@@ -37,6 +37,11 @@ export function sourcesOf(
   ];
 }
 
+/** Whether a reload has left a document with only its name, or a file without the text that was read from it. */
+export function hasLostSources({ inputs }: Trial, { documents: files = [] }: RunResult): boolean {
+  return inputs.documents.some(({ id, text }) => text === undefined && !files.some((file) => file.id === id));
+}
+
 /** An object's quotes go by their field's path, and a text's by their number. */
 function marksOf({ grounding, citations = [] }: RunResult): Mark[] {
   return grounding?.fields ?? citations.map((citation, index) => ({ ...citation, path: String(index + 1) }));

@@ -24,7 +24,7 @@ export async function loadRun(client: Preamble, id: string, signal: AbortSignal)
       ? unlessGone(client.prompts.versions.get(promptId, promptVersion, { signal }))
       : undefined,
   ]);
-  // Its schemas would nearly double the playground's first load.
+  // Imported late, since its Zod schemas would nearly double the playground's first load.
   const relayed =
     run.messagesApi && content
       ? (await import("../../core/messages/as-generation.ts")).asGeneration(content)
@@ -35,6 +35,9 @@ export async function loadRun(client: Preamble, id: string, signal: AbortSignal)
       "Its call was not kept. Calls are kept while “Keep each run's input and answer” is on in Settings.",
     content && !call && "Its body was too large to keep, or is not valid.",
     relayed && differencesOf(relayed, run.model),
+    relayed &&
+      (agent?.instructions || agent?.tools?.length) &&
+      "The playground adds its agent's instructions and tools, which that route never does.",
     promptId && !version && `Its prompt, ${run.promptRef}, has been deleted. Choose another.`,
     !agent && "Its agent has been deleted.",
     agent &&

@@ -13,17 +13,23 @@ interface Opened {
   id: string;
   caveats: string[];
   hasFilledForm: boolean;
+  /** What a run last filled the form with. Until that is edited, it is not the user's own. */
+  filled?: Inputs;
   /** What the user had typed in the form, if anything. */
   replaced?: Inputs;
 }
 
-const opened = new TabStore<Opened | null>("playground.opened", null, {
-  toKept: (run, withDocuments) =>
-    run && { ...run, replaced: run.replaced && keptInputs(run.replaced, withDocuments) },
-});
+type KeptOpened = Omit<Opened, "filled"> & { isUnedited: boolean };
 
-/** What the last run filled the form with. Until it is edited, it is not the user's own. */
-let filled = NO_INPUTS;
+const opened = new TabStore<Opened | null, KeptOpened | null>("playground.opened", null, {
+  toKept(run, withDocuments) {
+    if (!run) return null;
+    const { filled, replaced, ...notice } = run;
+    const isUnedited = filled !== undefined && isSameInputs(filled, inputs.value);
+    return { ...notice, isUnedited, replaced: replaced && keptInputs(replaced, withDocuments) };
+  },
+  fromKept: (run) => run && { ...run, filled: run.isUnedited ? inputs.value : undefined },
+});
 
 /** Fills the form from the address's `run`, and then takes that out, so that Back and a reload keep later edits. */
 export function OpenRun({ id }: { id: string }): VNode {
@@ -34,13 +40,17 @@ export function OpenRun({ id }: { id: string }): VNode {
 
   useLayoutEffect(() => {
     if (!data) return;
-    const isTyped = [NO_INPUTS, filled].every((other) => !isSameInputs(inputs.value, other));
-    const replaced = data.inputs && isTyped ? inputs.value : earlier?.replaced;
-    opened.set({ id, caveats: data.caveats, hasFilledForm: data.inputs !== undefined, replaced });
-    if (data.inputs) {
-      filled = data.inputs;
-      inputs.set(filled);
-    }
+    const isTyped = [NO_INPUTS, earlier?.filled].every(
+      (other) => !other || !isSameInputs(inputs.value, other),
+    );
+    opened.set({
+      id,
+      caveats: data.caveats,
+      hasFilledForm: data.inputs !== undefined,
+      filled: data.inputs ?? earlier?.filled,
+      replaced: data.inputs && isTyped ? inputs.value : earlier?.replaced,
+    });
+    if (data.inputs) inputs.set(data.inputs);
     setSearch({ ...data.setup, run: null });
   }, [data]);
 

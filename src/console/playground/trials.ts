@@ -1,17 +1,10 @@
 import type { RunResult } from "../../client/index.ts";
 import type { Access } from "../app/access.ts";
+import { fromKeptDocuments, toKeptDocuments } from "../documents/kept-documents.ts";
 import { follow } from "../stream.ts";
 import { TabStore, useTabStore } from "../tab-store.ts";
 import { describeError, isUnanswered } from "../ui/describe-error.ts";
-import {
-  inputs as form,
-  type Inputs,
-  isSameInputs,
-  keptInputs,
-  keyOf,
-  requestFor,
-  type TrialSetup,
-} from "./inputs.ts";
+import { inputs as form, type Inputs, keyOf, requestFor, type TrialSetup } from "./inputs.ts";
 
 /** One run from the playground, as far as it has got. */
 export interface Trial {
@@ -22,34 +15,30 @@ export interface Trial {
   text: string;
   result?: RunResult;
   error?: unknown;
-  /** The browser had no room to keep the text of its documents through a reload. */
-  lostSources?: boolean;
 }
 
-/** Its inputs are left out while they are the form's, so that a document is kept once. */
-type KeptTrial = Omit<Trial, "inputs"> & { inputs?: Inputs };
-
 /** The latest run of each column. */
-const trials = new TabStore<Trial[], KeptTrial[]>("answers", [], {
+const trials = new TabStore<Trial[]>("answers", [], {
   isExpendable: true,
   toKept: (all, withDocuments) => all.map((trial) => toKept(trial, withDocuments)),
-  fromKept: (all) =>
-    all.map(({ inputs = form.value, ...trial }) => ({
-      ...trial,
-      inputs,
-      lostSources: trial.lostSources || inputs.lostDocuments !== undefined,
-    })),
+  fromKept: (all) => all.map(fromKept),
 });
 
-function toKept({ inputs, status, result, error, ...trial }: Trial, withDocuments: boolean): KeptTrial {
+function toKept({ inputs, status, result, error, ...trial }: Trial, withDocuments: boolean): Trial {
   return {
     ...trial,
-    inputs: isSameInputs(inputs, form.value) ? undefined : keptInputs(inputs, withDocuments),
+    inputs: { ...inputs, documents: toKeptDocuments(inputs.documents, form.value.documents, withDocuments) },
     status: status === "running" ? "interrupted" : status,
     result: withDocuments ? result : result && { ...result, sent: undefined, documents: undefined },
     // The reload itself may be what broke the connection.
     error: status === "failed" ? describeError(error) : undefined,
-    lostSources: trial.lostSources || (!withDocuments && Boolean(result?.documents?.length)),
+  };
+}
+
+function fromKept({ inputs, ...trial }: Trial): Trial {
+  return {
+    ...trial,
+    inputs: { ...inputs, documents: fromKeptDocuments(inputs.documents, form.value.documents) },
   };
 }
 
