@@ -208,6 +208,34 @@ test("Back returns to the same rows at the same place, after newer runs and a re
   await see("newer");
 });
 
+test("a return from another tab shows new runs, and takes no rows away", async (t) => {
+  const { page, id: accountId, keyId, server, open, see, button } = t;
+  const comeBack = () => page.evaluate(() => dispatchEvent(new Event("focus")));
+  const rows = page.locator(".row-link");
+  await insert(server.env.DB, entries(120, { accountId, keyId, startedAt: Date.now() - 60_000 }));
+  await open("/runs");
+  await see("Test · model-a");
+  await insert(server.env.DB, [entry({ accountId, startedAt: Date.now(), promptRef: "newer" })]);
+  await comeBack();
+  await see("newer");
+
+  // One click can both focus the window and ask for more.
+  const reread = await t.holdReply("GET", "/v1/runs*");
+  await comeBack();
+  await reread.sent;
+  await button("Show more").click();
+  await rows.nth(99).waitFor();
+  reread.release();
+  await t.settled();
+  expect(await rows.count()).toBe(100);
+
+  await page.context().setOffline(true);
+  await comeBack();
+  await see("Could not reach");
+  expect(await rows.count()).toBe(100);
+  expect(await button("Load them").count()).toBe(0);
+});
+
 test("no row or total is shown under another filter than its own, and names that are lost say so", async (t) => {
   const { page, id: accountId, keyId, server, open, see, button, field, link } = t;
   await insert(server.env.DB, entries(51, { accountId, keyId, startedAt: Date.now() }));

@@ -7,7 +7,6 @@ import { useKeptPages } from "../hooks/use-kept-pages.ts";
 import { useLookup } from "../hooks/use-lookup.ts";
 import { everyItem } from "../hooks/use-pages.ts";
 import { useQuery } from "../hooks/use-query.ts";
-import { useRefresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
@@ -65,7 +64,6 @@ export function Keys(): VNode {
   const accountList = useQuery(() => everyItem(client.accounts.list()), []);
   const accounts = useLookup(accountList) ?? [account];
   const pages = useKeptPages((cursor) => client.keys.list({ accountId, cursor }), [accountId]);
-  useRefresh(accountList.reload);
   // The list tells of a revocation whose reply was lost.
   const isRevoked = pages.data?.some(({ id, revokedAt }) => id === revoking?.id && revokedAt);
   useLayoutEffect(() => {

@@ -8,7 +8,6 @@ import { useAccess } from "../app/access.ts";
 import { words } from "../format.ts";
 import { useLookup } from "../hooks/use-lookup.ts";
 import { useQuery } from "../hooks/use-query.ts";
-import { useRefresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
@@ -32,9 +31,7 @@ export function Connect(): VNode {
   const { client } = useAccess();
   const made = useStore(created);
   // It may have been revoked or given other scopes since, in Keys.
-  const query = useQuery(async () => made && currentKey(client, made), [made]);
-  useRefresh(query.reload);
-  const now = useLookup(query);
+  const now = useLookup(useQuery(async () => made && currentKey(client, made), [made]));
   const latest = made && now?.id === made.id ? { ...made, ...now } : made;
   const key = latest?.revokedAt ? undefined : latest;
   return (

@@ -13,28 +13,45 @@ export function useKeptPages<Item>(
   inputs: unknown[],
   timeOf?: (item: Item) => string,
 ): Pages<Item> {
-  const kept = useMemo(() => ({ extent: keptPlace()?.extent }), inputs);
+  // How much of the list a load must bring back. It may grow while that load is under way.
+  const wanted = useMemo((): Extent => ({ length: 0, ...keptPlace()?.extent }), inputs);
   const pages = usePages(async (cursor) => {
-    const { length = 0, newest } = kept.extent ?? {};
+    const { newest } = wanted;
     let list = await load(cursor, newest);
-    while (cursor === undefined && list.nextCursor && list.data.length < length) {
+    while (cursor === undefined && list.nextCursor && list.data.length < wanted.length) {
       const next = await load(list.nextCursor, newest);
       list = { ...next, data: [...list.data, ...next.data] };
     }
     return list;
   }, inputs);
 
-  const { data, error } = pages;
-  const isShown = data !== undefined && !error;
-  const extent = { length: data?.length ?? 0, newest: data?.[0] && timeOf?.(data[0]) };
-  useKeptScroll(isShown, extent);
+  const { data, error, more } = pages;
+  const shown = { length: data?.length ?? 0, newest: data?.[0] && timeOf?.(data[0]) };
+  useKeptScroll(data !== undefined, shown);
 
-  /** A load that failed is tried again as it was. */
-  function reload(wanted: Extent | undefined): void {
-    if (isShown) kept.extent = wanted;
+  function reloadInPlace(): void {
+    if (data) {
+      wanted.length = Math.max(wanted.length, shown.length);
+      // At the top of the list, new rows are what the user is looking for.
+      wanted.newest = scrollY > 0 ? shown.newest : undefined;
+    }
     pages.reload();
   }
-  useRefresh(() => reload(extent));
-  // A list by time starts again from the newest.
-  return { ...pages, reload: () => reload(timeOf ? undefined : extent) };
+  useRefresh(reloadInPlace);
+
+  function reloadFromNewest(): void {
+    Object.assign(wanted, { length: 0, newest: undefined });
+    pages.reload();
+  }
+
+  async function showMore(): Promise<void> {
+    wanted.length = shown.length + 1;
+    await more?.run();
+  }
+
+  return {
+    ...pages,
+    more: more && { ...more, run: showMore },
+    reload: timeOf && !error ? reloadFromNewest : reloadInPlace,
+  };
 }

@@ -4,7 +4,6 @@ import { useAgents } from "./use-catalog.ts";
 import { useLookup } from "./use-lookup.ts";
 import { everyItem } from "./use-pages.ts";
 import { useQuery } from "./use-query.ts";
-import { useRefresh } from "./use-refresh.ts";
 
 export interface Names {
   /** The account's keys, by id. */
@@ -15,13 +14,8 @@ export interface Names {
 
 export function useNames(): Names {
   const { client } = useAccess();
-  const agentList = useAgents();
   const keyList = useQuery((signal) => everyItem(client.keys.names({ limit: 100 }, { signal })), []);
-  useRefresh(() => {
-    agentList.reload();
-    keyList.reload();
-  });
-  const agents = useLookup(agentList) ?? [];
+  const agents = useLookup(useAgents()) ?? [];
   const listed = useLookup(keyList) ?? [];
   const namesakes = Map.groupBy(listed, ({ name }) => name);
   const keys = new Map([[ADMIN_KEY_ID, ADMIN_KEY_NAME]]);

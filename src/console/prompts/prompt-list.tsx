@@ -102,7 +102,7 @@ export function PromptList(): VNode {
         />
       </div>
       <Card flush>
-        <Loaded query={prompts}>
+        <Loaded query={prompts} keepsData>
           {(all) => (
             <Table columns={COLUMNS} rows={all.filter((prompt) => matches(prompt, q))} empty={empty} />
           )}

@@ -4,7 +4,7 @@ import { ErrorNotice } from "./notice.tsx";
 
 interface Props<Data> {
   query: Query<Data>;
-  /** The last answer stays below the error of a later load. Only for a query whose inputs never change. */
+  /** The last answer stays below the error of a later load. Not for a query that may hold an answer to other inputs. */
   keepsData?: boolean;
   children: (data: Data) => ComponentChildren;
 }

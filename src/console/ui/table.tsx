@@ -52,7 +52,7 @@ export function Table<Row>({ columns, rows, empty, stacked }: Props<Row> & { row
 
 export function PagedTable<Row>({ pages, ...table }: Props<Row> & { pages: Pages<Row> }): VNode {
   return (
-    <Loaded query={pages}>
+    <Loaded query={pages} keepsData>
       {(rows) => (
         <>
           <Table rows={rows} {...table} />

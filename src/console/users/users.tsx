@@ -77,7 +77,7 @@ function User({ userId }: { userId: string }): VNode {
     <>
       {erased && <Notice tone="good">{erased}</Notice>}
       <Card title={userId} note="in the last 30 days">
-        <Loaded query={usage}>
+        <Loaded query={usage} keepsData>
           {({ totals, from, to }) => (
             <div class="stack">
               {totals.requestCount === 0 ? (
