@@ -128,8 +128,9 @@ test("a key is made, shown once and revoked", async ({ page, id, server, open, s
   await button("New key").click();
   await field("Name").fill("Billing");
   await field("Monthly limit, USD").fill("1,000");
-  await button("Create key").click();
+  await page.keyboard.press("Enter");
   await see("Write a number in digits");
+  expect(await page.locator(":focus").getAttribute("inputmode")).toBe("decimal");
   await field("Monthly limit, USD").fill("12.5");
   await button("Create key").click();
   const secret = await page.locator(".secret code").textContent();

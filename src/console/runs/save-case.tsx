@@ -57,7 +57,7 @@ function CaseDialog({
   const command = `preamble cases add ${run.id} --to golden/cases.json`;
   const save = async (): Promise<void> => download(`case-${run.id}.json`, `${json({ cases: [made] })}\n`);
   return (
-    <Dialog title={TITLE} confirm="Download" onConfirm={save} onClose={onClose}>
+    <Dialog title={TITLE} confirm="Download" readOnly onConfirm={save} onClose={onClose}>
       <p>
         The file is a golden set of one case, with its documents inside.{" "}
         {made.expected !== undefined

@@ -31,15 +31,20 @@ export function Dialog(props: Props): VNode {
   const { title, confirm, danger, wide, disabled, readOnly, onConfirm, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
+  const submittedFrom = useRef<HTMLElement | null | undefined>(null);
   const close = (): void => dialog.current?.close();
   const action = useAction(async () => {
     // The fields are about to be disabled, which would drop the focus.
+    submittedFrom.current = dialog.current?.querySelector<HTMLElement>(":focus");
     dialog.current?.querySelector<HTMLElement>("footer [type=submit]")?.focus();
     if (onConfirm && !readOnly) await watchWrite(title, () => Boolean(dialog.current?.open), onConfirm);
     else await onConfirm?.();
     close();
   });
   useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    if (action.error) submittedFrom.current?.focus();
+  }, [action.error]);
 
   return (
     <dialog
