@@ -77,7 +77,7 @@ test("an account whose reply is cut off by a reload is made once, under the name
   await button("Create account").click();
   await sent;
   await page.reload();
-  await see("The page was reloaded before the answer came.");
+  await see("No answer came, so this may have taken effect.");
   await button("Create account").click();
   await see("Could not reach");
   expect(await field("Name").isEditable()).toBe(false);

@@ -21,6 +21,8 @@ async function holdRequest(page, method, path) {
   };
 }
 
+const comeBack = (page) => page.evaluate(() => dispatchEvent(new Event("focus")));
+
 async function backDuring({ page, see }, request, textOfEarlierView) {
   await request.held;
   await page.goBack();
@@ -96,6 +98,86 @@ test("a save that fails behind another view says so, and one whose reply is lost
   expect(await button("Save").count()).toBe(0);
 
   expect(await client.agents.get(id)).toMatchObject({ instructions: "One.", version: 2 });
+});
+
+test("a notice of a failed write comes only when it is true, and goes when it no longer is", async (t) => {
+  const { page, client, open, button, link, field, see } = t;
+  const { id } = await client.agents.create({ name: "Bot" });
+  await client.agents.disable(id);
+  await open("/agents");
+  await link("Bot").click();
+  const enable = await holdRequest(page, "POST", "/enable");
+  await button("Enable").click();
+  await backDuring(t, enable, "No instructions");
+  await enable.cut();
+  await see("Enable Bot");
+  await button("Dismiss").click();
+
+  await page.goForward();
+  await field("Instructions").fill("One.");
+  const save = await holdRequest(page, "PUT", "/v1/agents/*");
+  await button("Save").click();
+  await (await save.held).fetch();
+  await link("History").click();
+  await field("Version").waitFor();
+  await t.settled();
+  const read = await holdRequest(page, "GET", `/v1/agents/${id}`);
+  await save.cut();
+  await see("It got no reply, so it may be stored.");
+  await read.release();
+  await see("Saved Bot");
+  expect(await page.getByText("did not finish").count()).toBe(0);
+});
+
+test("a question goes when a return from another tab shows that it no longer applies", async (t) => {
+  const { page, client, open, button, field, see } = t;
+  const dialog = page.getByRole("dialog");
+  const { id } = await client.agents.create({ name: "Bot" });
+  await open(`/agents/${id}`);
+  await field("Instructions").fill("One.");
+  const save = await holdRequest(page, "PUT", "/v1/agents/*");
+  await button("Save").click();
+  await save.cut();
+  await button("Discard").click();
+  await client.agents.update(id, { instructions: "One." });
+  await comeBack(page);
+  await see("Saved Bot");
+  await field("Instructions").fill("Mine.");
+  await see("Unsaved changes");
+  expect(await dialog.count()).toBe(0);
+
+  await client.agents.update(id, { instructions: "Theirs." });
+  await button("Save").click();
+  await see("Someone else saved a change");
+  await client.agents.delete(id);
+  await comeBack(page);
+  await see("This was deleted while you were editing");
+  expect(await dialog.count()).toBe(0);
+});
+
+test("a return from another tab keeps a promotion's form and the history, and renews the verdict", async (t) => {
+  const { page, client, open, button, link, card, field, see } = t;
+  const { id } = await client.prompts.create({ name: "greet", template: "One." });
+  await open(`/prompts/${id}/versions`);
+  await button("Promote v1").click();
+  await field("Label").fill("staging");
+  await client.prompts.update(id, { template: "Two." });
+  await comeBack(page);
+  await see("v1 → v2");
+  expect([await field("Label").inputValue(), await field("Version").inputValue()]).toEqual(["staging", "1"]);
+  await button("Cancel").click();
+
+  await client.labels.set(id, "production", { version: 1 });
+  await client.labels.set(id, "production", { canary: { version: 2, percent: 50 } });
+  await link("Releases").click();
+  await see("0 runs against 0 runs");
+  await t.settled();
+  await client.runs.get((await client.generate({ promptId: id })).id);
+  const history = await holdRequest(page, "GET", "/v1/audit?*");
+  await comeBack(page);
+  await history.held;
+  await see("Label moved", card("History"));
+  await see("1 run", card("Verdict on production"));
 });
 
 test("a creation keeps the caret, and its retry overwrites no other prompt unasked", async (t) => {

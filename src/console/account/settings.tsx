@@ -29,6 +29,7 @@ const drafts = new Drafts(
     webhookUrl: account?.webhookUrl ?? "",
   }),
   "settings",
+  () => "the settings",
 );
 
 export function Settings(): VNode {
@@ -98,7 +99,6 @@ function AccountForm({ account, onStored }: FormProps): VNode {
       read: async () => (lastRead.current = await client.accounts.own()),
       dryRun: async (_id, draft, edited) => ({ ...lastRead.current, ...edited(draft), breaks: [] }),
       onStored,
-      title: "the settings",
     },
   );
   const { draft, change } = editing;

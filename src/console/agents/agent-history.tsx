@@ -10,7 +10,7 @@ import { type Option, SelectField } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { partsOf } from "./draft.ts";
 
-export function AgentHistory({ agent: { id, version: newest, etag } }: { agent: Agent }): VNode {
+export function AgentHistory({ agent: { id, version: newest } }: { agent: Agent }): VNode {
   const { agents } = useAccess().client;
   const [search, setSearch] = useSearch();
   const to = Number(search.to) || newest;
@@ -59,7 +59,7 @@ export function AgentHistory({ agent: { id, version: newest, etag } }: { agent: 
         )}
       </Loaded>
       <Card title="Changes" flush>
-        <AuditTable key={etag} filter={{ subjectId: id }} />
+        <AuditTable filter={{ subjectId: id }} />
       </Card>
     </>
   );

@@ -3,11 +3,13 @@ import { useState } from "preact/hooks";
 import type { Agent } from "../../client/index.ts";
 import { address } from "../address.ts";
 import { useAccess } from "../app/access.ts";
+import { watchWrite } from "../app/writes.ts";
 import { RemovalDialog } from "../editor/breaks.tsx";
 import { RecordStatus } from "../editor/record-status.tsx";
 import { type Opened, useRecord } from "../editor/use-record.ts";
 import { plural } from "../format.ts";
 import { useAction } from "../hooks/use-action.ts";
+import { useIsMounted } from "../hooks/use-is-mounted.ts";
 import { refresh } from "../hooks/use-refresh.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Button, IconButton, LinkButton } from "../ui/button.tsx";
@@ -58,7 +60,10 @@ function Actions({ agent, onStored, remove }: { agent: Agent } & Opened<Agent>):
   const [asking, setAsking] = useState<"Delete" | "Disable">();
   const { id, name } = agent;
   const dialog = { name, onClose: () => setAsking(undefined) };
-  const enable = useAction(() => client.agents.enable(id).then(onStored).finally(refresh));
+  const isMounted = useIsMounted();
+  const enable = useAction(() =>
+    watchWrite(`Enable ${name}`, isMounted, () => client.agents.enable(id).then(onStored).finally(refresh)),
+  );
 
   async function disable(): Promise<void> {
     enable.clearError();
@@ -86,7 +91,7 @@ function Actions({ agent, onStored, remove }: { agent: Agent } & Opened<Agent>):
       <LinkButton href={address("/sessions", { agent: id })} icon="chat">
         Sessions
       </LinkButton>
-      {agent.status === "disabled" && <ErrorNotice error={enable.error} />}
+      {agent.status === "disabled" && <ErrorNotice error={enable.error} ofWrite />}
       {asking === "Disable" && (
         <RemovalDialog verb={asking} check={checkDisable} onConfirm={disable} {...dialog}>
           {() => <p>It refuses every call until it is enabled again.</p>}

@@ -42,4 +42,4 @@ export function partsOf(agent: Agent): Parts {
   };
 }
 
-export const drafts = new Drafts(draftOf, "agents");
+export const drafts = new Drafts(draftOf, "agents", (agent) => agent?.name ?? "the new agent");

@@ -1,7 +1,7 @@
 // A write can outlast the view that began it. Its outcome must still reach the user.
 import { refresh } from "../hooks/use-refresh.ts";
 import { Store } from "../store.ts";
-import { describeFailedWrite, isUnanswered } from "../ui/describe-error.ts";
+import { describeFailedWrite, isUnanswered, NO_ANSWER } from "../ui/describe-error.ts";
 import { itemPrefix, storedKey } from "./key.ts";
 
 export interface Write {
@@ -10,8 +10,6 @@ export interface Write {
   failure?: string;
 }
 
-const CUT_OFF = "The page was reloaded before the answer came. This may have taken effect.";
-
 /** Those under way, and those that failed out of sight. */
 export const writes = new Store<Write[]>([]);
 
@@ -19,7 +17,8 @@ export const writes = new Store<Write[]>([]);
 export function keepWrites(accountId: string): () => void {
   const item = `${itemPrefix(accountId)}writes`;
   const kept: Write[] = JSON.parse(sessionStorage.getItem(item) ?? "[]");
-  if (writes.value.length === 0) writes.set(kept.map(({ title, failure = CUT_OFF }) => ({ title, failure })));
+  if (writes.value.length === 0)
+    writes.set(kept.map(({ title, failure = NO_ANSWER }) => ({ title, failure })));
   return writes.subscribe(() => {
     try {
       if (storedKey() !== null) sessionStorage.setItem(item, JSON.stringify(writes.value));
@@ -29,7 +28,7 @@ export function keepWrites(accountId: string): () => void {
   });
 }
 
-/** A reload may fail their requests a moment before the page goes, too late for anyone to read the error. */
+/** A reload may fail the requests of these writes a moment before the page goes, too late for anyone to read the error. */
 let openAtUnload: Write[] = [];
 addEventListener("beforeunload", () => {
   openAtUnload = writes.value;
@@ -60,9 +59,8 @@ export async function watchWrite(
   try {
     await send();
   } catch (error) {
-    if (openAtUnload.includes(write) && isUnanswered(error))
-      writes.set([...othersThan(title), { title, failure: CUT_OFF }]);
-    else if (!isInSight()) reportFailure(title, error);
+    const isCutOff = openAtUnload.includes(write) && isUnanswered(error);
+    if (isCutOff || !isInSight()) reportFailure(title, error);
     throw error;
   } finally {
     writes.set(writes.value.filter((other) => other !== write));

@@ -1,5 +1,6 @@
 import { randomBase62 } from "../../core/lib/ids.ts";
 import { useAccess } from "../app/access.ts";
+import { forgetFailure, reportFailure } from "../app/writes.ts";
 import { Store, useStore } from "../store.ts";
 import { TabStore } from "../tab-store.ts";
 import { editedFields, pick } from "./edits.ts";
@@ -29,10 +30,17 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   /** The ids whose form is open. */
   readonly onScreen = new Set<string>();
   readonly #kept: TabStore<Entries<Stored, Draft>>;
+  readonly #describe: (record: Stored | undefined) => string;
 
-  constructor(draftOf: (record: Stored | undefined) => Draft, name: string) {
+  /** `describe` gives what a notice calls the record. */
+  constructor(
+    draftOf: (record: Stored | undefined) => Draft,
+    name: string,
+    describe: (record: Stored | undefined) => string,
+  ) {
     super(new Map());
     this.draftOf = draftOf;
+    this.#describe = describe;
     this.#kept = new TabStore<Entries<Stored, Draft>>(`drafts.${name}`, [], {
       toKept: () => [...this.value],
     });
@@ -99,8 +107,26 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
   }
 
   discard(id: string): void {
+    this.forgetNotice(id);
     this.set(new Map([...this.value].filter(([other]) => other !== id)));
     this.saves.set(new Map([...this.saves.value].filter(([other]) => other !== id)));
+  }
+
+  /** Says above the open view that a save stopped short, unless its form is there to say so. */
+  showNotice(id: string): void {
+    const edit = this.value.get(id);
+    if (!edit || this.onScreen.has(id)) return;
+    const doubt = edit.unconfirmed ? "It got no reply, so it may be stored. " : "";
+    reportFailure(this.#noticeTitle(edit), `${doubt}Your changes are still in the form. Open it to go on.`);
+  }
+
+  forgetNotice(id: string): void {
+    const edit = this.value.get(id);
+    if (edit) forgetFailure(this.#noticeTitle(edit));
+  }
+
+  #noticeTitle({ base }: Edit<Stored, Draft>): string {
+    return `The save of ${this.#describe(base)} did not finish`;
   }
 }
 

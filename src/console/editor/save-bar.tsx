@@ -13,7 +13,6 @@ interface Props<Stored, Draft> {
 
 export function SaveBar<Stored, Draft>({ editing, verb }: Props<Stored, Draft>): VNode | null {
   const { unsaved, unconfirmed, deleted, save, discard } = editing;
-  const [discarding, setDiscarding] = useState(false);
   useShortcut("s", () => unsaved && save.run());
   if (!unsaved) return null;
 
@@ -32,28 +31,34 @@ export function SaveBar<Stored, Draft>({ editing, verb }: Props<Stored, Draft>):
       )}
       <div class="row">
         <span class="grow">Unsaved changes</span>
-        <Button disabled={save.pending} onClick={() => setDiscarding(true)}>
-          Discard
-        </Button>
+        <DiscardButton disabled={save.pending} onDiscard={discard} />
         <Button tone="primary" busy={save.pending} title={`${MODIFIER}+S`} onClick={() => save.run()}>
           {deleted ? "Save as new" : verb}
         </Button>
       </div>
-      {discarding && (
+    </div>
+  );
+}
+
+function DiscardButton({ disabled, onDiscard }: { disabled?: boolean; onDiscard: () => void }): VNode {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <Button disabled={disabled} onClick={() => setAsking(true)}>
+        Discard
+      </Button>
+      {asking && (
         <Dialog
           title="Discard your changes?"
           confirm="Discard"
           danger
           readOnly
-          onConfirm={async () => {
-            setDiscarding(false);
-            discard();
-          }}
-          onClose={() => setDiscarding(false)}
+          onConfirm={async () => onDiscard()}
+          onClose={() => setAsking(false)}
         >
           <p>What you typed since the last save cannot be brought back.</p>
         </Dialog>
       )}
-    </div>
+    </>
   );
 }

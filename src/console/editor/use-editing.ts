@@ -1,6 +1,5 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { randomBase62 } from "../../core/lib/ids.ts";
-import { forgetFailure, reportFailure } from "../app/writes.ts";
 import { refresh } from "../hooks/use-refresh.ts";
 import { useStore } from "../store.ts";
 import { type Drafts, type SaveState, useDrafts } from "./drafts.ts";
@@ -27,8 +26,6 @@ interface SharedForm<Stored, Draft> extends Shared<Stored, Draft> {
   /** Called with someone else's newer record. */
   onStored: (record: Stored) => void;
   deleted?: boolean;
-  /** What a notice calls the record, in place of its name. */
-  title?: string;
 }
 
 export function useEditing<Stored extends Saved, Draft extends object>(
@@ -43,13 +40,13 @@ export function useEditing<Stored extends Saved, Draft extends object>(
   const unsaved = useDrafts(drafts).has(id);
   const state = useStore(drafts.saves).get(id) ?? {};
   const deleted = Boolean(state.deleted || shared?.deleted);
-
-  const unfinished = `The save of ${shared?.title ?? current().base?.name ?? "your draft"} did not finish`;
+  // "Save anyway" must not create a record that was deleted after the question came.
+  const question = deleted && !state.deleted ? undefined : state.question;
 
   useLayoutEffect(() => {
     drafts.onScreen.add(id);
     // The form itself says how far the save got.
-    forgetFailure(unfinished);
+    drafts.forgetNotice(id);
     return () => drafts.onScreen.delete(id);
   }, [id]);
 
@@ -70,8 +67,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     if (outcome.kind === "failed") drafts.setSave(id, { error: outcome.error, deleted: isRecreated });
     else if (outcome.kind === "deleted") drafts.setSave(id, { deleted: true });
     else drafts.setSave(id, { question: outcome, deleted: isRecreated });
-    if (!drafts.onScreen.has(id) && drafts.value.has(id))
-      reportFailure(unfinished, "Your changes are still in the form. Open it to go on.");
+    drafts.showNotice(id);
   }
 
   /** Goes on as an edit of the record that an earlier try created. */
@@ -88,7 +84,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     unsaved,
     unconfirmed: current().unconfirmed !== undefined && !state.pending,
     deleted,
-    question: state.question,
+    question,
     save: { ...state, run: () => save(id) },
     change(fields) {
       drafts.keep({ ...current(), draft: { ...current().draft, ...fields } });

@@ -54,7 +54,8 @@ export function CanaryVerdict({ label, brief }: { label: Label; brief?: boolean 
   const { promptId, name, etag } = label;
   const query = useQuery(
     (signal) => client.labels.verdict(promptId, name, { signal }),
-    [promptId, name, etag],
+    // A label's row gets a new `label` whenever its view is read again, and a dialog at every keystroke.
+    [brief ? etag : label],
   );
   return (
     <section class="verdict" aria-label={`Verdict on ${name}`}>

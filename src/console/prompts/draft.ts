@@ -110,4 +110,4 @@ export function isLiveEdit(prompt: Prompt, draft: Draft): boolean {
   return draft.name !== prompt.name || (!isHeld && makesVersion(prompt, draft));
 }
 
-export const drafts = new Drafts(draftOf, "prompts");
+export const drafts = new Drafts(draftOf, "prompts", (prompt) => prompt?.name ?? "the new prompt");

@@ -16,10 +16,9 @@ import { PromoteDialog } from "./promote-dialog.tsx";
 
 export function Releases({ prompt }: { prompt: Prompt }): VNode {
   const { client, can } = useAccess();
-  const [reads, setReads] = useState(0);
   const [promoting, setPromoting] = useState<{ label?: Label }>();
-  const labels = useQuery(() => everyItem(client.labels.list(prompt.id)), [prompt.id, reads]);
-  useRefresh(() => setReads((before) => before + 1));
+  const labels = useQuery(() => everyItem(client.labels.list(prompt.id)), [prompt.id]);
+  useRefresh(labels.reload);
   const promote = can("write") && (
     <Button icon="plus" disabled={!labels.data} onClick={() => setPromoting({})}>
       Set a label
@@ -45,7 +44,7 @@ export function Releases({ prompt }: { prompt: Prompt }): VNode {
         </Loaded>
       </Card>
       <Card title="History" flush>
-        <AuditTable key={reads} filter={{ subjectId: prompt.id }} />
+        <AuditTable filter={{ subjectId: prompt.id }} />
       </Card>
       {promoting && labels.data && (
         <PromoteDialog

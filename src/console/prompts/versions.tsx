@@ -23,7 +23,7 @@ import { VersionDiff } from "./version-diff.tsx";
 export function Versions({ prompt }: { prompt: Prompt }): VNode {
   const { client, can } = useAccess();
   const [search, setSearch] = useSearch();
-  const [promoting, setPromoting] = useState(false);
+  const [promoting, setPromoting] = useState<number>();
   const { id } = prompt;
   const to = Number(search.to) || prompt.version;
   const pages = useVersions(id, to, prompt.etag);
@@ -37,61 +37,64 @@ export function Versions({ prompt }: { prompt: Prompt }): VNode {
     .map((version): Option => [`${version}`, `Against v${version}`]);
 
   return (
-    <Loaded query={pages}>
-      {(versions) => (
-        <div class="split narrow-first">
-          <Card title="History" flush>
-            <nav class="picks versions" aria-label="Versions">
-              {versions.map((version) => (
-                <VersionLink
-                  key={version.version}
-                  version={version}
-                  labels={labels.data ?? []}
-                  current={version.version === to}
-                />
-              ))}
-            </nav>
-            <More action={pages.more} />
-          </Card>
-          <div class="stack">
-            <div class="toolbar">
-              <h2>v{to}</h2>
-              {isKnown && others.length > 0 && (
-                <SelectField
-                  bare
-                  label="Compare with"
-                  options={from ? others : [["", "First version"], ...others]}
-                  value={String(from ?? "")}
-                  onValue={(from) => setSearch({ from })}
-                />
-              )}
-              <span class="grow" />
-              <LinkButton
-                href={address("/playground", { prompt: id, a: from ?? to, b: from && to })}
-                icon="play"
-              >
-                {from ? "Run both" : "Run"}
-              </LinkButton>
-              {can("write") && (
-                <Button tone="primary" icon="flag" disabled={!labels.data} onClick={() => setPromoting(true)}>
-                  Promote v{to}
-                </Button>
-              )}
+    <>
+      <Loaded query={pages}>
+        {(versions) => (
+          <div class="split narrow-first">
+            <Card title="History" flush>
+              <nav class="picks versions" aria-label="Versions">
+                {versions.map((version) => (
+                  <VersionLink
+                    key={version.version}
+                    version={version}
+                    labels={labels.data ?? []}
+                    current={version.version === to}
+                  />
+                ))}
+              </nav>
+              <More action={pages.more} />
+            </Card>
+            <div class="stack">
+              <div class="toolbar">
+                <h2>v{to}</h2>
+                {isKnown && others.length > 0 && (
+                  <SelectField
+                    bare
+                    label="Compare with"
+                    options={from ? others : [["", "First version"], ...others]}
+                    value={String(from ?? "")}
+                    onValue={(from) => setSearch({ from })}
+                  />
+                )}
+                <span class="grow" />
+                <LinkButton
+                  href={address("/playground", { prompt: id, a: from ?? to, b: from && to })}
+                  icon="play"
+                >
+                  {from ? "Run both" : "Run"}
+                </LinkButton>
+                {can("write") && (
+                  <Button tone="primary" icon="flag" disabled={!labels.data} onClick={() => setPromoting(to)}>
+                    Promote v{to}
+                  </Button>
+                )}
+              </div>
+              <ErrorNotice error={labels.error} retry={labels.reload} />
+              {isKnown ? <VersionDiff prompt={prompt} from={from} to={to} /> : <Skeleton />}
             </div>
-            <ErrorNotice error={labels.error} retry={labels.reload} />
-            {isKnown ? <VersionDiff prompt={prompt} from={from} to={to} /> : <Skeleton />}
           </div>
-          {promoting && labels.data && (
-            <PromoteDialog
-              prompt={prompt}
-              labels={labels.data}
-              version={to}
-              onClose={() => setPromoting(false)}
-            />
-          )}
-        </div>
+        )}
+      </Loaded>
+      {/* Outside the list, which loads afresh when someone saves a version. */}
+      {promoting && labels.data && (
+        <PromoteDialog
+          prompt={prompt}
+          labels={labels.data}
+          version={promoting}
+          onClose={() => setPromoting(undefined)}
+        />
       )}
-    </Loaded>
+    </>
   );
 }
 

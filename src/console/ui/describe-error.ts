@@ -72,8 +72,10 @@ export function isUnanswered(error: unknown): boolean {
   return error instanceof PreambleError && codes.includes(error.code);
 }
 
+export const NO_ANSWER = "No answer came, so this may have taken effect.";
+
 export function describeFailedWrite(error: unknown): string {
-  return `${describeError(error)}${isUnanswered(error) ? " No answer came, so this may have taken effect." : ""}`;
+  return isUnanswered(error) ? `${describeError(error)} ${NO_ANSWER}` : describeError(error);
 }
 
 /** `describeError` for an error that a run or a report has kept, whose issues are already joined into one message. */
