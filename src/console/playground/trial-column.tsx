@@ -56,9 +56,11 @@ function NextRequest({ setup }: { setup: TrialSetup }): VNode {
   return (
     <Card title="Request" note="preview" flush>
       {unfinished ? (
-        <Empty icon="list" title="Not ready to send">
-          {describeError(query.error)}
-        </Empty>
+        <div class="loaded" aria-busy={query.loading}>
+          <Empty icon="list" title="Not ready to send">
+            {describeError(query.error)}
+          </Empty>
+        </div>
       ) : (
         <Loaded query={query}>{(preview) => <RequestPicture request={preview} />}</Loaded>
       )}

@@ -60,7 +60,7 @@ function CaseDialog({
     <Dialog title={TITLE} confirm="Download" readOnly onConfirm={save} onClose={onClose}>
       <p>
         The file is a golden set of one case, with its documents inside.{" "}
-        {made.expected !== undefined
+        {made.expected !== undefined || made.assert
           ? "It expects what this run answered. Correct that"
           : "Write in what it should expect"}
         , and then remove <code>"unconfirmed"</code>: evals skip the case until you do.
