@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { afterAll, expect, test } from "vitest";
 import { appendCases, readCaseIds, writeDocuments } from "../../src/eval/golden/append/append.ts";
-import { caseFromRun, obstacleTo } from "../../src/eval/golden/append/new-case.ts";
+import { caseFromRun } from "../../src/eval/golden/append/new-case.ts";
 import { toCase } from "../../src/eval/golden/case.ts";
 import { openGoldenSet } from "../../src/eval/golden/golden-set.ts";
 import { PromptRegistry } from "../../src/library/index.ts";
@@ -23,6 +23,7 @@ const run = {
   startedAt: "2027-01-02",
   scores: { ok: 0 },
   scoreComments: {},
+  outputFields: [],
 };
 const input = {
   variables: { who: ' =HYPERLINK("x"),\r\n', place: "Köln; Bonn" },
@@ -90,10 +91,11 @@ test("a set that cannot be read is refused", async () => {
 });
 
 test("only a call with no history can be a case", () => {
-  const turn = (earlierTurns) => ({ turn: { earlierTurns, images: [] } });
-  expect(obstacleTo(run, turn(0))).toBeUndefined();
-  expect(obstacleTo(run, turn(1))).toContain("earlier turns");
-  expect(obstacleTo({ messagesApi: true }, {})).toContain("/v1/messages");
+  const turn = (earlierTurns) => ({ ...content, turn: { earlierTurns, images: [] } });
+  expect(caseFromRun(run, turn(0))).toMatchObject(input);
+  expect(caseFromRun(run, turn(1)).obstacle).toContain("earlier turns");
+  const unkept = { ...content, messagesBody: null };
+  expect(caseFromRun({ ...run, messagesApi: true }, unkept).obstacle).toContain("too large to keep");
 });
 
 test("a case that the console saves, with its documents inside, gives the call back", async () => {
