@@ -21,6 +21,27 @@ test("the link signs in, and its key reaches no address, history entry or localS
   await page.reload();
   await button("Try again").click();
   await button("Sign out").click();
+  await button("Sign out", page.getByRole("dialog")).click();
+  await see("Sign in to Preamble");
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+test("a sign-out that is cancelled changes nothing, and one that is confirmed cannot be stopped halfway", async (t) => {
+  const { page, open, button, field, see } = t;
+  await open("/prompts/new");
+  await field("Name").fill("greet");
+  await button("Sign out").click();
+  // The question stays in sight when the menu that holds its button folds away.
+  await page.setViewportSize({ width: 390, height: 850 });
+  await button("Cancel").click();
+  await page.setViewportSize({ width: 1360, height: 850 });
+  await Promise.all([page.reload(), page.waitForEvent("dialog").then((dialog) => dialog.accept())]);
+  expect(await field("Name").inputValue()).toBe("greet");
+
+  // If the browser asked, this would stay on the page.
+  page.on("dialog", (dialog) => dialog.dismiss());
+  await button("Sign out").click();
+  await button("Sign out", page.getByRole("dialog")).click();
   await see("Sign in to Preamble");
   expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
 });

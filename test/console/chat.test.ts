@@ -382,7 +382,8 @@ test("a reload says which documents were too large to keep, and signing out drop
   await see("vast.txt");
   await Promise.all([page.reload(), page.waitForEvent("dialog").then((dialog) => dialog.accept())]);
   await see("Too large to keep through a reload: vast.txt");
-  await Promise.all([page.waitForEvent("load"), button("Sign out").click()]);
+  await button("Sign out").click();
+  await Promise.all([page.waitForEvent("load"), button("Sign out", page.getByRole("dialog")).click()]);
   expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("Private");
 });
 

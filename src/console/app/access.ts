@@ -50,8 +50,12 @@ export function signInAgain(): void {
   lapsed.set(true);
 }
 
+/** The browser must not ask before this page is left: staying would keep it open with its storage gone. */
+export const signedOut = new Store(false);
+
 /** Loading the page again also drops the drafts, documents and answers that are in memory. */
 export function signOut(): void {
+  signedOut.set(true);
   sessionStorage.clear();
   location.reload();
 }

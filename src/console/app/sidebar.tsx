@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { useStore } from "../store.ts";
 import { IconButton } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { Icon, type IconName } from "../ui/icon.tsx";
 import { type Right, signOut, useAccess } from "./access.ts";
 import { chooseTheme, theme } from "./theme.ts";
@@ -37,6 +38,7 @@ export function Sidebar(): VNode {
   const { account, can } = useAccess();
   const { path } = useLocation();
   const [open, setOpen] = useState(false);
+  const [signingOut, setSigningOut] = useState(false);
   const other = useStore(theme) === "dark" ? "light" : "dark";
   useEffect(() => setOpen(false), [path]);
 
@@ -73,8 +75,19 @@ export function Sidebar(): VNode {
           <div class="muted small">{account.key.admin ? "Admin key" : account.key.scopes.join(", ")}</div>
         </div>
         <IconButton label={`Use the ${other} theme`} icon={other} onClick={() => chooseTheme(other)} />
-        <IconButton label="Sign out" icon="exit" onClick={signOut} />
+        <IconButton label="Sign out" icon="exit" onClick={() => setSigningOut(true)} />
       </div>
+      {signingOut && (
+        <Dialog
+          title="Sign out?"
+          confirm="Sign out"
+          readOnly
+          onConfirm={async () => signOut()}
+          onClose={() => setSigningOut(false)}
+        >
+          <p>This tab forgets your key, and any drafts and unsent text.</p>
+        </Dialog>
+      )}
     </header>
   );
 }
