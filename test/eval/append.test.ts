@@ -90,6 +90,13 @@ test("a set that cannot be read is refused", async () => {
   await expect(append("set.txt")).rejects.toThrow("not a golden set");
 });
 
+test("a call that asked for quotes is expected to give its text", () => {
+  const cited = { call: { ...input, output: { type: "text", cite: true } }, answer: { text: "It is 90." } };
+  const { expected, notes } = caseFromRun(run, cited);
+  expect(expected).toBe("It is 90.");
+  expect(notes).toContain("its own output settings");
+});
+
 test("only a call with no history can be a case", () => {
   const turn = (earlierTurns) => ({ ...content, turn: { earlierTurns, images: [] } });
   expect(caseFromRun(run, turn(0))).toMatchObject(input);

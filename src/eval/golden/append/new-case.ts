@@ -27,7 +27,10 @@ export function caseFromRun(run: RunWithText, content: RunContent): NewCase<Docu
   const { call, turn, answer } = content;
   if (turn?.earlierTurns) return { obstacle: "it rests on earlier turns of a chat" };
   if (turn?.images.length) return { obstacle: "it has images" };
-  if (!run.messagesApi) return caseOf(run, content, call.output ? ["schema"] : []);
+  if (!run.messagesApi) {
+    const ownOutput = call.output?.type === "object" ? "schema" : "output settings";
+    return caseOf(run, content, call.output ? [ownOutput] : []);
+  }
 
   const repeat = asGeneration(content);
   if (!repeat) return { obstacle: "its body was too large to keep, or is not valid" };
