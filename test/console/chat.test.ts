@@ -156,19 +156,54 @@ test("a turn that the transcript shows leaves the box: a new chat's first, and a
   expect(await field("Message").inputValue()).toBe("");
 });
 
-test("a tool result that another tab gave first is not sent, and stays in view", async (t) => {
-  const { client, server, open, button, field, see } = t;
-  const tools = [{ name: "lookup", inputSchema: { type: "object" } }];
-  const { id: agentId } = await client.agents.create({ name: "Desk", tools });
-  server.simulator.script({ toolCalls: [{ name: "lookup" }] }, "It is packed.");
-  const { sessionId, toolCalls } = await (await client.chat({ agentId, message: "Where?" })).result;
-  await open(`/sessions/${agentId}/${sessionId}`);
-  await field("Result of lookup").fill("On its way");
-  const toolResults = [{ toolCallId: toolCalls[0].id, output: "packed" }];
-  await (await client.chat({ agentId, sessionId, toolResults })).result;
+for (const [moment, findOut] of Object.entries({
+  "at Send": ({ button }) => button("Send").click(),
+  "on a return to the tab": ({ page }) => page.evaluate(() => dispatchEvent(new Event("focus"))),
+}))
+  test(`a tool result that another tab gave first is not sent, and stays in view ${moment}`, async (t) => {
+    const { page, client, server, open, button, field, see } = t;
+    const tools = [{ name: "lookup", inputSchema: { type: "object" } }];
+    const { id: agentId } = await client.agents.create({ name: "Desk", tools });
+    server.simulator.script({ toolCalls: [{ name: "lookup" }] }, "It is packed.");
+    const { sessionId, toolCalls } = await (await client.chat({ agentId, message: "Where?" })).result;
+    await open(`/sessions/${agentId}/${sessionId}`);
+    await field("Result of lookup").fill("On its way");
+    const toolResults = [{ toolCallId: toolCalls[0].id, output: "packed" }];
+    await (await client.chat({ agentId, sessionId, toolResults })).result;
+    await findOut(t);
+    await see("It is packed.");
+    await see("The call already had a result, so this was not sent: On its way");
+    await button("Dismiss").click();
+    await page.getByText("this was not sent").waitFor({ state: "detached" });
+  });
+
+test("a new chat's edit does not displace a turn whose fate is unknown in its session", async (t) => {
+  const { page, server, open, button, link, field, see } = t;
+  server.simulator.script("A1", "A2");
+  await open("/sessions/default");
+  for (const text of ["Q1", "Q1, and more"]) {
+    await t.loseReply("POST", "/sessions");
+    await say(t, text);
+    await see("Could not reach");
+  }
+  const sessions = link("Sessions", page.getByRole("main"));
+  await sessions.click();
+  await link("A1").click();
+  await see("Run details");
+  await page.route("**/messages*", (route) => route.abort(), { times: 1 });
+  await t.loseReply("POST", "/sessions/ss_*");
+  await say(t, "Q2");
+  await button("Try again").waitFor();
+
+  await page.evaluate(() => history.go(-2));
+  await see("Send a message to start the session");
   await button("Send").click();
-  await see("It is packed.");
-  await see("The call already had a result, so this was not sent: On its way");
+  await see("Your earlier try");
+  expect(await field("Message").inputValue()).toBe("Q1, and more");
+  await sessions.click();
+  await link("A2").click();
+  await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
+  await expect.poll(() => field("Message").inputValue()).toBe("");
 });
 
 test("a new chat can go on after the session of its lost first turn was deleted", async (t) => {

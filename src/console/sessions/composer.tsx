@@ -6,8 +6,8 @@ import { MODIFIER, useShortcut } from "../hooks/use-shortcut.ts";
 import { Button } from "../ui/button.tsx";
 import { AreaField, Checkbox } from "../ui/field.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
-import { type ChatState, changeDraft, chatOf, type Draft, isUnderWay, MESSAGE } from "./chats.ts";
-import { pendingCalls } from "./message.tsx";
+import { type ChatState, changeDraft, chatOf, isUnderWay, MESSAGE } from "./chats.ts";
+import { answeredOtherwise, pendingCalls } from "./message.tsx";
 import { sendTurn } from "./send-turn.ts";
 
 interface Props {
@@ -39,6 +39,10 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
     turn?.status === "interrupted" &&
     Object.entries(turn.draft.texts).every(([box, text = ""]) => draft.texts[box]?.startsWith(text));
 
+  function setText(box: string, text: string): void {
+    changeDraft(chatId, { texts: { ...draft.texts, [box]: text } });
+  }
+
   function send(): void {
     if (!maySend) return;
     const output = mayQuote && quotes ? ({ type: "text", cite: true } as const) : undefined;
@@ -54,7 +58,16 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
           This was cut off before its answer came. Send it again: it is stored only once.
         </Notice>
       )}
-      {turn?.status === "overtaken" && <Notice tone="warn">{whyNotSent(turn.draft)}</Notice>}
+      {turn?.status === "overtaken" && MESSAGE in turn.draft.texts && (
+        <Notice tone="warn">
+          Your earlier try was answered after all, so this was not sent. Send it if you still want to.
+        </Notice>
+      )}
+      {answeredOtherwise(messages, draft).map((id) => (
+        <Notice key={id} tone="warn" action={<Button onClick={() => setText(id, "")}>Dismiss</Button>}>
+          The call already had a result, so this was not sent: {draft.texts[id]}
+        </Notice>
+      ))}
       {boxes.map(({ id, label }) => (
         <AreaField
           key={id}
@@ -63,7 +76,7 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
           placeholder={label}
           rows={2}
           value={draft.texts[id] ?? ""}
-          onValue={(text) => changeDraft(chatId, { texts: { ...draft.texts, [id]: text } })}
+          onValue={(text) => setText(id, text)}
         />
       ))}
       {calls.length === 0 && (
@@ -94,13 +107,6 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
       </div>
     </div>
   );
-}
-
-/** A message is back in its box. A tool result's box has gone, so its text is shown here. */
-function whyNotSent({ texts }: Draft): string {
-  return texts[MESSAGE] === undefined
-    ? `The call already had a result, so this was not sent: ${Object.values(texts).join("\n")}`
-    : "Your earlier try was answered after all, so this was not sent. Send it if you still want to.";
 }
 
 /** A session goes on as it was, unless this chat brings documents. Undefined where quotes cannot be asked for. */

@@ -10,7 +10,7 @@ import { Card } from "../ui/card.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { TextBlock } from "../ui/scroller.tsx";
-import { MESSAGE, type Turn } from "./chats.ts";
+import { type Draft, MESSAGE, type Turn } from "./chats.ts";
 
 type Part = Message["parts"][number];
 
@@ -30,6 +30,17 @@ export function pendingCalls(message: Message | undefined): PendingCall[] {
       ? { id: part.toolCallId, name: toolName(part.type) }
       : [],
   );
+}
+
+/** The ids of the calls that the transcript has answered with something other than what is typed for them. */
+export function answeredOtherwise(messages: Message[], { texts }: Draft): string[] {
+  return messages
+    .flatMap(({ parts }): Part[] => parts)
+    .flatMap((part) => {
+      if (!("toolCallId" in part) || part.state === "input-available") return [];
+      const typed = texts[part.toolCallId];
+      return typed?.trim() && typed !== part.output ? part.toolCallId : [];
+    });
 }
 
 /** Tool results have no message of their own, so before the answer's id is known they go by their calls. */

@@ -84,7 +84,9 @@ export async function sendTurn(
     const savedIn = sessionOfConflict(error);
     if (savedIn) {
       update({ status: "overtaken" });
-      joinSession(savedIn);
+      // A chat holds one turn, and the session's own must stay until it is known whether it was saved.
+      const theirs = chatOf(savedIn).turn;
+      if (!isUnderWay(theirs) && !isReturned(theirs)) joinSession(savedIn);
     } else if (signal.aborted) update({ status: "failed" });
     else update({ status: isUnanswered(error) ? "interrupted" : "failed", error });
     changeChat(chatId, { draft: withReturned(chatOf(chatId).draft, sent) });
