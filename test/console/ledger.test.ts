@@ -208,6 +208,31 @@ test("Back returns to the same rows at the same place, after newer runs and a re
   await see("newer");
 });
 
+test("Refresh shows the newest runs after a load that failed, and so does its retry", async (t) => {
+  const { page, id: accountId, server, open, see, button, link } = t;
+  const add = (promptRef) => insert(server.env.DB, [entry({ accountId, startedAt: Date.now(), promptRef })]);
+  await insert(server.env.DB, entries(60, { accountId, startedAt: Date.now() - 60_000 }));
+  await add("first");
+  await open("/runs");
+  await link("first").click();
+  await see("Input and cache");
+  await add("second");
+  await t.loseReply("GET", "/v1/runs?*");
+  await page.goBack();
+  await see("Could not reach");
+  await button("Refresh").click();
+  await see("second");
+
+  await add("third");
+  await t.loseReply("GET", "/v1/runs*");
+  await button("Refresh").click();
+  await see("Could not reach");
+  await page.evaluate(() => scrollTo(0, 20));
+  // A click of Playwright's own might scroll back to the top.
+  await button("Try again").dispatchEvent("click");
+  await see("third");
+});
+
 test("a return from another tab shows new runs, and takes no rows away", async (t) => {
   const { page, id: accountId, keyId, server, open, see, button } = t;
   const comeBack = () => page.evaluate(() => dispatchEvent(new Event("focus")));
@@ -324,6 +349,17 @@ test("usage says when rows are left out, and groups scores and latency by key an
   await link("free").click();
   await button("Metadata value free").waitFor();
   await expect.poll(() => page.locator(".row-link").count(), { timeout: 20_000 }).toBe(20);
+});
+
+test("the totals of Usage keep up with a breakdown that is read later", async (t) => {
+  const { page, id: accountId, server, open, see, field } = t;
+  const add = (length) => insert(server.env.DB, entries(length, { accountId, startedAt: Date.now() }));
+  await add(4);
+  await open("/usage");
+  await see("4 runs", page.locator(".stats"));
+  await add(3);
+  await field("Group").selectOption("key");
+  await see("7 runs", page.locator(".stats"));
 });
 
 test("Keys, Usage and Runs agree on what a broken stream cost", async (t) => {

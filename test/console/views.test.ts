@@ -124,6 +124,15 @@ test("a report is browsed by field, layer and changed case, and another file is 
   expect(rows.length).toBeGreaterThan(50);
   expect(rows.filter(([baseline, candidate, why]) => baseline === candidate || !why)).toEqual([]);
   await see("In the baseline, grounding dropped a right value (no citation)", card("Fixed"));
+
+  await t.button("Show more", card("Fixed")).click();
+  const last = card("Fixed").getByRole("row").nth(comparison.fixed.length);
+  await last.scrollIntoViewIfNeeded();
+  const before = await last.boundingBox();
+  await link("Alarms").click();
+  await see("No alarms");
+  await page.goBack();
+  await expect.poll(() => last.boundingBox(), { timeout: 20_000 }).toEqual(before);
 });
 
 test("the keyboard alone reaches a view, passes through the editor and leaves a dialog", async ({

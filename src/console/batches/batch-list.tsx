@@ -46,7 +46,7 @@ export function BatchList(): VNode {
     </Empty>
   );
   return (
-    <Page title="Batches" actions={<Button onClick={pages.reload}>Refresh</Button>}>
+    <Page title="Batches" actions={<Button onClick={pages.restart}>Refresh</Button>}>
       <Card flush>
         <PagedTable pages={pages} columns={columns} empty={empty} />
       </Card>

@@ -76,7 +76,7 @@ export function Cases({ report }: { report: EvalReport }): VNode {
       </div>
       <Card flush>
         {cases.length === 0 && <Empty icon="search" title="No case matches" />}
-        <ShowMoreList items={cases}>
+        <ShowMoreList name="rows" items={cases}>
           {(shown) =>
             shown.map((result) => (
               <Case key={`${result.id} ${result.repeat}`} result={result} repeated={report.repeat > 1} />

@@ -113,7 +113,7 @@ function Flips({ title, worse, flips, layers }: FlipsProps): VNode {
   ];
   return (
     <Card title={title} note={plural(flips.length, "value")} flush>
-      <ShowMoreList items={flips}>
+      <ShowMoreList name={title.toLowerCase()} items={flips}>
         {(rows) => (
           <Table stacked columns={columns} rows={rows} empty={<Empty icon="checklist" title="None" />} />
         )}

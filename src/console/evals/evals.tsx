@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { address } from "../address.ts";
+import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
@@ -70,6 +71,7 @@ export function Evals(): VNode {
 
 function ReportView({ report, layers, simulatedNotice }: OpenReport): VNode {
   const [search] = useSearch();
+  useKeptScroll(true);
   const remarks = (
     <>
       {report.simulated && <Notice tone="warn">{simulatedNotice}</Notice>}

@@ -4,6 +4,11 @@ import { type Extent, keptPlace, useKeptScroll } from "./use-kept-scroll.ts";
 import { type Pages, usePages } from "./use-pages.ts";
 import { useRefresh } from "./use-refresh.ts";
 
+export interface KeptPages<Item> extends Pages<Item> {
+  /** Starts again from the newest rows, where `reload` keeps the list's length and place. */
+  restart: () => void;
+}
+
 /**
  * A list that Back returns to at the same length and scroll position. Its rows are read again, so they are current.
  * Where new rows would push the old ones down, give `timeOf`, and have `load` leave out those after `newest`.
@@ -12,7 +17,7 @@ export function useKeptPages<Item>(
   load: (cursor: string | undefined, newest: string | undefined) => Promise<Page<Item>>,
   inputs: unknown[],
   timeOf?: (item: Item) => string,
-): Pages<Item> {
+): KeptPages<Item> {
   // How much of the list a load must bring back. It may grow while that load is under way.
   const wanted = useMemo((): Extent => ({ length: 0, ...keptPlace()?.extent }), inputs);
   const pages = usePages(async (cursor) => {
@@ -39,7 +44,7 @@ export function useKeptPages<Item>(
   }
   useRefresh(reloadInPlace);
 
-  function reloadFromNewest(): void {
+  function restart(): void {
     Object.assign(wanted, { length: 0, newest: undefined });
     pages.reload();
   }
@@ -52,6 +57,8 @@ export function useKeptPages<Item>(
   return {
     ...pages,
     more: more && { ...more, run: showMore },
-    reload: timeOf && !error ? reloadFromNewest : reloadInPlace,
+    // A retry asks for what the failed load did.
+    reload: error ? pages.reload : reloadInPlace,
+    restart,
   };
 }

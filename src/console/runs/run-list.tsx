@@ -46,7 +46,7 @@ export function RunList(): VNode {
   );
 
   return (
-    <Page title="Runs" actions={<Button onClick={pages.reload}>Refresh</Button>}>
+    <Page title="Runs" actions={<Button onClick={pages.restart}>Refresh</Button>}>
       <div class="toolbar">
         <PromptPicker
           bare

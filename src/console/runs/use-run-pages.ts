@@ -1,10 +1,9 @@
 import type { Run } from "../../client/index.ts";
 import type { RunFilters } from "../../contract/runs.ts";
 import { useAccess } from "../app/access.ts";
-import { useKeptPages } from "../hooks/use-kept-pages.ts";
-import type { Pages } from "../hooks/use-pages.ts";
+import { type KeptPages, useKeptPages } from "../hooks/use-kept-pages.ts";
 
-export function useRunPages(filters: RunFilters): Pages<Run> {
+export function useRunPages(filters: RunFilters): KeptPages<Run> {
   const { client } = useAccess();
   return useKeptPages(
     (cursor, newest) => client.runs.list({ ...filters, to: newest ?? filters.to, cursor }),

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { UsageBucket, UsageReport, UsageTotals } from "../../client/index.ts";
 import type { UsageQuery } from "../../contract/usage.ts";
-import { address } from "../address.ts";
+import { address, type Query } from "../address.ts";
 import { useAccess } from "../app/access.ts";
 import { count, plural } from "../format.ts";
 import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
@@ -23,7 +23,13 @@ import { spendOf } from "./spend.ts";
 /** The most that the API ranks. */
 const MOST_ROWS = 200;
 
-export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
+interface Props {
+  scope: Partial<UsageQuery>;
+  /** A choice reads the ledger again, so the figures around the breakdown must follow. */
+  onChoice: () => void;
+}
+
+export function Breakdown({ scope, onChoice }: Props): VNode {
   const { client } = useAccess();
   const [{ by, show, field, rows }, setSearch] = useSearch();
   const names = useNames();
@@ -47,6 +53,10 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
     [JSON.stringify(asked), measure],
   );
   useKeptScroll(query.data !== undefined);
+  function choose(change: Query): void {
+    setSearch(change);
+    onChoice();
+  }
   const pickers = (
     <>
       <SelectField
@@ -54,14 +64,14 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
         label="Measure"
         options={MEASURES.map(({ id, title }): Option => [id, title])}
         value={measure.id}
-        onValue={(show) => setSearch({ show })}
+        onValue={(show) => choose({ show })}
       />
       <SelectField
         bare
         label="Group"
         options={GROUPINGS.map(({ groupBy, title }): Option => [groupBy, `By ${title.toLowerCase()}`])}
         value={groupBy}
-        onValue={(by) => setSearch({ by, rows: null })}
+        onValue={(by) => choose({ by, rows: null })}
       />
     </>
   );
@@ -69,7 +79,7 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
   return (
     <Card title="Breakdown" actions={pickers} flush>
       {groupBy === "metadata" && (
-        <MetadataField key={field} field={field} onField={(field) => setSearch({ field })} />
+        <MetadataField key={field} field={field} onField={(field) => choose({ field })} />
       )}
       <Loaded query={query}>
         {(loaded) => {
@@ -91,7 +101,7 @@ export function Breakdown({ scope }: { scope: Partial<UsageQuery> }): VNode {
                 ]}
                 rows={[...(grouping.groupBy === "day" ? report.buckets : byCost), report.totals]}
               />
-              <LeftOut report={report} showMore={rows ? undefined : () => setSearch({ rows: MOST_ROWS })} />
+              <LeftOut report={report} showMore={rows ? undefined : () => choose({ rows: MOST_ROWS })} />
             </>
           );
         }}

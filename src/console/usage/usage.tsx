@@ -72,7 +72,7 @@ export function Usage(): VNode {
         />
       </div>
       <OpenAlarms promptId={promptId} agentId={agentId} />
-      <Loaded query={query}>
+      <Loaded query={query} keepsData>
         {([report, releases]) =>
           report.totals.requestCount === 0 ? (
             <Card flush>
@@ -84,7 +84,7 @@ export function Usage(): VNode {
             <div class="stack">
               <Totals totals={report.totals} scope={scope} />
               <Trends report={report} releases={releases} />
-              <Breakdown scope={scope} />
+              <Breakdown scope={scope} onChoice={query.reload} />
               <ScoreTotals scores={report.totals.scores} scope={scope} />
               <Losses losses={report.losses} scope={scope} />
             </div>
