@@ -1,6 +1,6 @@
 import { parseJson } from "../core/lib/json-exact.ts";
 import { useAccess } from "./app/access.ts";
-import { itemPrefix, storedKey } from "./app/key.ts";
+import { itemPrefix, storedKey, storeItem } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
 /** Ends the name of an item that gives up its room to any other. */
@@ -48,18 +48,8 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
-      if (write(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;
+      if (storeItem(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;
     }
-    return false;
-  }
-}
-
-/** Returns false if that would pass the quota, which is about 5 MB. */
-function write(item: string, json: string): boolean {
-  try {
-    sessionStorage.setItem(item, json);
-    return true;
-  } catch {
     return false;
   }
 }
@@ -68,8 +58,8 @@ function write(item: string, json: string): boolean {
 function writeOverExpendable(item: string, json: string): boolean {
   const expendable = Object.entries(sessionStorage).filter(([name]) => name.endsWith(EXPENDABLE));
   for (const [name] of expendable) sessionStorage.removeItem(name);
-  if (write(item, json)) return true;
-  for (const [name, kept] of expendable) write(name, kept);
+  if (storeItem(item, json)) return true;
+  for (const [name, kept] of expendable) storeItem(name, kept);
   return false;
 }
 

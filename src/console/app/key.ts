@@ -28,6 +28,16 @@ export function itemPrefix(accountId: string): string {
   return `${ACCOUNT_ITEM}${accountId}.`;
 }
 
+/** Returns false if that would pass the quota, which is about 5 MB. */
+export function storeItem(item: string, json: string): boolean {
+  try {
+    sessionStorage.setItem(item, json);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A sign-in link, or a new key after a revoked one, changes the account with no sign-out. */
 export function forgetOtherAccounts(accountId: string): void {
   for (const item of Object.keys(sessionStorage)) {

@@ -2,7 +2,7 @@
 import { refresh } from "../hooks/use-refresh.ts";
 import { Store } from "../store.ts";
 import { describeFailedWrite, isUnanswered, NO_ANSWER } from "../ui/describe-error.ts";
-import { itemPrefix, storedKey } from "./key.ts";
+import { itemPrefix, storedKey, storeItem } from "./key.ts";
 
 export interface Write {
   title: string;
@@ -20,11 +20,8 @@ export function keepWrites(accountId: string): () => void {
   if (writes.value.length === 0)
     writes.set(kept.map(({ title, failure = NO_ANSWER }) => ({ title, failure })));
   return writes.subscribe(() => {
-    try {
-      if (storedKey() !== null) sessionStorage.setItem(item, JSON.stringify(writes.value));
-    } catch {
-      // Documents have taken all the room, which must not stop the write.
-    }
+    // Documents may have taken all the room, which must not stop the write.
+    if (storedKey() !== null) storeItem(item, JSON.stringify(writes.value));
   });
 }
 

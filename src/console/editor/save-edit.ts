@@ -1,6 +1,6 @@
 import { type Break, PreambleError } from "../../client/index.ts";
 import { randomBase62 } from "../../core/lib/ids.ts";
-import { isUnanswered } from "../ui/describe-error.ts";
+import { hasNoOutcome } from "../ui/describe-error.ts";
 import { editedFields, pick } from "./edits.ts";
 import { unlessGone } from "./unless-gone.ts";
 
@@ -112,9 +112,4 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
     const isAsLeft = sent !== undefined && !isRenamed && made.updatedAt === made.createdAt;
     return { kind: "created", made, isAsLeft };
   }
-}
-
-/** The server neither did nor refused the request, as far as the page can tell. */
-export function hasNoOutcome(error: unknown): boolean {
-  return isUnanswered(error) || (error instanceof PreambleError && error.status >= 500);
 }

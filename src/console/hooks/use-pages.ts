@@ -5,7 +5,7 @@ import { type Query, useFilteredQuery } from "./use-query.ts";
 
 export interface Pages<Item> extends Query<Item[]> {
   /** Absent at the end of the list. */
-  more?: Action<[]>;
+  more?: Omit<Action<[]>, "clearError">;
 }
 
 type LoadPage<Item> = (cursor: string | undefined) => Promise<Page<Item>>;
@@ -38,8 +38,7 @@ export function usePages<Item>(load: LoadPage<Item>, inputs: unknown[]): Pages<I
     // Another list may have been asked for more meanwhile.
     setLatest((now) => (now === started ? { ...started, pending: false, ...outcome } : now));
   }
-  const more = { run, pending, error, clearError: () => setLatest({ ...grown, error: undefined }) };
-  return { ...query, data: list.data, more: list.nextCursor ? more : undefined };
+  return { ...query, data: list.data, more: list.nextCursor ? { run, pending, error } : undefined };
 }
 
 /** A filtered page can be empty before the end of the list. */

@@ -2,10 +2,9 @@ import type { VNode } from "preact";
 import { PreambleError } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { goTo, type Mark, marksOf, type Texts, usePlaced } from "../editor/marks.ts";
-import { hasNoOutcome } from "../editor/save-edit.ts";
 import { type Query, useQuery } from "../hooks/use-query.ts";
 import { Card } from "../ui/card.tsx";
-import { describeMistake, keysOf } from "../ui/describe-error.ts";
+import { describeMistake, hasNoOutcome, keysOf } from "../ui/describe-error.ts";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { type Draft, definitionOf } from "./draft.ts";
 

@@ -72,6 +72,11 @@ export function isUnanswered(error: unknown): boolean {
   return error instanceof PreambleError && codes.includes(error.code);
 }
 
+/** The server neither did nor refused the request, as far as the page can tell. */
+export function hasNoOutcome(error: unknown): boolean {
+  return isUnanswered(error) || (error instanceof PreambleError && error.status >= 500);
+}
+
 export const NO_ANSWER = "No answer came, so this may have taken effect.";
 
 export function describeFailedWrite(error: unknown): string {

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Action } from "../hooks/use-action.ts";
+import type { Pages } from "../hooks/use-pages.ts";
 import { Button } from "./button.tsx";
 import { ErrorNotice } from "./notice.tsx";
 
@@ -8,7 +8,7 @@ export function More({
   action,
   label = "Show more",
 }: {
-  action: Action<[]> | undefined;
+  action: Pages<unknown>["more"];
   label?: string;
 }): VNode | null {
   if (!action) return null;

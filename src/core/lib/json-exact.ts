@@ -66,6 +66,15 @@ export function parseJson(text: string): ReturnType<typeof JSON.parse> {
   return mayBeInexact(value) ? parseExactly(text) : value;
 }
 
+/** Undefined if the text is not JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** A deep copy, where `structuredClone` would throw. */
 export function copyJson<Value>(value: Value): Value {
   return parseJson(JSON.stringify(value));

@@ -1,4 +1,4 @@
-import { parseJson } from "../../core/lib/json-exact.ts";
+import { jsonIn } from "../../core/lib/json-exact.ts";
 import type { Prompt } from "../../core/prompts/prompt.ts";
 import { readBoolean } from "./cell.ts";
 import { NumberReader } from "./numbers.ts";
@@ -36,12 +36,4 @@ export function looseValue(value: unknown): unknown {
   if (typeof value !== "string") return value;
   const read = new NumberReader().read(value) ?? readBoolean(value) ?? jsonIn(value) ?? value;
   return typeof read === "boolean" ? Number(read) : read;
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -2,7 +2,7 @@ import type { RunWithText } from "../../../contract/runs.ts";
 import { CallOptions } from "../../../core/call.ts";
 import type { Document } from "../../../core/documents/document.ts";
 import type { JsonObject } from "../../../core/lib/json.ts";
-import { parseJson } from "../../../core/lib/json-exact.ts";
+import { jsonIn } from "../../../core/lib/json-exact.ts";
 import { type AsGeneration, asGeneration } from "../../../core/messages/as-generation.ts";
 import { warnIfIncomplete } from "../../../core/result/incomplete.ts";
 import type { RunContent } from "../../../core/result/run-content.ts";
@@ -37,8 +37,9 @@ export function caseFromRun(run: RunWithText, content: RunContent): NewCase<Docu
   const obstacle = obstacleTo(repeat, content);
   if (obstacle) return { obstacle };
   // That route passes the provider's reply on as it is, so an object is still text.
+  // An answer that was cut short, or that only calls a tool, has none.
   const { ownSetup } = repeat;
-  const read = hasSchema(run, ownSetup) ? { ...answer, object: objectIn(answer.text) } : answer;
+  const read = hasSchema(run, ownSetup) ? { ...answer, object: jsonIn(answer.text) } : answer;
   return caseOf(run, { ...content, call: repeat.call, answer: read }, ownSetup);
 }
 
@@ -53,15 +54,6 @@ function obstacleTo({ call, leftOut }: AsGeneration, { followsTemplate }: RunCon
 
 function hasSchema(run: RunWithText, ownSetup: string[]): boolean {
   return run.outputFields.length > 0 || ownSetup.includes("schema");
-}
-
-/** Undefined for an answer that was cut short, or that only calls a tool. */
-function objectIn(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function caseOf(
