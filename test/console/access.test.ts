@@ -211,11 +211,11 @@ test("two tabs see each other's settings, and a save asks before it replaces one
   await see("Name is now Sales. Yours replaces it.");
   await button("Save anyway").click();
   await see("Legal", page.getByRole("banner"));
-  await tab.page.evaluate(() => dispatchEvent(new Event("focus")));
+  await tab.comeBack();
   await tab.see("Legal", tab.page.getByRole("banner"));
 
   const { sent, release } = await t.holdReply("GET", "/v1/account");
-  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await t.comeBack();
   await sent;
   await field("Name").fill("Newer");
   await button("Save").click();
@@ -234,15 +234,12 @@ test("two tabs see each other's settings, and a save asks before it replaces one
   await page.getByRole("checkbox", { checked: true }).waitFor();
   expect(await client.accounts.own()).toMatchObject({ name: "Newer", keepText: true });
 
-  const request = Promise.withResolvers();
-  await page.route("**/v1/account", (route) =>
-    route.request().method() === "PATCH" ? request.resolve(route) : route.fallback(),
-  );
+  const save = await t.holdRequest("PATCH", "/v1/account");
   await page.getByRole("checkbox").uncheck();
   await button("Save").click();
   await t.link("Alarms").click();
   await see("No alarms");
-  await (await request.promise).abort();
+  await save.cut();
   await see("The save of the settings did not finish");
   await page.goBack();
   await see("The last save got no reply");

@@ -1,12 +1,17 @@
-/** The next such request, other than a dry run, reaches the server. Then `after` decides what becomes of its reply. */
-function onNextReply(page, method, path, after) {
+/** The next such request, other than a dry run, goes to `handle` instead of the server. */
+function onNextRequest(page, method, path, handle) {
   let isTaken = false;
-  return page.route(`**${path}`, async (route) => {
+  return page.route(`**${path}`, (route) => {
     const request = route.request();
     if (isTaken || request.method() !== method || request.postDataJSON()?.dryRun) return route.fallback();
     isTaken = true;
-    await after(route, await route.fetch());
+    return handle(route);
   });
+}
+
+/** That request reaches the server. Then `after` decides what becomes of its reply. */
+function onNextReply(page, method, path, after) {
+  return onNextRequest(page, method, path, async (route) => after(route, await route.fetch()));
 }
 
 /** What a person does on a page, by the names that they see, and what the network does to them. */
@@ -30,6 +35,18 @@ export function actions(page, origin, ownKey) {
           document.fonts.status === "loaded" &&
           !document.querySelector(".skeleton, [aria-busy=true], .streaming"),
       ),
+    /** What the browser does on a return from another tab. */
+    comeBack: () => page.evaluate(() => dispatchEvent(new Event("focus"))),
+    /** The request waits on its way to the server until it is released or cut. */
+    async holdRequest(method, path) {
+      const held = Promise.withResolvers();
+      await onNextRequest(page, method, path, held.resolve);
+      return {
+        held: held.promise,
+        release: async () => (await held.promise).continue(),
+        cut: async () => (await held.promise).abort(),
+      };
+    },
     loseReply: (method, path) => onNextReply(page, method, path, (route) => route.abort()),
     /** `sent` resolves once the server has answered. The page hears of it only after `release`. */
     async holdReply(method, path) {

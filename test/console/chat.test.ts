@@ -17,6 +17,13 @@ async function say({ field, button }, text) {
   await button("Send").click();
 }
 
+/** Sends a new chat's first turn, and loses the reply. */
+async function startUnheard(t, text) {
+  await t.loseReply("POST", "/sessions");
+  await say(t, text);
+  await t.see("Could not reach");
+}
+
 async function session({ client, server }, question, answer) {
   server.simulator.script(answer);
   const { sessionId } = await (await client.chat({ message: question })).result;
@@ -73,9 +80,7 @@ test("a turn whose reply is lost is stored and billed once, also across a reload
   // The browser has room for this once, and not twice.
   await drop("notes.txt", "word ".repeat(560_000));
   await see("notes.txt");
-  await t.loseReply("POST", "/sessions");
-  await say(t, "Q1");
-  await see("Could not reach");
+  await startUnheard(t, "Q1");
   await page.reload();
   await button("Remove notes.txt").waitFor();
   await button("Send").click();
@@ -102,12 +107,8 @@ test("an edit of a turn whose reply was lost does not double it, and is not lost
   const { page, client, server, open, button, field, see } = t;
   server.simulator.script("A1", "A2");
   await open("/sessions/default");
-  await t.loseReply("POST", "/sessions");
-  await say(t, "Q1");
-  await see("Could not reach");
-  await t.loseReply("POST", "/sessions");
-  await say(t, "Q1, and more");
-  await see("Could not reach");
+  await startUnheard(t, "Q1");
+  await startUnheard(t, "Q1, and more");
   // The session has a draft of its own by the time that the new chat joins it.
   await t.link("Sessions", page.getByRole("main")).click();
   await t.link("A1").click();
@@ -138,9 +139,7 @@ test("a turn that the transcript shows leaves the box: a new chat's first, and a
   const sessions = link("Sessions", page.getByRole("main"));
   server.simulator.script("A1", { error: { status: 400 } }, "A2");
   await open("/sessions/default");
-  await t.loseReply("POST", "/sessions");
-  await say(t, "Q1");
-  await see("Could not reach");
+  await startUnheard(t, "Q1");
   await sessions.click();
   await link("A1").click();
   await say(t, "Q2");
@@ -158,7 +157,7 @@ test("a turn that the transcript shows leaves the box: a new chat's first, and a
 
 for (const [moment, findOut] of Object.entries({
   "at Send": ({ button }) => button("Send").click(),
-  "on a return to the tab": ({ page }) => page.evaluate(() => dispatchEvent(new Event("focus"))),
+  "on a return to the tab": ({ comeBack }) => comeBack(),
 }))
   test(`a tool result that another tab gave first is not sent, and stays in view ${moment}`, async (t) => {
     const { page, client, server, open, button, field, see } = t;
@@ -182,9 +181,7 @@ test("a new chat's edit does not displace a turn whose fate is unknown in its se
   server.simulator.script("A1", "A2");
   await open("/sessions/default");
   for (const text of ["Q1", "Q1, and more"]) {
-    await t.loseReply("POST", "/sessions");
-    await say(t, text);
-    await see("Could not reach");
+    await startUnheard(t, text);
   }
   const sessions = link("Sessions", page.getByRole("main"));
   await sessions.click();
@@ -207,12 +204,10 @@ test("a new chat's edit does not displace a turn whose fate is unknown in its se
 });
 
 test("a new chat can go on after the session of its lost first turn was deleted", async (t) => {
-  const { page, client, server, open, see } = t;
+  const { page, client, server, open } = t;
   server.simulator.script("A1", "A2");
   await open("/sessions/default");
-  await t.loseReply("POST", "/sessions");
-  await say(t, "Q1");
-  await see("Could not reach");
+  await startUnheard(t, "Q1");
   await client.sessions.delete((await client.sessions.list()).data[0].id);
   await say(t, "Q2");
   await expectBubbles(page, ["Q2", "A2"]);
@@ -339,7 +334,7 @@ test("a turn waits for another tab's, and each tab shows both", async (t) => {
   gate.open();
   await expectBubbles(page, ["Q1", "A1", "Q2", "First half. Other part.", "Q3", "A3"]);
   await (await client.chat({ sessionId, message: "Q4" })).result;
-  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await t.comeBack();
   await see("A4");
 });
 

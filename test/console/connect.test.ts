@@ -91,13 +91,12 @@ test("an account whose reply is cut off by a reload is made once, under the name
 test("a revocation that ends after Back is reported if it fails, and shown if it does not", async (t) => {
   const { page, id: accountId, open, see, button, link } = t;
   async function revokeAndLeave() {
-    const request = Promise.withResolvers();
-    await page.route("**/v1/keys/*", request.resolve, { times: 1 });
+    const request = await t.holdRequest("DELETE", "/v1/keys/*");
     await button("Revoke Test").click();
     await button("Revoke").click();
     await page.goBack();
     await see("No alarms");
-    return request.promise;
+    return request.held;
   }
   await open("/alarms", ADMIN_KEY);
   await link("Keys").click();

@@ -4,25 +4,6 @@ import { consoleTests } from "./harness.ts";
 const test = consoleTests();
 const PROMPT = "/v1/prompts/prompt_*";
 
-/** The next such request, other than a dry run, waits on its way to the server until it is released or cut. */
-async function holdRequest(page, method, path) {
-  const held = Promise.withResolvers();
-  let isTaken = false;
-  await page.route(`**${path}`, (route) => {
-    const request = route.request();
-    if (isTaken || request.method() !== method || request.postDataJSON()?.dryRun) return route.fallback();
-    isTaken = true;
-    held.resolve(route);
-  });
-  return {
-    held: held.promise,
-    release: async () => (await held.promise).continue(),
-    cut: async () => (await held.promise).abort(),
-  };
-}
-
-const comeBack = (page) => page.evaluate(() => dispatchEvent(new Event("focus")));
-
 async function backDuring({ page, see }, request, textOfEarlierView) {
   await request.held;
   await page.goBack();
@@ -36,7 +17,7 @@ test("a write that ends after its view was left shows in the view that is open",
   await open("/prompts");
   await link("greet").click();
   await field("Template").fill("Two.");
-  const save = await holdRequest(page, "PATCH", PROMPT);
+  const save = await t.holdRequest("PATCH", PROMPT);
   await button("Save").click();
   await save.held;
   await link("Versions").click();
@@ -48,7 +29,7 @@ test("a write that ends after its view was left shows in the view that is open",
   await link("Releases").click();
   await see("v3+");
   await button("Set a label").click();
-  const move = await holdRequest(page, "PUT", "/labels/production");
+  const move = await t.holdRequest("PUT", "/labels/production");
   await button("Promote", dialog).click();
   await backDuring(t, move, "v2 → v3");
   await move.release();
@@ -59,7 +40,7 @@ test("a write that ends after its view was left shows in the view that is open",
   await link("Prompts").click();
   await link("greet").click();
   await button("Delete greet").click();
-  const removal = await holdRequest(page, "DELETE", PROMPT);
+  const removal = await t.holdRequest("DELETE", PROMPT);
   await button("Delete", dialog).click();
   await backDuring(t, removal, "Three.");
   await page.goBack();
@@ -78,7 +59,7 @@ test("a save that fails behind another view says so, and one whose reply is lost
   await open("/agents");
   await link("Bot").click();
   await field("Instructions").fill("One.");
-  const save = await holdRequest(page, "PUT", "/v1/agents/*");
+  const save = await t.holdRequest("PUT", "/v1/agents/*");
   await button("Save").click();
   await backDuring(t, save, "Bot (draft)");
   await page.goForward();
@@ -106,7 +87,7 @@ test("a notice of a failed write comes only when it is true, and goes when it no
   await client.agents.disable(id);
   await open("/agents");
   await link("Bot").click();
-  const enable = await holdRequest(page, "POST", "/enable");
+  const enable = await t.holdRequest("POST", "/enable");
   await button("Enable").click();
   await backDuring(t, enable, "No instructions");
   await enable.cut();
@@ -115,13 +96,13 @@ test("a notice of a failed write comes only when it is true, and goes when it no
 
   await page.goForward();
   await field("Instructions").fill("One.");
-  const save = await holdRequest(page, "PUT", "/v1/agents/*");
+  const save = await t.holdRequest("PUT", "/v1/agents/*");
   await button("Save").click();
   await (await save.held).fetch();
   await link("History").click();
   await field("Version").waitFor();
   await t.settled();
-  const read = await holdRequest(page, "GET", `/v1/agents/${id}`);
+  const read = await t.holdRequest("GET", `/v1/agents/${id}`);
   await save.cut();
   await see("It got no reply, so it may be stored.");
   await read.release();
@@ -135,12 +116,12 @@ test("a question goes when a return from another tab shows that it no longer app
   const { id } = await client.agents.create({ name: "Bot" });
   await open(`/agents/${id}`);
   await field("Instructions").fill("One.");
-  const save = await holdRequest(page, "PUT", "/v1/agents/*");
+  const save = await t.holdRequest("PUT", "/v1/agents/*");
   await button("Save").click();
   await save.cut();
   await button("Discard").click();
   await client.agents.update(id, { instructions: "One." });
-  await comeBack(page);
+  await t.comeBack();
   await see("Saved Bot");
   await field("Instructions").fill("Mine.");
   await see("Unsaved changes");
@@ -150,19 +131,19 @@ test("a question goes when a return from another tab shows that it no longer app
   await button("Save").click();
   await see("Someone else saved a change");
   await client.agents.delete(id);
-  await comeBack(page);
+  await t.comeBack();
   await see("This was deleted while you were editing");
   expect(await dialog.count()).toBe(0);
 });
 
 test("a return from another tab keeps a promotion's form and the history, and renews the verdict", async (t) => {
-  const { page, client, open, button, link, card, field, see } = t;
+  const { client, open, button, link, card, field, see } = t;
   const { id } = await client.prompts.create({ name: "greet", template: "One." });
   await open(`/prompts/${id}/versions`);
   await button("Promote v1").click();
   await field("Label").fill("staging");
   await client.prompts.update(id, { template: "Two." });
-  await comeBack(page);
+  await t.comeBack();
   await see("v1 → v2");
   expect([await field("Label").inputValue(), await field("Version").inputValue()]).toEqual(["staging", "1"]);
   await button("Cancel").click();
@@ -173,8 +154,8 @@ test("a return from another tab keeps a promotion's form and the history, and re
   await see("0 runs against 0 runs");
   await t.settled();
   await client.runs.get((await client.generate({ promptId: id })).id);
-  const history = await holdRequest(page, "GET", "/v1/audit?*");
-  await comeBack(page);
+  const history = await t.holdRequest("GET", "/v1/audit?*");
+  await t.comeBack();
   await history.held;
   await see("Label moved", card("History"));
   await see("1 run", card("Verdict on production"));
@@ -247,7 +228,7 @@ test("an agent's page shows its newest state, and a delete asks again if it woul
   await button("Save").click();
   await see("Saved Bot");
   await t.settled();
-  const read = await holdRequest(page, "GET", `/v1/agents/${id}`);
+  const read = await t.holdRequest("GET", `/v1/agents/${id}`);
   enable.release();
   await read.held;
   expect(await field("Instructions").inputValue()).toBe("New.");

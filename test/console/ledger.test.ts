@@ -234,8 +234,7 @@ test("Refresh shows the newest runs after a load that failed, and so does its re
 });
 
 test("a return from another tab shows new runs, and takes no rows away", async (t) => {
-  const { page, id: accountId, keyId, server, open, see, button } = t;
-  const comeBack = () => page.evaluate(() => dispatchEvent(new Event("focus")));
+  const { page, id: accountId, keyId, server, open, see, button, comeBack } = t;
   const rows = page.locator(".row-link");
   await insert(server.env.DB, entries(120, { accountId, keyId, startedAt: Date.now() - 60_000 }));
   await open("/runs");
@@ -388,12 +387,11 @@ test(
     await see("Too long.", card("Results"));
     const { costUsd } = (await client.runs.list({ status: "succeeded" })).data[0];
     expect(Number((await card("Details").textContent()).match(/\$([\d.]+)/)[1])).toBeCloseTo(costUsd, 6);
-    const results = Promise.withResolvers();
-    await page.route("**/results", results.resolve, { times: 1 });
+    const results = await t.holdRequest("GET", "/results");
     await button("Download results").click();
     await page.goBack();
     await button("Refresh").waitFor();
-    await (await results.promise).abort();
+    await results.cut();
     await see("The download did not finish");
     await page.goForward();
     expect(await downloaded(page, button("Download results"))).toContain("Paid.");
@@ -403,13 +401,18 @@ test(
   ALL_SCOPES,
 );
 
+async function runningBatch({ page, key, server }) {
+  const { id } = await createBatch(server, key, ["a"]);
+  // The simulator ends a batch when it is first asked after, so the provider stays out of reach until the cancel.
+  await page.route(`**/v1/messages/batches/${id}`, (route) => route.abort(), { times: 1 });
+  return id;
+}
+
 test(
   "cancelling a batch asks first, and shows the truth after a lost reply",
   async (t) => {
-    const { page, key, client, server, open, see, button } = t;
-    const { id } = await createBatch(server, key, ["a"]);
-    // The simulator ends a batch when it is first asked after, so the provider stays out of reach until the cancel.
-    await page.route(`**/v1/messages/batches/${id}`, (route) => route.abort(), { times: 1 });
+    const { page, client, open, see, button } = t;
+    const id = await runningBatch(t);
     await t.loseReply("POST", "/cancel");
     await open(`/batches/${id}`);
     await see("Could not reach");
@@ -425,9 +428,8 @@ test(
 test(
   "a cancel that comes after the batch's end says so",
   async (t) => {
-    const { page, key, client, server, open, see, button } = t;
-    const { id } = await createBatch(server, key, ["a"]);
-    await page.route(`**/v1/messages/batches/${id}`, (route) => route.abort(), { times: 1 });
+    const { page, client, open, see, button } = t;
+    const id = await runningBatch(t);
     await open(`/batches/${id}`);
     await button("Cancel batch").click();
     await client.batches.refresh(id);
