@@ -113,7 +113,15 @@ test("a report is browsed by field, layer and changed case, and another file is 
   await link("parties").click();
   const missed = cases.filter(({ fields }) => fields.some(({ path, right }) => path === "parties" && !right));
   await see(`${missed.length} cases`, page.locator(".toolbar"));
+  const summaries = page.locator("summary", { hasText: "of 10 right" });
+  for (const index of [0, 1, 0]) await summaries.nth(index).click();
   await link("Layers").click();
+  await see("Where values were lost");
+  await page.goBack();
+  await summaries.first().waitFor();
+  const stillOpen = await page.locator("details[open] > summary").allTextContents();
+  expect(stillOpen).toEqual([await summaries.nth(1).textContent()]);
+  await page.goForward();
   await see("Grounding dropped a right value");
   await link("Changes").click();
   await see(`${comparison.fixed.length} values`, card("Fixed"));

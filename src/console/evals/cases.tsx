@@ -92,6 +92,9 @@ function missesOf({ fields }: CaseResult): number {
   return fields.filter(({ right }) => !right).length;
 }
 
+/** Back finds these open, for as long as their report is. */
+const expanded = new WeakSet<CaseResult>();
+
 function Case({ result, repeated }: { result: CaseResult; repeated: boolean }): VNode {
   const { id, repeat, tags, fields, text, error } = result;
   const misses = missesOf(result);
@@ -106,7 +109,11 @@ function Case({ result, repeated }: { result: CaseResult; repeated: boolean }): 
     </>
   );
   return (
-    <Disclosure summary={summary}>
+    <Disclosure
+      summary={summary}
+      startOpen={expanded.has(result)}
+      onToggle={(open) => (open ? expanded.add(result) : expanded.delete(result))}
+    >
       {() => (
         <>
           {error && <Notice tone="bad">{describeKeptError(error.code, error.message)}</Notice>}

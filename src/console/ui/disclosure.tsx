@@ -5,14 +5,19 @@ import { Icon } from "./icon.tsx";
 interface Props {
   summary: ComponentChildren;
   startOpen?: boolean;
+  onToggle?: (open: boolean) => void;
   /** Called only while open, as the content may be a whole document. */
   children: () => ComponentChildren;
 }
 
-export function Disclosure({ summary, startOpen = false, children }: Props): VNode {
+export function Disclosure({ summary, startOpen = false, onToggle, children }: Props): VNode {
   const [open, setOpen] = useState(startOpen);
+  function toggle(isOpen: boolean): void {
+    setOpen(isOpen);
+    onToggle?.(isOpen);
+  }
   return (
-    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details open={open} onToggle={(event) => toggle(event.currentTarget.open)}>
       <summary>
         <Icon name="right" />
         {summary}
