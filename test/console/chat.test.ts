@@ -118,7 +118,7 @@ test("an edit of a turn whose reply was lost does not double it, and is not lost
   await button("Send").click();
   await see("Your earlier try was answered after all");
   await expectBubbles(page, ["Q1", "A1"]);
-  expect(await field("Message").inputValue()).toBe("Q1, and more\n\nTyped here");
+  expect(await field("Message").inputValue()).toBe("Typed here\n\nQ1, and more");
 
   await page.route("**/messages*", (route) => route.abort(), { times: 1 });
   await t.loseReply("POST", "/sessions/ss_*");
@@ -155,50 +155,96 @@ test("a turn that the transcript shows leaves the box: a new chat's first, and a
   expect(await field("Message").inputValue()).toBe("");
 });
 
+/** Opens a session whose model waits for the results of two calls, and types both. */
+async function typeResults({ client, server, open, field }) {
+  const tools = ["lookup", "weigh"].map((name) => ({ name, inputSchema: { type: "object" } }));
+  const { id: agentId } = await client.agents.create({ name: "Desk", tools });
+  server.simulator.script({ toolCalls: tools.map(({ name }) => ({ name })) }, "It is packed.");
+  const { sessionId, toolCalls } = await (await client.chat({ agentId, message: "Where?" })).result;
+  await open(`/sessions/${agentId}/${sessionId}`);
+  await field("Result of lookup").fill("On its way");
+  await field("Result of weigh").fill("2 kg");
+  return { agentId, sessionId, toolCalls };
+}
+
+const notices = (page) => page.locator(".save-bar .notice").allTextContents();
+const unsent = (text) => `The call no longer takes a result, so this was not sent: ${text}Dismiss`;
+
 for (const [moment, findOut] of Object.entries({
   "at Send": ({ button }) => button("Send").click(),
+  "at a Send whose reply is lost": async (t) => {
+    await t.loseReply("POST", "/sessions/ss_*");
+    await t.button("Send").click();
+  },
   "on a return to the tab": ({ comeBack }) => comeBack(),
 }))
   test(`a tool result that another tab gave first is not sent, and stays in view ${moment}`, async (t) => {
-    const { page, client, server, open, button, field, see } = t;
-    const tools = [{ name: "lookup", inputSchema: { type: "object" } }];
-    const { id: agentId } = await client.agents.create({ name: "Desk", tools });
-    server.simulator.script({ toolCalls: [{ name: "lookup" }] }, "It is packed.");
-    const { sessionId, toolCalls } = await (await client.chat({ agentId, message: "Where?" })).result;
-    await open(`/sessions/${agentId}/${sessionId}`);
-    await field("Result of lookup").fill("On its way");
-    const toolResults = [{ toolCallId: toolCalls[0].id, output: "packed" }];
-    await (await client.chat({ agentId, sessionId, toolResults })).result;
+    const { page, client, button, see } = t;
+    const { toolCalls, ...session } = await typeResults(t);
+    const toolResults = ["packed", "2 kg"].map((output, at) => ({ toolCallId: toolCalls[at].id, output }));
+    await (await client.chat({ ...session, toolResults })).result;
     await findOut(t);
     await see("It is packed.");
-    await see("The call already had a result, so this was not sent: On its way");
+    await expect.poll(() => notices(page)).toEqual([unsent("On its way")]);
     await button("Dismiss").click();
-    await page.getByText("this was not sent").waitFor({ state: "detached" });
+    await expect.poll(() => notices(page)).toEqual([]);
   });
 
-test("a new chat's edit does not displace a turn whose fate is unknown in its session", async (t) => {
-  const { page, server, open, button, link, field, see } = t;
-  server.simulator.script("A1", "A2");
-  await open("/sessions/default");
-  for (const text of ["Q1", "Q1, and more"]) {
-    await startUnheard(t, text);
-  }
-  const sessions = link("Sessions", page.getByRole("main"));
-  await sessions.click();
+test("tool results stay in view when another tab has sent a message in their place", async (t) => {
+  const { agentId, sessionId } = await typeResults(t);
+  await (await t.client.chat({ agentId, sessionId, message: "Never mind" })).result;
+  await t.button("Send").click();
+  await t.see("It is packed.");
+  await expect.poll(() => notices(t.page)).toEqual([unsent("On its way"), unsent("2 kg")]);
+});
+
+test("of a tool result that was saved unheard, only what was typed after it is called unsent", async (t) => {
+  await typeResults(t);
+  const request = await t.holdRequest("POST", "/sessions/ss_*");
+  await t.button("Send").click();
+  await (await request.held).fetch();
+  await t.field("Result of lookup").fill("By sea");
+  await request.cut();
+  await t.see("It is packed.");
+  await expect.poll(() => notices(t.page)).toEqual([unsent("By sea")]);
+});
+
+/** Finds the new chat's session in the list, and sends a turn there whose fate the page cannot learn. */
+async function continueUnheard(t) {
+  const { page, button, link, see } = t;
+  await link("Sessions", page.getByRole("main")).click();
   await link("A1").click();
   await see("Run details");
   await page.route("**/messages*", (route) => route.abort(), { times: 1 });
   await t.loseReply("POST", "/sessions/ss_*");
   await say(t, "Q2");
   await button("Try again").waitFor();
+}
+
+test("a new chat's edit joins its session, and does not displace a turn whose fate is unknown", async (t) => {
+  const { page, server, open, button, field, see } = t;
+  server.simulator.script("A1", "A2");
+  await open("/sessions/default");
+  await startUnheard(t, "Q1");
+  await startUnheard(t, "Q1, and more");
+  await continueUnheard(t);
 
   await page.evaluate(() => history.go(-2));
   await see("Send a message to start the session");
   await button("Send").click();
-  await see("Your earlier try");
-  expect(await field("Message").inputValue()).toBe("Q1, and more");
-  await sessions.click();
-  await link("A2").click();
+  await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
+  await expect.poll(() => field("Message").inputValue()).toBe("Q1, and more");
+});
+
+test("a new chat's slow first reply does not displace such a turn either", async (t) => {
+  const { page, server, open, field } = t;
+  server.simulator.script("A1", "A2");
+  await open("/sessions/default");
+  const first = await t.holdReply("POST", "/sessions");
+  await say(t, "Q1");
+  await first.sent;
+  await continueUnheard(t);
+  first.release();
   await expectBubbles(page, ["Q1", "A1", "Q2", "A2"]);
   await expect.poll(() => field("Message").inputValue()).toBe("");
 });

@@ -111,11 +111,14 @@ export function dropSavedTurns(isSaved: (turn: Turn) => boolean): void {
 
 /** Takes what was sent out of the form again. A text that was edited stays. */
 function withoutReturned(typed: Draft, sent: Draft): Draft {
-  const [now = "", then] = [typed.texts[MESSAGE], sent.texts[MESSAGE]];
-  if (now !== then && !now.startsWith(`${then}\n\n`)) return typed;
+  const rests = Object.entries(sent.texts).flatMap(([box, then = ""]) => {
+    const now = typed.texts[box] ?? "";
+    return now === then || now.startsWith(`${then}\n\n`) ? [[box, now.slice(then.length).trimStart()]] : [];
+  });
+  if (rests.length === 0) return typed;
   return {
     ...typed,
-    texts: { ...typed.texts, [MESSAGE]: now.slice(then?.length).trimStart() },
+    texts: { ...typed.texts, ...Object.fromEntries(rests) },
     documents: typed.documents.filter((document) => !holdsDocument(sent.documents, document)),
   };
 }

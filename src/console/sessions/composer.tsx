@@ -7,7 +7,7 @@ import { Button } from "../ui/button.tsx";
 import { AreaField, Checkbox } from "../ui/field.tsx";
 import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { type ChatState, changeDraft, chatOf, isUnderWay, MESSAGE } from "./chats.ts";
-import { answeredOtherwise, pendingCalls } from "./message.tsx";
+import { closedCalls, pendingCalls } from "./message.tsx";
 import { sendTurn } from "./send-turn.ts";
 
 interface Props {
@@ -35,7 +35,13 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
   const mayQuote = usual !== undefined;
   const quotes = draft.quotes ?? usual ?? false;
   const maySend = ready && !isUnderWay(turn) && boxes.every(({ id }) => draft.texts[id]?.trim());
+  const closed = closedCalls(messages);
+  const unsent = Object.entries(draft.texts).filter(
+    ([box, text]) => closed.has(box) && text?.trim() && text !== closed.get(box),
+  );
+  const mayResend = Object.keys(turn?.draft.texts ?? {}).every((box) => !closed.has(box));
   const isInterrupted =
+    mayResend &&
     turn?.status === "interrupted" &&
     Object.entries(turn.draft.texts).every(([box, text = ""]) => draft.texts[box]?.startsWith(text));
 
@@ -52,7 +58,7 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
 
   return (
     <div class="save-bar">
-      <ErrorNotice error={turn?.error} />
+      {mayResend && <ErrorNotice error={turn?.error} />}
       {isInterrupted && (
         <Notice tone="warn">
           This was cut off before its answer came. Send it again: it is stored only once.
@@ -63,9 +69,9 @@ export function Composer({ agentId, sessionId, chat, messages, ready }: Props): 
           Your earlier try was answered after all, so this was not sent. Send it if you still want to.
         </Notice>
       )}
-      {answeredOtherwise(messages, draft).map((id) => (
+      {unsent.map(([id, text]) => (
         <Notice key={id} tone="warn" action={<Button onClick={() => setText(id, "")}>Dismiss</Button>}>
-          The call already had a result, so this was not sent: {draft.texts[id]}
+          The call no longer takes a result, so this was not sent: {text}
         </Notice>
       ))}
       {boxes.map(({ id, label }) => (

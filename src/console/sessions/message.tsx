@@ -10,7 +10,7 @@ import { Card } from "../ui/card.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { TextBlock } from "../ui/scroller.tsx";
-import { type Draft, MESSAGE, type Turn } from "./chats.ts";
+import { MESSAGE, type Turn } from "./chats.ts";
 
 type Part = Message["parts"][number];
 
@@ -32,24 +32,22 @@ export function pendingCalls(message: Message | undefined): PendingCall[] {
   );
 }
 
-/** The ids of the calls that the transcript has answered with something other than what is typed for them. */
-export function answeredOtherwise(messages: Message[], { texts }: Draft): string[] {
-  return messages
-    .flatMap(({ parts }): Part[] => parts)
-    .flatMap((part) => {
-      if (!("toolCallId" in part) || part.state === "input-available") return [];
-      const typed = texts[part.toolCallId];
-      return typed?.trim() && typed !== part.output ? part.toolCallId : [];
-    });
+/** The calls that no longer take a result, by id, with the one that each got. A later message closes a call too. */
+export function closedCalls(messages: Message[]): Map<string, unknown> {
+  const parts = messages.flatMap(({ parts }): Part[] => parts);
+  const calls = new Map(
+    parts.flatMap((part) => ("toolCallId" in part ? [[part.toolCallId, part.output]] : [])),
+  );
+  for (const { id } of pendingCalls(messages.at(-1))) calls.delete(id);
+  return calls;
 }
 
 /** Tool results have no message of their own, so before the answer's id is known they go by their calls. */
 export function holdsTurn(messages: Message[], { id, answerId, draft }: Turn): boolean {
-  const isOwnResult = (part: Part): boolean =>
-    "toolCallId" in part && part.output !== undefined && part.output === draft.texts[part.toolCallId];
-  return messages.some(
-    (message) => message.id === id || message.id === answerId || message.parts.some(isOwnResult),
-  );
+  if (messages.some((message) => message.id === id || message.id === answerId)) return true;
+  if (MESSAGE in draft.texts) return false;
+  const results = closedCalls(messages);
+  return Object.entries(draft.texts).every(([callId, text]) => results.get(callId) === text);
 }
 
 /** A turn that the transcript does not have yet. */

@@ -61,13 +61,16 @@ export async function sendTurn(
   function joinSession(id: string): void {
     if (chatId === id) return;
     chatId = id;
-    // After a lost reply, the user may have found the session and typed there.
-    changeChat(id, { ...chatOf(agentId), draft: withReturned(chatOf(agentId).draft, chatOf(id).draft) });
+    // After a slow or lost reply, the user may have found the session and gone on there.
+    const theirs = chatOf(id);
+    const draft = withReturned(chatOf(agentId).draft, theirs.draft);
+    changeChat(id, { draft, turn: isUnsettled(theirs.turn) ? theirs.turn : turn });
     forgetChat(agentId);
     started.set({ agentId, sessionId: id });
   }
   changeChat(chatId, { draft: left, turn, lostDocuments: undefined });
 
+  let savedIn: string | undefined;
   try {
     const request = { ...requestFor(turn), agentId, sessionId, signal };
     const reply = await whenFree(
@@ -75,23 +78,26 @@ export async function sendTurn(
       () => update({ status: "waiting" }),
     );
     update({ status: "running" });
-    // A new session now exists, even if this turn fails.
-    joinSession(reply.sessionId);
+    // A new session now exists, even if this turn fails. A chat holds one turn, so this one may have to end first.
+    if (!isUnsettled(chatOf(reply.sessionId).turn)) joinSession(reply.sessionId);
     await follow(reply, (answer) => update({ answer }));
     const { text, messageId } = await reply.result;
     update({ status: "saved", answer: text, answerId: messageId });
+    savedIn = reply.sessionId;
   } catch (error) {
-    const savedIn = sessionOfConflict(error);
-    if (savedIn) {
-      update({ status: "overtaken" });
-      // A chat holds one turn, and the session's own must stay until it is known whether it was saved.
-      const theirs = chatOf(savedIn).turn;
-      if (!isUnderWay(theirs) && !isReturned(theirs)) joinSession(savedIn);
-    } else if (signal.aborted) update({ status: "failed" });
+    savedIn = sessionOfConflict(error);
+    if (savedIn) update({ status: "overtaken" });
+    else if (signal.aborted) update({ status: "failed" });
     else update({ status: isUnanswered(error) ? "interrupted" : "failed", error });
     changeChat(chatId, { draft: withReturned(chatOf(chatId).draft, sent) });
   }
+  if (savedIn) joinSession(savedIn);
   changeChat(chatId, { ended: chatOf(chatId).ended + 1 });
+}
+
+/** It is not yet known whether this turn is saved. */
+function isUnsettled(turn: Turn | undefined): boolean {
+  return isUnderWay(turn) || isReturned(turn);
 }
 
 function sessionOfConflict(error: unknown): string | undefined {
