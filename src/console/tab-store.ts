@@ -1,5 +1,5 @@
 import { parseJson } from "../core/lib/json-exact.ts";
-import { useAccess } from "./app/access.ts";
+import { hasSignedOut, useAccess } from "./app/access.ts";
 import { itemPrefix, storedKey, storeItem } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
@@ -45,7 +45,7 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
   #keep(item: string): boolean {
     const { toKept, isExpendable } = this.#storing;
     sessionStorage.removeItem(item);
-    if (storedKey() === null) return true;
+    if (hasSignedOut || storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
       if (storeItem(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;

@@ -21,9 +21,23 @@ test("the link signs in, and its key reaches no address, history entry or localS
   await page.reload();
   await button("Try again").click();
   await button("Sign out").click();
-  await button("Sign out", page.getByRole("dialog")).click();
+  await Promise.all([page.waitForEvent("load"), button("Sign out", page.getByRole("dialog")).click()]);
   await see("Sign in to Preamble");
   expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+test("a sign-out holds when the reload that ends it does not happen", async (t) => {
+  const { page, key, open, button, field, see } = t;
+  await open("/prompts/new");
+  await field("Name").fill("greet");
+  // The browser stays on its page after a 204, as it does after Stop.
+  await page.route("**/prompts/new", (route) => route.fulfill({ status: 204 }), { times: 1 });
+  await button("Sign out").click();
+  await button("Sign out", page.getByRole("dialog")).click();
+  await see("Sign in to Preamble");
+  await field("API key").fill(key);
+  await button("Sign in").click();
+  expect(await field("Name").inputValue()).toBe("");
 });
 
 test("a sign-out that is cancelled changes nothing, and one that is confirmed cannot be stopped halfway", async (t) => {
@@ -41,7 +55,7 @@ test("a sign-out that is cancelled changes nothing, and one that is confirmed ca
   // If the browser asked, this would stay on the page.
   page.on("dialog", (dialog) => dialog.dismiss());
   await button("Sign out").click();
-  await button("Sign out", page.getByRole("dialog")).click();
+  await Promise.all([page.waitForEvent("load"), button("Sign out", page.getByRole("dialog")).click()]);
   await see("Sign in to Preamble");
   expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
 });

@@ -50,12 +50,14 @@ export function signInAgain(): void {
   lapsed.set(true);
 }
 
-/** The browser must not ask before this page is left: staying would keep it open with its storage gone. */
-export const signedOut = new Store(false);
+/** The user has signed out of this page, and given up all that is in its memory. */
+export let hasSignedOut = false;
 
 /** Loading the page again also drops the drafts, documents and answers that are in memory. */
 export function signOut(): void {
-  signedOut.set(true);
+  hasSignedOut = true;
   sessionStorage.clear();
+  // The reload may be slow, or be stopped.
+  lapsed.set(true);
   location.reload();
 }

@@ -5,7 +5,7 @@ import { PreambleError } from "../../client/index.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { useStore } from "../store.ts";
 import { Skeleton } from "../ui/loaded.tsx";
-import { type Access, AccessContext, connect, lapsed } from "./access.ts";
+import { type Access, AccessContext, connect, hasSignedOut, lapsed } from "./access.ts";
 import { forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
@@ -20,7 +20,7 @@ export function App(): VNode {
       forgetOtherAccounts(next.account.id);
       storeKey(key);
       // What is in memory belongs to the account that was open.
-      if (access && access.account.id !== next.account.id) return location.reload();
+      if (hasSignedOut || (access && access.account.id !== next.account.id)) return location.reload();
       setAccess(next);
       lapsed.set(false);
     } catch (error) {
