@@ -209,12 +209,11 @@ test("Back returns to the same rows at the same place, after newer runs and a re
 });
 
 test("Refresh shows the newest runs after a load that failed, and so does its retry", async (t) => {
-  const { page, id: accountId, server, open, see, button, link } = t;
+  const { page, id: accountId, server, open, see, button } = t;
   const add = (promptRef) => insert(server.env.DB, [entry({ accountId, startedAt: Date.now(), promptRef })]);
   await insert(server.env.DB, entries(60, { accountId, startedAt: Date.now() - 60_000 }));
-  await add("first");
   await open("/runs");
-  await link("first").click();
+  await page.locator(".row-link").nth(35).click();
   await see("Input and cache");
   await add("second");
   await t.loseReply("GET", "/v1/runs?*");
@@ -222,6 +221,7 @@ test("Refresh shows the newest runs after a load that failed, and so does its re
   await see("Could not reach");
   await button("Refresh").click();
   await see("second");
+  expect(await page.evaluate(() => scrollY)).toBe(0);
 
   await add("third");
   await t.loseReply("GET", "/v1/runs*");
@@ -231,6 +231,20 @@ test("Refresh shows the newest runs after a load that failed, and so does its re
   // A click of Playwright's own might scroll back to the top.
   await button("Try again").dispatchEvent("click");
   await see("third");
+});
+
+test("a failed read that is tried again from the top of Runs shows the new runs", async (t) => {
+  const { page, id: accountId, server, open, see, button } = t;
+  await insert(server.env.DB, entries(60, { accountId, startedAt: Date.now() - 60_000 }));
+  await open("/runs");
+  await page.locator(".row-link").nth(35).scrollIntoViewIfNeeded();
+  await insert(server.env.DB, [entry({ accountId, startedAt: Date.now(), promptRef: "newer" })]);
+  await t.loseReply("GET", "/v1/runs?*");
+  await t.comeBack();
+  await see("Could not reach");
+  await page.evaluate(() => scrollTo(0, 0));
+  await button("Try again").click();
+  await see("newer");
 });
 
 test("a return from another tab shows new runs, and takes no rows away", async (t) => {
@@ -359,6 +373,32 @@ test("the totals of Usage keep up with a breakdown that is read later", async (t
   await add(3);
   await field("Group").selectOption("key");
   await see("7 runs", page.locator(".stats"));
+
+  await t.loseReply("GET", "/v1/usage?*groupBy=model*");
+  await field("Group").selectOption("model");
+  await see("Could not reach");
+  await t.settled();
+  await add(1);
+  await t.button("Try again").click();
+  await see("8 runs", page.locator(".stats"));
+});
+
+test("a breakdown keeps up with totals that are read later", async (t) => {
+  const { page, id: accountId, server, open, see, button } = t;
+  const add = (length) => insert(server.env.DB, entries(length, { accountId, startedAt: Date.now() }));
+  const all = () => t.card("Breakdown").getByRole("row").last().getByRole("cell").allTextContents();
+  await add(4);
+  await open("/usage?by=metadata&field=customer");
+  await expect.poll(all, { timeout: 20_000 }).toContain("4");
+  await add(3);
+  await t.loseReply("GET", "/v1/audit?*");
+  await button("Group").click();
+  await see("Could not reach");
+  await expect.poll(all, { timeout: 20_000 }).toContain("7");
+  await add(2);
+  await button("Try again").click();
+  await see("9 runs", page.locator(".stats"));
+  await expect.poll(all, { timeout: 20_000 }).toContain("9");
 });
 
 test("Keys, Usage and Runs agree on what a broken stream cost", async (t) => {

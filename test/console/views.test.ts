@@ -108,7 +108,7 @@ test("a report is browsed by field, layer and changed case, and another file is 
   release();
   await see("golden.json is not an eval report");
   await drop("report.json", `\ufeff${text}`);
-  await see("SIMULATED");
+  await see("SIMULATED:");
 
   await link("parties").click();
   const missed = cases.filter(({ fields }) => fields.some(({ path, right }) => path === "parties" && !right));
@@ -141,6 +141,15 @@ test("a report is browsed by field, layer and changed case, and another file is 
   await see("No alarms");
   await page.goBack();
   await expect.poll(() => last.boundingBox(), { timeout: 20_000 }).toEqual(before);
+
+  await link("Alarms").click();
+  await see("No alarms");
+  await page.reload();
+  await see("No alarms");
+  await page.goBack();
+  await drop("other.json", text);
+  await see("SIMULATED:");
+  expect(await page.evaluate(() => scrollY)).toBe(0);
 });
 
 test("the keyboard alone reaches a view, passes through the editor and leaves a dialog", async ({

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { address } from "../address.ts";
-import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
+import { forgetPlace, useKeptScroll } from "../hooks/use-kept-scroll.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Store, useStore } from "../store.ts";
 import { Button } from "../ui/button.tsx";
@@ -32,6 +32,8 @@ export function Evals(): VNode {
     try {
       const report = await (await import("./read-report.ts")).readReport(file);
       if (file !== lastDropped) return;
+      // After a reload, Back may have come to where another report was left.
+      if (location.pathname === "/evals") forgetPlace();
       opened.set(report);
       setReading(undefined);
     } catch (error) {

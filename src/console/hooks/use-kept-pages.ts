@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import type { Page } from "../../client/index.ts";
-import { type Extent, keptPlace, useKeptScroll } from "./use-kept-scroll.ts";
+import { type Extent, forgetPlace, keptPlace, useKeptScroll } from "./use-kept-scroll.ts";
 import { type Pages, usePages } from "./use-pages.ts";
 import { useRefresh } from "./use-refresh.ts";
 
@@ -46,6 +46,13 @@ export function useKeptPages<Item>(
 
   function restart(): void {
     Object.assign(wanted, { length: 0, newest: undefined });
+    forgetPlace();
+    pages.reload();
+  }
+
+  /** Asks for what the failed load did, or for the newest rows if the user has since gone to the top. */
+  function retry(): void {
+    if (data && scrollY === 0) wanted.newest = undefined;
     pages.reload();
   }
 
@@ -57,8 +64,7 @@ export function useKeptPages<Item>(
   return {
     ...pages,
     more: more && { ...more, run: showMore },
-    // A retry asks for what the failed load did.
-    reload: error ? pages.reload : reloadInPlace,
+    reload: error ? retry : reloadInPlace,
     restart,
   };
 }

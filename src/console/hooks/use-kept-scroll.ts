@@ -21,7 +21,11 @@ if (
   pageLoad.type === "reload" &&
   pageLoad.name === location.href
 )
+  forgetPlace();
+
+export function forgetPlace(): void {
   history.replaceState(null, "");
+}
 
 export function keptPlace(): Place | null {
   return history.state;

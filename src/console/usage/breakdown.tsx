@@ -25,11 +25,13 @@ const MOST_ROWS = 200;
 
 interface Props {
   scope: Partial<UsageQuery>;
-  /** A choice reads the ledger again, so the figures around the breakdown must follow. */
-  onChoice: () => void;
+  /** Goes up at each `readAgain`. */
+  reads: number;
+  /** Reads the breakdown and the figures around it. */
+  readAgain: () => void;
 }
 
-export function Breakdown({ scope, onChoice }: Props): VNode {
+export function Breakdown({ scope, reads, readAgain }: Props): VNode {
   const { client } = useAccess();
   const [{ by, show, field, rows }, setSearch] = useSearch();
   const names = useNames();
@@ -50,12 +52,12 @@ export function Breakdown({ scope, onChoice }: Props): VNode {
       groupBy === "metadata" && !metadataKey
         ? null
         : { grouping, measure, metadataKey, report: await client.usage.get(asked, { signal }) },
-    [JSON.stringify(asked), measure],
+    [JSON.stringify(asked), measure, reads],
   );
   useKeptScroll(query.data !== undefined);
   function choose(change: Query): void {
     setSearch(change);
-    onChoice();
+    readAgain();
   }
   const pickers = (
     <>
@@ -81,7 +83,7 @@ export function Breakdown({ scope, onChoice }: Props): VNode {
       {groupBy === "metadata" && (
         <MetadataField key={field} field={field} onField={(field) => choose({ field })} />
       )}
-      <Loaded query={query}>
+      <Loaded query={{ ...query, reload: readAgain }}>
         {(loaded) => {
           if (!loaded) return <Empty icon="search" title="Name a field of the runs' metadata" />;
           const { grouping, measure, metadataKey, report } = loaded;

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useAccess } from "../app/access.ts";
 import { day } from "../format.ts";
 import { useFilteredQuery } from "../hooks/use-query.ts";
@@ -33,6 +34,12 @@ export function Usage(): VNode {
     (signal) => Promise.all([client.usage.get(scope, { signal }), releasesSince(client, scope, signal)]),
     [JSON.stringify(scope)],
   );
+  // The totals and the breakdown are two reads of a ledger that grows. They agree only if they are made together.
+  const [reads, setReads] = useState(0);
+  function readAgain(): void {
+    query.reload();
+    setReads((before) => before + 1);
+  }
 
   return (
     <Page title="Usage">
@@ -72,7 +79,7 @@ export function Usage(): VNode {
         />
       </div>
       <OpenAlarms promptId={promptId} agentId={agentId} />
-      <Loaded query={query} keepsData>
+      <Loaded query={{ ...query, reload: readAgain }} keepsData>
         {([report, releases]) =>
           report.totals.requestCount === 0 ? (
             <Card flush>
@@ -84,7 +91,7 @@ export function Usage(): VNode {
             <div class="stack">
               <Totals totals={report.totals} scope={scope} />
               <Trends report={report} releases={releases} />
-              <Breakdown scope={scope} onChoice={query.reload} />
+              <Breakdown scope={scope} reads={reads} readAgain={readAgain} />
               <ScoreTotals scores={report.totals.scores} scope={scope} />
               <Losses losses={report.losses} scope={scope} />
             </div>
