@@ -37,7 +37,7 @@ export function caseFromRun(run: RunWithText, content: RunContent): NewCase<Docu
   const obstacle = obstacleTo(repeat, content);
   if (obstacle) return { obstacle };
   // That route passes the provider's reply on as it is, so an object is still text.
-  // An answer that was cut short, or that only calls a tool, has none.
+  // There is no object in an answer that was cut short, or that only calls a tool.
   const { ownSetup } = repeat;
   const read = hasSchema(run, ownSetup) ? { ...answer, object: jsonIn(answer.text) } : answer;
   return caseOf(run, { ...content, call: repeat.call, answer: read }, ownSetup);
