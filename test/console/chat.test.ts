@@ -236,6 +236,25 @@ test("a new chat's edit joins its session, and does not displace a turn whose fa
   await expect.poll(() => field("Message").inputValue()).toBe("Q1, and more");
 });
 
+test("such an edit goes beside a turn that the provider refused, and neither is sent or lost", async (t) => {
+  const { page, server, open, button, link, field, see } = t;
+  server.simulator.script("A1", { error: { status: 400 } });
+  await open("/sessions/default");
+  await startUnheard(t, "Q1");
+  await startUnheard(t, "Q1, and more");
+  await link("Sessions", page.getByRole("main")).click();
+  await link("A1").click();
+  await see("Run details");
+  await say(t, "Q2");
+  await see("provider_rejected");
+
+  await page.evaluate(() => history.go(-2));
+  await see("Send a message to start the session");
+  await button("Send").click();
+  await expect.poll(() => field("Message").inputValue(), { timeout: 20_000 }).toBe("Q2\n\nQ1, and more");
+  await expectBubbles(page, ["Q1", "A1"]);
+});
+
 test("a new chat's slow first reply does not displace such a turn either", async (t) => {
   const { page, server, open, field } = t;
   server.simulator.script("A1", "A2");
