@@ -84,6 +84,13 @@ export function isReturned(turn: Turn | undefined): turn is Turn & { status: "fa
   return turn?.status === "failed" || turn?.status === "interrupted";
 }
 
+/** It is not yet known whether this turn is saved. */
+export function isUnsettled(
+  turn: Turn | undefined,
+): turn is Turn & { status: Exclude<Turn["status"], "saved" | "overtaken"> } {
+  return isUnderWay(turn) || isReturned(turn);
+}
+
 /** Puts what was sent back in the form, ahead of anything typed since. */
 export function withReturned(typed: Draft, sent: Draft): Draft {
   const texts = Object.entries(sent.texts).map(([box, text]) => [
@@ -136,7 +143,7 @@ function toKept({ turn, ...chat }: ChatState, withDocuments: boolean): ChatState
     ended: 0,
     lostDocuments: lost.length > 0 ? lost : chat.lostDocuments,
   };
-  if (!isUnderWay(turn) && !isReturned(turn)) return kept;
+  if (!isUnsettled(turn)) return kept;
   const documents = toKeptDocuments(turn.draft.documents, draft.documents, withDocuments);
   const { id, idempotencyKey, output } = turn;
   const status = isUnderWay(turn) ? "interrupted" : turn.status;

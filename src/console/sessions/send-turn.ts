@@ -11,6 +11,7 @@ import {
   forgetChat,
   isReturned,
   isUnderWay,
+  isUnsettled,
   MESSAGE,
   type Turn,
   withReturned,
@@ -93,11 +94,6 @@ export async function sendTurn(
   }
   if (savedIn) joinSession(savedIn);
   changeChat(chatId, { ended: chatOf(chatId).ended + 1 });
-}
-
-/** It is not yet known whether this turn is saved. */
-function isUnsettled(turn: Turn | undefined): boolean {
-  return isUnderWay(turn) || isReturned(turn);
 }
 
 function sessionOfConflict(error: unknown): string | undefined {
