@@ -199,11 +199,9 @@ it("deleting an agent names its prompts and their callers first, and audits each
   await client.generate({ agentId: agent.id, prompt: "Hi" });
   const check = await agents.checkDelete(agent.id);
   expect([check.prompts, kinds(check)]).toEqual([[{ id, name: "fee" }], ["agent_removed", "prompt_deleted"]]);
-  for (const refused of [
-    client.forUser("ada").agents.checkDelete(agent.id),
-    client.forUser("ada").prompts.checkDelete(id),
-  ])
-    expect((await failure(refused)).code).toBe("forbidden");
+  const ada = client.forUser("ada");
+  expect((await failure(ada.agents.checkDelete(agent.id))).code).toBe("forbidden");
+  expect((await failure(ada.prompts.checkDelete(id))).code).toBe("forbidden");
   await agents.delete(agent.id);
   expect(await summaries({ action: "prompt.delete" })).toEqual(["fee (with its agent)"]);
 });
