@@ -112,7 +112,8 @@ test("an edit outlives a revoked key, but is not shown to another account", asyn
   async function replaceKey(revoked, key) {
     await server.client.keys.revoke(revoked);
     await button("Create prompt").click();
-    await button("Sign in again").click();
+    // The editor's check may be refused too, and offer the same button.
+    await button("Sign in again", page.locator(".save-bar")).click();
     await field("API key").fill(key);
     await button("Sign in").click();
   }
