@@ -209,6 +209,59 @@ test("of a tool result that was saved unheard, only what was typed after it is c
   await expect.poll(() => notices(t.page)).toEqual([unsent("By sea")]);
 });
 
+test("a message does not count as another try of tool results that were saved unheard", async (t) => {
+  const { page, server, button, field, see } = t;
+  await typeResults(t);
+  await page.route("**/messages*", (route) => route.abort(), { times: 1 });
+  await t.loseReply("POST", "/sessions/ss_*");
+  await button("Send").click();
+  await button("Try again").waitFor();
+  await field("Result of lookup").fill("By sea");
+  await t.loseReply("POST", "/sessions/ss_*");
+  await button("Send").click();
+  await see("It is packed.");
+  server.simulator.script("You are welcome.");
+  await say(t, "Thanks");
+  await see("You are welcome.");
+});
+
+test("New chat is empty after a slow first turn's session was opened from the list and deleted", async (t) => {
+  const { page, server, open, button, link, see } = t;
+  server.simulator.script("A1");
+  await open("/sessions/default");
+  const { sent, release } = await t.holdReply("POST", "/sessions");
+  await say(t, "Q1");
+  await sent;
+  await link("Sessions", page.getByRole("main")).click();
+  await link("A1").click();
+  await see("Run details");
+  const readAgain = page.waitForResponse("**/messages*");
+  release();
+  await readAgain;
+  await button("Delete this session").click();
+  await button("Delete").click();
+  await see("no sessions");
+  await link("Sessions", page.getByRole("navigation", { name: "Main" })).click();
+  await link("New chat").click();
+  await see("Send a message to start the session");
+  expect(new URL(page.url()).pathname).toBe("/sessions/default");
+});
+
+test("the default agent has one new chat, whether its list was reached by name or by id", async (t) => {
+  const { page, open, link, field, see } = t;
+  const toList = () => link("Sessions", page.getByRole("main")).click();
+  await session(t, "Q1", "A1");
+  await open("/sessions");
+  await link("New chat").click();
+  await field("Message").fill("A long draft");
+  await toList();
+  await link("A1").click();
+  await see("Run details");
+  await toList();
+  await link("New chat").click();
+  expect(await field("Message").inputValue()).toBe("A long draft");
+});
+
 /** Finds the new chat's session in the list, and sends a turn there whose fate the page cannot learn. */
 async function continueUnheard(t) {
   const { page, button, link, see } = t;

@@ -42,7 +42,8 @@ export async function sendTurn(
   const [sent, left] = split(draft, boxes);
   // The earlier try may have been saved with only its reply lost. Under its key, the server then repeats the answer
   // to the same draft, and refuses an edited one.
-  const returned = isReturned(earlier) ? earlier : undefined;
+  const returned =
+    isReturned(earlier) && boxes.some((box) => box in earlier.draft.texts) ? earlier : undefined;
   const repeated = returned && JSON.stringify(returned.draft) === JSON.stringify(sent) ? returned : undefined;
   const controller = new AbortController();
   const { signal } = controller;

@@ -36,8 +36,10 @@ export function SessionList(): VNode {
   const agents = useLookup(useAgents()) ?? [];
   const pages = useKeptPages((cursor) => client.sessions.list({ agentId, cursor }), [agentId]);
   const shown = agents.find(({ id, isDefault }) => (agentId === "default" ? isDefault : id === agentId));
-  const start = can("run") && (
-    <LinkButton href={`/sessions/${encodeURIComponent(agentId)}`} tone="primary" icon="plus">
+  // A new chat's draft goes by this part of its address, so the default agent must have only one.
+  const chatWith = agentId === "default" || shown?.isDefault ? "default" : shown?.id;
+  const start = can("run") && chatWith && (
+    <LinkButton href={`/sessions/${chatWith}`} tone="primary" icon="plus">
       New chat
     </LinkButton>
   );

@@ -13,14 +13,16 @@ export function useStartedSession(agentId: string, openId: string | undefined): 
 
   useLayoutEffect(() => {
     function follow(): void {
-      if (started.value?.agentId === agentId) route(`/sessions/${agentId}/${started.value.sessionId}`, true);
+      const now = started.value;
+      // The user may have opened the session from the list before its first reply came.
+      if (now && now.sessionId === openId) started.set(undefined);
+      else if (!openId && now?.agentId === agentId) route(`/sessions/${agentId}/${now.sessionId}`, true);
     }
     const unseen = started.value?.sessionId;
     const turn = unseen ? chatOf(unseen).turn : undefined;
     // Unlike Back, the "New chat" link means another chat, unless the last one is still unanswered.
     const wantsAnother = !openId && turn?.status === "saved" && history.state?.firstTurnId !== turn.id;
-    if (unseen === openId || wantsAnother) started.set(undefined);
-    if (openId) return;
+    if (wantsAnother) started.set(undefined);
     follow();
     return started.subscribe(follow);
   }, [agentId, openId]);
