@@ -112,6 +112,25 @@ test("a thumb survives a slow or lost reply, its comment a reload, and the app's
   expect((await client.runs.get(id)).scores).toEqual({ helpful: 0.25, thumbs: 0 });
 });
 
+test("a comment that was saved just before a reload does not overwrite a newer one", async (t) => {
+  const { page, client, open, see, card, button, field } = t;
+  const { id } = await client.generate({ prompt: "Hello?" });
+  await client.runs.score(id, { name: "thumbs", value: 1 });
+  await open(`/runs/${id}`);
+  await field("Comment on your thumb").fill("Older.");
+  const { sent } = await t.holdReply("POST", "/scores");
+  await button("Save comment").click();
+  await sent;
+  await page.reload();
+  await see("Older.", card("Scores"));
+  await client.runs.score(id, { name: "thumbs", value: 1, comment: "Newer." });
+  await button("Bad answer").click();
+  await expect
+    .poll(async () => (await client.runs.get(id)).scores, { timeout: 20_000 })
+    .toEqual({ thumbs: 0 });
+  expect((await client.runs.get(id)).scoreComments).toEqual({ thumbs: "Newer." });
+});
+
 test("a run is usable while its content is slow or lost, and two tabs keep each other's scores", async (t) => {
   const { client, open, see, card, button } = t;
   await client.accounts.updateOwn({ keepText: true });
@@ -231,6 +250,24 @@ test("Refresh shows the newest runs after a load that failed, and so does its re
   // A click of Playwright's own might scroll back to the top.
   await button("Try again").dispatchEvent("click");
   await see("third");
+});
+
+test("Back returns to the same rows after a Refresh that found nothing new", async (t) => {
+  const { page, id: accountId, server, open, see, button } = t;
+  await insert(server.env.DB, entries(3, { accountId, startedAt: Date.now() - 60_000 }));
+  await open("/runs");
+  await page.locator(".row-link").first().click();
+  await see("Input and cache");
+  await page.goBack();
+  await page.locator(".row-link").first().waitFor();
+  await Promise.all([page.waitForResponse("**/v1/runs*"), button("Refresh").click()]);
+  await t.settled();
+  await page.goForward();
+  await see("Input and cache");
+  await insert(server.env.DB, [entry({ accountId, startedAt: Date.now() })]);
+  await page.goBack();
+  await page.locator(".row-link").first().waitFor();
+  expect(await page.locator(".row-link").count()).toBe(3);
 });
 
 test("a failed read that is tried again from the top of Runs shows the new runs", async (t) => {
@@ -393,12 +430,33 @@ test("a breakdown keeps up with totals that are read later", async (t) => {
   await add(3);
   await t.loseReply("GET", "/v1/audit?*");
   await button("Group").click();
-  await see("Could not reach");
-  await expect.poll(all, { timeout: 20_000 }).toContain("7");
+  // Newer rows would contradict the old totals, whose own error may be out of view.
+  await see("Could not reach", t.card("Breakdown"));
+  expect(await all()).toEqual([]);
   await add(2);
-  await button("Try again").click();
+  await button("Try again", t.card("Breakdown")).click();
   await see("9 runs", page.locator(".stats"));
   await expect.poll(all, { timeout: 20_000 }).toContain("9");
+});
+
+test("a breakdown agrees with totals that are slow to show", async (t) => {
+  const { page, id: accountId, server, open, see } = t;
+  const add = (length) => insert(server.env.DB, entries(length, { accountId, startedAt: Date.now() }));
+  await add(4);
+  const { release } = await t.holdReply("GET", "/v1/audit?*");
+  const reads = [true, false].map((isGrouped) =>
+    page.waitForResponse(
+      (reply) => /\/v1\/usage\?/.test(reply.url()) && reply.url().includes("groupBy=key") === isGrouped,
+    ),
+  );
+  await open("/usage?by=key");
+  await Promise.all(reads);
+  await add(3);
+  release();
+  await see("4 runs", page.locator(".stats"));
+  expect(await t.card("Breakdown").getByRole("row").last().getByRole("cell").allTextContents()).toContain(
+    "4",
+  );
 });
 
 test("Keys, Usage and Runs agree on what a broken stream cost", async (t) => {

@@ -152,6 +152,16 @@ test("a report is browsed by field, layer and changed case, and another file is 
   expect(await page.evaluate(() => scrollY)).toBe(0);
 });
 
+test("a tag in the address can be cleared in a report that has no tags", async (t) => {
+  const tagged = JSON.parse(await report(t.server));
+  const cases = tagged.cases.map((each) => ({ ...each, tags: [] }));
+  await t.open("/evals?tab=cases&tag=lease");
+  await t.drop("report.json", JSON.stringify({ ...tagged, tags: [], cases }));
+  await t.see("No case matches");
+  await t.field("Tag").selectOption("");
+  await t.see(`${cases.length} cases`, t.page.locator(".toolbar"));
+});
+
 test("the keyboard alone reaches a view, passes through the editor and leaves a dialog", async ({
   page,
   client,

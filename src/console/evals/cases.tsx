@@ -65,7 +65,7 @@ export function Cases({ report }: { report: EvalReport }): VNode {
           "Any layer",
           Object.keys(report.summary.lost).map((name) => [name, `Lost to ${name}`]),
         )}
-        {report.tags.length > 0 &&
+        {(report.tags.length > 0 || tag) &&
           filter(
             "tag",
             tag,

@@ -31,7 +31,10 @@ export function useKeptPages<Item>(
   }, inputs);
 
   const { data, error, more } = pages;
-  const shown = { length: data?.length ?? 0, newest: data?.[0] && timeOf?.(data[0]) };
+  const shown = useMemo(
+    () => ({ length: data?.length ?? 0, newest: data?.[0] && timeOf?.(data[0]) }),
+    [data],
+  );
   useKeptScroll(data !== undefined, shown);
 
   function reloadInPlace(): void {

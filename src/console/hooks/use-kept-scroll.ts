@@ -52,5 +52,5 @@ export function useKeptScroll(isShown: boolean, extent?: Extent): void {
     return () => {
       for (const event of events) removeEventListener(event, remember, { capture: true });
     };
-  }, [isShown, href, extent?.length, extent?.newest]);
+  }, [isShown, href, extent]);
 }

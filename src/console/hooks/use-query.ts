@@ -53,8 +53,15 @@ export function useQuery<Data>(load: Load<Data>, inputs: unknown[], delayMs = 0)
   };
 }
 
-/** `useQuery` for a view that shows its filters. What came for other filters would read as their answer, so it goes at once. */
-export function useFilteredQuery<Data>(load: Load<Data>, filters: unknown[]): Query<Data> {
+/**
+ * `useQuery` for a view that shows its filters. What came for other filters would read as their answer, so it goes at once.
+ * A change of `inputs` also loads again, but keeps the last answer meanwhile.
+ */
+export function useFilteredQuery<Data>(
+  load: Load<Data>,
+  filters: unknown[],
+  inputs: unknown[] = [],
+): Query<Data> {
   const asked = useMemo(() => ({ hasFailed: false }), filters);
   const { data, error, loading, reload } = useQuery(
     async (signal) => {
@@ -65,7 +72,7 @@ export function useFilteredQuery<Data>(load: Load<Data>, filters: unknown[]): Qu
         throw error;
       }
     },
-    [asked],
+    [asked, ...inputs],
   );
   const isAnswered = data?.asked === asked;
   return {

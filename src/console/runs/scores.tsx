@@ -18,7 +18,7 @@ const SIDES = [
 
 export function Scores({ run, onScored }: { run: RunWithText; onScored: (run: RunWithText) => void }): VNode {
   const { can } = useAccess();
-  const { draft, setDraft, send, pending, error } = useThumb(run.id, onScored);
+  const { draft, setDraft, send, pending, error } = useThumb(run, onScored);
   const comments = new Map(Object.entries(run.scoreComments));
   const scores = Object.entries(run.scores);
   const given = run.scores[THUMBS];

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { RunWithText } from "../../client/index.ts";
 import { useAccess } from "../app/access.ts";
 import { watchWrite } from "../app/writes.ts";
@@ -23,12 +23,20 @@ interface Thumb {
   error: unknown;
 }
 
-export function useThumb(runId: string, onScored: (run: RunWithText) => void): Thumb {
+export function useThumb(
+  { id: runId, scoreComments }: RunWithText,
+  onScored: (run: RunWithText) => void,
+): Thumb {
   const { client } = useAccess();
   const isMounted = useIsMounted();
   const draft = useKeptForm(drafts, runId);
   const [waiting, setWaiting] = useState(0);
   const [error, setError] = useState<unknown>();
+
+  // A reload may have cut off the reply to a save.
+  useLayoutEffect(() => {
+    if (!saves.has(runId) && draft === (scoreComments[THUMBS] ?? "")) drafts.put(runId, undefined);
+  }, [runId]);
 
   async function save(chosen: number | undefined): Promise<void> {
     // A score replaces both thumb and comment, so the one that was left alone is read first, and kept.

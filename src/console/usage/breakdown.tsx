@@ -3,11 +3,9 @@ import { useState } from "preact/hooks";
 import type { UsageBucket, UsageReport, UsageTotals } from "../../client/index.ts";
 import type { UsageQuery } from "../../contract/usage.ts";
 import { address, type Query } from "../address.ts";
-import { useAccess } from "../app/access.ts";
 import { count, plural } from "../format.ts";
 import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
 import { useNames } from "../hooks/use-names.ts";
-import { useQuery } from "../hooks/use-query.ts";
 import { useSearch } from "../hooks/use-search.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -19,45 +17,23 @@ import { RowLink, Table } from "../ui/table.tsx";
 import { GROUPINGS } from "./groupings.ts";
 import { MEASURES } from "./measures.ts";
 import { spendOf } from "./spend.ts";
-
-/** The most that the API ranks. */
-const MOST_ROWS = 200;
+import { type BreakdownQuery, MOST_ROWS } from "./use-breakdown.ts";
 
 interface Props {
   scope: Partial<UsageQuery>;
-  /** Goes up at each `readAgain`. */
-  reads: number;
-  /** Reads the breakdown and the figures around it. */
-  readAgain: () => void;
+  /** Its `reload` also reads the figures around the breakdown. */
+  query: BreakdownQuery;
 }
 
-export function Breakdown({ scope, reads, readAgain }: Props): VNode {
-  const { client } = useAccess();
-  const [{ by, show, field, rows }, setSearch] = useSearch();
+export function Breakdown({ scope, query }: Props): VNode {
+  const [{ field, rows }, setSearch] = useSearch();
   const names = useNames();
-  const grouping = GROUPINGS.find(({ groupBy }) => groupBy === by) ?? GROUPINGS[0];
-  const measure = MEASURES.find(({ id }) => id === show) ?? MEASURES[0];
+  const { grouping, measure } = query.choice;
   const { groupBy } = grouping;
-  const metadataKey = groupBy === "metadata" ? field : undefined;
-  // Percentiles read every run, so they are asked for only when they are shown.
-  const asked = {
-    ...scope,
-    groupBy,
-    metadataKey,
-    latency: measure.id === "latency",
-    limit: rows ? MOST_ROWS : undefined,
-  };
-  const query = useQuery(
-    async (signal) =>
-      groupBy === "metadata" && !metadataKey
-        ? null
-        : { grouping, measure, metadataKey, report: await client.usage.get(asked, { signal }) },
-    [JSON.stringify(asked), measure, reads],
-  );
   useKeptScroll(query.data !== undefined);
   function choose(change: Query): void {
     setSearch(change);
-    readAgain();
+    query.reload();
   }
   const pickers = (
     <>
@@ -83,7 +59,7 @@ export function Breakdown({ scope, reads, readAgain }: Props): VNode {
       {groupBy === "metadata" && (
         <MetadataField key={field} field={field} onField={(field) => choose({ field })} />
       )}
-      <Loaded query={{ ...query, reload: readAgain }}>
+      <Loaded query={query}>
         {(loaded) => {
           if (!loaded) return <Empty icon="search" title="Name a field of the runs' metadata" />;
           const { grouping, measure, metadataKey, report } = loaded;

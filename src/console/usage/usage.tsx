@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { useAccess } from "../app/access.ts";
 import { day } from "../format.ts";
 import { useFilteredQuery } from "../hooks/use-query.ts";
@@ -20,6 +19,7 @@ import { releasesSince } from "./releases.ts";
 import { ScoreTotals } from "./score-totals.tsx";
 import { Totals } from "./totals.tsx";
 import { Trends } from "./trends.tsx";
+import { useBreakdown } from "./use-breakdown.ts";
 
 export function Usage(): VNode {
   const { client } = useAccess();
@@ -34,11 +34,12 @@ export function Usage(): VNode {
     (signal) => Promise.all([client.usage.get(scope, { signal }), releasesSince(client, scope, signal)]),
     [JSON.stringify(scope)],
   );
-  // The totals and the breakdown are two reads of a ledger that grows. They agree only if they are made together.
-  const [reads, setReads] = useState(0);
-  function readAgain(): void {
+  // The totals and the breakdown are two reads of a ledger that grows. They agree only if they are made together,
+  // and the breakdown is shown only if both succeed.
+  const breakdown = useBreakdown(scope);
+  function reload(): void {
     query.reload();
-    setReads((before) => before + 1);
+    breakdown.reload();
   }
 
   return (
@@ -79,7 +80,7 @@ export function Usage(): VNode {
         />
       </div>
       <OpenAlarms promptId={promptId} agentId={agentId} />
-      <Loaded query={{ ...query, reload: readAgain }} keepsData>
+      <Loaded query={{ ...query, reload }} keepsData>
         {([report, releases]) =>
           report.totals.requestCount === 0 ? (
             <Card flush>
@@ -91,7 +92,10 @@ export function Usage(): VNode {
             <div class="stack">
               <Totals totals={report.totals} scope={scope} />
               <Trends report={report} releases={releases} />
-              <Breakdown scope={scope} reads={reads} readAgain={readAgain} />
+              <Breakdown
+                scope={scope}
+                query={{ ...breakdown, error: breakdown.error ?? query.error, reload }}
+              />
               <ScoreTotals scores={report.totals.scores} scope={scope} />
               <Losses losses={report.losses} scope={scope} />
             </div>
