@@ -121,6 +121,27 @@ test("a conflict shows who changed what, and typing during a slow save reverts n
   expect(await client.prompts.get(id)).toMatchObject({ system: "Theirs.", template: "Mine, and more." });
 });
 
+test("a version's note asks before it replaces someone else's, but not the user's own unheard one", async (t) => {
+  const { page, client, open, see, button, field } = t;
+  const { id } = await client.prompts.create({ name: "greet", template: "One." });
+  const note = async () => (await client.prompts.get(id)).note;
+  await open(`/prompts/${id}`);
+  await field("Version note").fill("Mine.");
+  await client.prompts.update(id, { note: "Theirs." });
+  await button("Save").click();
+  await see("You both edited", page.getByRole("dialog"));
+  await see("Theirs.", page.getByRole("dialog"));
+  expect(await note()).toBe("Theirs.");
+
+  await t.loseReply("PATCH", `/v1/prompts/${id}`);
+  await button("Save anyway").click();
+  await see("Could not reach");
+  expect(await note()).toBe("Mine.");
+  await field("Version note").fill("Mine, edited.");
+  await button("Save").click();
+  await expect.poll(note, { timeout: 20_000 }).toBe("Mine, edited.");
+});
+
 test("disabling an agent does not overtake its draft, and its history shows each change", async (t) => {
   const { page, client, open, button, link, card, field, see } = t;
   const { id } = await client.agents.create({ name: "Bot", instructions: "Be long." });

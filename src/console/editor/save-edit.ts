@@ -48,6 +48,8 @@ export interface Shared<Stored, Draft> {
   read: (id: string) => Promise<Stored>;
   /** The record as the save would leave it. */
   dryRun: (id: string, draft: Draft, edited: Edited) => Promise<Stored & { breaks: Break[] }>;
+  /** Of the fields that a draft does not start from, those where the save would replace someone else's value. */
+  overwrites?: (edit: Edit<Stored, Draft>, latest: Stored, planned: Stored) => string[];
 }
 
 /** `contested` names the fields that both sides edited. */
@@ -88,6 +90,7 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
     const notSent = editedFields(unconfirmed ?? {}, draftOf(latest));
     const theirs = editedFields(draftOf(base), draftOf(latest)).filter((field) => notSent.includes(field));
     const contested = theirs.filter((field) => mine.includes(field) && differing.includes(field));
+    contested.push(...(shared.overwrites?.(edit, latest, planned) ?? []));
     if (contested.length > 0 || theirs.some((field) => !mine.includes(field)))
       return { kind: "conflict", base, theirs: latest, contested };
     const { breaks } = planned;
@@ -107,7 +110,7 @@ export async function saveEdit<Stored extends Saved, Draft extends object>(
     // An earlier try created the record, its reply was lost, and the draft or the record has changed since.
     const made = await unlessGone(shared.read(String(error.details?.id)));
     if (!made) return saveEdit({ ...edit, idempotencyKey: randomBase62() }, accepted, form);
-    const isRenamed = editedFields(draftOf(made), draft).includes("name");
+    const isRenamed = "name" in draft && String(draft.name).trim() !== made.name;
     // A duplicated tab has the same draft, and so the same key, without having sent it.
     const isAsLeft = sent !== undefined && !isRenamed && made.updatedAt === made.createdAt;
     return { kind: "created", made, isAsLeft };

@@ -2,6 +2,7 @@ import type { Prompt, PromptCreate, PromptUpdate } from "../../client/index.ts";
 import type { PromptDefinition, PromptMessage, Syntax } from "../../core/prompts/definition.ts";
 import { Drafts } from "../editor/drafts.ts";
 import { editedFields } from "../editor/edits.ts";
+import type { Edit } from "../editor/save-edit.ts";
 import { json } from "../format.ts";
 import { parseJsonField, parseNumber } from "../input.ts";
 import { asEffort } from "../ui/pickers.tsx";
@@ -102,6 +103,17 @@ const OUTSIDE_DEFINITION = ["name", "description", "tags", "note", "agentId"];
 
 export function makesVersion(prompt: Prompt, draft: Draft): boolean {
   return editedFields(draftOf(prompt), draft).some((field) => !OUTSIDE_DEFINITION.includes(field));
+}
+
+/** Whether a save would replace a note that someone else has written since the typing began. */
+export function replacesTheirNote(
+  { base, sent }: Edit<Prompt, Draft>,
+  latest: Prompt,
+  planned: Prompt,
+): boolean {
+  const { note = "", version } = latest;
+  const known = [base?.note ?? "", sent?.note?.trim(), planned.note ?? ""];
+  return planned.version === version && note !== "" && !known.includes(note);
 }
 
 /** Whether callers would notice the draft once it is saved: by its name, or because no label holds them. */

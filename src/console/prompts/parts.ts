@@ -29,6 +29,6 @@ export function partsOf(definition: Definition): Parts {
 }
 
 export function partsOfPrompt(prompt: Prompt): Parts {
-  const { name, description, tags, agentId } = prompt;
-  return { Details: settingsText({ name, description, tags, agentId }), ...partsOf(prompt) };
+  const { name, description, tags, agentId, note } = prompt;
+  return { Details: settingsText({ name, description, tags, agentId, note }), ...partsOf(prompt) };
 }

@@ -12,7 +12,7 @@ import { count } from "../format.ts";
 import { Card } from "../ui/card.tsx";
 import { TextField } from "../ui/field.tsx";
 import { toast } from "../ui/toast.tsx";
-import { creationOf, type Draft, drafts, isLiveEdit, updateOf } from "./draft.ts";
+import { creationOf, type Draft, drafts, isLiveEdit, replacesTheirNote, updateOf } from "./draft.ts";
 import { Findings, useFindings } from "./findings.tsx";
 import { OutputFields } from "./output-fields.tsx";
 import { partsOfPrompt } from "./parts.ts";
@@ -33,6 +33,7 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
   const editing = useEditing(drafts, prompt, write, {
     read: (id) => client.prompts.get(id),
     dryRun: (id, draft, edited) => client.prompts.update(id, { ...edited(updateOf(draft)), dryRun: true }),
+    overwrites: (...save) => (replacesTheirNote(...save) ? ["note"] : []),
     onStored,
     deleted,
   });
