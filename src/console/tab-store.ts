@@ -1,5 +1,5 @@
 import { parseJson } from "../core/lib/json-exact.ts";
-import { hasSignedOut, useAccess } from "./app/access.ts";
+import { isAbandoned, useAccess } from "./app/access.ts";
 import { itemPrefix, storedKey, storeItem } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
@@ -12,6 +12,8 @@ interface Storing<Value, Kept> {
   fromKept?: (kept: Kept) => Value;
   /** The user did not type it. So it makes room for what they did, and is no reason to ask before they leave. */
   isExpendable?: boolean;
+  /** It is stored at each change, so that a duplicated tab starts from what is in view. */
+  isSmall?: boolean;
 }
 
 /** State that also outlives a reload, in sessionStorage. It goes with the tab, at sign-out, or when another account signs in. */
@@ -32,11 +34,12 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     const item = itemPrefix(accountId) + this.#name;
     this.#item = item;
     const kept = sessionStorage.getItem(item);
-    const { fromKept, isExpendable } = this.#storing;
+    const { fromKept, isExpendable, isSmall } = this.#storing;
     if (kept) this.set(fromKept ? fromKept(parseJson(kept)) : parseJson(kept));
     addEventListener("beforeunload", (event) => {
       if (!this.#keep(item) && !isExpendable) event.preventDefault();
     });
+    if (isSmall) this.subscribe(() => this.#keep(item));
     // A phone may unload a hidden tab with no warning.
     document.addEventListener("visibilitychange", () => this.#keep(item));
   }
@@ -44,8 +47,9 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
   /** Returns false if something had to be left out. */
   #keep(item: string): boolean {
     const { toKept, isExpendable } = this.#storing;
+    if (isAbandoned) return true;
     sessionStorage.removeItem(item);
-    if (hasSignedOut || storedKey() === null) return true;
+    if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
       if (storeItem(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;

@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
 import { ADMIN_KEY } from "../support/api.ts";
+import { actions } from "./actions.ts";
 import { consoleTests } from "./harness.ts";
 
 const test = consoleTests();
@@ -69,6 +70,28 @@ test("a page that Back brings to life after a sign-out is signed out too", async
     dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
   });
   await see("Sign in to Preamble");
+});
+
+test("a page that Back brings to life forgets its text after a sign-out, although the same key is back", async (t) => {
+  const { page, open, field } = t;
+  await open("/sessions/default");
+  await field("Message").fill("Private");
+  const tab = await t.newTab();
+  await tab.open("/sessions/default");
+  await tab.field("Message").fill("Typed since");
+  await tab.page.reload();
+  // What a later page of this tab would have left, after a sign-out and a sign-in.
+  const later = await tab.page.evaluate(() => Object.entries(sessionStorage));
+  await page.bringToFront();
+  const loaded = page.waitForEvent("load");
+  await page.evaluate((items) => {
+    sessionStorage.clear();
+    for (const [name, value] of items) sessionStorage.setItem(name, value);
+    dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
+  }, later);
+  await loaded;
+  expect(await field("Message").inputValue()).toBe("Typed since");
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("Private");
 });
 
 test("a wrong key is refused and forgotten, and a typed one is let in", async ({
@@ -179,6 +202,88 @@ test("a key is made, shown once and revoked", async ({ page, id, server, open, s
   await button("Revoke").click();
   await see("Revoked");
   await expect(server.clientFor(secret).accounts.own()).rejects.toMatchObject({ code: "unauthorized" });
+});
+
+/** Like Duplicate tab, `window.open` copies sessionStorage. */
+async function duplicate({ page, server }) {
+  const [copy] = await Promise.all([
+    page.waitForEvent("popup"),
+    page.evaluate(() => void open(location.href)),
+  ]);
+  return { page: copy, ...actions(copy, server.url) };
+}
+
+test("a duplicated tab makes a key of its own, and shows no dialog that has been finished", async (t) => {
+  const { page, id, server, open, button, field } = t;
+  await open(`/keys?account=${id}`, ADMIN_KEY);
+  await button("New key").click();
+  await field("Name").fill("Billing");
+  await page.reload();
+  await field("Name").waitFor();
+  const early = await duplicate(t);
+  await page.bringToFront();
+  await button("Create key").click();
+  const billing = await page.locator(".secret code").textContent();
+  await button("Done").click();
+
+  await early.page.bringToFront();
+  await early.field("Name").fill("Deploy");
+  await early.page.getByRole("checkbox", { name: /^write/ }).check();
+  await early.button("Create key").click();
+  const deploy = await early.page.locator(".secret code").textContent();
+  const scopesOf = async (key) => (await server.clientFor(key).accounts.own()).key.scopes;
+  expect([await scopesOf(billing), await scopesOf(deploy)]).toEqual([["run"], ["run", "write"]]);
+
+  const late = await duplicate(t);
+  await late.see("Deploy");
+  expect(await late.page.getByRole("dialog").count()).toBe(0);
+});
+
+test("of two webhook secrets, the one that is shown last is the live one", async (t) => {
+  const { page, client, open, see, button, link } = t;
+  await client.accounts.updateOwn({ webhookUrl: "https://example.com/hook" });
+  await open("/alarms");
+  await link("Settings").click();
+  const replace = async () => {
+    await button("New secret").click();
+    await button("Replace").click();
+  };
+  const { sent, release } = await t.holdReply("PATCH", "/v1/account");
+  await replace();
+  await sent;
+  await page.goBack();
+  await see("No alarms");
+  await page.goForward();
+  await button("New secret").waitFor();
+  const second = page.waitForRequest((request) => request.method() === "PATCH");
+  await replace();
+  // Time for the second reply to overtake the first, if it can.
+  await page.waitForTimeout(1000);
+  release();
+  const { webhookSecret } = await (await (await second).response()).json();
+  await button("Done").click();
+  await see(webhookSecret, page.getByRole("dialog"));
+});
+
+test("a name with a trailing space is not taken for someone else's after a lost reply", async (t) => {
+  const { client, open, see, button, field } = t;
+  await open("/settings");
+  await field("Name").fill("Legal ");
+  await t.loseReply("PATCH", "/v1/account");
+  await button("Save").click();
+  await see("Could not reach");
+  await button("Save").click();
+  await see("Saved the settings");
+
+  await open("/agents/new");
+  await field("Name").fill("Bot ");
+  await t.loseReply("POST", "/v1/agents");
+  await button("Create agent").click();
+  await see("Could not reach");
+  await field("Max tokens").fill("700");
+  await button("Create agent").click();
+  const made = async () => (await client.agents.list()).data.filter(({ name }) => name === "Bot");
+  await expect.poll(made, { timeout: 20_000 }).toMatchObject([{ maxTokens: 700 }]);
 });
 
 test("renaming a key does not give back a scope that was taken meanwhile", async (t) => {

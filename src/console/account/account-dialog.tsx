@@ -2,16 +2,13 @@ import type { VNode } from "preact";
 import { useAccess } from "../app/access.ts";
 import { KeptForms, useKeptForm } from "../hooks/kept-forms.ts";
 import { useIsMounted } from "../hooks/use-is-mounted.ts";
-import { isUnanswered } from "../ui/describe-error.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { toast } from "../ui/toast.tsx";
+import { type CreationForm, sendKeptForm } from "./send-kept-form.ts";
 
-interface Form {
+interface Form extends CreationForm {
   name: string;
-  idempotencyKey: string;
-  /** The account may exist by now, and the admin key cannot rename another account than its own. */
-  isSent?: boolean;
 }
 
 const ID = "new";
@@ -23,7 +20,7 @@ interface Props {
 }
 
 export function openAccountDialog(): void {
-  forms.put(ID, { name: "", idempotencyKey: crypto.randomUUID() });
+  forms.put(ID, { id: crypto.randomUUID(), name: "" });
 }
 
 export function AccountDialog({ onMade, onClose }: Props): VNode | null {
@@ -31,18 +28,18 @@ export function AccountDialog({ onMade, onClose }: Props): VNode | null {
   const form = useKeptForm(forms, ID);
   const isMounted = useIsMounted();
 
-  async function create({ name, idempotencyKey, isSent }: Form): Promise<void> {
-    forms.change(ID, { isSent: true });
-    const made = await client.accounts.create({ name }, { idempotencyKey }).catch((error: unknown) => {
-      if (!isUnanswered(error)) forms.change(ID, { isSent });
-      throw error;
-    });
+  async function create({ id, name }: Form): Promise<void> {
+    const made = await sendKeptForm(forms, ID, (idempotencyKey) =>
+      client.accounts.create({ name }, { idempotencyKey }),
+    );
     toast(`Created the account ${made.name}`);
     if (isMounted()) onMade(made.id);
-    else if (forms.value[ID]?.idempotencyKey === idempotencyKey) forms.put(ID, undefined);
+    else if (forms.value[ID]?.id === id) forms.put(ID, undefined);
   }
 
   if (!form) return null;
+  // The account may exist by now, and the admin key cannot rename another account than its own.
+  const isSent = form.idempotencyKey !== undefined;
   return (
     <Dialog
       title="New account"
@@ -56,12 +53,12 @@ export function AccountDialog({ onMade, onClose }: Props): VNode | null {
       <TextField
         label="Name"
         hint={
-          form.isSent
+          isSent
             ? "This name has been sent. Trying again makes no second account. A key of the account can rename it in Settings."
             : "An account has its own prompts, agents, sessions and usage."
         }
         required
-        disabled={form.isSent}
+        disabled={isSent}
         value={form.name}
         onValue={(name) => forms.change(ID, { name })}
       />

@@ -10,6 +10,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, TextField, toggled } from "../ui/field.tsx";
 import { currentKey } from "./current-key.ts";
 import { type KeyForm, keyForms, type TypedField } from "./key-form.ts";
+import { sendKeptForm } from "./send-kept-form.ts";
 
 const SCOPES: [Scope, string][] = [
   ["run", "Call the model"],
@@ -29,18 +30,18 @@ interface Props {
 
 export function KeyDialog(props: Props): VNode | null {
   const form = useKeptForm(keyForms, props.formId);
-  return form ? <OpenKeyDialog key={form.idempotencyKey} form={form} {...props} /> : null;
+  return form ? <OpenKeyDialog key={form.id} form={form} {...props} /> : null;
 }
 
 function OpenKeyDialog({ accountId, formId, form, onCreated, onClose }: Props & { form: KeyForm }): VNode {
   const { client } = useAccess();
   const isMounted = useIsMounted();
-  const { existing, touched, idempotencyKey } = form;
+  const { existing, touched } = form;
   const change = (touch: TypedField | Scope, fields: Partial<KeyForm>): void =>
     keyForms.change(formId, { ...fields, touched: toggled(touched, touch, true) });
 
   /** After a lost reply, another try gets the key that the first one made, with any edits since. */
-  async function create(settings: Omit<KeyCreate, "accountId">): Promise<NewKey> {
+  async function create(settings: Omit<KeyCreate, "accountId">, idempotencyKey: string): Promise<NewKey> {
     const send = (): Promise<NewKey> => client.keys.create({ ...settings, accountId }, { idempotencyKey });
     return send().catch(async (error) => {
       if (!(error instanceof PreambleError) || !error.details?.fields) throw error;
@@ -68,8 +69,8 @@ function OpenKeyDialog({ accountId, formId, form, onCreated, onClose }: Props & 
       requestsPerMinute: parseNumber("Requests a minute", form.requestsPerMinute) ?? null,
     };
     if (existing) await update(existing, settings);
-    else onCreated(await create(settings));
-    const isKept = keyForms.value[formId]?.idempotencyKey === idempotencyKey;
+    else onCreated(await sendKeptForm(keyForms, formId, (key) => create(settings, key)));
+    const isKept = keyForms.value[formId]?.id === form.id;
     if (isKept && !isMounted()) keyForms.put(formId, undefined);
   }
 

@@ -1,23 +1,21 @@
 import type { Key, Scope } from "../../client/index.ts";
 import { KeptForms } from "../hooks/kept-forms.ts";
+import type { CreationForm } from "./send-kept-form.ts";
 
 export type TypedField = "name" | "monthlyLimitUsd" | "requestsPerMinute";
 
-export interface KeyForm extends Record<TypedField, string> {
+export interface KeyForm extends CreationForm, Record<TypedField, string> {
   scopes: Scope[];
   /** Absent for a new key. */
   existing?: Key;
   touched: (TypedField | Scope)[];
-  /** It outlives a reload too, so that another try gets the same key and secret. */
-  idempotencyKey: string;
 }
 
 /** A key's dialog is open for as long as its form is here. */
 export const keyForms = new KeptForms<KeyForm>("key");
 
 export function newKeyForm(name = "", scopes: Scope[] = ["run"]): KeyForm {
-  const idempotencyKey = crypto.randomUUID();
-  return { name, scopes, monthlyLimitUsd: "", requestsPerMinute: "", touched: [], idempotencyKey };
+  return { id: crypto.randomUUID(), name, scopes, monthlyLimitUsd: "", requestsPerMinute: "", touched: [] };
 }
 
 export function formOf(existing: Key): KeyForm {

@@ -16,11 +16,9 @@ import { Facts } from "../ui/facts.tsx";
 import { Checkbox, TextField } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
-import { showSecret } from "../ui/secret-dialog.tsx";
 import { toast } from "../ui/toast.tsx";
 import { TheirSettings } from "./their-settings.tsx";
-
-const SECRET_TITLE = "The webhook's signing secret";
+import { updateAccount } from "./update-account.ts";
 
 const drafts = new Drafts(
   (account: OwnAccount | undefined) => ({
@@ -86,10 +84,10 @@ function AccountForm({ account, onStored }: FormProps): VNode {
     account,
     async (draft, { edited }) => {
       // Sending the address again would replace the signing secret.
-      const { webhookSecret, ...updated } = await client.accounts.updateOwn(
+      const { webhookSecret: _, ...updated } = await updateAccount(
+        client,
         edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
       );
-      if (webhookSecret) showSecret(SECRET_TITLE, webhookSecret);
       toast("Saved the settings");
       const saved = { ...account, ...updated };
       setAccount(saved);
@@ -97,7 +95,11 @@ function AccountForm({ account, onStored }: FormProps): VNode {
     },
     {
       read: async () => (lastRead.current = await client.accounts.own()),
-      dryRun: async (_id, draft, edited) => ({ ...lastRead.current, ...edited(draft), breaks: [] }),
+      dryRun: async (_id, draft, edited) => ({
+        ...lastRead.current,
+        ...edited({ ...draft, name: draft.name.trim() }),
+        breaks: [],
+      }),
       onStored,
     },
   );
@@ -138,9 +140,8 @@ function NewSecret(): VNode {
   async function replace(): Promise<void> {
     // Read afresh, so as not to undo someone else's change of address.
     const { webhookUrl } = await client.accounts.own();
-    const { webhookSecret } = await client.accounts.updateOwn({ webhookUrl });
+    const { webhookSecret } = await updateAccount(client, { webhookUrl });
     if (!webhookSecret) throw inputError("The webhook has been removed. Give it an address.");
-    showSecret(SECRET_TITLE, webhookSecret);
   }
   return (
     <>

@@ -50,14 +50,18 @@ export function signInAgain(): void {
   lapsed.set(true);
 }
 
-/** The user has signed out of this page, and given up all that is in its memory. */
-export let hasSignedOut = false;
+/** What is in this page's memory has been given up, and must not be stored. */
+export let isAbandoned = false;
 
-/** Loading the page again also drops the drafts, documents and answers that are in memory. */
-export function signOut(): void {
-  hasSignedOut = true;
-  sessionStorage.clear();
+/** Loading the page again drops the drafts, documents and answers that are in memory. */
+export function abandonPage(): void {
+  isAbandoned = true;
   // The reload may be slow, or be stopped.
   lapsed.set(true);
   location.reload();
+}
+
+export function signOut(): void {
+  sessionStorage.clear();
+  abandonPage();
 }

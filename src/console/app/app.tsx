@@ -5,8 +5,8 @@ import { PreambleError } from "../../client/index.ts";
 import { useAction } from "../hooks/use-action.ts";
 import { useStore } from "../store.ts";
 import { Skeleton } from "../ui/loaded.tsx";
-import { type Access, AccessContext, connect, hasSignedOut, lapsed } from "./access.ts";
-import { forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
+import { type Access, AccessContext, connect, isAbandoned, lapsed } from "./access.ts";
+import { claimStorage, forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
 
@@ -19,8 +19,9 @@ export function App(): VNode {
       const next = await connect(key, setAccess);
       forgetOtherAccounts(next.account.id);
       storeKey(key);
+      claimStorage();
       // What is in memory belongs to the account that was open.
-      if (hasSignedOut || (access && access.account.id !== next.account.id)) return location.reload();
+      if (isAbandoned || (access && access.account.id !== next.account.id)) return location.reload();
       setAccess(next);
       lapsed.set(false);
     } catch (error) {

@@ -1,12 +1,18 @@
+import { randomBase62 } from "../../core/lib/ids.ts";
+
 // The key lives in sessionStorage: it survives a reload, and goes when the tab closes.
 const NAME = "preamble.key";
 const ACCOUNT_ITEM = "preamble.account.";
+const OWNER = "preamble.page";
+const pageId = randomBase62();
 
-/** What this page last stored. Another page of the same tab may have stored something else since. */
-let ownKey = storedKey();
+/** Marks the tab's storage as this page's, until a sign-out or the sign-in of a later page. */
+export function claimStorage(): void {
+  sessionStorage.setItem(OWNER, pageId);
+}
 
-export function isKeyUnchanged(): boolean {
-  return storedKey() === ownKey;
+export function ownsStorage(): boolean {
+  return sessionStorage.getItem(OWNER) === pageId;
 }
 
 export function storedKey(): string | null {
@@ -14,12 +20,10 @@ export function storedKey(): string | null {
 }
 
 export function storeKey(key: string): void {
-  ownKey = key;
   sessionStorage.setItem(NAME, key);
 }
 
 export function forgetKey(): void {
-  ownKey = null;
   sessionStorage.removeItem(NAME);
 }
 

@@ -1,5 +1,5 @@
 import { randomBase62 } from "../../core/lib/ids.ts";
-import { hasSignedOut, useAccess } from "../app/access.ts";
+import { isAbandoned, useAccess } from "../app/access.ts";
 import { forgetFailure, reportFailure } from "../app/writes.ts";
 import { Store, useStore } from "../store.ts";
 import { TabStore } from "../tab-store.ts";
@@ -47,7 +47,7 @@ export class Drafts<Stored extends Saved, Draft extends object> extends Store<
     this.#kept.subscribe(() => this.set(new Map(this.#kept.value)));
     // Closing the tab does lose them, and a page cannot tell that from a reload.
     addEventListener("beforeunload", (event) => {
-      if (this.value.size > 0 && !hasSignedOut) event.preventDefault();
+      if (this.value.size > 0 && !isAbandoned) event.preventDefault();
     });
   }
 

@@ -3,7 +3,7 @@ import { TabStore, useTabStore } from "../tab-store.ts";
 /** What is typed into small forms, by an id for each. It outlives Back and a reload. */
 export class KeptForms<Form> extends TabStore<Partial<Record<string, Form>>> {
   constructor(name: string) {
-    super(`forms.${name}`, {}, { toKept: (forms) => forms });
+    super(`forms.${name}`, {}, { toKept: (forms) => forms, isSmall: true });
   }
 
   /** Undefined forgets the form. */
