@@ -21,6 +21,8 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
   readonly #name: string;
   readonly #storing: Storing<Value, Kept>;
   #item: string | undefined;
+  /** What this page last read or stored. */
+  #known: string | undefined;
 
   constructor(name: string, value: Value, storing: Storing<Value, Kept>) {
     super(value);
@@ -33,15 +35,25 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     if (this.#item) return;
     const item = itemPrefix(accountId) + this.#name;
     this.#item = item;
-    const kept = sessionStorage.getItem(item);
-    const { fromKept, isExpendable, isSmall } = this.#storing;
-    if (kept) this.set(fromKept ? fromKept(parseJson(kept)) : parseJson(kept));
+    const { isExpendable, isSmall } = this.#storing;
+    this.#takeUp(item);
     addEventListener("beforeunload", (event) => {
       if (!this.#keep(item) && !isExpendable) event.preventDefault();
     });
     if (isSmall) this.subscribe(() => this.#keep(item));
-    // A phone may unload a hidden tab with no warning.
-    document.addEventListener("visibilitychange", () => this.#keep(item));
+    // A phone may unload a hidden tab with no warning. A page that Back restores becomes visible too.
+    document.addEventListener("visibilitychange", () =>
+      document.hidden ? this.#keep(item) : this.#takeUp(item),
+    );
+  }
+
+  /** Reads what another page of this tab has stored: the one before a reload, or the one that Back has left. */
+  #takeUp(item: string): void {
+    const kept = sessionStorage.getItem(item);
+    if (!kept || kept === this.#known) return;
+    this.#known = kept;
+    const { fromKept } = this.#storing;
+    this.set(fromKept ? fromKept(parseJson(kept)) : parseJson(kept));
   }
 
   /** Returns false if something had to be left out. */
@@ -52,6 +64,7 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
+      this.#known = json;
       if (storeItem(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;
     }
     return false;

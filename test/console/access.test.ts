@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
 import { ADMIN_KEY } from "../support/api.ts";
 import { actions } from "./actions.ts";
+import { launch } from "./chromium.ts";
 import { consoleTests } from "./harness.ts";
 
 const test = consoleTests();
@@ -72,27 +73,56 @@ test("a page that Back brings to life after a sign-out is signed out too", async
   await see("Sign in to Preamble");
 });
 
-test("a page that Back brings to life forgets its text after a sign-out, although the same key is back", async (t) => {
-  const { page, open, field } = t;
-  await open("/sessions/default");
-  await field("Message").fill("Private");
-  const tab = await t.newTab();
-  await tab.open("/sessions/default");
-  await tab.field("Message").fill("Typed since");
-  await tab.page.reload();
-  // What a later page of this tab would have left, after a sign-out and a sign-in.
-  const later = await tab.page.evaluate(() => Object.entries(sessionStorage));
-  await page.bringToFront();
-  const loaded = page.waitForEvent("load");
-  await page.evaluate((items) => {
-    sessionStorage.clear();
-    for (const [name, value] of items) sessionStorage.setItem(name, value);
-    dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
-  }, later);
-  await loaded;
-  expect(await field("Message").inputValue()).toBe("Typed since");
-  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("Private");
-});
+/** With the back/forward cache on: types "Private", loads another page, runs `body` there, and goes Back. */
+async function expectOnBack({ server, key }, expected, body) {
+  const browser = await launch({ ignoreDefaultArgs: ["--disable-back-forward-cache"] });
+  try {
+    const page = await browser.newPage();
+    await page.addInitScript(() =>
+      addEventListener("pageshow", ({ persisted }) => persisted && localStorage.setItem("restored", "yes")),
+    );
+    const user = { page, ...actions(page, server.url, key) };
+    await user.open("/sessions/default");
+    await user.field("Message").fill("Private");
+    await user.settled();
+    await page.goto(`${server.url}/sessions/default?again`);
+    await body(user);
+    // This view stores no chats as it is left, which would hide what the restored page stores.
+    await page.goto(`${server.url}/alarms`);
+    await user.see("No alarms");
+    await page.evaluate(() => history.go(-2));
+    // Playwright loses track of a page that is restored.
+    const devtools = await page.context().newCDPSession(page);
+    const expression = `localStorage.restored && {
+      typed: document.querySelector("textarea")?.value,
+      kept: JSON.stringify(sessionStorage),
+      wasReloaded: performance.getEntriesByType("navigation")[0].type === "reload",
+    }`;
+    const read = async () =>
+      (await devtools.send("Runtime.evaluate", { expression, returnByValue: true })).result.value;
+    await expect.poll(read, { timeout: 20_000 }).toMatchObject(expected);
+  } finally {
+    await browser.close();
+  }
+}
+
+test("a page that Back brings to life forgets its text after a sign-out, although the same key is back", (t) =>
+  expectOnBack(
+    t,
+    { typed: "", kept: expect.not.stringContaining("Private") },
+    async ({ page, button, field }) => {
+      await button("Sign out").click();
+      await Promise.all([page.waitForEvent("load"), button("Sign out", page.getByRole("dialog")).click()]);
+      await field("API key").fill(t.key);
+      await button("Sign in").click();
+      await field("Message").waitFor();
+    },
+  ));
+
+test("a page that Back brings to life takes up what was typed since, with no reload", (t) =>
+  expectOnBack(t, { typed: "Typed since", wasReloaded: false }, ({ field }) =>
+    field("Message").fill("Typed since"),
+  ));
 
 test("a wrong key is refused and forgotten, and a typed one is let in", async ({
   page,
@@ -263,6 +293,24 @@ test("of two webhook secrets, the one that is shown last is the live one", async
   const { webhookSecret } = await (await (await second).response()).json();
   await button("Done").click();
   await see(webhookSecret, page.getByRole("dialog"));
+});
+
+test("New secret keeps an address whose save is still on its way", async (t) => {
+  const { page, client, open, button, field } = t;
+  await client.accounts.updateOwn({ webhookUrl: "https://example.com/old" });
+  await open("/settings");
+  await field("Webhook for alarms").fill("https://example.com/new");
+  const save = await t.holdRequest("PATCH", "/v1/account");
+  await button("Save").click();
+  await save.held;
+  const second = page.waitForRequest((request) => request.method() === "PATCH");
+  await button("New secret").click();
+  await button("Replace").click();
+  // Time to read the old address, if it would.
+  await page.waitForTimeout(1000);
+  await save.release();
+  await (await second).response();
+  expect((await client.accounts.own()).webhookUrl).toBe("https://example.com/new");
 });
 
 test("a name with a trailing space is not taken for someone else's after a lost reply", async (t) => {

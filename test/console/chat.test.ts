@@ -262,6 +262,14 @@ test("the default agent has one new chat, whether its list was reached by name o
   expect(await field("Message").inputValue()).toBe("A long draft");
 });
 
+test("New chat is offered although the agents' names are lost", async (t) => {
+  const { id } = await t.client.agents.create({ name: "Desk" });
+  await t.loseReply("GET", "/v1/agents");
+  await t.open(`/sessions?agent=${id}`);
+  await t.button("Load them").waitFor();
+  expect(await t.link("New chat").getAttribute("href")).toBe(`/sessions/${id}`);
+});
+
 /** Finds the new chat's session in the list, and sends a turn there whose fate the page cannot learn. */
 async function continueUnheard(t) {
   const { page, button, link, see } = t;

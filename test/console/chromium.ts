@@ -20,7 +20,7 @@ export const browserPath =
     existsSync,
   );
 
-export function launch() {
+export function launch(options = {}) {
   if (!browserPath) throw new Error(NO_BROWSER);
-  return chromium.launch({ executablePath: browserPath, args: FLAGS });
+  return chromium.launch({ executablePath: browserPath, args: FLAGS, ...options });
 }

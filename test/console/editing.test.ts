@@ -142,6 +142,27 @@ test("a version's note asks before it replaces someone else's, but not the user'
   await expect.poll(note, { timeout: 20_000 }).toBe("Mine, edited.");
 });
 
+test("a note that is typed again after a lost reply stays, and a new version does not seem to delete it", async (t) => {
+  const { page, client, open, see, button, field } = t;
+  const { id } = await client.prompts.create({ name: "greet", template: "One." });
+  await open(`/prompts/${id}`);
+  await field("Version note").fill("Mine.");
+  await t.loseReply("PATCH", `/v1/prompts/${id}`);
+  await button("Save").click();
+  await see("Could not reach");
+  await t.settled();
+  for (const text of ["Mine.!", "Mine."]) await field("Version note").fill(text);
+  await button("Save").click();
+  await see("Saved greet");
+  expect((await client.prompts.get(id)).note).toBe("Mine.");
+
+  await field("System").fill("Be brief.");
+  await client.prompts.update(id, { template: "Two." });
+  await button("Save").click();
+  await see("Their change", page.getByRole("dialog"));
+  expect(await page.getByRole("dialog").textContent()).not.toContain("Mine.");
+});
+
 test("disabling an agent does not overtake its draft, and its history shows each change", async (t) => {
   const { page, client, open, button, link, card, field, see } = t;
   const { id } = await client.agents.create({ name: "Bot", instructions: "Be long." });

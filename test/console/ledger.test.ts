@@ -418,6 +418,10 @@ test("the totals of Usage keep up with a breakdown that is read later", async (t
   await add(1);
   await t.button("Try again").click();
   await see("8 runs", page.locator(".stats"));
+
+  await add(1);
+  await t.link("Usage").click();
+  await see("9 runs", page.locator(".stats"));
 });
 
 test("a breakdown keeps up with totals that are read later", async (t) => {

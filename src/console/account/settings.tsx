@@ -84,8 +84,7 @@ function AccountForm({ account, onStored }: FormProps): VNode {
     account,
     async (draft, { edited }) => {
       // Sending the address again would replace the signing secret.
-      const { webhookSecret: _, ...updated } = await updateAccount(
-        client,
+      const { webhookSecret: _, ...updated } = await updateAccount(client, async () =>
         edited({ ...draft, webhookUrl: draft.webhookUrl || null }),
       );
       toast("Saved the settings");
@@ -139,8 +138,9 @@ function NewSecret(): VNode {
   const [asking, setAsking] = useState(false);
   async function replace(): Promise<void> {
     // Read afresh, so as not to undo someone else's change of address.
-    const { webhookUrl } = await client.accounts.own();
-    const { webhookSecret } = await updateAccount(client, { webhookUrl });
+    const { webhookSecret } = await updateAccount(client, async () => ({
+      webhookUrl: (await client.accounts.own()).webhookUrl,
+    }));
     if (!webhookSecret) throw inputError("The webhook has been removed. Give it an address.");
   }
   return (

@@ -28,7 +28,9 @@ export function partsOf(definition: Definition): Parts {
   };
 }
 
-export function partsOfPrompt(prompt: Prompt): Parts {
-  const { name, description, tags, agentId, note } = prompt;
+/** A note belongs to one version, so it is left out where the two sides may be different ones. */
+export function partsOfPrompt(prompt: Prompt, withNote: boolean): Parts {
+  const { name, description, tags, agentId } = prompt;
+  const note = withNote ? prompt.note : undefined;
   return { Details: settingsText({ name, description, tags, agentId, note }), ...partsOf(prompt) };
 }

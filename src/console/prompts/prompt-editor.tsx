@@ -37,7 +37,8 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
     onStored,
     deleted,
   });
-  const { draft, change } = editing;
+  const { draft, change, question } = editing;
+  const isNoteContested = question?.kind === "conflict" && question.contested.includes("note");
   const check = useFindings(draft, editing.save.error);
   const form = { draft, change, marks: check.marks, readOnly };
 
@@ -80,7 +81,11 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
           </Card>
           <OutputFields fields={check.outputFields} {...form} />
           <MoreFields {...form} />
-          <PromptDetails prompt={prompt} {...form} />
+          <PromptDetails
+            prompt={prompt}
+            isSaveOpen={editing.unconfirmed || Boolean(editing.save.pending)}
+            {...form}
+          />
         </div>
         <div class="stack aside">
           <Findings
@@ -92,7 +97,11 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
         </div>
       </div>
       <SaveBar editing={editing} verb={prompt ? "Save" : "Create prompt"} />
-      <SaveQuestion editing={editing} action="prompt.update" partsOf={partsOfPrompt} />
+      <SaveQuestion
+        editing={editing}
+        action="prompt.update"
+        partsOf={(side) => partsOfPrompt(side, isNoteContested)}
+      />
     </>
   );
 }

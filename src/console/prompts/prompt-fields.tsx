@@ -66,7 +66,13 @@ function binder({ draft, change, marks, readOnly }: DraftProps) {
   });
 }
 
-export function PromptDetails({ prompt, ...form }: DraftProps & { prompt: Prompt | undefined }): VNode {
+interface DetailsProps extends DraftProps {
+  prompt: Prompt | undefined;
+  /** A save is under way or got no reply, so the stored note may not be the one in `prompt`. */
+  isSaveOpen: boolean;
+}
+
+export function PromptDetails({ prompt, isSaveOpen, ...form }: DetailsProps): VNode {
   const bind = binder(form);
   const { draft, change, marks, readOnly } = form;
   const noted = prompt && !makesVersion(prompt, draft) ? prompt : undefined;
@@ -82,7 +88,7 @@ export function PromptDetails({ prompt, ...form }: DraftProps & { prompt: Prompt
         rows={1}
         hint={noted ? `Of v${noted.version}` : "For the version that this save makes"}
         value={draft.note ?? stored}
-        onValue={(note) => change({ note: note === stored ? null : note })}
+        onValue={(note) => change({ note: note === stored && !isSaveOpen ? null : note })}
         disabled={readOnly}
         {...errorAt(marks, "/note")}
       />

@@ -33,13 +33,18 @@ const COLUMNS: Column<Session>[] = [
 export function SessionList(): VNode {
   const { client, can } = useAccess();
   const [{ agent: agentId = "default" }, setSearch] = useSearch();
-  const agents = useLookup(useAgents()) ?? [];
+  const lookup = useAgents();
+  const agents = useLookup(lookup) ?? [];
   const pages = useKeptPages((cursor) => client.sessions.list({ agentId, cursor }), [agentId]);
   const shown = agents.find(({ id, isDefault }) => (agentId === "default" ? isDefault : id === agentId));
   // A new chat's draft goes by this part of its address, so the default agent must have only one.
-  const chatWith = agentId === "default" || shown?.isDefault ? "default" : shown?.id;
-  const start = can("run") && chatWith && (
-    <LinkButton href={`/sessions/${chatWith}`} tone="primary" icon="plus">
+  const isResolved = agentId === "default" || lookup.data !== undefined || !lookup.loading;
+  const start = can("run") && isResolved && (
+    <LinkButton
+      href={`/sessions/${shown?.isDefault ? "default" : encodeURIComponent(agentId)}`}
+      tone="primary"
+      icon="plus"
+    >
       New chat
     </LinkButton>
   );

@@ -33,6 +33,7 @@ export function Usage(): VNode {
   const query = useFilteredQuery(
     (signal) => Promise.all([client.usage.get(scope, { signal }), releasesSince(client, scope, signal)]),
     [JSON.stringify(scope)],
+    [JSON.stringify(search)],
   );
   // The totals and the breakdown are two reads of a ledger that grows. They agree only if they are made together,
   // and the breakdown is shown only if both succeed.
