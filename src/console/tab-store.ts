@@ -1,6 +1,6 @@
 import { parseJson } from "../core/lib/json-exact.ts";
 import { isAbandoned, useAccess } from "./app/access.ts";
-import { itemPrefix, storedKey, storeItem } from "./app/key.ts";
+import { itemPrefix, ownsStorage, storedKey, storeItem } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
 /** Ends the name of an item that gives up its room to any other. */
@@ -21,8 +21,6 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
   readonly #name: string;
   readonly #storing: Storing<Value, Kept>;
   #item: string | undefined;
-  /** What this page last read or stored. */
-  #known: string | undefined;
 
   constructor(name: string, value: Value, storing: Storing<Value, Kept>) {
     super(value);
@@ -35,36 +33,25 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     if (this.#item) return;
     const item = itemPrefix(accountId) + this.#name;
     this.#item = item;
-    const { isExpendable, isSmall } = this.#storing;
-    this.#takeUp(item);
+    const kept = sessionStorage.getItem(item);
+    const { fromKept, isExpendable, isSmall } = this.#storing;
+    if (kept) this.set(fromKept ? fromKept(parseJson(kept)) : parseJson(kept));
     addEventListener("beforeunload", (event) => {
       if (!this.#keep(item) && !isExpendable) event.preventDefault();
     });
     if (isSmall) this.subscribe(() => this.#keep(item));
-    // A phone may unload a hidden tab with no warning. A page that Back restores becomes visible too.
-    document.addEventListener("visibilitychange", () =>
-      document.hidden ? this.#keep(item) : this.#takeUp(item),
-    );
-  }
-
-  /** Reads what another page of this tab has stored: the one before a reload, or the one that Back has left. */
-  #takeUp(item: string): void {
-    const kept = sessionStorage.getItem(item);
-    if (!kept || kept === this.#known) return;
-    this.#known = kept;
-    const { fromKept } = this.#storing;
-    this.set(fromKept ? fromKept(parseJson(kept)) : parseJson(kept));
+    // A phone may unload a hidden tab with no warning.
+    document.addEventListener("visibilitychange", () => this.#keep(item));
   }
 
   /** Returns false if something had to be left out. */
   #keep(item: string): boolean {
     const { toKept, isExpendable } = this.#storing;
-    if (isAbandoned) return true;
+    if (isAbandoned || !ownsStorage()) return true;
     sessionStorage.removeItem(item);
     if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
-      this.#known = json;
       if (storeItem(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;
     }
     return false;

@@ -85,18 +85,19 @@ async function expectOnBack({ server, key }, expected, body) {
     await user.open("/sessions/default");
     await user.field("Message").fill("Private");
     await user.settled();
+    const entries = await page.evaluate(() => history.length);
     await page.goto(`${server.url}/sessions/default?again`);
     await body(user);
     // This view stores no chats as it is left, which would hide what the restored page stores.
     await page.goto(`${server.url}/alarms`);
     await user.see("No alarms");
-    await page.evaluate(() => history.go(-2));
+    await page.evaluate((entries) => history.go(entries - history.length), entries);
     // Playwright loses track of a page that is restored.
     const devtools = await page.context().newCDPSession(page);
     const expression = `localStorage.restored && {
       typed: document.querySelector("textarea")?.value,
       kept: JSON.stringify(sessionStorage),
-      wasReloaded: performance.getEntriesByType("navigation")[0].type === "reload",
+      shown: document.body.innerText,
     }`;
     const read = async () =>
       (await devtools.send("Runtime.evaluate", { expression, returnByValue: true })).result.value;
@@ -119,10 +120,28 @@ test("a page that Back brings to life forgets its text after a sign-out, althoug
     },
   ));
 
-test("a page that Back brings to life takes up what was typed since, with no reload", (t) =>
-  expectOnBack(t, { typed: "Typed since", wasReloaded: false }, ({ field }) =>
-    field("Message").fill("Typed since"),
-  ));
+test("a page that Back brings to life shows what was typed since", (t) =>
+  expectOnBack(t, { typed: "Typed since" }, ({ field }) => field("Message").fill("Typed since")));
+
+test("a page that Back brings to life forgets its text after a visit to another account", (t) =>
+  expectOnBack(t, { typed: "", kept: expect.not.stringContaining("Private") }, async ({ page, see }) => {
+    for (const { id, key } of [await t.server.newAccount(), t]) {
+      await page.goto(`${t.server.url}/alarms?as=${id}#key=${key}`);
+      await see("No alarms");
+    }
+  }));
+
+test("a page that Back brings to life says that a later page's change was cut off", (t) =>
+  expectOnBack(t, { shown: expect.stringContaining("No answer came") }, async ({ page, link, button }) => {
+    await t.client.accounts.updateOwn({ webhookUrl: "https://example.com/hook" });
+    await page.evaluate(() => {
+      const send = fetch;
+      window.fetch = (url, init) => (init?.method === "PATCH" ? new Promise(() => {}) : send(url, init));
+    });
+    await link("Settings").click();
+    await button("New secret").click();
+    await button("Replace").click();
+  }));
 
 test("a wrong key is refused and forgotten, and a typed one is let in", async ({
   page,

@@ -6,7 +6,7 @@ import { useAction } from "../hooks/use-action.ts";
 import { useStore } from "../store.ts";
 import { Skeleton } from "../ui/loaded.tsx";
 import { type Access, AccessContext, connect, isAbandoned, lapsed } from "./access.ts";
-import { forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
+import { claimStorage, forgetKey, forgetOtherAccounts, storedKey, storeKey } from "./key.ts";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
 
@@ -19,6 +19,7 @@ export function App(): VNode {
       const next = await connect(key, setAccess);
       forgetOtherAccounts(next.account.id);
       storeKey(key);
+      claimStorage();
       // What is in memory belongs to the account that was open.
       if (isAbandoned || (access && access.account.id !== next.account.id)) return location.reload();
       setAccess(next);

@@ -3,18 +3,17 @@ import { randomBase62 } from "../../core/lib/ids.ts";
 // The key lives in sessionStorage: it survives a reload, and goes when the tab closes.
 const NAME = "preamble.key";
 const ACCOUNT_ITEM = "preamble.account.";
-/** Tells one sign-in from the next, which may be with the same key. */
-const SIGN_IN = "preamble.signIn";
+const OWNER = "preamble.page";
+const pageId = randomBase62();
 
-/** What this page last stored. Another page of the same tab may have stored something else since. */
-let ownSignIn = storedSignIn();
-
-function storedSignIn(): string {
-  return `${sessionStorage.getItem(SIGN_IN)} ${storedKey()}`;
+/** Marks the tab's storage as this page's, until a sign-out or the sign-in of a later page. */
+export function claimStorage(): void {
+  sessionStorage.setItem(OWNER, pageId);
 }
 
-export function isSignInUnchanged(): boolean {
-  return storedSignIn() === ownSignIn;
+/** False in a page that Back has brought to life after either. What it has in memory is then out of date. */
+export function ownsStorage(): boolean {
+  return sessionStorage.getItem(OWNER) === pageId;
 }
 
 export function storedKey(): string | null {
@@ -23,14 +22,10 @@ export function storedKey(): string | null {
 
 export function storeKey(key: string): void {
   sessionStorage.setItem(NAME, key);
-  sessionStorage.setItem(SIGN_IN, sessionStorage.getItem(SIGN_IN) ?? randomBase62());
-  ownSignIn = storedSignIn();
 }
 
 export function forgetKey(): void {
   sessionStorage.removeItem(NAME);
-  sessionStorage.removeItem(SIGN_IN);
-  ownSignIn = storedSignIn();
 }
 
 /** Begins the name of all that this tab keeps for an account. */
