@@ -163,6 +163,34 @@ test("a note that is typed again after a lost reply stays, and a new version doe
   expect(await page.getByRole("dialog").textContent()).not.toContain("Mine.");
 });
 
+test("a note that is typed back during a slow save of something else is no edit", async (t) => {
+  const { client, open, see, button, field } = t;
+  const { id } = await client.prompts.create({ name: "greet", template: "One.", note: "First." });
+  await open(`/prompts/${id}`);
+  await field("Description").fill("Greets.");
+  const save = await t.holdReply("PATCH", `/v1/prompts/${id}`);
+  await button("Save").click();
+  await save.sent;
+  for (const text of ["First.!", "First."]) await field("Version note").fill(text);
+  save.release();
+  await see("Saved greet");
+  await field("Template").fill("Two.");
+  await button("Save").click();
+  await see("Saved greet@v2");
+  expect((await client.prompts.get(id)).note).toBeUndefined();
+});
+
+test("someone else's change shows their new note for the same version", async (t) => {
+  const { page, client, open, see, button, field } = t;
+  const { id } = await client.prompts.create({ name: "greet", template: "One.", note: "First." });
+  await open(`/prompts/${id}`);
+  await field("Tags").fill("mine");
+  await client.prompts.update(id, { note: "Reviewed.", description: "Greets." });
+  await button("Save").click();
+  await see("Their change", page.getByRole("dialog"));
+  expect(await page.getByRole("dialog").textContent()).toContain("Reviewed.");
+});
+
 test("disabling an agent does not overtake its draft, and its history shows each change", async (t) => {
   const { page, client, open, button, link, card, field, see } = t;
   const { id } = await client.agents.create({ name: "Bot", instructions: "Be long." });

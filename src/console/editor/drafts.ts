@@ -11,6 +11,8 @@ type Entries<Stored, Draft> = [id: string, Edit<Stored, Draft>][];
 /** How far a draft's last save got. */
 export interface SaveState<Stored> {
   pending?: boolean;
+  /** Those that it sends, while it is pending. */
+  fields?: string[];
   error?: unknown;
   /** What must be answered before it goes on. */
   question?: Question<Stored>;

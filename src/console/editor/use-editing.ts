@@ -11,6 +11,8 @@ export interface Editing<Stored, Draft> {
   unsaved: boolean;
   /** A save got no reply, so it may be stored. */
   unconfirmed: boolean;
+  /** The fields that such a save, or one that is under way, may have changed. */
+  inDoubt: string[];
   change: (fields: Partial<Draft>) => void;
   discard: () => void;
   save: SaveState<Stored> & { run: () => Promise<void> };
@@ -54,7 +56,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     const edit = drafts.value.get(id);
     if (!edit || drafts.saves.value.get(id)?.pending) return;
     const isRecreated = deleted && id === record?.id;
-    drafts.setSave(id, { pending: true, deleted: isRecreated });
+    drafts.setSave(id, { pending: true, fields: fieldsToSave(edit, drafts.draftOf), deleted: isRecreated });
     const outcome = await saveEdit(isRecreated ? { ...edit, base: undefined } : edit, accepted, {
       draftOf: drafts.draftOf,
       write,
@@ -83,6 +85,7 @@ export function useEditing<Stored extends Saved, Draft extends object>(
     draft: current().draft,
     unsaved,
     unconfirmed: current().unconfirmed !== undefined && !state.pending,
+    inDoubt: state.fields ?? Object.keys(current().unconfirmed ?? {}),
     deleted,
     question,
     save: { ...state, run: () => save(id) },

@@ -38,7 +38,9 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
     deleted,
   });
   const { draft, change, question } = editing;
-  const isNoteContested = question?.kind === "conflict" && question.contested.includes("note");
+  const comparesNotes =
+    question?.kind === "conflict" &&
+    (question.base.version === question.theirs.version || question.contested.includes("note"));
   const check = useFindings(draft, editing.save.error);
   const form = { draft, change, marks: check.marks, readOnly };
 
@@ -81,11 +83,7 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
           </Card>
           <OutputFields fields={check.outputFields} {...form} />
           <MoreFields {...form} />
-          <PromptDetails
-            prompt={prompt}
-            isSaveOpen={editing.unconfirmed || Boolean(editing.save.pending)}
-            {...form}
-          />
+          <PromptDetails prompt={prompt} isNoteInDoubt={editing.inDoubt.includes("note")} {...form} />
         </div>
         <div class="stack aside">
           <Findings
@@ -100,7 +98,7 @@ export function PromptEditor({ prompt, deleted, onStored }: Props): VNode {
       <SaveQuestion
         editing={editing}
         action="prompt.update"
-        partsOf={(side) => partsOfPrompt(side, isNoteContested)}
+        partsOf={(side) => partsOfPrompt(side, comparesNotes)}
       />
     </>
   );

@@ -68,11 +68,11 @@ function binder({ draft, change, marks, readOnly }: DraftProps) {
 
 interface DetailsProps extends DraftProps {
   prompt: Prompt | undefined;
-  /** A save is under way or got no reply, so the stored note may not be the one in `prompt`. */
-  isSaveOpen: boolean;
+  /** A save of the note is under way or got no reply, so the stored note may not be the one in `prompt`. */
+  isNoteInDoubt: boolean;
 }
 
-export function PromptDetails({ prompt, isSaveOpen, ...form }: DetailsProps): VNode {
+export function PromptDetails({ prompt, isNoteInDoubt, ...form }: DetailsProps): VNode {
   const bind = binder(form);
   const { draft, change, marks, readOnly } = form;
   const noted = prompt && !makesVersion(prompt, draft) ? prompt : undefined;
@@ -88,7 +88,7 @@ export function PromptDetails({ prompt, isSaveOpen, ...form }: DetailsProps): VN
         rows={1}
         hint={noted ? `Of v${noted.version}` : "For the version that this save makes"}
         value={draft.note ?? stored}
-        onValue={(note) => change({ note: note === stored && !isSaveOpen ? null : note })}
+        onValue={(note) => change({ note: note === stored && !isNoteInDoubt ? null : note })}
         disabled={readOnly}
         {...errorAt(marks, "/note")}
       />
