@@ -424,6 +424,18 @@ test("the totals of Usage keep up with a breakdown that is read later", async (t
   await see("9 runs", page.locator(".stats"));
 });
 
+test("both halves of Usage are read again when the address changes but its meaning does not", async (t) => {
+  const add = (n) => insert(t.server.env.DB, entries(n, { accountId: t.id, startedAt: Date.now() }));
+  const all = () => t.card("Breakdown").getByRole("row").last().getByRole("cell").allTextContents();
+  await add(4);
+  await t.open("/usage?days=30");
+  await expect.poll(all, { timeout: 20_000 }).toContain("4");
+  await add(3);
+  await t.link("Usage").click();
+  await t.see("7 runs", t.page.locator(".stats"));
+  await expect.poll(all, { timeout: 20_000 }).toContain("7");
+});
+
 test("a breakdown keeps up with totals that are read later", async (t) => {
   const { page, id: accountId, server, open, see, button } = t;
   const add = (length) => insert(server.env.DB, entries(length, { accountId, startedAt: Date.now() }));

@@ -21,7 +21,8 @@ export type BreakdownQuery = Query<(Choice & { report: UsageReport }) | null> & 
 /** Reads the breakdown that the address asks for. */
 export function useBreakdown(scope: Partial<UsageQuery>): BreakdownQuery {
   const { client } = useAccess();
-  const [{ by, show, field, rows }] = useSearch();
+  const [search] = useSearch();
+  const { by, show, field, rows } = search;
   const grouping = GROUPINGS.find(({ groupBy }) => groupBy === by) ?? GROUPINGS[0];
   const measure = MEASURES.find(({ id }) => id === show) ?? MEASURES[0];
   const { groupBy } = grouping;
@@ -41,7 +42,7 @@ export function useBreakdown(scope: Partial<UsageQuery>): BreakdownQuery {
         ? null
         : { ...choice, report: await client.usage.get(asked, { signal }) },
     [JSON.stringify(scope)],
-    [JSON.stringify(asked), measure],
+    [JSON.stringify(search)],
   );
   return { ...query, choice };
 }
