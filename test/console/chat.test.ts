@@ -270,6 +270,15 @@ test("New chat is offered although the agents' names are lost", async (t) => {
   expect(await t.link("New chat").getAttribute("href")).toBe(`/sessions/${id}`);
 });
 
+test("New chat is not offered for an agent that is gone", async (t) => {
+  const { id } = await t.client.agents.create({ name: "Desk" });
+  await t.client.agents.delete(id);
+  await t.open(`/sessions?agent=${id}`);
+  await t.see("was not found");
+  await t.settled();
+  expect(await t.link("New chat").count()).toBe(0);
+});
+
 /** Finds the new chat's session in the list, and sends a turn there whose fate the page cannot learn. */
 async function continueUnheard(t) {
   const { page, button, link, see } = t;
