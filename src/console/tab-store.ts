@@ -1,6 +1,6 @@
 import { parseJson } from "../core/lib/json-exact.ts";
 import { isAbandoned, useAccess } from "./app/access.ts";
-import { itemPrefix, ownsStorage, storedKey, storeItem } from "./app/key.ts";
+import { itemPrefix, ownsStorage, storeItem } from "./app/key.ts";
 import { Store, useStore } from "./store.ts";
 
 /** Ends the name of an item that gives up its room to any other. */
@@ -49,7 +49,6 @@ export class TabStore<Value, Kept = Value> extends Store<Value> {
     const { toKept, isExpendable } = this.#storing;
     if (isAbandoned || !ownsStorage()) return true;
     sessionStorage.removeItem(item);
-    if (storedKey() === null) return true;
     for (const withDocuments of [true, false]) {
       const json = JSON.stringify(toKept(this.value, withDocuments));
       if (storeItem(item, json) || (!isExpendable && writeOverExpendable(item, json))) return withDocuments;

@@ -200,6 +200,20 @@ test("an edit outlives a revoked key, but is not shown to another account", asyn
   expect(await field("Template").inputValue()).toBe("");
 });
 
+test("an edit outlives a revoked key that a link to another view replaces", async (t) => {
+  const { page, id: accountId, server, open, button, field } = t;
+  const next = await server.client.keys.create({ name: "Next", accountId, scopes: ["read", "write"] });
+  await open("/prompts/new");
+  await field("Template").fill("An hour's work.");
+  await server.client.keys.revoke(t.keyId);
+  await button("Create prompt").click();
+  await button("Sign in again", page.locator(".save-bar")).click();
+  page.on("dialog", (dialog) => dialog.accept());
+  await open("/prompts", next.key);
+  await t.link("New prompt").first().click();
+  expect(await field("Template").inputValue()).toBe("An hour's work.");
+});
+
 test(
   "a key that only reads is offered no change and no run",
   async ({ page, id: accountId, server, open, see, link, button, field }) => {

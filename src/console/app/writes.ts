@@ -2,7 +2,7 @@
 import { refresh } from "../hooks/use-refresh.ts";
 import { Store } from "../store.ts";
 import { describeFailedWrite, isUnanswered, NO_ANSWER } from "../ui/describe-error.ts";
-import { itemPrefix, ownsStorage, storedKey, storeItem } from "./key.ts";
+import { itemPrefix, ownsStorage, storeItem } from "./key.ts";
 
 export interface Write {
   title: string;
@@ -21,7 +21,7 @@ export function keepWrites(accountId: string): () => void {
     writes.set(kept.map(({ title, failure = NO_ANSWER }) => ({ title, failure })));
   return writes.subscribe(() => {
     // Documents may have taken all the room, which must not stop the write.
-    if (ownsStorage() && storedKey() !== null) storeItem(item, JSON.stringify(writes.value));
+    if (ownsStorage()) storeItem(item, JSON.stringify(writes.value));
   });
 }
 
