@@ -424,6 +424,26 @@ test("the totals of Usage keep up with a breakdown that is read later", async (t
   await see("9 runs", page.locator(".stats"));
 });
 
+test("a list keeps its length when Back restores a page that must be loaded again", async (t) => {
+  const { page } = t;
+  const expectRows = (length) =>
+    expect.poll(() => page.locator(".row-link").count(), { timeout: 20_000 }).toBe(length);
+  await insert(t.server.env.DB, entries(120, { accountId: t.id, startedAt: Date.now() - 60_000 }));
+  await t.open("/runs");
+  await t.button("Show more").click();
+  await expectRows(100);
+  const loaded = page.waitForEvent("load");
+  // Playwright turns the back/forward cache off, so this plays its part and that of the later page.
+  await page.evaluate(() => {
+    sessionStorage.setItem("preamble.page", "later");
+    dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
+  });
+  await loaded;
+  await expectRows(100);
+  await page.reload();
+  await expectRows(50);
+});
+
 test("both halves of Usage are read again when the address changes but its meaning does not", async (t) => {
   const add = (n) => insert(t.server.env.DB, entries(n, { accountId: t.id, startedAt: Date.now() }));
   const all = () => t.card("Breakdown").getByRole("row").last().getByRole("cell").allTextContents();

@@ -19,7 +19,8 @@ const [pageLoad] = performance.getEntriesByType("navigation");
 if (
   pageLoad instanceof PerformanceNavigationTiming &&
   pageLoad.type === "reload" &&
-  pageLoad.name === location.href
+  pageLoad.name === location.href &&
+  !history.state?.isRestored
 )
   forgetPlace();
 
