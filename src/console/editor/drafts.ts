@@ -11,7 +11,7 @@ type Entries<Stored, Draft> = [id: string, Edit<Stored, Draft>][];
 /** How far a draft's last save got. */
 export interface SaveState<Stored> {
   pending?: boolean;
-  /** Those that it sends, while it is pending. */
+  /** The fields that a pending save sends. */
   fields?: string[];
   error?: unknown;
   /** What must be answered before it goes on. */

@@ -37,8 +37,8 @@ export function SessionList(): VNode {
   const agents = useLookup(lookup) ?? [];
   const pages = useKeptPages((cursor) => client.sessions.list({ agentId, cursor }), [agentId]);
   const shown = agents.find(({ id, isDefault }) => (agentId === "default" ? isDefault : id === agentId));
-  // A new chat's draft goes by this part of its address, so the default agent must have only one.
   const mayExist = agentId === "default" || (lookup.data ? shown !== undefined : !lookup.loading);
+  // A new chat's draft goes by this part of its address, so the default agent must have only one.
   const start = can("run") && mayExist && (
     <LinkButton
       href={`/sessions/${shown?.isDefault ? "default" : encodeURIComponent(agentId)}`}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { UsageBucket, UsageReport, UsageTotals } from "../../client/index.ts";
 import type { UsageQuery } from "../../contract/usage.ts";
-import { address, type Query } from "../address.ts";
+import { address } from "../address.ts";
 import { count, plural } from "../format.ts";
 import { useKeptScroll } from "../hooks/use-kept-scroll.ts";
 import { useNames } from "../hooks/use-names.ts";
@@ -31,8 +31,9 @@ export function Breakdown({ scope, query }: Props): VNode {
   const { grouping, measure } = query.choice;
   const { groupBy } = grouping;
   useKeptScroll(query.data !== undefined);
-  function choose(change: Query): void {
-    setSearch(change);
+  function groupByField(field: string): void {
+    setSearch({ field });
+    // The same field leaves the address as it is, which reads nothing.
     query.reload();
   }
   const pickers = (
@@ -42,23 +43,21 @@ export function Breakdown({ scope, query }: Props): VNode {
         label="Measure"
         options={MEASURES.map(({ id, title }): Option => [id, title])}
         value={measure.id}
-        onValue={(show) => choose({ show })}
+        onValue={(show) => setSearch({ show })}
       />
       <SelectField
         bare
         label="Group"
         options={GROUPINGS.map(({ groupBy, title }): Option => [groupBy, `By ${title.toLowerCase()}`])}
         value={groupBy}
-        onValue={(by) => choose({ by, rows: null })}
+        onValue={(by) => setSearch({ by, rows: null })}
       />
     </>
   );
 
   return (
     <Card title="Breakdown" actions={pickers} flush>
-      {groupBy === "metadata" && (
-        <MetadataField key={field} field={field} onField={(field) => choose({ field })} />
-      )}
+      {groupBy === "metadata" && <MetadataField key={field} field={field} onField={groupByField} />}
       <Loaded query={query}>
         {(loaded) => {
           if (!loaded) return <Empty icon="search" title="Name a field of the runs' metadata" />;
@@ -79,7 +78,7 @@ export function Breakdown({ scope, query }: Props): VNode {
                 ]}
                 rows={[...(grouping.groupBy === "day" ? report.buckets : byCost), report.totals]}
               />
-              <LeftOut report={report} showMore={rows ? undefined : () => choose({ rows: MOST_ROWS })} />
+              <LeftOut report={report} showMore={rows ? undefined : () => setSearch({ rows: MOST_ROWS })} />
             </>
           );
         }}
